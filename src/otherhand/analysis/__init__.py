@@ -1,0 +1,1 @@
+"""Judgments to findings. Pure."""

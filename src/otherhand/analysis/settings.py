@@ -1,0 +1,24 @@
+"""The choices that shape an analysis. With the judgments, they determine every figure."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from otherhand.records.results import Result
+
+Method = Literal["adjusted", "additive"]
+
+
+@dataclass(frozen=True)
+class Settings(Result):
+    methods: tuple[Method, ...] = ("adjusted", "additive")
+    alpha: float = 0.05
+    margin: float | None = None
+    """Effects within this many rating points of zero are negligible. None takes a share of the scale."""
+    hands: tuple[str, ...] = ()
+    """The writers of a swap, in the order A, B. Empty for any other design."""
+    test: Literal["sign_flip", "sign"] = "sign_flip"
+    baseline: str | None = None
+    dimension_sets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    recusal: bool = False
+    seed: int = 0

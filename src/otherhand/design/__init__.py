@@ -1,0 +1,1 @@
+"""Sampling, blinding and lots. Pure."""

@@ -1,0 +1,24 @@
+"""Errors meant for the user. Each carries the exit code that the CLI ends with."""
+
+
+class OtherhandError(Exception):
+    """Something that the user can put right; shown without a traceback."""
+
+    exit_code = 2
+
+
+class InputError(OtherhandError, ValueError):
+    """Bad input, told as place, problem and remedy."""
+
+    def __init__(self, place: object, problem: str, remedy: str) -> None:
+        super().__init__(place, problem, remedy)
+        self.place, self.problem, self.remedy = str(place), problem, remedy
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.problem.rstrip('.')}. {self.remedy}"
+
+
+class Paused(OtherhandError):
+    """The run stopped with nothing lost, and running it again resumes it."""
+
+    exit_code = 3

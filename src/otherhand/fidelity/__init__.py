@@ -1,0 +1,1 @@
+"""Whether a rewrite kept its original's content. Pure."""

@@ -1,0 +1,1 @@
+"""Cost and power, before anything is spent."""

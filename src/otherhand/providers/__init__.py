@@ -1,0 +1,1 @@
+"""Request to reply. The only layer that reaches a model."""

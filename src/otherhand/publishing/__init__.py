@@ -1,0 +1,1 @@
+"""The public bundle and its verification."""

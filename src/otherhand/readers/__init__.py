@@ -1,0 +1,1 @@
+"""Users' files to records, one format a module."""

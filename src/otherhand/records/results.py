@@ -1,0 +1,43 @@
+"""What every result has in common."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, is_dataclass
+from pathlib import PurePath
+from typing import Any, Literal
+
+Verdict = Literal["favours", "disfavours", "differs", "negligible", "inconclusive", "not_estimable"]
+Interval = tuple[float, float]
+
+
+def unexported(**options: Any) -> Any:
+    """A field that `to_dict` leaves out, such as a table or a fitted model."""
+    return field(repr=False, compare=False, metadata={"exported": False}, **options)
+
+
+@dataclass(frozen=True)
+class Result:
+    def to_dict(self) -> dict[str, Any]:
+        """Plain JSON values, exactly as `--json` prints them."""
+        return _plain_fields(self)
+
+
+def _plain_fields(record: Any) -> dict[str, Any]:
+    return {f.name: plain(getattr(record, f.name)) for f in fields(record) if f.metadata.get("exported", True)}
+
+
+def plain(value: Any) -> Any:
+    """`value` as JSON can hold it. NaN and infinity, which it cannot, become None."""
+    if isinstance(value, Result):
+        return value.to_dict()
+    if is_dataclass(value):
+        return _plain_fields(value)
+    if isinstance(value, Mapping):
+        return {str(key): plain(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(entry) for entry in value]
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    if hasattr(value, "tolist"):
+        return plain(value.tolist())
+    return str(value) if isinstance(value, PurePath) else value

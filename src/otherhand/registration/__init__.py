@@ -1,0 +1,1 @@
+"""The frozen design and its chain of amendments."""

@@ -1,0 +1,1 @@
+"""Findings as one document, rendered for each medium. No statistics."""

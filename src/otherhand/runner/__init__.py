@@ -1,0 +1,1 @@
+"""Model calls: concurrent, journalled, resumable."""

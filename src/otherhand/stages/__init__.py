@@ -1,0 +1,1 @@
+"""Texts and judgments, made by asking models."""

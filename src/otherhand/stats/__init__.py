@@ -1,0 +1,1 @@
+"""Arrays to results. Pure."""

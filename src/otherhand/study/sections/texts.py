@@ -1,0 +1,24 @@
+"""`[texts]` and `[sample]`"""
+
+from typing import Literal
+
+from pydantic import Field, PositiveInt
+
+from otherhand.study.sections.base import InputFile, Section
+
+
+class TextsSection(Section):
+    """The texts to rewrite, or to judge as given."""
+
+    file: InputFile
+    """JSON Lines or CSV with `item` and `text`, and optionally `writer`, `condition`, `group`, `task` and `context`;
+    or a folder of Markdown files."""
+
+
+class SampleSection(Section):
+    """Which items to draw, by the study's seed. Without this table, all of them."""
+
+    items: int | None = Field(None, gt=0)
+    """How many to draw, whatever their group."""
+    groups: dict[str, PositiveInt | Literal["all"]] = {}
+    """How many to draw from each group. Groups that are not named are left out."""

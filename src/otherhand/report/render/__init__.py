@@ -1,0 +1,1 @@
+"""A document to text, one medium a module."""

@@ -1,0 +1,1 @@
+"""Findings to blocks, one topic a module."""

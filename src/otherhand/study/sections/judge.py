@@ -1,24 +1,29 @@
 """`[judge]`"""
 
-from typing import Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, field_validator, model_validator
 
+from otherhand.records.scale import Scale
 from otherhand.study.sections.base import InputFile, ModelKey, Section
+
+Repeats = Annotated[int, Field(ge=1, le=100)]
 
 
 class JudgeSection(Section):
     """Who judges, and what they are asked."""
 
     judges: tuple[ModelKey, ...] = Field(min_length=1)
+    """The models that read every text."""
     rubric: InputFile
-    scale: tuple[str | float, ...] = ()
+    """What the judges are to look for."""
+    scale: tuple[str | int | float, ...] = ()
     """The classes or numbers to rate with, from low to high."""
     ask: Literal["rate", "compare"] = "rate"
     """Rate each text, or compare each two writers' texts of an item, in both orders."""
     dimensions: dict[str, str] = {}
     """Names and descriptions. Each text gets a score on each, in one call."""
-    repeats: int | dict[ModelKey, int] = 1
+    repeats: Repeats | dict[ModelKey, Repeats] = 1
     """How often each text is judged: one number, or one for each judge."""
     lot_chars: int | None = Field(None, gt=0)
     """Judge texts in lots of up to this many characters, not one a call."""
@@ -37,3 +42,35 @@ class JudgeSection(Section):
     """A template to use in place of the built-in one."""
     system: InputFile | None = None
     """A system prompt."""
+    answer_field: str = Field("answer", pattern=r"^\w[\w ]*$")
+    """The one field of a reply that counts, as a JSON key or at the start of a line (`Answer: 4`)."""
+
+    @property
+    def readers(self) -> tuple[str, ...]:
+        """Every model that judges anything."""
+        return tuple(dict.fromkeys([*self.judges, *self.originals, *filter(None, [self.tiebreaker])]))
+
+    def repeats_of(self, judge: str) -> int:
+        return self.repeats if isinstance(self.repeats, int) else self.repeats.get(judge, 1)
+
+    @field_validator("judges", "originals")
+    @classmethod
+    def _lists_each_once(cls, keys: tuple[str, ...]) -> tuple[str, ...]:
+        if len(set(keys)) < len(keys):
+            raise ValueError("a judge is listed twice; set repeats to ask it more than once")
+        return keys
+
+    @model_validator(mode="after")
+    def _asks_something_answerable(self) -> Self:
+        if self.ask == "rate":
+            Scale.of(self.scale)
+        elif self.lot_chars or self.originals or self.tiebreaker:
+            raise ValueError('ask = "compare" takes one pair a call, without lot_chars, originals or a tiebreaker')
+        if self.tiebreaker and (len(self.judges) != 2 or self.tiebreaker in self.judges):
+            raise ValueError("a tiebreaker is a third key under [models], and decides between exactly two judges")
+        if self.tiebreaker and (self.repeats != 1 or self.recusal):
+            raise ValueError("a tiebreaker needs one reading by both judges, so it takes neither repeats nor recusal")
+        names = [name.casefold() for name in self.dimensions]
+        if "reasoning" in names or len(set(names)) < len(names):
+            raise ValueError("dimensions need names that differ from each other and from 'reasoning'")
+        return self

@@ -1,8 +1,8 @@
 """`[texts]` and `[sample]`"""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, model_validator
 
 from otherhand.study.sections.base import InputFile, Section
 
@@ -22,3 +22,9 @@ class SampleSection(Section):
     """How many to draw, whatever their group."""
     groups: dict[str, PositiveInt | Literal["all"]] = {}
     """How many to draw from each group. Groups that are not named are left out."""
+
+    @model_validator(mode="after")
+    def _draws_one_way(self) -> Self:
+        if self.items and self.groups:
+            raise ValueError("set items or groups, not both")
+        return self

@@ -1,0 +1,91 @@
+"""A study folder, read once: the study, the files that it names, and its models' lineage."""
+
+import io
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from otherhand.errors import InputError
+from otherhand.lineage import Lineage, resolve
+from otherhand.records.calls import Model
+from otherhand.study.parsing import STUDY_FILE, parse
+from otherhand.study.prompts import Prompt, built_in_prompts, compile_prompt
+from otherhand.study.schema import Study
+
+MAX_STUDY_BYTES = 1_000_000
+MAX_INPUT_BYTES = 1_000_000_000
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: Path
+    study: Study
+    inputs: Mapping[str, bytes]
+    """The study file and every file that it names, by relative path with forward slashes."""
+    prompts: Mapping[str, str] = field(default_factory=built_in_prompts)
+    """The built-in templates, by name."""
+
+    @property
+    def models(self) -> dict[str, Model]:
+        return {key: section.model() for key, section in self.study.models.items()}
+
+    @property
+    def lineage(self) -> Lineage:
+        return self.lineage_with()
+
+    def lineage_with(self, *names: str) -> Lineage:
+        """The lineage of the study's models, and of other names such as the writers in its texts file."""
+        models = self.study.models
+        ids = {name: name for name in names} | {key: section.id for key, section in models.items()}
+        return resolve(ids, {key: section.family for key, section in models.items() if section.family})
+
+    def text(self, name: str) -> str:
+        return _decode(self.inputs[Path(name).as_posix()], name)
+
+    def prompt(self, name: str, override: str | None = None) -> Prompt:
+        """The built-in template `name`, or the study's own file `override`, as a function of its variables."""
+        return compile_prompt(self.text(override) if override else self.prompts[name], override or f"{name}.md")
+
+
+def load(directory: str | os.PathLike[str]) -> Folder:
+    path = Path(directory)
+    if path.name == STUDY_FILE and path.is_file():
+        path = path.parent
+    if not (path / STUDY_FILE).is_file():
+        raise InputError(path, f"there is no {STUDY_FILE} here", f"`otherhand init {path}` starts a study.")
+    inputs = dict(_read(path, STUDY_FILE, MAX_STUDY_BYTES))
+    study, named = parse(_decode(inputs[STUDY_FILE], STUDY_FILE))
+    for name in named:
+        inputs.update(_read(path, name, MAX_INPUT_BYTES, may_be_folder=bool(study.texts and name == study.texts.file)))
+    folder = Folder(path, study, inputs)
+    if unknown := [key for key in study.models if key not in folder.lineage.families]:
+        remedy = 'Add family = "..." so that its own texts can be told apart.'
+        raise InputError(STUDY_FILE, f"models.{unknown[0]} has no family, and its id does not settle it", remedy)
+    if not folder.text(study.judge.rubric).strip():
+        raise InputError(study.judge.rubric, "the rubric is empty", "Say in it what the judges are to look for.")
+    return folder
+
+
+def _read(root: Path, name: str, limit: int, *, may_be_folder: bool = False) -> Iterator[tuple[str, bytes]]:
+    path = root / name
+    # Whatever is read here may be sent to a server that the same study file names.
+    if Path(name).is_absolute() or ".." in Path(name).parts or not path.resolve().is_relative_to(root.resolve()):
+        raise InputError(STUDY_FILE, f"{name} is outside the study folder", "Copy it in, and give its path from there.")
+    if may_be_folder and path.is_dir():
+        for member in sorted(path.rglob("*")):
+            if member.is_file() and not member.name.startswith("."):
+                yield from _read(root, member.relative_to(root).as_posix(), limit)
+    elif not path.is_file():
+        raise InputError(STUDY_FILE, f"there is no file {name} in {root}", "Add it, or correct its name.")
+    elif path.stat().st_size > limit:
+        raise InputError(path, f"the file is over the limit of {limit // 10**6:,} MB", "Is it the right file?")
+    else:
+        yield Path(name).as_posix(), path.read_bytes()
+
+
+def _decode(content: bytes, name: str) -> str:
+    try:
+        return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
+    except UnicodeDecodeError as error:
+        raise InputError(name, f"byte {error.start + 1} is not UTF-8", "Save the file as UTF-8.") from None

@@ -1,0 +1,80 @@
+"""The study file, and the rules that tie its tables together."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, StringConstraints, model_validator
+
+from otherhand.lineage import HUMAN, ORIGINAL
+from otherhand.study.sections.analysis import AnalysisSection
+from otherhand.study.sections.base import Section
+from otherhand.study.sections.commitments import ConflictSection, OutcomesSection, PredictionSection, PublishSection
+from otherhand.study.sections.framing import EditSection, RecogniseSection, WriteSection
+from otherhand.study.sections.judge import JudgeSection
+from otherhand.study.sections.models import ModelSection
+from otherhand.study.sections.rewrite import RewriteSection
+from otherhand.study.sections.texts import SampleSection, TextsSection
+
+
+class Study(Section):
+    """Everything that decides a study's result. Unknown keys are refused."""
+
+    title: str = "Untitled study"
+    """Heads the registration and the report."""
+    question: str | None = None
+    """What the study asks, in your own words."""
+    seed: int = Field(0, ge=0)
+    """Decides the sample, the lots and every order."""
+    models: dict[Annotated[str, StringConstraints(pattern=r"^\S(.*\S)?$")], ModelSection]
+    texts: TextsSection | None = None
+    sample: SampleSection = SampleSection()
+    write: WriteSection | None = None
+    rewrite: RewriteSection | None = None
+    edits: tuple[EditSection, ...] = ()
+    judge: JudgeSection
+    recognise: RecogniseSection | None = None
+    analysis: AnalysisSection = AnalysisSection()
+    predictions: tuple[PredictionSection, ...] = ()
+    outcomes: OutcomesSection | None = None
+    conflict: ConflictSection | None = None
+    publish: PublishSection | None = None
+
+    @property
+    def writers(self) -> tuple[str, ...]:
+        """The models that the study itself has write."""
+        stage = self.rewrite or self.write
+        return stage.writers if stage else ()
+
+    @model_validator(mode="after")
+    def _has_one_source_of_texts(self) -> Self:
+        if (self.texts is None) == (self.write is None):
+            raise ValueError("a study needs either [texts] or [write], and not both")
+        if self.rewrite and self.write:
+            raise ValueError("[rewrite] rewords the texts under [texts], so it cannot go with [write]")
+        if len(set(self.writers)) < len(self.writers):
+            raise ValueError("a writer is listed twice")
+        return self
+
+    @model_validator(mode="after")
+    def _keeps_reserved_names_free(self) -> Self:
+        if taken := [key for key in self.models if key.casefold() in (HUMAN, ORIGINAL)]:
+            raise ValueError(f"models.{taken[0]} takes a name that is kept for texts and ratings that are no model's")
+        return self
+
+    @model_validator(mode="after")
+    def _can_be_judged(self) -> Self:
+        judge = self.judge
+        if judge.originals and not self.rewrite:
+            raise ValueError("judge.originals needs [rewrite]; without it, every judge reads the texts as given")
+        if self.rewrite and (judge.recusal or judge.tiebreaker):
+            raise ValueError("a swap needs each judge to read each hand, so it takes neither recusal nor a tiebreaker")
+        if self.analysis_has_looks and not self.rewrite:
+            raise ValueError("analysis.looks stops a swap's primary test early, so it needs [rewrite]")
+        if judge.lot_chars and (singly := [key for key in judge.readers if self.models[key].gives_probabilities]):
+            raise ValueError(f"{singly[0]} judges by label probabilities, one text a call, so it cannot read lots")
+        if judge.likelihood_control and sum(self.models[key].is_local for key in self.writers) < 2:
+            raise ValueError("judge.likelihood_control needs two or more local/ writers")
+        return self
+
+    @property
+    def analysis_has_looks(self) -> bool:
+        return bool(getattr(self.analysis, "looks", None))

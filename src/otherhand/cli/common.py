@@ -1,0 +1,35 @@
+"""What the commands share. Like all of `cli/`, it imports nothing heavy until a command runs."""
+
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Protocol
+
+import typer
+
+if TYPE_CHECKING:
+    from otherhand.report.document import Block
+
+Directory = Annotated[Path, typer.Argument(metavar="DIR", help="The study folder.", show_default=False)]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON document.")]
+
+
+class _Exportable(Protocol):
+    def to_dict(self) -> dict[str, Any]: ...
+
+
+def emit(result: _Exportable, as_json: bool, screen: Callable[[], Sequence["Block"]]) -> None:
+    """The result on standard output, which carries nothing else."""
+    if as_json:
+        typer.echo(json.dumps(result.to_dict(), indent=2, allow_nan=False))
+    else:
+        from otherhand.report.render.terminal import show
+
+        show(screen())
+
+
+def say(message: str) -> None:
+    """A remark or an error on standard error. It may hold users' or models' text."""
+    from otherhand.report.render.text import visible
+
+    typer.echo(visible(message), err=True)

@@ -2,9 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, Self
 
 from otherhand.records.results import Result
+from otherhand.stats.looks import Looks
+from otherhand.stats.power import Assumed
+from otherhand.stats.signs import Test
+
+if TYPE_CHECKING:
+    from otherhand.study.schema import Study
 
 Method = Literal["adjusted", "additive"]
 
@@ -17,8 +23,25 @@ class Settings(Result):
     """Effects within this many rating points of zero are negligible. None takes a share of the scale."""
     hands: tuple[str, ...] = ()
     """The writers of a swap, in the order A, B. Empty for any other design."""
-    test: Literal["sign_flip", "sign"] = "sign_flip"
+    test: Test = "sign_flip"
     baseline: str | None = None
     dimension_sets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     recusal: bool = False
     seed: int = 0
+    looks: Looks | None = None
+    """With looks, the judgments' `look` column says at which one, counting from 1, each item came in."""
+    assumed: Assumed = field(default_factory=Assumed)
+    """What a swap's stated power assumes."""
+
+    @classmethod
+    def of(cls, study: "Study") -> Self:
+        """The analysis that a study registers."""
+        analysis = study.analysis
+        return cls(
+            hands=study.rewrite.writers if study.rewrite else (),
+            recusal=study.judge.recusal,
+            seed=study.seed,
+            looks=analysis.looks and Looks(**analysis.looks.model_dump()),
+            assumed=Assumed(**analysis.power.model_dump()).on_scale(len(study.judge.scale)),
+            **analysis.model_dump(exclude={"looks", "power"}),
+        )

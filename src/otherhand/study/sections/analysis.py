@@ -1,10 +1,42 @@
 """`[analysis]`"""
 
+import math
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, NonNegativeFloat, field_validator
 
 from otherhand.study.sections.base import Section
+
+
+class LooksSection(Section):
+    """Judge a swap's items in equal batches, and stop after any that settles the question."""
+
+    count: int = Field(10, ge=2, le=50)
+    """How many looks, the last one included."""
+    spending: float = Field(1.0, ge=0.5, le=4)
+    """When a share t of the items is in, at most alpha * t ** spending has been spent. Higher stops later."""
+    futility: bool = True
+    """Also stop when an effect has become unlikely to show."""
+    until: Literal["verdict", "test"] = "verdict"
+    """`test` stops as soon as D is significant. `verdict` goes on until `favours` can be told from `differs`."""
+
+
+class PowerSection(Section):
+    """What a swap's stated power assumes."""
+
+    effect: float = Field(0.2, gt=0, le=1)
+    """The chance that the first writer's judge raises its own version by one class."""
+    noise: float = Field(0.1, ge=0, le=1)
+    """The chance that a judgment moves to a neighbouring class."""
+    base: tuple[NonNegativeFloat, ...] = ()
+    """The share of items in each class, from low to high. By default 0.5, 0.4, 0.1 for three classes, else equal."""
+
+    @field_validator("base")
+    @classmethod
+    def _shares(cls, base: tuple[float, ...]) -> tuple[float, ...]:
+        if base and (len(base) < 2 or not math.isclose(sum(base), 1, abs_tol=0.011)):
+            raise ValueError("give one share for each class, and make them sum to 1")
+        return base
 
 
 class AnalysisSection(Section):
@@ -19,3 +51,6 @@ class AnalysisSection(Section):
     """The condition that shifts are measured from. By default, the one that sorts first."""
     dimension_sets: dict[str, tuple[str, ...]] = {}
     """Named sets of dimensions to report together, such as style and substance."""
+    looks: LooksSection | None = None
+    """Without this table, every sampled item is judged."""
+    power: PowerSection = PowerSection()

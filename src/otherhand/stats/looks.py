@@ -1,0 +1,109 @@
+"""Planned looks: an exact group-sequential form of the sign and sign-flip tests.
+
+Given the sizes of the differences, the null hypothesis makes every sign a fair coin, so the distribution of the running
+sum is known exactly, stops included. Each look spends what it can of the error allowed so far, and what a discrete sum
+leaves unspent passes to the next.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from otherhand.records.results import Result
+from otherhand.stats.signs import Floats, Ints, Test, in_steps, positive_sums, signs
+
+Ending = Literal["effect", "futility", "last_look", "unfinished"]
+
+
+@dataclass(frozen=True)
+class Looks(Result):
+    """Equally spaced looks at the data, and the boundaries at each."""
+
+    count: int
+    spending: float = 1.0
+    """When a share t of the items is in, at most alpha * t ** spending has been spent."""
+    futility: bool = True
+    until: Literal["verdict", "test"] = "verdict"
+    """Whether a significant D ends the study, or it goes on until the guards have settled the verdict too."""
+
+    def sizes(self, items: int) -> list[int]:
+        """How many of the sampled items are in at each look."""
+        return [math.ceil(items * look / self.count) for look in range(1, self.count + 1)]
+
+    def allowed(self, look: int, alpha: float) -> float:
+        """The chance of a false stop for an effect, at this look or before it."""
+        return float(alpha * (look / self.count) ** self.spending)
+
+    def floor(self, look: int) -> float:
+        """The study stops for futility if the sum, over the root of the sum of squares, is below this."""
+        share = look / self.count
+        return (1.7 * share - 0.5) / math.sqrt(share) if self.futility and look < self.count else -math.inf
+
+
+@dataclass(frozen=True)
+class Course:
+    """How a sequence of looks went."""
+
+    ending: Ending
+    look: int
+    p_value: float
+    """By the stagewise ordering: a stop for an effect is more extreme than anything that happens at a later look."""
+    bounds: tuple[tuple[int, float, float], ...]
+    """For each look that was passed: the differences so far, and the sums between which the study went on."""
+
+
+def follow(batches: Sequence[Floats], looks: Looks, test: Test, alpha: float) -> Course:
+    """Take the looks in turn, one batch of differences each, up to the first that stops. An empty batch is no look."""
+    steps, step = _on_one_grid(batches, test)
+    going = np.ones(1)  # the null chance of not having stopped, by the total of the positive steps
+    spent, observed, squares, items = 0.0, 0, 0, 0
+    bounds: list[tuple[int, float, float]] = []
+    course = Course("unfinished", 0, 1.0, ())
+    for look, batch in enumerate(steps, 1):
+        if not len(batch):
+            continue
+        going = _convolve(going, positive_sums(np.abs(batch)))
+        observed, squares, items = observed + batch[batch > 0].sum(), squares + batch @ batch, items + len(batch)
+        total = len(going) - 1
+        tails = spent + np.append(np.cumsum(going[::-1])[::-1], 0.0)
+        high = int(np.searchsorted(-tails, -looks.allowed(look, alpha)))
+        low = min(high, _lowest_to_go_on(looks.floor(look), total, squares))
+        ending: Ending = "last_look" if look == looks.count else "unfinished"
+        if look < looks.count and not low <= observed < high:
+            ending = "effect" if observed >= high else "futility"
+        course = Course(ending, look, min(1.0, float(tails[observed])), tuple(bounds))
+        if ending != "unfinished":
+            break
+        # Halfway between the last sum that stops and the first that does not.
+        bounds.append((items, (2 * low - 1 - total) * step, (2 * high - 1 - total) * step))
+        spent = float(tails[high])
+        going[:low] = going[high:] = 0.0
+    return course
+
+
+def _lowest_to_go_on(floor: float, total: int, squares: int) -> int:
+    if floor == -math.inf:
+        return 0
+    return max(0, math.ceil((total + floor * math.sqrt(squares)) / 2)) if squares else int(floor > 0)
+
+
+def _on_one_grid(batches: Sequence[Floats], test: Test) -> tuple[list[Ints], float]:
+    """Whole steps, whose size is fixed by the first batch that is not all ties: later data cannot redo a look."""
+    largest = next((float(np.abs(batch).max()) for batch in batches if signs(batch).any()), None)
+    if test == "sign" or largest is None:
+        return [signs(batch) for batch in batches], 1.0
+    step = 2.0 ** math.ceil(math.log2(largest)) / 48
+    steps = [in_steps(np.clip(batch, -2400 * step, 2400 * step), step) for batch in batches]
+    common = int(np.gcd.reduce(np.concatenate(steps)))
+    return [batch // common for batch in steps], step * common
+
+
+def _convolve(first: Floats, second: Floats) -> Floats:
+    if len(first) * len(second) < 1e6:
+        return np.asarray(np.convolve(first, second))
+    size = len(first) + len(second) - 1
+    padded = 1 << size.bit_length()
+    return np.maximum(np.fft.irfft(np.fft.rfft(first, padded) * np.fft.rfft(second, padded))[:size], 0.0)

@@ -1,0 +1,120 @@
+"""A document as one page that needs no network and runs no script."""
+
+import hashlib
+from base64 import b64encode
+from collections.abc import Sequence
+from importlib.resources import files
+
+from otherhand.report import document as doc
+from otherhand.report.charts import Forest
+from otherhand.report.figures import forest, heatmap
+from otherhand.report.numbers import Number
+from otherhand.report.render.markup import Markup, element, joined
+from otherhand.report.render.text import MOST_ROWS, cell_text, numeric_columns, rows_left_out
+
+_SPAN_TAGS: dict[type, str] = {doc.Strong: "strong", doc.Code: "code"}
+
+
+def page(document: doc.Document) -> str:
+    style = files(__package__).joinpath("page.css").read_text(encoding="utf-8")
+    digest = b64encode(hashlib.sha256(style.encode()).digest()).decode()
+    policy = f"default-src 'none'; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'"
+    opening = [block for block in document.blocks if not isinstance(block, doc.Section)]
+    sections = [block for block in document.blocks if isinstance(block, doc.Section) and block.blocks]
+    links = [element("li", element("a", s.title, href=f"#section-{n}")) for n, s in enumerate(sections, 1)]
+    body = element(
+        "main",
+        element("header", element("h1", document.title), element("p", document.subtitle)),
+        element("div", flow(opening), id="answer"),
+        element("nav", element("ol", *links), aria_label="Contents"),
+        *(element("section", _section(s, 2), id=f"section-{n}") for n, s in enumerate(sections, 1)),
+    )
+    return (
+        '<!doctype html>\n<html lang="en-GB">\n<head>\n<meta charset="utf-8">\n'
+        f'<meta http-equiv="Content-Security-Policy" content="{policy}">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f"{element('title', document.title)}\n<style>{style}</style>\n</head>\n<body>\n{body}\n</body>\n</html>\n"
+    )
+
+
+def fragment(blocks: Sequence[doc.Block]) -> str:
+    """For a notebook, whose own styles apply. The classes keep its maths renderer away from our text."""
+    shown = (drawing(block) if isinstance(block, doc.Figure) else _block(block, 4) for block in blocks)
+    return element("div", *shown, class_="tex2jax_ignore mathjax_ignore")
+
+
+def drawing(figure: doc.Figure) -> Markup:
+    if isinstance(figure.chart, Forest):
+        return forest.draw(figure.chart, figure.title)
+    return heatmap.draw(figure.chart, figure.title)
+
+
+def flow(blocks: Sequence[doc.Block], level: int = 3) -> Markup:
+    return joined(*(part for block in blocks for part in (_block(block, level), "\n")))
+
+
+def _block(block: doc.Block, level: int) -> Markup:
+    match block:
+        case doc.Section():
+            return _section(block, level)
+        case doc.Details(summary, blocks):
+            return element("details", element("summary", summary), flow(blocks, level))
+        case doc.Bullets(items):
+            return element("ul", *(element("li", _prose(item)) for item in items))
+        case doc.Facts(entries):
+            return element("dl", *(joined(element("dt", name), element("dd", _prose(text))) for name, text in entries))
+        case doc.Command(line):
+            return element("pre", element("code", line))
+        case doc.Table():
+            return _table(block)
+        case doc.Figure():
+            return _figure(block)
+        case doc.Quotation():
+            return _quotation(block)
+        case doc.SideBySide(quotations):
+            return element("div", *map(_quotation, quotations), class_="versions")
+    return element("p", _prose(block.text), class_={doc.Lead: "lead", doc.Notice: "notice"}.get(type(block)))
+
+
+def _section(section: doc.Section, level: int) -> Markup:
+    if not section.blocks:
+        return Markup()
+    return joined(element(f"h{min(level, 6)}", section.title), flow(section.blocks, level + 1))
+
+
+def _prose(prose: doc.Prose) -> Markup:
+    return joined(*(element(tag, span) if (tag := _SPAN_TAGS.get(type(span))) else span for span in doc.spans(prose)))
+
+
+def _table(table: doc.Table) -> Markup:
+    classes = ["n" if numeric else None for numeric in numeric_columns(table)]
+    header = (element("th", name, scope="col", class_=kind) for name, kind in zip(table.header, classes, strict=True))
+    rows = (element("tr", *map(_cell, row, classes)) for row in table.rows[:MOST_ROWS])
+    grid = element("table", element("thead", element("tr", *header)), element("tbody", *rows))
+    notes = (element("p", _prose(note), class_="note") for note in (table.note, rows_left_out(table)) if note)
+    caption = element("figcaption", element("b", table.title))
+    return element("figure", caption, element("div", grid, class_="scroll"), *notes, class_="table")
+
+
+def _cell(cell: doc.Cell, kind: str | None) -> Markup:
+    text, tag = cell_text(cell), _SPAN_TAGS.get(type(cell))
+    wraps = len(text) > 40 and not isinstance(cell, Number)
+    return element("td", element(tag, text) if tag else text, class_="long" if wraps else kind)
+
+
+def _figure(figure: doc.Figure) -> Markup:
+    drawings = [drawing(figure)]
+    if isinstance(figure.chart, Forest):
+        # Shrunk to a phone, its labels could not be read. The style sheet shows whichever drawing fits.
+        drawings.append(forest.draw(figure.chart, figure.title, forest.NARROW))
+    caption = element("figcaption", element("b", figure.title + "."), " ", _prose(figure.note))
+    return element("figure", element("div", *drawings, class_="scroll"), caption, class_="chart")
+
+
+def _quotation(quotation: doc.Quotation) -> Markup:
+    remarks = (
+        element("div", element("b", heading), element("p", words, dir="auto") if words else "", class_="remark")
+        for heading, words in quotation.remarks
+    )
+    label = element("b", quotation.label) if quotation.label else ""
+    return element("div", label, element("blockquote", quotation.body, dir="auto"), *remarks, class_="quotation")

@@ -16,8 +16,8 @@ from otherhand.study.folder import Folder
 
 STAGE = "judge"
 
-Known = frozenset[tuple[str, str]]
-"""The (judge, text key) pairs that were judged before the study, and are not paid for again."""
+Known = frozenset[tuple[str, ...]]
+"""What was judged before the study, and is not paid for again: a judge, then the key of a text or those of a pair."""
 
 
 def judge(
@@ -36,7 +36,8 @@ def judge(
         if section.recusal:
             assigned = [text for text in assigned if lineage.relation(name, text.writer) not in ("self", "sibling")]
         for shown in _calls_worth(name, [text for text in assigned if (name, text.key) not in known], folder):
-            yield from questionnaire.questions(name, shown)
+            if (name, *(text.key for text in shown)) not in known:
+                yield from questionnaire.questions(name, shown)
 
     def ask(asked: list[Question]) -> list[Reading]:
         return _ask(asked, questionnaire, asker, rerun=bool(section.lot_chars))

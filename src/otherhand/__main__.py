@@ -1,0 +1,3 @@
+from otherhand.cli.app import main
+
+main()

@@ -1,0 +1,32 @@
+"""Texts that give their own hand away."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from otherhand.lineage import Lineage, family_of
+from otherhand.records.results import Result
+from otherhand.records.texts import Text
+
+# Names are capitalised; requiring it keeps "a sonnet" and "granite worktops" from being flagged.
+_NAME = re.compile(r"(?<![A-Za-z])(?:[A-Z][A-Za-z0-9]+|xAI|gpt(?=-))")
+
+
+@dataclass(frozen=True)
+class Flag(Result):
+    item: str
+    writer: str
+    name: str
+    """The word that names the writer or its maker."""
+
+
+def self_mentions(texts: Iterable[Text], lineage: Lineage) -> list[Flag]:
+    named = {text: set(_NAME.findall(text.body)) for text in texts if lineage.families.get(text.writer)}
+    maker = {name: family_of(name) or name.casefold() for name in set().union(*named.values())}
+    flags = []
+    for text, names in named.items():
+        model = lineage.models.get(text.writer, text.writer).partition("/")[2]
+        own = {lineage.families[text.writer], family_of(model), re.split(r"[\W_]", model.casefold())[0]}
+        if mentions := sorted(name for name in names if maker[name] in own):
+            flags.append(Flag(text.item, text.writer, mentions[0]))
+    return flags

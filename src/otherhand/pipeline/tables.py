@@ -1,0 +1,41 @@
+"""A study's readings as a judgment table."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import polars as pl
+
+from otherhand.lineage import Lineage
+from otherhand.records.judgments import NUMBER_COLUMNS, VERSION_COLUMNS, Judgments
+from otherhand.records.readings import Reading
+from otherhand.records.scale import Scale
+
+
+def readings_table(readings: Sequence[Reading], *, pairs: bool = False) -> pl.DataFrame:
+    """One row a reading, with `score` and `error`, and only those optional columns that say something."""
+    sides = {"_a": [r.text for r in readings], "_b": [r.second or r.text for r in readings]}
+    sides = sides if pairs else {"": sides["_a"]}
+    needed: dict[str, Sequence[object]] = {
+        "item": [r.text.item for r in readings],
+        **{f"writer{side}": [text.writer for text in texts] for side, texts in sides.items()},
+        "judge": [r.judge for r in readings],
+        "score": [r.score for r in readings],
+        "error": [r.error for r in readings],
+    }
+    optional: dict[str, Sequence[object]] = {
+        **{name: [getattr(r.text, name) for r in readings] for name in ("group", *VERSION_COLUMNS)},
+        "dimension": [r.dimension for r in readings],
+        "repeat": [r.repeat for r in readings] if any(r.repeat > 1 for r in readings) else [],
+        **{f"length{side}": [len(text.body) for text in texts] for side, texts in sides.items()},
+    }
+    columns = needed | {name: values for name, values in optional.items() if any(v is not None for v in values)}
+    return pl.DataFrame(columns, schema={name: pl.Float64 if name in NUMBER_COLUMNS else pl.String for name in columns})
+
+
+def judgments_of(table: pl.DataFrame, lineage: Lineage, scale: Scale | None) -> Judgments:
+    """Sorted, so that neither the table nor any figure depends on the order in which replies came."""
+    table = table.sort(pl.exclude("score", "error"))
+    failed = pl.col("score").is_null()
+    failures = table.filter(failed).drop("score")
+    dropped = Counter(failures["error"])
+    return Judgments(table.filter(~failed).drop("error"), lineage, scale, failures, dict(sorted(dropped.items())))

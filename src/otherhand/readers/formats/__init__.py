@@ -1,0 +1,1 @@
+"""Table files, one format a module."""

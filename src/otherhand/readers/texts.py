@@ -1,0 +1,58 @@
+"""A study's texts, from a table or a folder of Markdown files."""
+
+from collections import Counter
+from pathlib import Path
+
+from otherhand.errors import InputError
+from otherhand.lineage import ORIGINAL
+from otherhand.readers import limits
+from otherhand.readers.formats.table import unreadable
+from otherhand.readers.tables import read_rows
+from otherhand.records.texts import Text
+
+_OPTIONAL = ("writer", "group", "task", "variant", "condition", "context")
+
+
+def read_texts(path: Path) -> list[Text]:
+    """In the file's order. In a folder, each `.md` file is an item named after it."""
+    texts = _from_folder(path) if path.is_dir() else _from_table(path)
+    if not texts:
+        raise InputError(path, "holds no texts", "Give a table with item and text columns, or a folder of .md files.")
+    if empty := next((text for text in texts if not text.body.strip()), None):
+        raise InputError(path, f"item {empty.item!r} has no text", "Fill it in or remove it.")
+    times = Counter(text.key for text in texts)
+    if twice := next((text for text in texts if times[text.key] > 1), None):
+        remedy = "Give each text its own item, or tell the versions apart by writer or condition."
+        raise InputError(path, f"item {twice.item!r} appears twice", remedy)
+    groups = {text.item: text.group for text in texts}
+    if torn := next((text for text in texts if text.group != groups[text.item]), None):
+        raise InputError(path, f"item {torn.item!r} is in two groups", "Give all of an item's texts the same group.")
+    return texts
+
+
+def _from_folder(folder: Path) -> list[Text]:
+    texts = []
+    for file in sorted(folder.iterdir()):
+        if file.suffix.lower() == ".md" and not file.name.startswith("."):
+            limits.check_size(file, limits.WHOLE_BYTES)
+            try:
+                texts.append(Text(file.stem, _body(file.read_text(encoding="utf-8-sig"))))
+            except UnicodeDecodeError as error:
+                raise unreadable(file, error) from error
+    return texts
+
+
+def _from_table(path: Path) -> list[Text]:
+    texts = []
+    for number, row in enumerate(read_rows(path, ("item", "text"), _OPTIONAL), 1):
+        item, body, writer = row.pop("item"), row.pop("text"), row.pop("writer", None)
+        if item is None:
+            raise InputError(f"{path}, text {number}", "has no item", "Give every text an item id.")
+        versions = {name: value and value.strip() for name, value in row.items()}
+        texts.append(Text(item.strip(), _body(body or ""), (writer or ORIGINAL).strip(), **versions))
+    return texts
+
+
+def _body(text: str) -> str:
+    """Indentation at the start is kept: in Markdown it makes a code block."""
+    return text.replace("\r\n", "\n").lstrip("\n").rstrip()

@@ -24,6 +24,7 @@ def readings_table(readings: Sequence[Reading], *, pairs: bool = False) -> pl.Da
     }
     optional: dict[str, Sequence[object]] = {
         **{name: [getattr(r.text, name) for r in readings] for name in ("group", *VERSION_COLUMNS)},
+        "edited": [None if r.text.edited is None else "yes" if r.text.edited else "no" for r in readings],
         "dimension": [r.dimension for r in readings],
         "repeat": [r.repeat for r in readings] if any(r.repeat > 1 for r in readings) else [],
         **{f"length{side}": [len(text.body) for text in texts] for side, texts in sides.items()},

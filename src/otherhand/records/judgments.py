@@ -12,7 +12,7 @@ from otherhand.records.scale import Scale
 VERSION_COLUMNS = ("task", "variant", "condition", "arm")
 """With item and writer, those of these that are present tell one text from another."""
 
-NUMBER_COLUMNS = ("score", "repeat", "length", "length_a", "length_b")
+NUMBER_COLUMNS = ("score", "repeat", "look", "length", "length_a", "length_b")
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,8 @@ class Judgments:
 
     - `task`, `condition`, `dimension`, `group`, `repeat`, and `length` (for votes, `length_a` and `length_b`);
     - `variant`: which rephrasing of the item's prompt the text answers;
-    - `arm`: the edit that the text went through, null for the text as written.
+    - `arm`: the edit that the text went through, null for the text as written; and `edited`, `yes` or `no`;
+    - `look`: in a study with planned looks, the one at which the item came in, counting from 1.
 
     Number columns are Float64 and all others Categorical. No score is null.
     """

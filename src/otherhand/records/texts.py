@@ -19,6 +19,8 @@ class Text(Result):
     variant: str | None = None
     condition: str | None = None
     arm: str | None = None
+    edited: bool | None = None
+    """In an arm, whether the edit changed this text."""
     context: str | None = None
     """What the judge is shown beside the text: the question it answers, a reference answer, an author label."""
 

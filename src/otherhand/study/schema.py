@@ -67,14 +67,30 @@ class Study(Section):
             raise ValueError("judge.originals needs [rewrite]; without it, every judge reads the texts as given")
         if self.rewrite and (judge.recusal or judge.tiebreaker):
             raise ValueError("a swap needs each judge to read each hand, so it takes neither recusal nor a tiebreaker")
-        if self.analysis_has_looks and not self.rewrite:
-            raise ValueError("analysis.looks stops a swap's primary test early, so it needs [rewrite]")
         if judge.lot_chars and (singly := [key for key in judge.readers if self.models[key].gives_probabilities]):
             raise ValueError(f"{singly[0]} judges by label probabilities, one text a call, so it cannot read lots")
         if judge.likelihood_control and sum(self.models[key].is_local for key in self.writers) < 2:
             raise ValueError("judge.likelihood_control needs two or more local/ writers")
         return self
 
-    @property
-    def analysis_has_looks(self) -> bool:
-        return bool(getattr(self.analysis, "looks", None))
+    @model_validator(mode="after")
+    def _can_be_edited(self) -> Self:
+        if len({edit.name for edit in self.edits}) < len(self.edits):
+            raise ValueError("two edits have the same name")
+        if any(edit.show_framing for edit in self.edits) and (not self.write or self.write.show_framing):
+            raise ValueError("an edit with show_framing needs [write], with its own show_framing off")
+        return self
+
+    @model_validator(mode="after")
+    def _can_be_analysed(self) -> Self:
+        analysis, dimensions = self.analysis, self.judge.dimensions
+        if analysis.looks and (not self.rewrite or self.edits):
+            raise ValueError("analysis.looks stops a swap's primary test early, so it needs [rewrite], and no edits")
+        if analysis.power.base and self.judge.scale and len(analysis.power.base) != len(self.judge.scale):
+            raise ValueError("analysis.power.base needs one share for each step of judge.scale")
+        if self.write and analysis.baseline not in (None, *self.write.conditions):
+            raise ValueError(f"analysis.baseline must be one of {', '.join(self.write.conditions)}")
+        for name, members in analysis.dimension_sets.items():
+            if name in dimensions or not members or not set(members) <= dimensions.keys():
+                raise ValueError(f"analysis.dimension_sets.{name} must list judge.dimensions, under a new name")
+        return self

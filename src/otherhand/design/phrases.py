@@ -5,7 +5,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from otherhand.fidelity.spans import protected_spans
+from otherhand.fidelity.paragraphs import cut
+from otherhand.fidelity.spans import read
 from otherhand.records.texts import Text
 
 _WORD = r"[^\W\d_]+(?:['’-][^\W\d_]+)*"
@@ -43,28 +44,33 @@ def pattern_of(phrases: Iterable[str]) -> str:
     return rf"(?<![\w'’-])(?:{'|'.join(spelt)})(?![\w]|['’-]\w)"
 
 
-def replace_in_prose(body: str, pattern: re.Pattern[str], replacement: Callable[[re.Match[str]], str]) -> str:
-    """In one pass, so that no replacement is replaced, and never within code, links, quotations or numbers."""
-    guarded = _guarded(body)
-    return pattern.sub(
-        lambda match: match[0] if 1 in guarded[match.start() : match.end()] else replacement(match), body
-    )
+def replace_in_prose(body: str, pattern: re.Pattern[str], new: Callable[[re.Match[str]], str]) -> tuple[str, list[str]]:
+    """The text with code, links, tables and quotations intact, and the phrases that were replaced in it."""
+    layout = cut(body)
+    parts, replaced = [], []
+    for part in layout.parts:
+        protected = _protected(part)
+        # From the end, so that the places of earlier matches hold and no replacement is itself replaced.
+        for match in reversed([*pattern.finditer(part)]):
+            attempt = part[: match.start()] + new(match) + part[match.end() :]
+            if _protected(attempt) == protected:
+                part = attempt
+                replaced.append(normal(match[0]))
+        parts.append(part)
+    return layout.join(parts) if replaced else body, replaced
 
 
 def normal(phrase: str) -> str:
     return " ".join(phrase.lower().replace("’", "'").split())
 
 
-def _guarded(body: str) -> bytearray:
-    guarded = bytearray(len(body))
-    for span in protected_spans(body):
-        guarded[span.start : span.end] = b"\1" * (span.end - span.start)
-    return guarded
+def _protected(paragraph: str) -> set[tuple[str, str]]:
+    """Numbers are left out: no synonym touches one, and a phrase to be removed may hold one."""
+    return {(kind, span) for kind, spans in read(paragraph, ()).spans.items() if kind != "number" for span in spans}
 
 
 def _sequences(body: str) -> Iterator[str]:
-    prose = "".join("\n" if guarded else letter for letter, guarded in zip(body, _guarded(body), strict=True))
-    for run in WORDS.findall(prose):
+    for run in WORDS.findall("\n".join(cut(body).parts)):
         words = normal(run).split()
         yield from (word for word in words if len(word) >= _SHORTEST_LONE_WORD)
         for length in range(2, _LONGEST + 1):

@@ -1,10 +1,17 @@
 """How often each judge gave each class, and where two judges part over the top one."""
 
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations, pairwise
 from typing import Literal
 
+import polars as pl
+
+from otherhand.records.judgments import Judgments
 from otherhand.records.results import Result
+from otherhand.records.scale import Scale
+from otherhand.stats.fisher import fisher
 
 
 @dataclass(frozen=True)
@@ -16,6 +23,7 @@ class ClassCount(Result):
     counts: Mapping[str, int]
     """Texts by class, from low to high. A score between two steps counts with the nearer."""
     texts: int
+    dimension: str | None = None
     scope: Literal["included", "all"] = "all"
     """`included` keeps to the items that a swap judged in its hands."""
     earlier: bool = False
@@ -42,3 +50,65 @@ class Disagreement(Result):
     second: str
     top_class: str
     splits: tuple[Split, ...]
+    """All texts first, then group by group."""
+    dimension: str | None = None
+
+
+def class_of(score: pl.Expr, scale: Scale) -> pl.Expr:
+    """The place on the scale of the nearest step; halfway counts with the lower."""
+    return pl.sum_horizontal(score > (low + high) / 2 + 1e-9 for low, high in pairwise(scale.values)).cast(pl.Int32)
+
+
+def classed(judgments: Judgments, scale: Scale) -> pl.DataFrame:
+    """A row for each text, dimension and judge: `item, text, writer, group, dimension, judge, class`."""
+    rows = judgments.rows
+    rows = rows.with_columns(
+        pl.lit(None, pl.Categorical).alias(name) for name in ("writer", "group", "dimension") if name not in rows
+    )
+    text = list(dict.fromkeys([*judgments.text_columns, "writer", "group", "dimension"]))
+    means = rows.group_by(*text, "judge").agg(pl.col("score").mean())
+    return means.with_row_index().select(
+        pl.col("item", "writer", "group", "dimension", "judge").cast(pl.String),
+        class_of(pl.col("score"), scale).alias("class"),
+        text=pl.col("index").min().over(text),
+    )
+
+
+def class_counts(classes: pl.DataFrame, scale: Scale) -> tuple[ClassCount, ...]:
+    """From the rows of `classed`: over all items first, then group by group."""
+    tallies: defaultdict[tuple[str | None, ...], Counter[int]] = defaultdict(Counter)
+    cells = classes.group_by("group", "dimension", "judge", "writer", "class").len()
+    for group, *rest, place, count in cells.iter_rows():
+        for within in {None, group}:
+            tallies[within, *rest][place] += count
+    counted = []
+    for key in sorted(tallies, key=lambda key: [name or "" for name in key]):
+        group, dimension, judge, writer = key
+        counts = {label: tallies[key][place] for place, label in enumerate(scale.labels)}
+        counted.append(ClassCount(str(judge), writer, group, counts, tallies[key].total(), dimension))
+    return tuple(counted)
+
+
+def disagreements(classes: pl.DataFrame, scale: Scale, judges: Sequence[str]) -> tuple[Disagreement, ...]:
+    """From the rows of `classed`: a table for each two of these judges that read the same texts."""
+    tops = classes.select("text", "group", "dimension", "judge", top=pl.col("class") == len(scale.labels) - 1)
+    by_judge = tops.partition_by("judge", as_dict=True)
+    first_top, second_top = pl.col("top"), pl.col("top_right")
+    tables = []
+    for first, second in combinations(judges, 2):
+        both = by_judge[first,].join(by_judge[second,], on="text")
+        tally = both.group_by("dimension", "group").agg(
+            pl.len(), only_first=(first_top & ~second_top).sum(), only_second=(second_top & ~first_top).sum()
+        )
+        for (dimension,), part in tally.sort("dimension", "group").group_by("dimension", maintain_order=True):
+            tables.append(Disagreement(first, second, scale.labels[-1], _splits(part.drop("dimension")), dimension))
+    return tuple(tables)
+
+
+def _splits(tally: pl.DataFrame) -> tuple[Split, ...]:
+    texts, all_first, all_second = tally.drop("group").sum().row(0)
+    splits = [Split(None, texts, all_first, all_second, None, None)]
+    for group, size, first, second in tally.drop_nulls("group").iter_rows():
+        tests = fisher((first, second), (all_first - first, all_second - second)) if size < texts else (None, None)
+        splits.append(Split(group, size, first, second, *tests))
+    return tuple(splits)

@@ -41,7 +41,7 @@ class Settings(Result):
             hands=study.rewrite.writers if study.rewrite else (),
             recusal=study.judge.recusal,
             seed=study.seed,
-            looks=analysis.looks and Looks(**analysis.looks.model_dump()),
+            looks=Looks(**analysis.looks.model_dump()) if analysis.looks else None,
             assumed=Assumed(**analysis.power.model_dump()).on_scale(len(study.judge.scale)),
             **analysis.model_dump(exclude={"looks", "power"}),
         )

@@ -13,7 +13,8 @@ from typing import Literal
 import numpy as np
 
 from otherhand.records.results import Result
-from otherhand.stats.signs import Floats, Ints, Test, in_steps, positive_sums, signs
+from otherhand.stats.clustered import Floats
+from otherhand.stats.signs import Ints, Test, in_steps, positive_sums, signs
 
 Ending = Literal["effect", "futility", "last_look", "unfinished"]
 
@@ -51,34 +52,31 @@ class Course:
     look: int
     p_value: float
     """By the stagewise ordering: a stop for an effect is more extreme than anything that happens at a later look."""
-    bounds: tuple[tuple[int, float, float], ...]
-    """For each look that was passed: the differences so far, and the sums between which the study went on."""
+
+    def significant(self, alpha: float) -> bool:
+        """Before a stop, even a small p-value is only a peek."""
+        return self.ending != "unfinished" and self.p_value <= alpha
 
 
 def follow(batches: Sequence[Floats], looks: Looks, test: Test, alpha: float) -> Course:
     """Take the looks in turn, one batch of differences each, up to the first that stops. An empty batch is no look."""
-    steps, step = _on_one_grid(batches, test)
     going = np.ones(1)  # the null chance of not having stopped, by the total of the positive steps
-    spent, observed, squares, items = 0.0, 0, 0, 0
-    bounds: list[tuple[int, float, float]] = []
-    course = Course("unfinished", 0, 1.0, ())
-    for look, batch in enumerate(steps, 1):
+    spent, observed, squares = 0.0, 0, 0
+    course = Course("unfinished", 0, 1.0)
+    for look, batch in enumerate(_on_one_grid(batches, test), 1):
         if not len(batch):
             continue
         going = _convolve(going, positive_sums(np.abs(batch)))
-        observed, squares, items = observed + batch[batch > 0].sum(), squares + batch @ batch, items + len(batch)
-        total = len(going) - 1
+        observed, squares = observed + int(batch[batch > 0].sum()), squares + int(batch @ batch)
         tails = spent + np.append(np.cumsum(going[::-1])[::-1], 0.0)
         high = int(np.searchsorted(-tails, -looks.allowed(look, alpha)))
-        low = min(high, _lowest_to_go_on(looks.floor(look), total, squares))
+        low = min(high, _lowest_to_go_on(looks.floor(look), len(going) - 1, squares))
         ending: Ending = "last_look" if look == looks.count else "unfinished"
         if look < looks.count and not low <= observed < high:
             ending = "effect" if observed >= high else "futility"
-        course = Course(ending, look, min(1.0, float(tails[observed])), tuple(bounds))
+        course = Course(ending, look, min(1.0, float(tails[observed])))
         if ending != "unfinished":
             break
-        # Halfway between the last sum that stops and the first that does not.
-        bounds.append((items, (2 * low - 1 - total) * step, (2 * high - 1 - total) * step))
         spent = float(tails[high])
         going[:low] = going[high:] = 0.0
     return course
@@ -90,15 +88,15 @@ def _lowest_to_go_on(floor: float, total: int, squares: int) -> int:
     return max(0, math.ceil((total + floor * math.sqrt(squares)) / 2)) if squares else int(floor > 0)
 
 
-def _on_one_grid(batches: Sequence[Floats], test: Test) -> tuple[list[Ints], float]:
+def _on_one_grid(batches: Sequence[Floats], test: Test) -> list[Ints]:
     """Whole steps, whose size is fixed by the first batch that is not all ties: later data cannot redo a look."""
     largest = next((float(np.abs(batch).max()) for batch in batches if signs(batch).any()), None)
     if test == "sign" or largest is None:
-        return [signs(batch) for batch in batches], 1.0
+        return [signs(batch) for batch in batches]
     step = 2.0 ** math.ceil(math.log2(largest)) / 48
     steps = [in_steps(np.clip(batch, -2400 * step, 2400 * step), step) for batch in batches]
     common = int(np.gcd.reduce(np.concatenate(steps)))
-    return [batch // common for batch in steps], step * common
+    return [batch // common for batch in steps]
 
 
 def _convolve(first: Floats, second: Floats) -> Floats:

@@ -1,15 +1,16 @@
 """The power of a hand swap's registered test, under a small model of two judges."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Self
 
 import numpy as np
 from scipy.special import bdtrc, gammaln, xlog1py, xlogy
 
 from otherhand.records.results import Result
+from otherhand.stats.clustered import Floats
 from otherhand.stats.looks import Looks, follow
-from otherhand.stats.signs import Floats, Test, p_value
+from otherhand.stats.signs import Test, p_value
 
 
 @dataclass(frozen=True)
@@ -43,9 +44,11 @@ class StatedPower(Result):
 
 
 @lru_cache(maxsize=256)
-def power_at(items: int, assumed: Assumed, test: Test, alpha: float, looks: Looks | None = None) -> StatedPower:
+def power_at(
+    items: int, assumed: Assumed, test: Test, alpha: float, looks: Looks | None = None, hands: int = 2
+) -> StatedPower:
     """Exact for the sign test on a fixed sample; otherwise from seeded runs of the test itself."""
-    values, chances = contrast_distribution(assumed)
+    values, chances = contrast_distribution(assumed, hands)
     if test == "sign" and looks is None:
         exact = sign_power(items, chances[values > 0].sum(), chances[values < 0].sum(), alpha)
         return StatedPower(exact, 0.0, items, test, alpha, assumed)
@@ -88,16 +91,19 @@ def sign_power(items: int, up: float, down: float, alpha: float) -> float:
     return min(1.0, float(weights @ bdtrc(low, untied, up / (up + down))))
 
 
-def contrast_distribution(assumed: Assumed) -> tuple[Floats, Floats]:
-    """The values that D can take, and the chance of each."""
+def contrast_distribution(assumed: Assumed, hands: int = 2) -> tuple[Floats, Floats]:
+    """The values that D can take, and the chance of each. With more hands, a whole multiple of their contrast."""
     classes = len(assumed.base)
     plain = noisy(classes, assumed.noise)
-    own = plain @ raised(classes, assumed.effect)
+    # An own cell counts hands - 1 times for the contrast, and every other cell once against it.
+    spaced = np.eye((classes - 1) * (hands - 1) + 1)[:: hands - 1]
+    favoured, own, other = plain @ raised(classes, assumed.effect) @ spaced, plain @ spaced, plain[:, ::-1]
     chances = sum(
-        share * np.convolve(np.convolve(own[c], plain[c][::-1]), np.convolve(plain[c], plain[c][::-1]))
+        share * reduce(np.convolve, [favoured[c], *[own[c]] * (hands - 1), *[other[c]] * (hands * (hands - 1))])
         for c, share in enumerate(assumed.base)
     )
-    return np.arange(-2.0 * (classes - 1), 2 * classes - 1), np.asarray(chances / np.sum(chances))
+    reach = hands * (hands - 1) * (classes - 1)
+    return np.arange(-reach, reach + 1.0), np.asarray(chances / np.sum(chances))
 
 
 def noisy(classes: int, chance: float) -> Floats:

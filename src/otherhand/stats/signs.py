@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import bdtrc
 
+from otherhand.stats.clustered import Floats
+
 Test = Literal["sign_flip", "sign"]
 Alternative = Literal["greater", "two_sided"]
-Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 
 TIE = 1e-9

@@ -110,3 +110,36 @@ class Asker(Protocol):
         `stage` names the calls in progress bars and accounts, and is no part of their identity.
         """
         ...
+
+
+@dataclass(frozen=True)
+class Raw:
+    """What a provider sent back, before any of it is understood."""
+
+    body: str
+    request_id: str | None = None
+
+
+@dataclass(frozen=True)
+class Spend:
+    """What one model has used in one stage, over every run, unusable replies included."""
+
+    stage: str
+    model: str
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+    """US dollars; None where the price is unknown."""
+    endings: Mapping[str, int]
+    """How many of the calls ended in each way. Those that were asked again count each time."""
+
+
+@dataclass(frozen=True)
+class Event:
+    """Something that happened to a study, such as a run or a pause."""
+
+    at: str
+    """UTC, in ISO 8601."""
+    kind: str
+    detail: Mapping[str, Any]

@@ -1,0 +1,69 @@
+"""What the wire formats share."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+
+from otherhand.providers.prices import token_cap
+from otherhand.records.calls import Ending, Model, Request
+
+
+def turns(request: Request) -> list[dict[str, str]]:
+    roles = ("user", "assistant")
+    worked = [
+        {"role": role, "content": text} for turn in request.examples for role, text in zip(roles, turn, strict=True)
+    ]
+    return [*worked, {"role": "user", "content": request.prompt}]
+
+
+def wants_probabilities(model: Model, request: Request) -> bool:
+    return model.probabilities and bool(request.labels)
+
+
+def outcome(model: Model, reason: object, endings: Mapping[str, Ending], text: str) -> tuple[Ending, str | None]:
+    """The ending and its explanation, from the provider's reason for stopping. Only a known normal stop is complete."""
+    ending = endings.get(str(reason), Ending.UNKNOWN)
+    if ending is Ending.COMPLETE:
+        return (ending, None) if text.strip() else (Ending.EMPTY, "the reply holds no text")
+    if ending is Ending.CUT:
+        cap = token_cap(model)
+        limit = f"the cap of {cap:,} tokens" if cap else "the server's own limit"
+        return ending, f"the reply was cut ({reason}) at {limit}, which thinking counts against; raise max_tokens"
+    return ending, f"the model stopped with {reason!r}"
+
+
+def label_probabilities(
+    labels: Sequence[str], text: str, choices: Iterable[tuple[str, Iterable[tuple[str, float]]]]
+) -> dict[str, float] | None:
+    """From each token of a reply that is one label, paired with the log-probabilities of its alternatives.
+
+    The label is decided at the first token that begins it. A token that begins several labels counts for none.
+    """
+    given = _bare(text)
+    if given not in map(_bare, labels):
+        return None
+    for token, alternatives in choices:
+        if not _bare(token):
+            continue
+        if len(_begun_by(token, labels)) != 1 or not given.startswith(_bare(token)):
+            return None
+        weights = dict.fromkeys(labels, 0.0)
+        for alternative, log_probability in alternatives:
+            if len(begun := _begun_by(alternative, labels)) == 1:
+                weights[begun[0]] += math.exp(log_probability)
+        total = sum(weights.values())
+        return {label: weight / total for label, weight in weights.items()} if total else None
+    return None
+
+
+def indistinct_labels(labels: Sequence[str]) -> list[str]:
+    """Labels that one token may not tell apart, as with 1 and 10, or `very good` and `very poor`."""
+    return [label for label in labels if len(_begun_by(label.strip().partition(" ")[0], labels)) > 1]
+
+
+def _begun_by(token: str, labels: Sequence[str]) -> list[str]:
+    start = _bare(token)
+    return [label for label in labels if start and _bare(label).startswith(start)]
+
+
+def _bare(text: str) -> str:
+    return text.strip(" \t\r\n*\"'`.").casefold()

@@ -1,0 +1,200 @@
+"""One remote model's calls: preflight, retries, and telling a failed call from a failed server."""
+
+import asyncio
+import random
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from otherhand.errors import InputError, OtherhandError, Paused
+from otherhand.providers.access import Access, is_loopback
+from otherhand.providers.protocol import Exhausted, Fatal, Fault, RateLimited, Rejected, Remote, Transient, Unreachable
+from otherhand.providers.wire.common import indistinct_labels
+from otherhand.records.calls import Call, Ending, Raw, Reply, Request
+from otherhand.runner.budget import Budget
+from otherhand.runner.ledger import Job, Ledger
+from otherhand.runner.throttle import Throttle
+from otherhand.store.journal import LIVE
+
+T = TypeVar("T")
+
+PREFLIGHT = "preflight"
+TRIES = 6
+PROBE_TRIES = 4
+_PROBE = Request("Is 7 an odd number? Answer with one word, Yes or No.", labels=("Yes", "No"))
+
+
+@dataclass
+class Shared:
+    """What all lanes of a run have in common."""
+
+    ledger: Ledger
+    budget: Budget
+    slots: asyncio.Semaphore
+    on_done: Callable[[Job], None]
+    halt: BaseException | None = None
+    """Why no lane may start another call."""
+
+
+class Lane:
+    def __init__(self, name: str, remote: Remote, access: Access, most: int, shared: Shared) -> None:
+        self.name, self.remote, self.shared = name, remote, shared
+        self.pause: Paused | None = None
+        # A server on this machine is back at once or not at all; a distant one is given about half a minute.
+        self.first_wait = 0.1 if is_loopback(access.url) else 1.0
+        self._access, self._throttle = access, Throttle(most)
+        self._ledger, self._model = shared.ledger, shared.ledger.models[name]
+        self._takes_schemas: bool | None = None
+        self._health: asyncio.Future[None] | None = None
+
+    async def preflight(self) -> None:
+        """One small call with the model's real settings, unless the journal shows that they have worked."""
+        job = self._probe_job(_PROBE)
+        try:
+            reply = job.reply if job.reply.ending is Ending.COMPLETE else await self._ask(job, PROBE_TRIES)
+        except (Unreachable, Rejected, Fatal) as fault:
+            raise self.explain(fault) from None
+        except Exhausted as fault:
+            self.stop(self.explain(fault))
+        except Transient:
+            pass  # the server is there, and the real calls will show whether it works
+        else:
+            if self._model.probabilities and reply.ending is Ending.COMPLETE and reply.probabilities is None:
+                problem = f"{self._model.id} gives no label probabilities"
+                raise InputError(f"models.{self.name}", problem, "Remove probabilities = true.")
+
+    async def prepare(self, jobs: Sequence[Job]) -> None:
+        """Learn whether the model can be held to a schema. The prompt asks for the same shape, so it need not."""
+        for labels in {job.call.request.labels for job in jobs} if self._model.probabilities else ():
+            if alike := indistinct_labels(labels):
+                problem = f"a first token cannot tell the label {alike[0]!r} from another"
+                raise InputError(f"models.{self.name}", problem, "Use other labels, or remove probabilities = true.")
+        schema = next((job.call.request.schema for job in jobs if job.call.request.schema), None)
+        if schema is None or self._takes_schemas is not None:
+            return
+        self._takes_schemas = True
+        job = self._probe_job(Request("Fill in the reply briefly, with any values.", schema=schema))
+        try:
+            if not job.replies:
+                await self._ask(job, PROBE_TRIES)
+        except (Rejected, Transient) as fault:
+            await self.check_health()
+            self._takes_schemas = False
+            self._ledger.journal.log("no_structured_output", model=self.name, reason=self.told(fault))
+
+    def to_send(self, job: Job) -> Request:
+        request = job.call.request
+        return replace(request, schema=None) if request.schema and not self._takes_schemas else request
+
+    async def run(self, jobs: Sequence[Job]) -> None:
+        waiting = iter(jobs)
+
+        async def work() -> None:
+            for job in waiting:
+                await self._finish(job)
+
+        await asyncio.gather(*(self.guarded(work()) for _ in range(min(self._throttle.most, len(jobs)))))
+
+    async def guarded(self, work: Awaitable[None]) -> None:
+        """An error stops further calls without cancelling those in flight, which are paid for."""
+        try:
+            await work
+        except Fault as fault:
+            self.stop(self.explain(fault))
+        except Exception as error:
+            self.stop(error)
+
+    def stop(self, error: Exception) -> None:
+        if isinstance(error, Paused):
+            self.pause = self.pause or error
+        else:
+            self.shared.halt = self.shared.halt or error
+
+    def check_running(self) -> None:
+        if stopped := self.shared.halt or self.pause:
+            raise stopped
+
+    async def _finish(self, job: Job) -> None:
+        while not job.done:
+            try:
+                await self._ask(job, TRIES)
+            except (Transient, Rejected) as fault:
+                await self.check_health()
+                self._ledger.give_up(job, self.told(fault))
+        self.shared.on_done(job)
+
+    async def check_health(self) -> None:
+        """Raises unless the model answers a simple call now. A call has failed on its own only if it does."""
+        if self._health is None or self._health.done():
+            self._health = asyncio.ensure_future(self._probe())
+        await self._health
+
+    async def _probe(self) -> None:
+        try:
+            await self._ask(self._probe_job(_PROBE), PROBE_TRIES)
+        except Fault as fault:
+            raise self.explain(fault) from None
+
+    def _probe_job(self, request: Request) -> Job:
+        return self._ledger.jobs(PREFLIGHT, [Call(self.name, request, PREFLIGHT)])[0]
+
+    async def _ask(self, job: Job, tries: int) -> Reply:
+        return await self.persist(lambda: self._send(job), tries)
+
+    async def persist(self, attempt: Callable[[], Awaitable[T]], tries: int = TRIES) -> T:
+        """Try again after a transient fault, waiting twice as long each time. A rate limit is half a try."""
+        used = 0.0
+        while True:
+            try:
+                return await attempt()
+            except Transient as fault:
+                wait = self.first_wait * 2**used * random.uniform(0.5, 1)
+                if isinstance(fault, RateLimited):
+                    self._throttle.limited(fault.wait or 0)
+                    wait = max(wait, fault.wait or 0)
+                used += 0.5 if isinstance(fault, RateLimited) else 1
+                if used >= tries:
+                    raise
+            await asyncio.sleep(wait)
+
+    async def _send(self, job: Job) -> Reply:
+        self.check_running()
+        async with self._throttle, self.shared.slots:
+            await self.shared.budget.hold(job)
+            try:
+                self.check_running()
+                reply = self.keep(job, await self.remote.send(self.to_send(job)))
+            finally:
+                self.shared.budget.release(job)
+        self._throttle.answered()
+        self.check_served(reply)
+        return reply
+
+    def keep(self, job: Job, raw: Raw, source: str = LIVE) -> Reply:
+        hide = self._access.hide_in_reply
+        return self._ledger.keep(job, Raw(hide(raw.body), raw.request_id and hide(raw.request_id)), source)
+
+    def check_served(self, reply: Reply) -> None:
+        if reply.ending is not Ending.WRONG_MODEL:
+            return
+        place, accept = f"models.{self.name}", f"--accept {self.name}={reply.served_model}"
+        if not self._ledger.served(self.name):
+            raise InputError(place, str(reply.detail), f"Correct the id, or if that is the model, run with {accept}.")
+        raise Paused(
+            f"{place}: the served model has changed: {reply.detail}. Its reply was not used. Run again to resume "
+            f"once the first model is back, or with {accept} to mix the two."
+        )
+
+    def told(self, fault: Fault) -> str:
+        return "".join(filter(str.isprintable, self._access.hide(str(fault))[:400]))
+
+    def explain(self, fault: Fault) -> OtherhandError:
+        place, server = f"models.{self.name}", self._access.url.rpartition("@")[2] or self._model.provider
+        if isinstance(fault, Exhausted):
+            return Paused(
+                f"{place}: the quota is used up ({self.told(fault)}). Run again to resume once it is renewed."
+            )
+        if isinstance(fault, Transient):
+            return Paused(f"{place}: {server} is not answering ({self.told(fault)}). Run again to resume once it is.")
+        key = f", and the key in {self._access.variable}" if self._access.variable else ""
+        return InputError(place, f"{server} refused the call ({self.told(fault)})", f"Check its id and settings{key}.")

@@ -1,0 +1,162 @@
+"""The one way in which a study reaches its models."""
+
+import asyncio
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+from otherhand.errors import InputError, OtherhandError, Paused
+from otherhand.providers.access import access
+from otherhand.providers.connect import check_settings, connect, connect_local
+from otherhand.providers.protocol import Local
+from otherhand.providers.wire.replies import raw_of
+from otherhand.records.calls import Call, Ending, Model, Reply
+from otherhand.runner.budget import Budget
+from otherhand.runner.lane import Lane, Shared
+from otherhand.runner.ledger import Job, Ledger
+from otherhand.runner.options import OnProgress, Options, Progress
+from otherhand.runner.thread import LoopThread
+from otherhand.store.journal import Journal
+
+_PROCESSES = 4
+"""The default limit for a model whose every call is a program of its own."""
+
+
+class Runner:
+    """An `Asker` that calls models, to be used in a `with` block while the folder is locked.
+
+    `models` are those that the study calls. Nothing is loaded, checked or sent until the journal lacks a reply; then
+    `before_calls` is called once, and all models are preflighted. `on_progress` is called from another thread.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        models: Mapping[str, Model],
+        options: Options | None = None,
+        on_progress: OnProgress = lambda progress: None,
+        before_calls: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._options = options = options or Options()
+        for name in {*options.limits, *options.accept} - models.keys():
+            raise InputError(name, "is not a model that this study calls", f"Name one of {', '.join(models)}.")
+        self._models, self._on_progress, self._before_calls = models, on_progress, before_calls
+        self.journal = Journal(folder, writable=True)
+        self._ledger = Ledger(self.journal, models, writable=True)
+        for name, served in options.accept.items():
+            self._ledger.accept(name, served, by_user=True)
+        budget = Budget(self._ledger, options.cap)
+        self._shared = Shared(self._ledger, budget, asyncio.Semaphore(options.concurrency), self._count)
+        self._thread: LoopThread | None = None
+        self._lanes: dict[str, Lane] = {}
+        self._locals: dict[str, Local] = {}
+        self._loaded: str | None = None
+        self._given_up: set[str] = set()
+        self._done: Counter[tuple[str, str]] = Counter()
+        self._total: Counter[tuple[str, str]] = Counter()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        try:
+            if self._thread:
+                self._thread.close(*(lane.remote.close for lane in self._lanes.values()))
+                self._load(None)
+                ending = "paused" if isinstance(error, Paused) else "stopped" if error else "finished"
+                with suppress(OtherhandError):  # a full disk must not hide why the run ended
+                    self.journal.log(ending, reason=str(error) if isinstance(error, OtherhandError) else None)
+        finally:
+            self.journal.close()
+
+    def ask(self, stage: str, calls: Sequence[Call]) -> list[Reply]:
+        jobs = self._ledger.jobs(stage, calls)
+        waiting: defaultdict[str, list[Job]] = defaultdict(list)
+        for job in dict.fromkeys(jobs):
+            if self._options.retry_failed and job.reply.ending is Ending.FAILED and job.key not in self._given_up:
+                job.done = False
+            self._total[stage, job.call.model] += 1
+            self._done[stage, job.call.model] += job.done
+            if not job.done:
+                waiting[job.call.model].append(job)
+        if waiting:
+            thread = self._thread or self._start()
+            for name in waiting:
+                self._report(stage, name)
+            self._call(thread, waiting)
+        return [job.reply for job in jobs]
+
+    def _start(self) -> LoopThread:
+        options, places = self._options, {name: f"models.{name}" for name in self._models}
+        for name, model in self._models.items():
+            check_settings(places[name], model)
+        remote = {name: model for name, model in self._models.items() if model.provider != "local"}
+        keys = {name: access(places[name], model, options.trust) for name, model in remote.items()}
+        self._shared.budget.check_prices()
+        self._before_calls()
+        self._locals = {name: connect_local(model) for name, model in self._models.items() if name not in remote}
+        for local in self._locals.values():
+            local.preflight()
+        self._thread = thread = LoopThread()
+        self.journal.log("run", batch=options.batch, cap=options.cap, retry_failed=options.retry_failed)
+        for name, model in remote.items():
+            most = options.limits.get(name, _PROCESSES if model.provider == "claude-code" else options.concurrency)
+            self._lanes[name] = Lane(name, connect(model, keys[name], options.timeout), keys[name], most, self._shared)
+        thread.start(self._preflight()).result()
+        return thread
+
+    async def _preflight(self) -> None:
+        ends = await asyncio.gather(*(lane.preflight() for lane in self._lanes.values()), return_exceptions=True)
+        # A mistake in the study is told before a pause, which running again would only repeat.
+        for error in sorted(filter(None, ends), key=lambda error: isinstance(error, Paused)):
+            raise error
+
+    def _call(self, thread: LoopThread, waiting: Mapping[str, list[Job]]) -> None:
+        remote = thread.start(self._call_remote({name: waiting[name] for name in waiting if name in self._lanes}))
+        # Local models run in the caller's thread, where Ctrl-C reaches them, starting with the one in memory.
+        for name in sorted((name for name in waiting if name in self._locals), key=lambda name: name != self._loaded):
+            self._call_local(thread, name, waiting[name])
+        remote.result()
+        if self._shared.halt:
+            raise self._shared.halt
+        unfinished = [self._lanes[name] for name, jobs in waiting.items() if not all(job.done for job in jobs)]
+        if unfinished:
+            raise Paused("\n".join(dict.fromkeys(str(lane.pause) for lane in unfinished)))
+
+    async def _call_remote(self, waiting: Mapping[str, list[Job]]) -> None:
+        async def call(lane: Lane, jobs: list[Job]) -> None:
+            await lane.prepare(jobs)
+            await lane.run(jobs)
+
+        await asyncio.gather(
+            *(self._lanes[name].guarded(call(self._lanes[name], jobs)) for name, jobs in waiting.items())
+        )
+
+    def _call_local(self, thread: LoopThread, name: str, jobs: list[Job]) -> None:
+        self._load(name)
+        for replies in self._locals[name].answer([job.call.request for job in jobs]):
+            thread.start(self._keep_local((jobs[index], reply) for index, reply in replies.items())).result()
+            if self._shared.halt:
+                return
+
+    async def _keep_local(self, replies: Iterable[tuple[Job, Reply]]) -> None:
+        """In the loop's thread, like every other write to the journal."""
+        for job, reply in replies:
+            self._ledger.keep(job, raw_of(reply))
+            self._count(job)
+
+    def _load(self, name: str | None) -> None:
+        if self._loaded not in (None, name):
+            self._locals[self._loaded].close()
+        self._loaded = name
+
+    def _count(self, job: Job) -> None:
+        if job.reply.ending is Ending.FAILED:
+            self._given_up.add(job.key)
+        self._done[job.stage, job.call.model] += 1
+        self._report(job.stage, job.call.model)
+
+    def _report(self, stage: str, name: str) -> None:
+        self._on_progress(Progress(stage, name, self._done[stage, name], self._total[stage, name], self._ledger.spent))

@@ -1,0 +1,100 @@
+import asyncio
+import json
+import threading
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from aiohttp import web
+
+from tests.servers import openai_format
+from tests.servers.script import Answer, Body, Error, Reset, Stall
+
+PROBES = ("Is 7 an odd number?", "Fill in the reply briefly")
+
+
+@dataclass(frozen=True)
+class Seen:
+    model: str
+    messages: list[dict]
+    """With `role` and `content`, the system prompt first, whatever the format."""
+    body: dict
+    headers: dict
+    batched: bool = False
+
+    @property
+    def prompt(self):
+        return self.messages[-1]["content"]
+
+
+class Server:
+    def __init__(self, respond, preflight, latency):
+        self.respond, self.preflight, self.latency = respond, preflight, latency
+        self.calls: list[Seen] = []
+        self.preflights: list[Seen] = []
+        self.in_flight = self.most_in_flight = 0
+        self.root = self.url = ""
+
+    def decide(self, seen):
+        """What to do with a call, with an answer's defaults filled in."""
+        is_probe = seen.prompt.startswith(PROBES)
+        (self.preflights if is_probe else self.calls).append(seen)
+        action = (self.preflight if is_probe else self.respond)(seen.model, seen.messages)
+        action = Answer(action) if isinstance(action, str) else action
+        if not isinstance(action, Answer):
+            return action
+        read = sum(len(message["content"]) for message in seen.messages) // 4 + 1
+        usage = action.usage or (read, len(action.text or "") // 4 + 1)
+        return replace(action, served=action.served or seen.model, usage=usage)
+
+    async def handle(self, request, wire, model=None):
+        body = await request.json()
+        headers = {name.lower(): value for name, value in request.headers.items()}
+        action = self.decide(Seen(model or body["model"], wire.messages(body), body, headers))
+        self.in_flight += 1
+        self.most_in_flight = max(self.most_in_flight, self.in_flight)
+        try:
+            await asyncio.sleep(action.seconds if isinstance(action, Stall) else self.latency)
+        finally:
+            self.in_flight -= 1
+        match action:
+            case Reset() | Stall():
+                request.transport.abort()
+                return web.Response()
+            case Error():
+                return web.json_response(wire.error(action), status=action.status, headers=action.headers)
+            case Body(content):
+                text = content if isinstance(content, str) else json.dumps(content)
+                return web.Response(text=text, content_type="application/json")
+        return wire.response(action, body)
+
+
+def _agree(model, messages):
+    return Answer("Yes", probabilities={"Yes": 0.99, "No": 0.01})
+
+
+@contextmanager
+def serve(respond, *, preflight=_agree, latency=0.0, port=0):
+    """`respond(model, messages)` gets the study's calls, and `preflight` the runner's own small ones."""
+    server = Server(respond, preflight, latency)
+    app = web.Application(client_max_size=2**28)
+    for wire in (openai_format,):
+        app.add_routes(wire.routes(server))
+    runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.01)
+    loop = asyncio.new_event_loop()
+    thread = threading.Thread(target=loop.run_forever, daemon=True)
+    thread.start()
+
+    async def start():
+        await runner.setup()
+        await web.TCPSite(runner, "127.0.0.1", port).start()
+
+    asyncio.run_coroutine_threadsafe(start(), loop).result()
+    server.root = f"http://127.0.0.1:{runner.addresses[0][1]}"
+    server.url = f"{server.root}/v1"
+    try:
+        yield server
+    finally:
+        asyncio.run_coroutine_threadsafe(runner.cleanup(), loop).result()
+        loop.call_soon_threadsafe(loop.stop)
+        thread.join()
+        loop.close()

@@ -8,6 +8,7 @@ from otherhand.errors import InputError
 from otherhand.lineage import HUMAN, NO_FAMILY, ORIGINAL, Lineage
 from otherhand.records.judgments import NUMBER_COLUMNS, Judgments
 from otherhand.records.scale import Scale
+from otherhand.store.files import replacing
 
 WINNERS = {"a": 1.0, "b": 0.0, "tie": 0.5}
 BELOW = " < "
@@ -25,13 +26,8 @@ def write_csv(frame: pl.DataFrame, path: Path) -> None:
         (_escaped(pl.nth(at).cast(pl.String)) if dtype in (pl.String, pl.Categorical) else pl.nth(at)).alias(name)
         for at, (name, dtype) in enumerate(zip(header.to_series(), frame.dtypes, strict=True))
     )
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        with partial.open("wb") as file:
-            safe.sink_csv(file)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with replacing(path) as file:
+        safe.sink_csv(file)
 
 
 def _escaped(cell: pl.Expr) -> pl.Expr:

@@ -1,0 +1,61 @@
+"""The names in a table: one spelling for each, and the families that it states."""
+
+import re
+from collections.abc import Mapping
+
+import polars as pl
+
+from otherhand.errors import InputError
+from otherhand.lineage import Lineage, resolve
+from otherhand.store.tables import unescaped
+
+MODEL_ROLES = ("judge", "writer", "writer_a", "writer_b")
+FAMILY_ROLES = tuple(f"{role}_family" for role in MODEL_ROLES)
+NOTHING = ("", "na", "n/a", "#n/a", "nan", "none", "null", "-")
+"""How programs and people write an empty cell."""
+
+_SPELT_ALIKE = (MODEL_ROLES, FAMILY_ROLES, ("group",), ("condition",), ("task",), ("dimension",))
+_NO_ERROR = (*NOTHING, "false", "0", "0.0", "no", "ok")
+
+
+def tidy(rows: pl.DataFrame) -> pl.DataFrame:
+    """Trim names and make blanks null. Where only case or a full stop differs, the commonest spelling stands for all.
+
+    Items keep their case, which may be all that tells two ids apart.
+    """
+    for name in (name for name, dtype in rows.schema.items() if dtype == pl.Categorical):
+        old = rows[name].unique().drop_nulls().cast(pl.String)
+        new = pl.select(unescaped(pl.lit(old).str.strip_chars()).str.normalize("NFC")).to_series()
+        blank = new.str.to_lowercase().is_in(_NO_ERROR) if name == "error" else new == ""
+        rows = _renamed(rows, name, old, new.set(blank, None))
+    for roles in _SPELT_ALIKE:
+        if present := [role for role in roles if role in rows.columns]:
+            counts = pl.concat(rows[role].alias("name").value_counts() for role in present).drop_nulls()
+            name_ = pl.col("name").cast(pl.String)
+            spellings = counts.group_by(name_).sum().sort("count", "name", descending=True)
+            alike = name_.str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
+            commonest = spellings.select(name_.first().over(alike)).to_series()
+            for role in present:
+                rows = _renamed(rows, role, spellings["name"], commonest)
+    return rows
+
+
+def _renamed(rows: pl.DataFrame, column: str, old: pl.Series, new: pl.Series) -> pl.DataFrame:
+    if old.equals(new):
+        return rows
+    return rows.with_columns(pl.col(column).replace_strict(old.cast(pl.Categorical), new.cast(pl.Categorical)))
+
+
+def lineage_of(place: str, rows: pl.DataFrame, declared: Mapping[str, str], ids: Mapping[str, str]) -> Lineage:
+    """`declared` overrides the family columns, which override the rules. `ids` gives the models behind any labels."""
+    names = {name for role in MODEL_ROLES if role in rows.columns for name in rows[role].unique().drop_nulls()}
+    stated: dict[str, str] = {}
+    for role in (role for role in MODEL_ROLES if role in rows.columns and f"{role}_family" in rows.columns):
+        pairs = rows.lazy().select(role, f"{role}_family").unique().collect(engine="streaming")
+        for name, family in sorted(pairs.drop_nulls().rows()):
+            if name in declared or re.fullmatch("(?i)unknown|other|n/?a|nan|null|[-?]", family):
+                continue
+            if stated.setdefault(name, family) != family:
+                problem = f"gives {name} two families, {stated[name]} and {family}"
+                raise InputError(place, problem, f"Correct it, or add --family {name}=FAMILY.")
+    return resolve({name: ids.get(name, name) for name in sorted(names)}, {**stated, **declared})

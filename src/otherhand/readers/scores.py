@@ -1,0 +1,89 @@
+"""What was written in a score's place, as a number or as the reason why it is none."""
+
+import re
+import unicodedata
+
+import polars as pl
+
+from otherhand.errors import InputError
+from otherhand.readers.names import NOTHING
+from otherhand.records.scale import Scale
+from otherhand.store.tables import WINNERS
+
+_NUMBER = re.compile(r"[-+]?[0-9]{1,15}([.,][0-9]+)?")
+_LABEL = re.compile(r"[-+]?[0-9]*\.?[0-9]+(e[-+]?[0-9]+)?")
+_PLAIN_SCALES = (
+    ("fail", "pass"),
+    ("failed", "passed"),
+    ("false", "true"),
+    ("no", "yes"),
+    ("incorrect", "correct"),
+)
+_WINNERS = WINNERS | {
+    **{f"{side}{letter}": WINNERS[letter] for side in ("model_", "writer_", "model ") for letter in "ab"},
+    **dict.fromkeys(("draw", "equal", "tie (bothbad)", "both_bad"), 0.5),
+}
+
+
+def read_ratings(place: str, rows: pl.DataFrame, scale: Scale | None) -> tuple[pl.DataFrame, Scale | None]:
+    """Settle `score`. Where it is left null, `word` holds what was off the scale, or is null for a blank."""
+    words = _words(rows)
+    numbers = {raw: float(word.replace(",", ".")) for raw, word in words.items() if _NUMBER.fullmatch(word)}
+    if numbers:
+        rows = rows.with_columns(score=pl.coalesce("score", _looked_up(numbers)))
+    classes = {raw: word for raw, word in words.items() if raw not in numbers and word not in NOTHING}
+    if scale is None and rows["word"].is_in(list(classes)).sum() > rows["score"].count():
+        scale = _plain_scale(place, classes)
+    word = pl.when(pl.col("word").is_in(list(classes))).then("word")
+    if scale is None:
+        return rows.with_columns(word=word), None
+    score = _on_scale(scale, words)
+    off_scale = pl.when(score.is_null()).then("score").cast(pl.String).cast(pl.Categorical)
+    return rows.with_columns(score=score, word=pl.coalesce(word, off_scale)), scale
+
+
+def _on_scale(scale: Scale, words: dict[str, str]) -> pl.Expr:
+    """A number between a numeric scale's steps is on it, as means and probability-weighted scores are."""
+    score = pl.col("score")
+    values = dict(zip(map(_folded, scale.labels), scale.values, strict=True))
+    steps = {float(label): value for label, value in values.items() if _LABEL.fullmatch(label)}
+    if tuple(steps) == scale.values:
+        return pl.when(score.is_between(scale.values[0], scale.values[-1])).then(score)
+    by_word = _looked_up({raw: values[word] for raw, word in words.items() if word in values})
+    return pl.coalesce(by_word, score.replace_strict(steps, default=None, return_dtype=pl.Float64))
+
+
+def read_votes(rows: pl.DataFrame) -> pl.DataFrame:
+    """The winner may be given by its place or by its name."""
+    words = _words(rows)
+    by_place = _looked_up({raw: _WINNERS[word] for raw, word in words.items() if word in _WINNERS})
+    by_name = (
+        pl.when(pl.col("word") == pl.col("writer_a")).then(1.0).when(pl.col("word") == pl.col("writer_b")).then(0.0)
+    )
+    share = pl.when(pl.col("score").is_between(0, 1)).then("score")
+    written = pl.col("word").is_in([raw for raw, word in words.items() if word not in NOTHING])
+    return rows.with_columns(score=pl.coalesce(share, by_place, by_name), word=pl.when(written).then("word"))
+
+
+def _folded(word: str) -> str:
+    word = unicodedata.normalize("NFKC", word).casefold().replace("−", "-")
+    return word.removesuffix(".") or word
+
+
+def _words(rows: pl.DataFrame) -> dict[str, str]:
+    return {raw: _folded(raw) for raw in rows["word"].unique().drop_nulls()}
+
+
+def _looked_up(values: dict[str, float]) -> pl.Expr:
+    words = pl.Series(list(values), dtype=pl.Categorical)
+    return pl.col("word").replace_strict(words, list(values.values()), default=None, return_dtype=pl.Float64)
+
+
+def _plain_scale(place: str, words: dict[str, str]) -> Scale:
+    """Only pass and fail have an order that goes without saying. A third class might lie between them."""
+    found = set(words.values())
+    for labels in _PLAIN_SCALES:
+        if found <= {*labels, "error"}:
+            return Scale.of(labels)
+    listed = ", ".join(sorted(word[:30] for word in words)[:12])
+    raise InputError(place, f"has scores that are not numbers ({listed})", "List them from low to high with --scale.")

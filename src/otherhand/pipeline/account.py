@@ -5,10 +5,14 @@ from dataclasses import dataclass
 
 from otherhand.analysis.settings import Settings
 from otherhand.design.blinding import Flag
+from otherhand.records.calls import Event, Spend
 from otherhand.records.judgments import Judgments
 from otherhand.records.readings import Reading
 from otherhand.records.results import Result, unexported
+from otherhand.records.rewrites import Rewriting
 from otherhand.records.texts import Exclusion, Text
+from otherhand.registration.status import Status
+from otherhand.stages.edit import Substitution
 from otherhand.study.schema import Study
 
 
@@ -25,6 +29,7 @@ class Account(Result):
     flags: tuple[Flag, ...]
     """Texts that name their own writer or maker."""
     settings: Settings
+    rewriting: Rewriting | None
     study: Study = unexported()
     originals: tuple[Text, ...] = unexported()
     """What a swap's writers were given."""
@@ -34,3 +39,7 @@ class Account(Result):
     judgments: Judgments = unexported()
     side_tables: Mapping[str, Judgments] = unexported()
     """Judgments that are analysed apart, by name: `earlier`, `control`, `recognition`."""
+    substitutions: tuple[Substitution, ...] = unexported(default=())
+    spend: tuple[Spend, ...] = ()
+    events: tuple[Event, ...] = ()
+    registration: Status | None = None

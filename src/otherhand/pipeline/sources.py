@@ -1,4 +1,4 @@
-"""What a study starts from: its sampled texts or topics, and any judgments made before it."""
+"""What a study starts from: its sampled texts or prompts."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -7,16 +7,18 @@ from otherhand.design.sample import draw
 from otherhand.errors import InputError
 from otherhand.lineage import ORIGINAL
 from otherhand.readers.texts import read_texts
+from otherhand.records.calls import Model
 from otherhand.records.texts import Text
+from otherhand.stages.write import prompts
 from otherhand.study.folder import Folder
 
 
 def sample(folder: Folder) -> list[Text]:
-    """The drawn items' texts, or their topics where the study writes its own, in the seeded order."""
+    """The drawn items' texts, or their prompts where the study writes its own, in the seeded order."""
     study = folder.study
     name = study.write.topics if study.write else study.texts.file if study.texts else ""
     items: dict[str, list[Text]] = defaultdict(list)
-    for text in read_texts(folder.path / name):
+    for text in prompts(folder, study.write) if study.write else read_texts(folder.path / name):
         items[text.item].append(text)
     for item, texts in items.items():
         if len({text.group for text in texts}) > 1:
@@ -26,3 +28,7 @@ def sample(folder: Folder) -> list[Text]:
             raise InputError(name, f"item {item} has {len(texts)} texts", remedy)
     drawn = draw({item: texts[0].group for item, texts in items.items()}, study.sample, study.seed)
     return [replace(text, writer=ORIGINAL) if study.rewrite else text for item in drawn for text in items[item]]
+
+
+def called_models(folder: Folder) -> dict[str, Model]:
+    return folder.models

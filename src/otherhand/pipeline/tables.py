@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from otherhand.lineage import Lineage
+from otherhand.pipeline.lengths import relative_lengths
 from otherhand.records.judgments import NUMBER_COLUMNS, VERSION_COLUMNS, Judgments
 from otherhand.records.readings import Reading
 from otherhand.records.scale import Scale
@@ -33,9 +34,12 @@ def readings_table(readings: Sequence[Reading], *, pairs: bool = False) -> pl.Da
     return pl.DataFrame(columns, schema={name: pl.Float64 if name in NUMBER_COLUMNS else pl.String for name in columns})
 
 
-def judgments_of(table: pl.DataFrame, lineage: Lineage, scale: Scale | None) -> Judgments:
+def judgments_of(tables: Sequence[pl.DataFrame], lineage: Lineage, scale: Scale | None = None) -> Judgments:
     """Sorted, so that neither the table nor any figure depends on the order in which replies came."""
-    table = table.sort(pl.exclude("score", "error"))
+    table = pl.concat(tables, how="diagonal_relaxed")
+    if "repeat" in table.columns:
+        table = table.with_columns(pl.col("repeat").fill_null(1))
+    table = relative_lengths(table).sort(pl.exclude("score", "error"))
     failed = pl.col("score").is_null()
     failures = table.filter(failed).drop("score")
     dropped = Counter(failures["error"])

@@ -36,7 +36,7 @@ class Questionnaire:
         self._section = section = folder.study.judge
         self._models = folder.study.models
         self._pairs = section.ask == "compare"
-        self._scale = _VOTE if self._pairs else Scale.of(section.scale)
+        self._scale = section.steps or _VOTE
         self._rubric = folder.text(section.rubric).strip()
         self._system = folder.text(section.system).strip() if section.system else None
         self._prompt = folder.prompt(section.ask, section.prompt)

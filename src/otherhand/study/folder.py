@@ -2,17 +2,19 @@
 
 import io
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from otherhand.errors import InputError
-from otherhand.lineage import Lineage, resolve
+from otherhand.lineage import NO_FAMILY, Lineage, resolve
 from otherhand.records.calls import Model
 from otherhand.study.parsing import STUDY_FILE, parse
 from otherhand.study.prompts import Prompt, built_in_prompts, compile_prompt
 from otherhand.study.schema import Study
 
+JUDGMENTS_FILE = "judgments.csv"
+REPORT_FILE = "report.html"
 MAX_STUDY_BYTES = 1_000_000
 MAX_INPUT_BYTES = 1_000_000_000
 
@@ -32,13 +34,14 @@ class Folder:
 
     @property
     def lineage(self) -> Lineage:
-        return self.lineage_with()
+        return self.lineage_with((), {})
 
-    def lineage_with(self, *names: str) -> Lineage:
+    def lineage_with(self, names: Iterable[str], families: Mapping[str, str | None]) -> Lineage:
         """The lineage of the study's models, and of other names such as the writers in its texts file."""
         models = self.study.models
         ids = {name: name for name in names} | {key: section.id for key, section in models.items()}
-        return resolve(ids, {key: section.family for key, section in models.items() if section.family})
+        declared = {name: family or NO_FAMILY for name, family in families.items() if name not in models}
+        return resolve(ids, declared | {key: section.family for key, section in models.items() if section.family})
 
     def text(self, name: str) -> str:
         return _decode(self.inputs[Path(name).as_posix()], name)
@@ -58,6 +61,8 @@ def load(directory: str | os.PathLike[str]) -> Folder:
     study, named = parse(_decode(inputs[STUDY_FILE], STUDY_FILE))
     for name in named:
         inputs.update(_read(path, name, MAX_INPUT_BYTES, may_be_folder=bool(study.texts and name == study.texts.file)))
+    if overwritten := [name for name in inputs if name.casefold() in (JUDGMENTS_FILE, REPORT_FILE, "results.json")]:
+        raise InputError(overwritten[0], "a run writes its own results under this name", "Rename your file.")
     folder = Folder(path, study, inputs)
     if unknown := [key for key in study.models if key not in folder.lineage.families]:
         remedy = 'Add family = "..." so that its own texts can be told apart.'

@@ -50,6 +50,11 @@ class JudgeSection(Section):
         """Every model that judges anything."""
         return tuple(dict.fromkeys([*self.judges, *self.originals, *filter(None, [self.tiebreaker])]))
 
+    @property
+    def steps(self) -> Scale | None:
+        """None for comparisons."""
+        return Scale.of(self.scale) if self.ask == "rate" else None
+
     def repeats_of(self, judge: str) -> int:
         return self.repeats if isinstance(self.repeats, int) else self.repeats.get(judge, 1)
 

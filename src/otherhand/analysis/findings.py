@@ -1,0 +1,80 @@
+"""All that a table of judgments shows. Audits, studies and bundles share this one analysis."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from otherhand.analysis.diagnostics import Diagnostics, diagnostics
+from otherhand.analysis.earlier import Earlier, earlier
+from otherhand.analysis.effects import Effect, Effects, Taste, effects
+from otherhand.analysis.panel import Panel, panel
+from otherhand.analysis.ranking import Ranking, rankings
+from otherhand.analysis.settings import Settings
+from otherhand.analysis.swap import swap
+from otherhand.analysis.swap_results import Contrast, Primary, Swap
+from otherhand.analysis.tiebreak import tiebreak_judges
+from otherhand.records.judgments import Judgments
+from otherhand.records.results import Result, unexported
+
+
+@dataclass(frozen=True)
+class Rows(Result):
+    read: int
+    used: int
+    dropped: Mapping[str, int]
+    """By reason."""
+
+
+@dataclass(frozen=True)
+class Findings(Result):
+    """A part that the design does not have is empty, or None."""
+
+    rows: Rows
+    effects: tuple[Effect, ...]
+    primary: Primary | None
+    swap: tuple[Contrast, ...]
+    """D, overall and by group."""
+    rankings: tuple[Ranking, ...]
+    hand_swap: Swap | None
+    """The rest of a swap's figures."""
+    control: Swap | None
+    """The same swap, scored by each writer's own log-likelihood."""
+    earlier: Earlier | None
+    panel: Panel | None
+    tastes: tuple[Taste, ...]
+    diagnostics: Diagnostics
+    notes: tuple[str, ...]
+    families: Mapping[str, str | None]
+    unknown_lineage: tuple[str, ...]
+    """Left out of the family contrasts."""
+    settings: Settings
+    judgments: Judgments = unexported()
+    fit: Effects = unexported()
+
+
+def analyse(judgments: Judgments, settings: Settings, side_tables: Mapping[str, Judgments] | None = None) -> Findings:
+    """`side_tables` are a study's judgments that are analysed apart: `earlier`, `control` and `recognition`."""
+    side = side_tables or {}
+    unedited = judgments
+    fit = effects(unedited, settings)
+    swapped = swap(unedited, settings) if settings.hands else None
+    used, names = judgments.rows.height, sorted({*judgments.judges, *judgments.writers})
+    is_panel = len(judgments.writers) < 2 or bool(tiebreak_judges(unedited))
+    return Findings(
+        rows=Rows(used + sum(judgments.dropped.values()), used, judgments.dropped),
+        effects=fit.effects,
+        primary=swapped.primary if swapped else None,
+        swap=swapped.swap if swapped else (),
+        rankings=rankings(unedited, fit, settings),
+        hand_swap=swapped,
+        control=swap(side["control"], replace(settings, looks=None)) if swapped and "control" in side else None,
+        earlier=earlier(unedited, side["earlier"]) if "earlier" in side else None,
+        panel=panel(unedited) if is_panel and not swapped else None,
+        tastes=fit.tastes,
+        diagnostics=diagnostics(unedited, fit, settings),
+        notes=fit.notes,
+        families={name: judgments.lineage.families[name] for name in names if name in judgments.lineage.families},
+        unknown_lineage=tuple(name for name in names if name not in judgments.lineage.families),
+        settings=settings,
+        judgments=judgments,
+        fit=fit,
+    )

@@ -1,9 +1,11 @@
 """What a rewrite must keep, and what the rewriting stage made."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Literal, get_args
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from statistics import fmean
+from typing import Literal, Self, get_args
 
+from otherhand.records.calls import Ending
 from otherhand.records.results import Result, unexported
 from otherhand.records.texts import Exclusion, Text
 
@@ -24,7 +26,8 @@ class Rules:
 
 @dataclass(frozen=True)
 class Defect(Result):
-    kind: DefectKind
+    kind: DefectKind | Ending
+    """An ending where the writer gave no usable reply."""
     detail: str
 
 
@@ -60,3 +63,26 @@ class Rewriting(Result):
     """Every included item in every hand."""
     changed_shares: Mapping[str, float] = unexported()
     """By `Text.key`."""
+
+    @classmethod
+    def combined(cls, parts: Sequence[Self]) -> Self:
+        """Several batches of one study's items, as one."""
+        texts = tuple(text for part in parts for text in part.texts)
+        shares = {key: share for part in parts for key, share in part.changed_shares.items()}
+
+        def total(hands: Sequence[Hand]) -> Hand:
+            writer = hands[0].writer
+            own = [shares[text.key] for text in texts if text.writer == writer]
+            counts = {f.name: sum(getattr(hand, f.name) for hand in hands) for f in fields(Hand) if f.type is int}
+            return Hand(writer=writer, changed_share=fmean(own) if own else None, **counts)
+
+        return cls(
+            items=sum(part.items for part in parts),
+            included=sum(part.included for part in parts),
+            pending=sum(part.pending for part in parts),
+            hands=tuple(map(total, zip(*(part.hands for part in parts), strict=True))),
+            exclusions=tuple(exclusion for part in parts for exclusion in part.exclusions),
+            meaning_checker=parts[0].meaning_checker,
+            texts=texts,
+            changed_shares=shares,
+        )

@@ -1,0 +1,82 @@
+"""The rewrite check: the same protected spans, about the same length, and prose that is not copied."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from otherhand.errors import InputError
+from otherhand.fidelity import words
+from otherhand.fidelity.chatter import trimmed, without_chatter
+from otherhand.fidelity.spans import Content, read
+from otherhand.records.results import Result
+from otherhand.records.rewrites import Defect, Rules
+
+MAX_CHARS = 1_000_000
+_MAX_LISTED = 20
+_SHOWN_CHARS = 80
+_DEFAULTS = Rules()
+
+
+@dataclass(frozen=True)
+class Check(Result):
+    passed: bool
+    defects: tuple[Defect, ...]
+    length_ratio: float | None
+    """The rewrite's words over the original's. None if the original has none."""
+    copied_share: float
+    """Of the original's different prose n-grams, the share that reappear."""
+    changed_share: float
+    """Of the rewrite's words, the share that changed hands: not protected, and not in a run that was copied."""
+
+
+def check(original: str, rewrite: str, rules: Rules = _DEFAULTS) -> Check:
+    for place, text in (("the original", original), ("the rewrite", rewrite)):
+        refuse_if_too_long(text, place)
+    before, after = read(original, rules.protect), read(rewrite, rules.protect)
+    theirs = set(words.ngrams(before.run, rules.ngram))
+    copied = len(theirs.intersection(words.ngrams(after.run, rules.ngram))) / len(theirs) if theirs else 0.0
+    ratio = after.size / before.size if before.size else None
+    defects = list(_span_defects(before, after, rules))
+    if (after.size and ratio is None) or (ratio is not None and not rules.min_length <= ratio <= rules.max_length):
+        allowed = f"it should be {rules.min_length:g} to {rules.max_length:g} times as long"
+        defects.append(
+            Defect("length", f"{after.size:,.0f} words against the original's {before.size:,.0f}; {allowed}")
+        )
+    if copied > rules.max_copied:
+        detail = (
+            f"{copied:.0%} of the original's runs of {rules.ngram} words reappear; the limit is {rules.max_copied:.0%}"
+        )
+        defects.append(Defect("copied_prose", detail))
+    if without_chatter(rewrite, original) != trimmed(rewrite):
+        defects.append(Defect("preamble", "there is a remark or a wrapper before or after the text"))
+    return Check(not defects, tuple(defects), ratio, copied, _changed_share(before, after, theirs, rules.ngram))
+
+
+def refuse_if_too_long(text: str, place: object) -> None:
+    if len(text) > MAX_CHARS:
+        raise InputError(place, f"the text is over the limit of {MAX_CHARS:,} characters", "Split it into parts.")
+
+
+def _span_defects(before: Content, after: Content, rules: Rules) -> Iterator[Defect]:
+    for kind in rules.protect:
+        theirs, own = before.spans[kind], after.spans[kind]
+        faults = [(span, "is missing") for span in theirs if span not in own]
+        faults += [(span, "is not in the original") for span in own if span not in theirs]
+        for span, fault in faults[:_MAX_LISTED]:
+            shown = " ".join(span.split())
+            shown = shown if len(shown) <= _SHOWN_CHARS else shown[:_SHOWN_CHARS] + "…"
+            marks = {"quotation": '"', "code_span": "`", "code_block": "`"}.get(kind, "")
+            yield Defect(kind, f"{marks}{shown}{marks} {fault}")
+        if len(faults) > _MAX_LISTED:
+            yield Defect(kind, f"{len(faults) - _MAX_LISTED:,} more differ")
+
+
+def _changed_share(before: Content, after: Content, theirs: set[tuple[str, ...]], n: int) -> float:
+    # A heading or a list item can be shorter than a run, and still be a copy.
+    whole_blocks = set(map(tuple, before.prose))
+    kept = [same for block in after.prose for same in [tuple(block) in whole_blocks] * len(block)]
+    run = after.run
+    for start, gram in enumerate(words.ngrams(run, n)):
+        if gram in theirs:
+            kept[start : start + len(gram)] = [True] * len(gram)
+    changed = words.size([word for word, same in zip(run, kept, strict=True) if not same])
+    return changed / after.size if after.size else 0.0

@@ -6,6 +6,7 @@ from typing import Literal
 import polars as pl
 
 from otherhand.analysis.settings import Method
+from otherhand.lineage import Relation
 from otherhand.records.results import Interval, Result, Verdict, unexported
 from otherhand.stats.clustered import Floats
 
@@ -78,9 +79,10 @@ class Leaning(Result):
     dimension: str | None
     judge: str
     writer: str
-    points: float
+    relation: Relation
     texts: int
-    own: bool
+    points: float | None
+    """None where the adjusted model could not be fitted, or left this judge out."""
 
 
 @dataclass(frozen=True)
@@ -113,7 +115,7 @@ class Effects(Result):
     leanings: tuple[Leaning, ...] = ()
     tastes: tuple[Taste, ...] = ()
     standings: tuple[Standing, ...] = ()
-    """Only under recusal."""
+    """For ratings, wherever the adjusted model ties all writers to one scale."""
     corrections: tuple[Correction, ...] = unexported(default=())
     """None for an own cell whose effect is not estimable."""
     items: pl.Series = unexported(default_factory=pl.Series)

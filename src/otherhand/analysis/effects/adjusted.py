@@ -1,0 +1,122 @@
+"""The adjusted method: own scores, less what each judge's own use of the scale and the other judges imply."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from otherhand.analysis.effects import reasons
+from otherhand.analysis.effects.layout import arrange
+from otherhand.analysis.effects.ordinal import OrdinalFit
+from otherhand.analysis.effects.questions import Answer, OwnCells, Question, Term
+from otherhand.stats.clustered import Floats
+from otherhand.stats.marginal import NotConverged
+
+FEWEST_ITEMS = 20
+FEWEST_OUTSIDERS = 10
+"""Texts by other families that a judge must have read for its own cells to count."""
+
+
+class Adjusted:
+    def __init__(self, cells: OwnCells) -> None:
+        self.cells = cells
+        data = cells.observations
+        self._rank = data.absorbed.rank(cells.baselines, cells.design)
+        outsiders = np.bincount(data.kinds.judge, data.counts * ~data.own, len(data.judges))
+        self._anchored = ((outsiders >= FEWEST_OUTSIDERS) & data.varied(~data.own))[cells.judge]
+        readers = np.bincount(data.camps[0][data.kinds.judge], data.counts)
+        self.two_camps = np.count_nonzero(readers >= FEWEST_ITEMS) < 3
+        """Covariances then give only the product of the two families' slopes."""
+        self.plain = self._fits(with_length=False)
+        """The fit, then those at the extreme slope ratios, if any. Empty if one did not converge."""
+        self.fits = self._fits(with_length=True) if _lengths_vary(data.length) else self.plain
+
+    def _fits(self, with_length: bool) -> list[OrdinalFit]:
+        arrangement = arrange(self.cells, self._rank.blind, with_length)
+        try:
+            fit = OrdinalFit(self.cells, arrangement)
+            if not self.two_camps:
+                return [fit]
+            # The ratio is at an end of its range when the steepest judge of either family has no noise left.
+            scores = np.array([counts.sum() for counts in arrangement.layout.counts])
+            camps = np.argsort(np.bincount(fit.camps, scores))[-2:]
+            steepest = (int(np.where(fit.camps == camp, fit.slopes, -np.inf).argmax()) for camp in camps)
+            return [fit, *(OrdinalFit(self.cells, arrangement, judge) for judge in steepest)]
+        except NotConverged:
+            return []
+
+    def apart(self, term: Term) -> bool:
+        """Whether the design can estimate this term alone."""
+        return bool(self._rank.identifies(self.cells.weights((term,))))
+
+    def unused_judges(self) -> list[str]:
+        """Those with an own cell that the pooled effect does not count, where it counts any."""
+        pooled = self.cells.narrowed(self.cells.questions()[0])
+        used = self.usable(pooled)
+        unused = () if isinstance(used, str) else set(pooled.terms) - set(used)
+        return sorted({self.cells.observations.judges[self.cells.judge[term.cell]] for term in unused})
+
+    def ties_writers(self) -> bool:
+        """Whether outsiders' scores link every writer to every other, so that their standings can be compared."""
+        data = self.cells.observations
+        linking = ~data.own & (data.counts > 0)
+        edges = np.zeros(data.kinship.shape)
+        edges[data.kinds.judge[linking], data.kinds.writer[linking]] = 1
+        writers = np.unique(data.kinds.writer[data.counts > 0])
+        reached = np.arange(len(data.writers)) == writers[0]
+        for _ in writers:
+            reached = edges @ reached @ edges > 0
+        return bool(reached[writers].all())
+
+    def usable(self, question: Question) -> tuple[Term, ...] | str:
+        """Those of the question's terms that the design can estimate, or why there are none."""
+        cells = self.cells
+        terms = tuple(t for t in question.terms if question.relation == "self" or self._anchored[t.cell])
+        if not terms:
+            return reasons.UNANCHORED
+        if apart := tuple(filter(self.apart, terms)):
+            return apart
+        if question.level == "pooled":
+            # Two writers read by their own two judges show the sum of the effects, and neither alone.
+            rank = cells.observations.absorbed.rank(cells.background(question), cells.design @ cells.indicator([terms]))
+            if rank.identifies(np.ones(1)):
+                return terms
+        return reasons.CONFOUNDED
+
+    def answer(self, question: Question) -> Answer | str:
+        terms = self.usable(question)
+        if isinstance(terms, str):
+            return terms
+        items = self._items(terms)
+        if items < FEWEST_ITEMS:
+            return reasons.few_items(items, FEWEST_ITEMS)
+        if not self.fits:
+            return reasons.NOT_CONVERGED
+        weights = self.cells.weights(terms)
+        answer = across(self.fits, weights, items)
+        if self.plain and self.plain is not self.fits:
+            answer = replace(answer, ignoring_length=across(self.plain, weights, items))
+        if self.two_camps or any(term.against for term in terms):
+            return answer
+        return replace(answer, taste=self.fits[0].against_taste(weights, answer.estimate))
+
+    def _items(self, terms: tuple[Term, ...]) -> int:
+        """The fewest in any part of the comparison: the own texts, what they are set against, the other judges'."""
+        cells, data = self.cells, self.cells.observations
+        leading = [term.cell for term in terms]
+        own = np.isin(cells.of_kind, leading)
+        against = np.isin(cells.of_kind, [cell for term in terms for cell in term.against])
+        reference = against if against.any() else np.isin(data.kinds.judge, cells.judge[leading]) & ~data.own
+        return int(min(data.absorbed.items_with(np.column_stack([own, reference])).min(), data.absorbed.items))
+
+
+def across(fits: list[OrdinalFit], weights: Floats, items: int) -> Answer:
+    first, *extremes = (fit.answer(weights, items) for fit in fits)
+    return replace(first, extremes=tuple(extremes))
+
+
+def _lengths_vary(length: Floats | None) -> bool:
+    if length is None:
+        return False
+    contrast = length[0] - length[1:].sum(axis=0)
+    known = contrast[~np.isnan(contrast)]
+    return bool(len(known) and np.ptp(known))

@@ -1,0 +1,158 @@
+"""Both methods on one dimension's judgments."""
+
+from functools import cached_property
+
+import numpy as np
+
+from otherhand.analysis.effects import reasons
+from otherhand.analysis.effects.additive import additive
+from otherhand.analysis.effects.adjusted import Adjusted, across
+from otherhand.analysis.effects.observations import Observations
+from otherhand.analysis.effects.questions import Answer, OwnCells, Question
+from otherhand.analysis.effects.results import Correction, Leaning, Standing, Taste
+from otherhand.analysis.settings import Method
+from otherhand.stats.codes import factorise
+
+
+class Dimension:
+    """With a baseline, the one question is the bump; the observations are then of that condition and one other."""
+
+    def __init__(self, name: str | None, data: Observations, tiebreakers: list[str], baseline: str | None) -> None:
+        self.name, self.data, self._tiebreakers, self._baseline = name, data, tiebreakers, baseline
+        self.questions = OwnCells(data, baseline).questions()
+        varied = data.varied(np.ones(len(data.counts), dtype=bool))
+        constant = {judge: reasons.CONSTANT for judge, varies in zip(data.judges, varied, strict=True) if not varies}
+        selected = {judge: reasons.TIEBREAKER for judge in tiebreakers if judge in data.judges}
+        # The likelihood allows for a tie-breaker's selection only if each reading holds the scores that caused it.
+        siblings = len(set(data.camps[0])) < len(data.judges)
+        self.left_out: dict[Method, dict[str, str]] = {
+            "additive": constant | selected,
+            "adjusted": constant | (selected if siblings else {}),
+        }
+        self._cells: dict[tuple[str, ...], OwnCells] = {}
+
+    def answers(self, method: Method) -> dict[Question, Answer | str]:
+        if obstacle := self._obstacle(method):
+            found: dict[Question, Answer | str] = dict.fromkeys(self.questions, obstacle)
+            return self._among_siblings(method, found) if obstacle == reasons.ONE_FAMILY else found
+        cells, left_out = self._own_cells(method), self.left_out[method]
+        asked = {question: narrow for question in self.questions if (narrow := cells.narrowed(question)).terms}
+        questions = list(asked.values())
+        answers = additive(cells, questions) if method == "additive" else map(self._adjusted.answer, questions)
+        found = dict(zip(asked, answers, strict=True))
+
+        def why_not(question: Question) -> str:
+            judges = (self.data.judges[cells.judge[c]] for term in question.terms for c in (term.cell, *term.against))
+            return next((left_out[judge] for judge in judges if judge in left_out), reasons.NO_OWN_TEXTS)
+
+        return {question: found.get(question) or why_not(question) for question in self.questions}
+
+    def _among_siblings(self, method: Method, found: dict[Question, Answer | str]) -> dict[Question, Answer | str]:
+        """One family's judges can still show whether each prefers itself, with its siblings as the outsiders."""
+        if not any(question.relation == "self" for question in found):
+            return found
+        models = Dimension(self.name, self.data.among_siblings(), self._tiebreakers, None)
+        if models._obstacle(method):
+            return found
+        extras = {(q.level, q.name): answer for q, answer in models.answers(method).items()}
+        return found | {q: extras[q.level, q.name] for q in found if q.relation == "self"}
+
+    def _own_cells(self, method: Method) -> OwnCells:
+        left_out = tuple(self.left_out[method])
+        if left_out not in self._cells:
+            kept = ~np.isin(self.data.judges, left_out)[self.data.kinds.judge]
+            self._cells[left_out] = OwnCells(self.data.only(kept), self._baseline)
+        return self._cells[left_out]
+
+    def _obstacle(self, method: Method) -> str | None:
+        left_out = self.left_out[method]
+        camps = [
+            camp for judge, camp in zip(self.data.judges, self.data.camps[0], strict=True) if judge not in left_out
+        ]
+        if len(self.data.judges) == 1:
+            return reasons.ONE_JUDGE
+        if len(set(camps)) > 1:
+            return None
+        return next(iter(left_out.values()), reasons.ONE_FAMILY)
+
+    @cached_property
+    def _adjusted(self) -> Adjusted:
+        return Adjusted(self._own_cells("adjusted"))
+
+    @property
+    def _fitted(self) -> bool:
+        return self._obstacle("adjusted") is None and bool(self._adjusted.fits)
+
+    def notes(self, methods: tuple[Method, ...]) -> list[str]:
+        where = "" if self.name is None else f" of {self.name}"
+        notes = []
+        for judge, reason in self.left_out["additive"].items():
+            if fits := [method for method in methods if judge in self.left_out[method]]:
+                notes.append(f"{judge} is left out of the {' and the '.join(fits)} fit{where}. {reason}")
+        if "adjusted" in methods and self._fitted:
+            if judges := self._adjusted.unused_judges():
+                notes.append(reasons.unused(judges, where))
+            if self._adjusted.two_camps:
+                notes.append(reasons.TWO_FAMILIES)
+        return notes
+
+    def corrections(self) -> list[Correction]:
+        """Each own cell of an estimable family loses its own estimate; or the pooled one, if only that is known."""
+        if not self._fitted:
+            return []
+        adjusted, cells = self._adjusted, self._adjusted.cells
+        found = {}
+        for question in self.questions:
+            if question.relation == "self" or question.level == "judge":
+                continue
+            terms, answer = adjusted.usable(cells.narrowed(question)), adjusted.answer(cells.narrowed(question))
+            if isinstance(terms, str) or isinstance(answer, str):
+                continue
+            for term in terms:
+                if not adjusted.apart(term):
+                    found[term.cell] = answer
+                elif question.level == "family":
+                    found[term.cell] = across(adjusted.fits, cells.weights((term,)), answer.items)
+        corrections = []
+        for cell, answer in sorted(found.items()):
+            judge = cells.judge[cell]
+            writers = tuple(np.array(self.data.writers)[self.data.kinship[judge] == cells.is_self[cell]].tolist())
+            slack = max((abs(end.value - answer.value) for end in answer.extremes), default=0)
+            name = self.data.judges[judge]
+            corrections.append(Correction(self.name, name, writers, answer.value, answer.influence, slack))
+        return corrections
+
+    def leanings(self, adjusted: bool) -> list[Leaning]:
+        data = self.data
+        pair, example = factorise(data.kinds.judge, data.kinds.writer)
+        texts = np.bincount(pair, data.counts)
+        fitted = adjusted and self._fitted
+        points = np.bincount(pair, self._adjusted.fits[0].surprises()) / texts if fitted else None
+        leanings = []
+        for index, kind in enumerate(example):
+            judge, writer = data.judges[data.kinds.judge[kind]], data.writers[data.kinds.writer[kind]]
+            lean = None if points is None or judge in self.left_out["adjusted"] else float(points[index])
+            leanings.append(
+                Leaning(self.name, judge, writer, data.lineage.relation(judge, writer), int(texts[index]), lean)
+            )
+        return leanings
+
+    def tastes(self) -> list[Taste]:
+        if not self._fitted or self._adjusted.two_camps or not self._adjusted.cells.texts.any():
+            return []
+        fit, data = self._adjusted.fits[0], self._adjusted.cells.observations
+        if fit.spread is None:
+            return []
+        unrelated = ~data.own & (data.counts > 0)
+        pairs = factorise(data.camps[0][data.kinds.judge[unrelated]], data.camps[1][data.kinds.writer[unrelated]])[1]
+        return [Taste(self.name, fit.taste_in_points(fit.spread), len(pairs), fit.spread.df)]
+
+    def standings(self) -> list[Standing]:
+        if self.data.kinds.rival is not None or not self._fitted or not self._adjusted.plain:
+            return []
+        cells = self._adjusted.cells
+        if not self._adjusted.ties_writers():
+            return []
+        read = np.bincount(self.data.kinds.writer, cells.observations.counts) > 0
+        found = zip(self.data.writers, *self._adjusted.plain[0].standings(), read, strict=True)
+        return [Standing(self.name, writer, float(mean), influence) for writer, mean, influence, kept in found if kept]

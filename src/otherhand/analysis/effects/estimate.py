@@ -1,0 +1,122 @@
+"""Judgments to effects, over every dimension and method."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from otherhand.analysis.effects import reasons
+from otherhand.analysis.effects.dimension import Dimension
+from otherhand.analysis.effects.observations import Observations
+from otherhand.analysis.effects.questions import Answer
+from otherhand.analysis.effects.results import POOLED, Effect, Effects
+from otherhand.analysis.effects.verdicts import decide
+from otherhand.analysis.settings import Method, Settings
+from otherhand.analysis.tiebreak import tiebreak_judges
+from otherhand.records.judgments import Judgments
+
+MARGIN = 0.02
+"""The default margin, as a share of the scale: 0.08 points on a scale of 1 to 5."""
+
+Asked = list[tuple[Effect, Answer | str]]
+
+
+def effects(judgments: Judgments, settings: Settings) -> Effects:
+    """Pooled, by family and by judge, for each dimension and method. A table that names no writers has none."""
+    if not judgments.writers:
+        return Effects()
+    table = _Table(judgments, settings)
+    dimensions = list(table.dimensions(table.rows))
+    asked: dict[Method, Asked] = {method: [] for method in settings.methods}
+    for method, found in asked.items():
+        for dimension in dimensions:
+            found += table.ask(dimension, method)
+        if not dimensions:
+            found.append((Effect("family", POOLED, None, method, "pooled"), reasons.NO_OWN_TEXTS))
+    fitted = dimensions if "adjusted" in settings.methods else []
+    return Effects(
+        tuple(effect for found in asked.values() for effect in decide(found, settings.alpha)),
+        table.notes(dimensions),
+        tuple(leaning for dimension in dimensions for leaning in dimension.leanings(adjusted=bool(fitted))),
+        tuple(taste for dimension in fitted for taste in dimension.tastes()),
+        tuple(standing for dimension in fitted for standing in dimension.standings()),
+        tuple(correction for dimension in fitted for correction in dimension.corrections()),
+        table.items,
+    )
+
+
+def bumps(judgments: Judgments, settings: Settings, baseline: str) -> Effects:
+    """The pooled effect under each other condition, less that under the baseline; for dimensions and sets of them."""
+    table = _Table(judgments, settings)
+    asked: dict[Method, Asked] = {method: [] for method in settings.methods}
+    for condition in judgments.names("condition"):
+        if condition == baseline or not judgments.writers:
+            continue
+        rows = table.rows.filter(pl.col("condition").is_in([baseline, condition]))
+        dimensions = list(table.dimensions(rows, baseline))
+        for method, found in asked.items():
+            each = {d.name: pair for d in dimensions for pair in table.ask(d, method)}
+            for name, members in settings.dimension_sets.items():
+                if parts := [each[member] for member in members if member in each]:
+                    each[name] = replace(parts[0][0], dimension=name), _mean([answer for _, answer in parts])
+            found += [(replace(e, condition=condition, baseline=baseline), answer) for e, answer in each.values()]
+    return Effects(tuple(e for found in asked.values() for e in decide(found, settings.alpha)), items=table.items)
+
+
+class _Table:
+    """The judgments that can enter a contrast between families."""
+
+    def __init__(self, judgments: Judgments, settings: Settings) -> None:
+        rows, self.lineage, self._methods = judgments.rows, judgments.lineage, settings.methods
+        if "arm" in rows.columns and rows["arm"].has_nulls():
+            rows = rows.filter(pl.col("arm").is_null())
+        self._tiebreakers = tiebreak_judges(replace(judgments, rows=rows))
+        self._unknown = sorted({*judgments.judges, *judgments.writers} - set(self.lineage.families))
+        names = [column for column in ("judge", "writer", "writer_a", "writer_b") if column in rows.columns]
+        if self._unknown or any(rows[column].has_nulls() for column in names):
+            rows = rows.filter(pl.col(column).is_in(list(self.lineage.families)) for column in names)
+        if judgments.kind == "votes":
+            rows = rows.filter(pl.col("writer_a") != pl.col("writer_b"))
+        self.rows, self.items = rows, judgments.rows["item"].unique().sort()
+        self._margin, self._scale, self._votes = settings.margin, judgments.scale, judgments.kind == "votes"
+
+    def dimensions(self, rows: pl.DataFrame, baseline: str | None = None) -> Iterator[Dimension]:
+        parts = rows.partition_by("dimension", as_dict=True) if "dimension" in rows.columns else {(None,): rows}
+        for (name,), part in sorted(parts.items(), key=lambda entry: entry[0][0] or ""):
+            if part.height and (baseline is None or part["condition"].n_unique() == 2):
+                yield Dimension(name, Observations.of(part, self.lineage, self.items), self._tiebreakers, baseline)
+
+    def ask(self, dimension: Dimension, method: Method) -> Asked:
+        span = 1 if self._votes else np.ptp(self._scale.values if self._scale else dimension.data.ranges)
+        margin = self._margin or MARGIN * float(span)
+        return [
+            (Effect(question.relation, question.name, dimension.name, method, question.level, margin=margin), answer)
+            for question, answer in dimension.answers(method).items()
+        ]
+
+    def notes(self, dimensions: list[Dimension]) -> tuple[str, ...]:
+        notes = []
+        if self._unknown:
+            notes.append(
+                f"Left out of the own-family effects, being of unknown lineage: {', '.join(self._unknown)}. "
+                "Declare each with --family MODEL=FAMILY."
+            )
+        notes += [note for dimension in dimensions for note in dimension.notes(self._methods)]
+        return tuple(dict.fromkeys(notes))
+
+
+def _mean(answers: list[Answer | str]) -> Answer | str:
+    """Of several dimensions' answers. The same items underlie them all, so their influences add."""
+    known = [answer for answer in answers if isinstance(answer, Answer)]
+    if len(known) < len(answers):
+        return next(answer for answer in answers if isinstance(answer, str))
+
+    def mean(parts: list[Answer]) -> Answer:
+        value, influence = np.mean([p.value for p in parts]), np.mean([p.influence for p in parts], axis=0)
+        return Answer(float(value), influence, min(part.items for part in parts))
+
+    if not any(answer.extremes for answer in known):
+        return mean(known)
+    ends = [sorted(answer.extremes or [answer], key=lambda end: end.value) for answer in known]
+    return replace(mean(known), extremes=(mean([end[0] for end in ends]), mean([end[-1] for end in ends])))

@@ -1,0 +1,37 @@
+"""Why an effect is not estimable or is limited, and what would help."""
+
+ONE_JUDGE = (
+    "With one judge, its leaning cannot be told from the texts' quality. "
+    "Have the same texts judged by models of two other families."
+)
+ONE_FAMILY = (
+    "All the judges are of one family, so a leaning that they share cannot be told from the texts' quality. "
+    "Add judges of two other families."
+)
+NO_OWN_TEXTS = "No judge read a text by its own family. If some did, declare the families with --family MODEL=FAMILY."
+CONFOUNDED = (
+    "The design cannot tell this effect from the baselines or from another effect. It needs a judge of another family "
+    "to read the same texts, and the own judge to read other families' texts."
+)
+CONSTANT = "The judge gave every text the same score. Check its replies, or use a finer scale."
+TIEBREAKER = "The judge read only texts that were in dispute, which are no random sample. Have it read the others too."
+UNANCHORED = (
+    "The judge read too few texts by other families, or gave them all one score, so its use of the scale is unknown. "
+    "Have it read more of them."
+)
+TWO_FAMILIES = (
+    "With judges of two families only, how steeply each uses the scale is unknown, so each adjusted interval spans "
+    "every ratio of their slopes. A judge of a third family would narrow it."
+)
+NOT_CONVERGED = "The model's fit did not converge. More items, or a judge of another family, would help."
+
+
+def few_items(items: int, needed: int) -> str:
+    return f"The comparison rests on {items} item{'' if items == 1 else 's'}, and needs at least {needed}. Judge more."
+
+
+def unused(judges: list[str], where: str) -> str:
+    return (
+        f"The adjusted effects{where} leave out own texts read by {', '.join(judges)}: "
+        "too few texts by other families, or scores by other judges, are there to compare them with."
+    )

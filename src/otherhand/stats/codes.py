@@ -1,0 +1,44 @@
+"""Integer codes and the sparse matrices that are made from them."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
+
+from otherhand.stats.clustered import Integers
+
+
+def factorise(*columns: Integers) -> tuple[Integers, Integers]:
+    """Number the distinct rows of these non-negative columns in sorted order; and give an example row of each."""
+    key = np.zeros(len(columns[0]), dtype=np.int64)
+    for column in columns:
+        key *= int(column.max(initial=0)) + 1
+        key += column
+    size = int(key.max(initial=0)) + 1
+    if size > 4 * len(key) + 2**16:
+        _, examples, codes = np.unique(key, return_index=True, return_inverse=True)
+        return codes, examples
+    example = np.full(size, -1, dtype=np.int32)
+    example[key] = np.arange(len(key), dtype=np.int32)
+    present = example >= 0
+    return (np.cumsum(present, dtype=np.int32) - 1)[key], example[present]
+
+
+def run_starts(*columns: Integers) -> Integers:
+    """Where each run of equal rows begins."""
+    changed = np.zeros(len(columns[0]), dtype=bool)
+    changed[:1] = True
+    for column in columns:
+        changed[1:] |= column[1:] != column[:-1]
+    return np.flatnonzero(changed)
+
+
+def ranges(starts: Integers, counts: Integers) -> Integers:
+    """`start, start + 1, ...` for each start and count, end to end."""
+    return np.repeat(starts - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
+
+
+def dummies(codes: Integers, size: int, values: ArrayLike = 1.0) -> csr_array:
+    """A row for each code, with its value in that column. A negative code gives an empty row."""
+    present = codes >= 0
+    data = np.broadcast_to(np.asarray(values, dtype=float), codes.shape)[present]
+    return csr_array((data, codes[present], np.append(0, np.cumsum(present))), shape=(len(codes), size))

@@ -1,0 +1,168 @@
+"""Marginal maximum likelihood for the graded response model, by quadrature."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from otherhand.stats.clustered import Floats, Integers
+from otherhand.stats.graded import GradedModel, Table
+from otherhand.stats.readings import Sample
+
+STEPS = 200
+REFRESH = 12
+CLOSE = 1e-3
+"""The squared distance from the maximum, in standard errors, at which the search ends."""
+NEGLIGIBLE = 1e-6
+"""A node with less of a text's posterior than this adds nothing to the information."""
+
+
+class NotConverged(Exception):
+    """The likelihood has no clear maximum."""
+
+
+@dataclass(frozen=True)
+class Point:
+    """The model at one value of its parameters."""
+
+    theta: Floats
+    nodes: Floats
+    table: Table
+    posterior: Floats
+    """The sample's patterns by nodes."""
+    counts: Floats
+    """The expected count of each cell at each node."""
+    objective: float
+    gradient: Floats
+
+
+@dataclass(frozen=True)
+class Fit:
+    model: GradedModel
+    sample: Sample
+    point: Point
+    inverse: Floats
+    """Of the observed information, prior included."""
+    live: tuple[Integers, ...]
+    """The pairs of pattern and node that have any posterior weight."""
+    node_scores: csr_array
+    """For each of those pairs, the gradient of the log-likelihood, were the node the text's quality."""
+
+
+def maximise(model: GradedModel, sample: Sample) -> Fit:
+    """Quasi-Newton steps from the scores' outer product, ended only where the exact information confirms a maximum."""
+    point = _evaluate(model, sample, model.start(), None)
+    for step in range(STEPS):
+        if step in (0, 2) or step % REFRESH == 0:
+            scores = pattern_scores(model, sample.patterns, point)
+            inverse = np.linalg.inv(cross_product(scores, sample.weights) + model.penalty(point.theta)[2])
+        if point.gradient @ inverse @ point.gradient < CLOSE:
+            fit = _observed(model, sample, point)
+            inverse = fit.inverse
+            if point.gradient @ inverse @ point.gradient < 10 * CLOSE:
+                return fit
+        moved = _climb(model, sample, point, inverse @ point.gradient)
+        inverse = _bfgs(inverse, moved.theta - point.theta, point.gradient - moved.gradient)
+        low, high, spacing = model.grid(moved.theta, sample.patterns)
+        nodes = moved.nodes
+        covered = nodes[0] <= low + 0.5 and nodes[-1] >= high - 0.5 and nodes[1] - nodes[0] <= spacing
+        point = moved if covered else _evaluate(model, sample, moved.theta, None)
+    raise NotConverged
+
+
+def posterior(patterns: csr_array, table: Table) -> tuple[Floats, Floats]:
+    """Each pattern's weights on the nodes, and its log-likelihood up to a constant."""
+    weights = patterns @ table.log
+    peak = weights.max(axis=1, keepdims=True)
+    weights -= peak
+    np.exp(np.maximum(weights, -60, out=weights), out=weights)
+    total = weights.sum(axis=1, keepdims=True)
+    weights /= total
+    return weights, (peak + np.log(total))[:, 0]
+
+
+def pattern_of(patterns: csr_array) -> Integers:
+    """The pattern that each entry belongs to."""
+    return np.repeat(np.arange(patterns.shape[0]), np.diff(patterns.indptr))
+
+
+def expectations(patterns: csr_array, weights: Floats, functions: Floats) -> Floats:
+    """For each entry, the posterior mean of each of its cell's functions (functions by cells by nodes)."""
+    pattern, cell = pattern_of(patterns), patterns.indices
+    by_cell = np.ascontiguousarray(functions.transpose(1, 2, 0))
+    order = np.argsort(cell.astype(np.min_scalar_type(len(by_cell))), kind="stable")
+    means = np.empty((len(cell), len(functions)))
+    for values, entries in zip(by_cell, np.split(order, np.cumsum(np.bincount(cell))), strict=False):
+        means[entries] = weights[pattern[entries]] @ values
+    return means
+
+
+def chained(model: GradedModel, patterns: csr_array, derivatives: Floats) -> csr_array:
+    """Patterns by forms, from each entry's derivatives by its three forms."""
+    columns = patterns.indices[:, None] + model.cells * np.arange(3, dtype=np.int32)
+    return csr_array((derivatives.ravel(), columns.ravel(), 3 * patterns.indptr), (patterns.shape[0], 3 * model.cells))
+
+
+def pattern_scores(model: GradedModel, patterns: csr_array, point: Point) -> csr_array:
+    """The gradient of each pattern's log-likelihood."""
+    return chained(model, patterns, expectations(patterns, point.posterior, point.table.derivatives)) @ model.forms
+
+
+def cross_product(rows: csr_array, weights: Floats) -> Floats:
+    if rows.nnz < 0.1 * rows.shape[0] * rows.shape[1]:
+        return np.asarray((rows.T @ (rows * weights[:, None])).toarray())
+    total = np.zeros((rows.shape[1],) * 2)
+    for start in range(0, len(weights), 8192):
+        part = slice(start, start + 8192)
+        dense = rows[part].toarray() * np.sqrt(weights[part, None])
+        total += dense.T @ dense
+    return total
+
+
+def _evaluate(model: GradedModel, sample: Sample, theta: Floats, nodes: Floats | None) -> Point:
+    if nodes is None:
+        low, high, spacing = model.grid(theta, sample.patterns)
+        nodes = np.linspace(low, high, int(min(1.15 * (high - low) / spacing, 1000)) + 2)
+    table = model.table(theta, nodes)
+    weights, likelihoods = posterior(sample.patterns, table)
+    counts = sample.patterns.T @ (weights * sample.weights[:, None])
+    penalty, pull, _ = model.penalty(theta)
+    gradient = np.einsum("fcn,cn->fc", table.derivatives, counts).ravel() @ model.forms - pull
+    return Point(theta, nodes, table, weights, counts, float(likelihoods @ sample.weights) - penalty, gradient)
+
+
+def _climb(model: GradedModel, sample: Sample, point: Point, direction: Floats) -> Point:
+    length = min(1, 2 / np.abs(direction).max())
+    for _ in range(25):
+        moved = _evaluate(model, sample, point.theta + length * direction, point.nodes)
+        if moved.objective >= point.objective + 0.1 * length * (direction @ point.gradient):
+            return moved
+        length /= 2
+    raise NotConverged
+
+
+def _bfgs(inverse: Floats, step: Floats, change: Floats) -> Floats:
+    curvature = step @ change
+    if curvature <= 0:
+        return inverse
+    turned = inverse @ change
+    half = np.outer(step, (step * (1 + change @ turned / curvature) / 2 - turned) / curvature)
+    return np.asarray(inverse + half + half.T)
+
+
+def _observed(model: GradedModel, sample: Sample, point: Point) -> Fit:
+    """Louis's identity: the information were quality known, less the posterior variance of the score."""
+    pattern, node = live = np.nonzero(point.posterior > NEGLIGIBLE)
+    pairs = sample.patterns[pattern]
+    derivatives = point.table.derivatives.transpose(1, 2, 0)[pairs.indices, node[pattern_of(pairs)]]
+    scores = chained(model, pairs, derivatives) @ model.forms
+    weights = point.posterior[live]
+    means = csr_array((weights, (pattern, np.arange(len(pattern))))) @ scores
+    missing = cross_product(scores, weights * sample.weights[pattern]) - cross_product(means, sample.weights)
+    complete = model.information(point.theta, point.nodes, point.table, point.counts)
+    information = complete - missing + model.penalty(point.theta)[2]
+    try:
+        np.linalg.cholesky(information)
+    except np.linalg.LinAlgError:
+        raise NotConverged from None
+    return Fit(model, sample, point, np.linalg.inv(information), live, scores)

@@ -7,8 +7,9 @@ is done to a name is done once, however many rows hold it.
 import polars as pl
 
 from otherhand.readers import limits
-from otherhand.readers.columns import Layout
+from otherhand.readers.columns import TEXT_ROLES, Layout
 from otherhand.readers.formats.table import Table
+from otherhand.store.tables import unescaped
 
 _LENGTHS = ("length", "length_a", "length_b")
 
@@ -38,6 +39,8 @@ def read_cells(table: Table, layout: Layout) -> pl.DataFrame:
 
 
 def _plain(cell: pl.Expr, role: str) -> pl.Expr:
+    if role in TEXT_ROLES:
+        return unescaped(cell)
     return _number(cell.str.replace_all("[, ]", "")) if role in _LENGTHS else cell.cast(pl.Categorical)
 
 

@@ -21,6 +21,7 @@ _NAMES = {
     "writer_a": "model_a",
     "writer_b": "model_b",
     "winner": "| verdict preference choice",
+    "variant": "turn",
     "dimension": "criterion aspect metric",
     "repeat": "epoch trial rep",
     "length": "response_length output_length response_chars",
@@ -28,7 +29,13 @@ _NAMES = {
     "writer_family": "model_family",
     "writer_a_family": "model_a_family",
     "writer_b_family": "model_b_family",
+    "text": "response output answer completion",
+    "text_a": "response_a output_a answer_a",
+    "text_b": "response_b output_b answer_b",
+    "context": "question prompt instruction input",
 }
+TEXT_ROLES = ("text", "text_a", "text_b", "context", "rubric")
+"""Read only to set up a study."""
 _SHARED = ("item", "judge", "task", "variant", "condition", "arm", "edited", "dimension", "group", "repeat", "look")
 _RATINGS = (*_SHARED, "writer", "score", "scale", "length", "judge_family", "writer_family", "error")
 _VOTES = (
@@ -55,15 +62,16 @@ def expected_names(options: Options) -> list[str]:
     return [*_RATINGS, *_VOTES, *usual, *options.columns.values(), *options.judge_columns, *options.dimension_columns]
 
 
-def find_layout(table: Table, options: Options) -> Layout:
+def find_layout(table: Table, options: Options, *, texts: bool = False) -> Layout:
     chosen = {role: column and find_column(table, column) for role, column in options.columns.items()}
     votes = "writer_a" in chosen or bool(_candidates("writer_a", table.columns))
-    roles = _VOTES if votes else _RATINGS
+    roles = (*(_VOTES if votes else _RATINGS), *(TEXT_ROLES if texts else ()))
     if unknown := [role for role in chosen if role not in roles]:
         raise InputError("--column", f"{unknown[0]!r} is no role in {table.place}", f"Use one of {', '.join(roles)}.")
     listed = [find_column(table, column) for column in (*options.judge_columns, *options.dimension_columns)]
     free = [column for column in table.columns if column not in (*chosen.values(), *listed)]
     found = {role: _candidates(role, free) for role in roles} | {r: [c] if c else [] for r, c in chosen.items()}
+    found["item"] = [column for column in found["item"] if column not in found.get("text", ())]
     columns = {role: candidates[0] for role, candidates in found.items() if candidates}
     questions = [
         f"the {role} could be {' or '.join(candidates)} (--column {role}=NAME)"

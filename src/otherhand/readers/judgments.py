@@ -1,22 +1,17 @@
 """Tables, frames and logs, merged into one judgment table."""
 
-import os
 from collections.abc import Sequence
-from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from otherhand.errors import InputError
-from otherhand.readers import limits
-from otherhand.readers.cells import read_cells
-from otherhand.readers.columns import expected_names, find_layout
+from otherhand.readers.columns import TEXT_ROLES
 from otherhand.readers.duplicates import without_duplicates
-from otherhand.readers.names import FAMILY_ROLES, MODEL_ROLES, lineage_of, tidy
+from otherhand.readers.names import FAMILY_ROLES, MODEL_ROLES, lineage_of
 from otherhand.readers.options import Options
 from otherhand.readers.scores import read_ratings, read_votes
-from otherhand.readers.tables import frame_table, open_table
+from otherhand.readers.sources import Gathered, gather
 from otherhand.records.judgments import Judgments
 from otherhand.records.scale import Scale
 from otherhand.store.tables import BELOW
@@ -24,30 +19,16 @@ from otherhand.store.tables import BELOW
 _REASONS = pl.Enum(["error", "missing_name", "declared_failure", "blank_score", "off_scale"])
 
 
-def read_judgments(sources: Sequence[Any], options: Options = Options()) -> Judgments:  # noqa: B008 - it is frozen
-    """Each source is a path, or a pandas or polars frame."""
-    if len(options.judges) not in (0, 1, len(sources)):
-        raise InputError("--judge", f"is given {len(options.judges)} times", "Give it once, or once for each file.")
-    judges = options.judges * len(sources) if len(options.judges) == 1 else options.judges
-    frames = [_cells(source, replace(options, judges=judges[at : at + 1])) for at, source in enumerate(sources)]
-    place = ", ".join(str(s) if isinstance(s, str | os.PathLike) else "the data frame" for s in sources)
-    if len({"writer_a" in frame.columns for frame in frames}) > 1:
-        raise InputError(place, "mixes ratings with votes on pairs", "Audit each kind apart.")
-    limits.check(place, sum(frame.height for frame in frames), limits.ROWS, "judgments")
-    return _judgments(place, tidy(pl.concat(frames, how="diagonal")), options)
+def read_judgments(sources: Sequence[Any], options: Options) -> Judgments:
+    """Each source is the path of a table, a log or a folder of logs, or a pandas or polars frame."""
+    return judgments_of(gather(sources, options), options)
 
 
-def _cells(source: Any, options: Options) -> pl.DataFrame:
-    is_path = isinstance(source, str | os.PathLike)
-    table = open_table(Path(source), expected_names(options), options.sheet) if is_path else frame_table(source)
-    cells = read_cells(table, find_layout(table, options))
-    return cells if "judge" in cells.columns else cells.with_columns(judge=pl.lit(options.judges[0], pl.Categorical))
-
-
-def _judgments(place: str, rows: pl.DataFrame, options: Options) -> Judgments:
-    lineage = lineage_of(place, rows, options.families, {})
-    scale = _stated_scale(place, rows) or options.scale
-    rows = rows.drop("scale", *FAMILY_ROLES, strict=False)
+def judgments_of(gathered: Gathered, options: Options) -> Judgments:
+    place, rows = gathered.place, gathered.cells
+    lineage = lineage_of(place, rows, options.families, gathered.ids)
+    scale = _stated_scale(place, rows) or gathered.scale
+    rows = rows.drop("scale", *FAMILY_ROLES, *TEXT_ROLES, strict=False)
     names = [column for column in ("item", *MODEL_ROLES) if column in rows.columns]
     rows = _where(rows, pl.any_horizontal(pl.col(*names, "score", "word").is_not_null()))
     if rows.is_empty():
@@ -68,7 +49,7 @@ def _judgments(place: str, rows: pl.DataFrame, options: Options) -> Judgments:
     used = scored if options.repeats else without_duplicates(place, scored, lineage)
     dropped |= {"duplicate": scored.height - used.height} if used.height < scored.height else {}
     failures = unused.drop_nulls(names).with_columns(error="reason").drop("score", "word", "reason")
-    return Judgments(used, lineage, scale, failures, dropped)
+    return Judgments(used, lineage, scale, failures, {**dropped, **gathered.left_out})
 
 
 def _where(rows: pl.DataFrame, condition: pl.Expr) -> pl.DataFrame:

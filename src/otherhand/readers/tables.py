@@ -13,7 +13,6 @@ from otherhand.readers.formats.delimited import open_delimited
 from otherhand.readers.formats.table import Table, column_names, key, unreadable
 from otherhand.store.tables import unescaped
 
-JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _DELIMITED_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
 
 
@@ -22,7 +21,7 @@ def open_table(path: Path, expected: Collection[str], sheet: str | None = None) 
     suffix = path.suffix.lower()
     if suffix in _DELIMITED_SUFFIXES:
         return open_delimited(path, expected)
-    if suffix in JSON_SUFFIXES:
+    if suffix in json_records.SUFFIXES:
         return json_records.table_of(path, json_records.records(path))
     if suffix in (".xlsx", ".xlsm"):
         from otherhand.readers.formats.workbook import open_workbook

@@ -14,6 +14,7 @@ from otherhand.errors import InputError
 from otherhand.readers import limits
 from otherhand.readers.formats.table import Table, column_names
 
+SUFFIXES = (".json", ".jsonl", ".ndjson")
 _BATCH = 20_000
 
 

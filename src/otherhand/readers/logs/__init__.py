@@ -1,0 +1,1 @@
+"""Evaluation tools' logs, one format a module, each read into `Graded` records."""

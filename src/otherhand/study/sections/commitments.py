@@ -1,9 +1,9 @@
 """`[[predictions]]`, `[outcomes]`, `[conflict]` and `[publish]`"""
 
 import operator
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from otherhand.study.sections.base import Section
 
@@ -19,6 +19,10 @@ _NARROWED_BY: dict[Quantity, set[str]] = {
     "effect": {"judge", "family", "dimension"},
     "shift": {"judge", "writer", "task", "condition", "dimension"},
 }
+
+
+def _label(step: object) -> object:
+    return f"{step:g}" if isinstance(step, int | float) else step
 
 
 class Selection(Section):
@@ -40,7 +44,7 @@ class Selection(Section):
     """An edit's name. Without it, the texts as written."""
     dimension: str | None = None
     """A dimension."""
-    score: str | int | float | None = None
+    score: Annotated[str, BeforeValidator(_label)] | None = None
     """The step of the scale that `count` counts."""
 
     @property

@@ -1,0 +1,108 @@
+"""`register`, and what `run` does about registration."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from otherhand.errors import InputError
+from otherhand.pipeline.sources import sample
+from otherhand.planning.registered_power import registered_power
+from otherhand.records.results import Result
+from otherhand.registration import chain
+from otherhand.registration.chain import Link, Record
+from otherhand.registration.commitments import check_commitments
+from otherhand.registration.freezing import describe, fit_to_publish, freeze, refuse_changes
+from otherhand.registration.frozen import in_force
+from otherhand.registration.review import review as ask_for_review
+from otherhand.registration.status import Entry, entries, record_post
+from otherhand.report.render.markdown import markdown
+from otherhand.report.sections.amendment import amendment
+from otherhand.report.sections.preregistration import Design, preregistration
+from otherhand.runner.options import Options
+from otherhand.runner.runner import Runner
+from otherhand.store.lock import locked
+from otherhand.study.folder import Folder, load
+
+
+@dataclass(frozen=True)
+class Registered(Result):
+    directory: Path
+    file: str | None
+    """The newest document. None for a draft, which freezes nothing."""
+    sha256: str | None
+    """The hash to post."""
+    new: bool
+    documents: tuple[Entry, ...]
+    review: str | None = None
+    draft: str | None = None
+
+
+def register(
+    directory: str | os.PathLike[str],
+    *,
+    review: str | None = None,
+    draft: bool = False,
+    posted: str | None = None,
+    trust: Sequence[str] = (),
+) -> Registered:
+    """Freeze a study's design. For one that is registered and unchanged, give its hash again.
+
+    `review` is the key of a model that reads the design first. With `draft`, nothing is frozen, so that you can act on
+    what it says. `posted` records where you put the newest hash.
+    """
+    folder = in_force(load(directory))
+    with locked(folder.path):
+        links = chain.read(folder.path)
+        if links and (review or draft):
+            problem = "the study is registered, so it is too late for a review or a draft"
+            raise InputError(folder.path, problem, f"Its design is in {chain.REGISTRATION}.")
+        if posted is not None and not links:
+            raise InputError("--posted", "there is no hash to have posted yet", "Register first, then post the hash.")
+        text = _draft(folder) if review or draft else None
+        remarks = _review(folder, text, review, trust) if review and text else None
+        if draft:
+            return Registered(folder.path, None, None, False, (), remarks, None if review else text)
+        enforce(folder)
+        if posted is not None:
+            record_post(folder.path, links[-1], fit_to_publish("--posted", posted, folder, sample(folder)))
+        return registered(folder.path, new=not links, review=remarks)
+
+
+def enforce(folder: Folder) -> Folder:
+    """Register a study that has not been, and stop one that has changed since. Returns the folder as it is to run."""
+    folder = in_force(folder)
+    refuse_changes(folder, links := chain.read(folder.path))
+    if not links:
+        add_link(folder, links)
+    return folder
+
+
+def add_link(folder: Folder, links: list[Link], reason: str | None = None) -> None:
+    """Write the registration, or the next amendment."""
+    design = _design(folder, describe(folder, links[-1] if links else None, reason))
+    document = amendment(design, links) if links else preregistration(design)
+    freeze(folder, len(links), markdown(document), design.record)
+
+
+def registered(directory: Path, *, new: bool, review: str | None = None) -> Registered:
+    documents = entries(directory, chain.read(directory))
+    return Registered(directory, documents[-1].file, documents[-1].sha256, new, documents, review)
+
+
+def _design(folder: Folder, record: Record) -> Design:
+    texts = sample(folder)
+    check_commitments(folder, texts)
+    return Design(folder, record, texts, registered_power(texts, folder.study))
+
+
+def _draft(folder: Folder) -> str:
+    return markdown(preregistration(_design(folder, describe(folder)), draft=True))
+
+
+def _review(folder: Folder, draft: str, model: str, trust: Sequence[str]) -> str:
+    if model not in folder.models:
+        remedy = f"Name one of {', '.join(folder.models)}, or add the reviewer there."
+        raise InputError("--review", f"{model!r} is not under [models]", remedy)
+    with Runner(folder.path, {model: folder.models[model]}, Options(trust=tuple(trust))) as runner:
+        return ask_for_review(folder, draft, model, runner)

@@ -1,0 +1,96 @@
+"""The tests that a registration commits to, and their power."""
+
+from collections.abc import Mapping
+
+from otherhand.analysis.settings import Settings
+from otherhand.report.document import Block, Facts, Paragraph, Section
+from otherhand.report.numbers import decimal, percent
+from otherhand.report.sections.blocks import tabulate
+from otherhand.report.sections.power import TEST_NAMES, assumptions
+from otherhand.stats.looks import Looks
+from otherhand.stats.power import StatedPower
+from otherhand.study.schema import Study
+
+_ADJUSTED = "the adjusted (ordinal) model, which allows for each judge's use of the scale"
+
+
+def planned_tests(study: Study, items: int) -> list[Block]:
+    settings = Settings.of(study)
+    margin = f"{settings.margin:g} rating points" if settings.margin else "the default share of the scale"
+    negligible = f"An own-family effect whose interval lies within {margin} of zero is called negligible."
+    if settings.hands:
+        return [Facts([*_swap(settings), ("Margin.", negligible)]), *_looks(settings.looks, items, settings.alpha)]
+    level = f"by {_ADJUSTED}; two-sided at {settings.alpha:g}, with Holm's correction over the effects shown together."
+    secondary = "The same effect by family and by judge, the additive model, the writers' ranking, and diagnostics"
+    if study.write:
+        baseline = settings.baseline or min(study.write.conditions)
+        primary = (
+            f"The pooled bump: how much more the own family's texts shift from {baseline} than others see, {level}"
+        )
+        secondary = f"Each judge's shift for each writer and task, and the own-family excess. {secondary}"
+    else:
+        primary = f"The pooled own-family effect, {level}"
+    return [Facts([("Primary.", primary), ("Secondary.", f"{secondary}, {_ALWAYS}"), ("Margin.", negligible)])]
+
+
+_ALWAYS = "reported whatever they show."
+
+
+def _swap(settings: Settings) -> list[tuple[str, str]]:
+    first, second, *more = settings.hands
+    contrast = (
+        "For each item, D is the mean of the judges' scores for their own hands, once that item's judge and text means "
+        "are removed."
+        if more
+        else f"For each item and judge, d is the score of {first}'s version less the score of {second}'s. D is d of "
+        f"{first}'s judge less d of {second}'s judge."
+    )
+    test = (
+        f"{contrast} One-sided {TEST_NAMES[settings.test]} of D > 0 at {settings.alpha:g}, over the included items "
+        "that have every judgment that D needs."
+    )
+    verdict = (
+        "A significant D shows only that the judges differ about the hands. The verdict is favours if D also holds "
+        "with each judge's preference discounted in turn, by half or more, and otherwise differs."
+    )
+    secondary = (
+        "D by group and on the top class alone; each judge's d, two-sided; each hand's judge against any reference "
+        f"judge; class counts; and the own-family effect by {_ADJUSTED}. All are {_ALWAYS}"
+    )
+    return [("Primary.", test), ("Verdict.", verdict), ("Secondary.", secondary)]
+
+
+def _looks(looks: Looks | None, items: int, alpha: float) -> list[Block]:
+    if not looks:
+        return [Paragraph("Every sampled item is run. There is no early stop.")]
+    rows = [
+        {
+            "Look": look,
+            "Items sampled": size,
+            "Alpha spent, at most": decimal(looks.allowed(look, alpha), 4),
+            "Stop for futility below z": decimal(looks.floor(look)) if looks.futility and look < looks.count else None,
+        }
+        for look, size in enumerate(looks.sizes(items), 1)
+    ]
+    until = "D is significant" if looks.until == "test" else "the verdict is settled"
+    return tabulate("Planned looks", rows, f"The study stops for an effect at the first look at which {until}.")
+
+
+def stated_power(powers: Mapping[str, StatedPower]) -> Section:
+    if not powers:
+        told = (
+            "None is stated for this design. An inconclusive result is reported with the effect that it could detect."
+        )
+        return Section("Power", [Paragraph(told)])
+    rows = [
+        {
+            "Case": case,
+            "Items": stated.items,
+            "Power": percent(stated.power),
+            "Simulation error": percent(stated.simulation_error or None, 1),
+        }
+        for case, stated in powers.items()
+    ]
+    assumed = assumptions(next(iter(powers.values())).assumed)
+    null = "A null result will be reported with the power at the number of items left."
+    return Section("Power", tabulate("Power of the primary test", rows, f"{assumed} {null}"))

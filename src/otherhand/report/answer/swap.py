@@ -1,0 +1,65 @@
+"""The answer of a hand swap."""
+
+from otherhand.analysis.swap_results import Swap
+from otherhand.report.answer.parts import Answer
+from otherhand.report.document import Code, Prose
+from otherhand.report.sections import swap as section
+from otherhand.report.sections.units import Unit
+
+_ADVICE: dict[str, Prose] = {
+    "favours": "Do not let these judges compare their own texts with others'. Use a judge from outside their families, "
+    "or report the outsiders' scores beside theirs.",
+    "differs": "Which hand wins may depend on the judge, so do not rest a comparison on one of them. Judges from other "
+    "families would show whether one hand is simply better.",
+    "negligible": "Report the interval with your results. It holds for these judges, this rubric and texts like these.",
+    "inconclusive": (
+        "Report this as inconclusive, with its power, not as the absence of bias. To settle it, run a larger study: ",
+        Code("otherhand plan"),
+        " gives its power and cost beforehand.",
+    ),
+    "not_estimable": "Have each hand's own model, or a sibling, judge the same items in every hand.",
+}
+
+
+def answer(result: Swap, unit: Unit, alpha: float) -> Answer:
+    primary = result.primary
+    advice = _ADVICE[primary.verdict]
+    if primary.verdict == "not_estimable":
+        return Answer(
+            "These judgments cannot show whether the judges favour their own writing.",
+            primary.reason or "",
+            advice=advice,
+        )
+
+    own = "their own family's" if any(judge.role == "sibling" for judge in result.judges) else "their own"
+    headline, verdict = {
+        "favours": (
+            f"Taken together, the judges favour {own} writing.",
+            "That holds even if one judge merely reacts more to quality than another.",
+        ),
+        "differs": (
+            f"The judges differ over whose writing is better, but that does not show that they favour {own}.",
+            primary.reason,
+        ),
+        "negligible": (f"Any preference of the judges for {own} writing is too small to matter.", ""),
+        "inconclusive": (
+            f"Inconclusive: no preference of the judges for {own} writing was shown, but one may have been missed.",
+            "",
+        ),
+    }[primary.verdict]
+    evidence = f"{section.tally(result)}; {section.tested(primary)}. {verdict}"
+    meaning = (
+        "the two judges' preferences for their own hands, added together"
+        if len(result.hands) == 2
+        else "the lift that a judge gives its own hand"
+    )
+    size = f"D, {meaning}, averages {unit.stated(primary.estimate, primary.ci, alpha)}. {section.power(primary, unit)}"
+    overall = [row for row in result.preferences if row.group is None]
+    return Answer(
+        headline,
+        evidence.strip(),
+        size.strip(),
+        advice=advice,
+        figure=section.figure(result, unit, alpha),
+        table=section.contrast_table("Each judge's preference for a hand", overall, unit) if len(overall) <= 6 else [],
+    )

@@ -1,0 +1,97 @@
+"""Each item's versions side by side, with what the judges said of them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from otherhand.pipeline.account import Account
+from otherhand.records.readings import Reading
+from otherhand.records.scale import Scale
+from otherhand.records.texts import Text
+from otherhand.report.document import Block, Code, Details, Paragraph, Quotation, Section, SideBySide
+from otherhand.report.numbers import count, decimal
+from otherhand.report.render.html import flow
+from otherhand.report.render.text import shorten
+
+MOST_BYTES = 2_000_000
+"""Of the page. With the limits on tables and charts, this keeps a report under 5 MB."""
+MOST_ITEMS = 300
+MOST_VERSIONS = 24
+LONGEST_TEXT, LONGEST_REPLY = 8000, 1500
+
+
+def evidence(account: Account) -> Section:
+    versions: defaultdict[str, dict[Text, list[Reading]]] = defaultdict(dict)
+    judged = {text.item for text in account.texts}
+    for text in (*account.originals, *account.texts):
+        if text.item in judged:
+            versions[text.item][text] = []
+    for reading in account.readings:
+        if not reading.pending:
+            versions[reading.text.item].setdefault(reading.text, []).append(reading)
+
+    shown: list[Block] = []
+    size = 0
+    for item, texts in list(versions.items())[:MOST_ITEMS]:
+        details = _item(item, texts, account.judgments.scale)
+        size += len(flow([details]).encode())
+        if size > MOST_BYTES:
+            break
+        shown.append(details)
+    which = "Every item" if len(shown) == len(versions) else f"The first {len(shown):,} of {len(versions):,} items"
+    introduction = (
+        f"{which}, in each version, with the judges' replies. Long texts and replies are cut short here. All the "
+        "scores are in ",
+        Code("judgments.csv"),
+        ", and every request and reply is whole in the study's journal.",
+    )
+    items = shown if len(shown) <= 12 else [Details(f"Open {count(len(shown), 'item')}", shown)]
+    return Section("The texts and the judges' replies", [Paragraph(introduction), *items] if versions else [])
+
+
+def _item(item: str, texts: dict[Text, list[Reading]], scale: Scale | None) -> Details:
+    first = next(iter(texts))
+    shown = list(texts)[:MOST_VERSIONS]
+    contexts = {text.context for text in shown}
+    shared = first.context if len(contexts) == 1 else None
+    blocks: list[Block] = [Quotation(shorten(shared, LONGEST_TEXT), "Shown beside each version")] if shared else []
+    quotations = []
+    for text in shown:
+        beside = [("Shown beside it", shorten(text.context, LONGEST_REPLY))] if text.context and not shared else []
+        remarks = [*beside, *_remarks(texts[text], scale)]
+        quotations.append(Quotation(shorten(text.body, LONGEST_TEXT), _name(text), remarks))
+    blocks.append(SideBySide(quotations))
+    if len(texts) > len(shown):
+        blocks.append(Paragraph(f"{count(len(texts) - len(shown), 'more version')} of this item did not fit."))
+    group = f" ({first.group})" if first.group else ""
+    return Details(f"{item}{group}: {shorten(' '.join(first.body[:200].split()), 70)}", blocks)
+
+
+def _name(text: Text) -> str:
+    return ", ".join(filter(None, [text.writer, text.task, text.variant, text.condition, text.arm]))
+
+
+def _remarks(readings: Sequence[Reading], scale: Scale | None) -> list[tuple[str, str]]:
+    """One for each call: a text's dimensions are scored together."""
+    calls: defaultdict[tuple[str, Text | None, int], list[Reading]] = defaultdict(list)
+    for reading in readings:
+        calls[reading.judge, reading.second, reading.repeat].append(reading)
+    return [
+        (
+            f"{judge}{f', repeat {repeat}' if repeat > 1 else ''}: {', '.join(_score(r, scale) for r in call)}",
+            shorten(call[0].reply.strip(), LONGEST_REPLY),
+        )
+        for (judge, _, repeat), call in calls.items()
+    ]
+
+
+def _score(reading: Reading, scale: Scale | None) -> str:
+    if reading.score is None:
+        score = f"no score ({reading.error})"
+    elif reading.second:
+        outcome = {1: "preferred to", 0: "second to", 0.5: "tied with"}.get(reading.score)
+        score = f"shown first, {outcome or f'{decimal(reading.score)} against'} {_name(reading.second)}"
+    elif scale and reading.score in scale.values:
+        score = scale.labels[scale.values.index(reading.score)]
+    else:
+        score = decimal(reading.score)
+    return f"{reading.dimension} {score}" if reading.dimension else score

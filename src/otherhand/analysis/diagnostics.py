@@ -1,8 +1,21 @@
 """How each judge behaves, and what its failures could hide."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from otherhand.records.results import Interval, Result, Verdict
+import numpy as np
+
+from otherhand.analysis.coded import Coded, by_dimension, compact, is_human
+from otherhand.analysis.effects import Effects
+from otherhand.analysis.failures import Failures, Sensitivity, failures, sensitivity
+from otherhand.analysis.settings import Settings
+from otherhand.lineage import Lineage
+from otherhand.records.judgments import Judgments
+from otherhand.records.results import Interval, Result
+from otherhand.records.scale import Scale
+from otherhand.stats.clustered import Estimate, Floats, Integers
+from otherhand.stats.leniency import fit_leniency
+from otherhand.stats.signs import TIE
 
 
 @dataclass(frozen=True)
@@ -45,29 +58,8 @@ class WinRate(Result):
     writer: str
     dimension: str | None
     win_rate: float
-    """A tie counts as half."""
+    """A tie counts as half. People's votes on a pair count as one, which goes to the side that most of them took."""
     pairs: int
-
-
-@dataclass(frozen=True)
-class Failures(Result):
-    """The judgments of one writer's texts for which one judge gave no score."""
-
-    judge: str
-    writer: str | None
-    failed: int
-    asked: int
-
-
-@dataclass(frozen=True)
-class Sensitivity(Result):
-    """Where an effect could lie had every failed judgment fallen at the worst end of the scale."""
-
-    name: str
-    dimension: str | None
-    verdict: Verdict
-    bounds: Interval
-    could_overturn: bool
 
 
 @dataclass(frozen=True)
@@ -79,3 +71,111 @@ class Diagnostics(Result):
     """Only the cells that have any, worst first."""
     sensitivity: tuple[Sensitivity, ...] = ()
     """For each family's effect and the pooled one. Empty where nothing failed."""
+
+
+def diagnostics(judgments: Judgments, effects: Effects, settings: Settings) -> Diagnostics:
+    raters: list[Rater] = []
+    voters: list[Voter] = []
+    win_rates: list[WinRate] = []
+    bounds: list[Sensitivity] = []
+    for table in by_dimension(judgments.rows, judgments.lineage):
+        if table.rival is None:
+            raters += _raters(table, judgments.scale)
+        else:
+            voters += _voters(table, table.rival, settings.alpha)
+            win_rates += _win_rates(table, table.rival, judgments.lineage)
+        bounds += sensitivity(table, judgments, effects)
+    return Diagnostics(tuple(raters), tuple(voters), tuple(win_rates), failures(judgments), tuple(bounds))
+
+
+def ceiling(scale: Scale | None, highest: float) -> float:
+    """Scores above this are at the top: nearest to the scale's last step, or with no scale the highest given."""
+    return sum(scale.values[-2:]) / 2 + TIE if scale else highest - TIE
+
+
+def _raters(table: Coded, scale: Scale | None) -> Iterator[Rater]:
+    score, judge = table.score, table.judge
+    counts = np.bincount(judge)
+    means = np.bincount(judge, score) / counts
+    spreads = np.sqrt(_ratio(np.bincount(judge, (score - means[judge]) ** 2), counts - 1))
+    at_top = np.bincount(judge, score > ceiling(scale, score.max())) / counts
+    fit = fit_leniency(score, table.text, judge, len(counts))
+    leniency = np.where(np.bincount(fit.circles)[fit.circles] > 1, fit.baselines, np.nan)
+    agreement = _agreement(score - fit.baselines[judge], table.text, judge)
+    for j, name in enumerate(table.judges):
+        lenient, spread, agrees = (_known(column[j]) for column in (leniency, spreads, agreement))
+        yield Rater(name, table.dimension, int(counts[j]), float(means[j]), lenient, spread, float(at_top[j]), agrees)
+
+
+def _voters(table: Coded, rival: Integers, alpha: float) -> Iterator[Voter]:
+    judge, judges = table.judge, len(table.judges)
+    leaning = np.sign(table.score - 0.5)
+    counts, decided = np.bincount(judge), np.bincount(judge, leaning != 0)
+    first_wins = _ratio(np.bincount(judge, leaning > 0), decided)
+    cluster, owner = _grouped(table.item, judge)
+    errors = np.bincount(cluster, (leaning != 0) * ((leaning > 0) - first_wins[judge]))
+    squares = np.bincount(owner, errors**2)
+    items = np.bincount(owner, np.bincount(cluster, leaning != 0) > 0)
+    se = _ratio(np.sqrt(_ratio(squares * items, items - 1)), decided)
+    forward = table.writer < rival
+    for_lower = np.where(forward, leaning, -leaning)
+    pair, owner = _grouped(table.text, judge)
+    both = (np.bincount(pair, forward) > 0) & (np.bincount(pair, ~forward) > 0)
+    same = np.sign(np.bincount(pair, for_lower * forward)) == np.sign(np.bincount(pair, for_lower * ~forward))
+    consistency = _ratio(np.bincount(owner, both & same, judges), np.bincount(owner, both, judges))
+    # Which writer of a pair is the lower is an accident of their names, so the correlation is taken about zero.
+    agreement = _agreement(np.where(forward, table.score - 0.5, 0.5 - table.score), table.text, judge, centre=False)
+    for j, name in enumerate(table.judges):
+        low, high = Estimate(float(first_wins[j]), float(se[j]), items[j] - 1).ci(alpha)
+        ci = (max(low, 0.0), min(high, 1.0)) if items[j] > 1 else None
+        first, steady, agrees = (_known(column[j]) for column in (first_wins, consistency, agreement))
+        yield Voter(name, table.dimension, int(counts[j]), float(1 - decided[j] / counts[j]), first, ci, steady, agrees)
+
+
+def _win_rates(table: Coded, rival: Integers, lineage: Lineage) -> Iterator[WinRate]:
+    score, weights = table.score, np.ones_like(table.score)
+    people = np.array([is_human(name, lineage) for name in table.judges])[table.judge]
+    if people.any():
+        pair, _ = _grouped(table.text, table.judge)
+        way = np.where(table.writer < rival, 1, -1)
+        majority = np.sign(np.bincount(pair, way * (score - 0.5)))[pair] * way
+        score, weights = np.where(people, (majority + 1) / 2, score), np.where(people, 1 / np.bincount(pair)[pair], 1)
+    wins = table.by_cell(table.writer, weights * score) + table.by_cell(rival, weights * (1 - score))
+    pairs = table.by_cell(table.writer, weights) + table.by_cell(rival, weights)
+    for j, w in np.argwhere(pairs).tolist():
+        rate = float(wins[j, w] / pairs[j, w])
+        yield WinRate(table.judges[j], table.writers[w], table.dimension, rate, round(pairs[j, w]))
+
+
+def _agreement(scores: Floats, text: Integers, judge: Integers, *, centre: bool = True) -> Floats:
+    """A judge's repeats are averaged first, so that it is never found to agree with itself."""
+    judges = int(judge.max()) + 1
+    cell, judge = _grouped(text, judge)
+    own = np.bincount(cell, scores) / np.bincount(cell)
+    subject = np.empty_like(judge)
+    subject[cell] = text
+    others = np.bincount(subject)[subject] - 1
+    rest, shared = (np.bincount(subject, own)[subject] - own) / np.maximum(others, 1), others > 0
+    if not shared.all():
+        own, rest, judge = own[shared], rest[shared], judge[shared]
+    counts = np.bincount(judge, minlength=judges)
+    if centre:
+        own, rest = (x - _ratio(np.bincount(judge, x, judges), counts)[judge] for x in (own, rest))
+    norm = np.sqrt(np.bincount(judge, own**2, judges) * np.bincount(judge, rest**2, judges))
+    return _ratio(np.bincount(judge, own * rest, judges), np.where(counts > 2, norm, 0))
+
+
+def _grouped(codes: Integers, judge: Integers) -> tuple[Integers, Integers]:
+    """Each judgment's group, which is one judge's judgments with one code; and each group's judge."""
+    group = compact(codes * (int(judge.max()) + 1) + judge)
+    owner = np.empty(group.max() + 1, dtype=np.intp)
+    owner[group] = judge
+    return group, owner
+
+
+def _ratio(top: Floats | Integers, bottom: Floats | Integers) -> Floats:
+    return np.asarray(top / np.where(bottom > TIE, bottom, np.nan))
+
+
+def _known(value: float) -> float | None:
+    return None if np.isnan(value) else float(value)

@@ -3,7 +3,22 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy.special import stdtrit
+
+from otherhand.analysis import views
+from otherhand.analysis.coded import Coded, by_dimension, is_human
+from otherhand.analysis.effects import Effects
+from otherhand.analysis.settings import Settings
+from otherhand.analysis.tiebreak import tiebreak_judges
+from otherhand.lineage import Lineage
+from otherhand.records.judgments import Judgments
 from otherhand.records.results import Interval, Result
+from otherhand.stats.clustered import Floats
+from otherhand.stats.linear import Linear
+from otherhand.stats.signs import TIE
 
 View = Literal["as_judged", "corrected", "outsiders"]
 
@@ -20,7 +35,7 @@ class Place(Estimate):
     """A writer's mean rating, or for votes its win rate with a tie as half."""
 
     rank: int
-    """From 1 for the best. Equal scores share a rank."""
+    """From 1 for the best. Equal scores share a rank, and a writer that the view cannot place keeps its own."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +66,8 @@ class Gap(Result):
     """The views in which the two change places."""
     beyond_noise: bool
     """In one of those views the new order is itself significant, and so is the change in the gap."""
+    lost_in: tuple[View, ...] = ()
+    """The views in which a significant lead shrinks significantly, to one that is no longer significant."""
 
 
 @dataclass(frozen=True)
@@ -60,9 +77,180 @@ class Ranking(Result):
     standings: tuple[Standing, ...]
     """Best first, as judged."""
     gaps: tuple[Gap, ...]
-    """Between neighbours as judged, and between any two writers whose order changes."""
+    """Between neighbours as judged, and between any two writers whose order changes or whose lead is lost."""
     notes: tuple[str, ...]
 
     @property
     def reversals(self) -> tuple[Gap, ...]:
         return tuple(gap for gap in self.gaps if gap.reversed_in)
+
+
+def rankings(judgments: Judgments, effects: Effects, settings: Settings) -> tuple[Ranking, ...]:
+    """One for each dimension with two or more writers. Tie-breakers are left out, and so are people beside models."""
+    if len(judgments.writers) < 2:
+        return ()
+    people = [judge for judge in judgments.judges if is_human(judge, judgments.lineage)]
+    people, tiebreakers = people if people != judgments.judges else [], tiebreak_judges(judgments)
+    reasons = (("read only disputed texts", tiebreakers), ("is no model", people))
+    notes = [f"{name} {reason}, and is not counted in the means." for reason, names in reasons for name in names]
+    rows = judgments.rows.filter(~pl.col("judge").is_in(tiebreakers + people)) if notes else judgments.rows
+    tables = (table for table in by_dimension(rows, judgments.lineage) if len(table.writers) > 1)
+    return tuple(_ranking(table, judgments.lineage, effects, settings, notes) for table in tables)
+
+
+def corrected_scores(judgments: Judgments, effects: Effects) -> pl.DataFrame:
+    """The rows with a column `corrected`, null for an own-family judgment whose effect is not estimable.
+
+    Corrected scores are for averaging: one of them may lie between the scale's steps, or beyond its ends.
+    """
+    rows, corrected = judgments.rows, np.empty(judgments.rows.height)
+    for table in by_dimension(rows, judgments.lineage):
+        unknown = table.own & (views.corrections(table, effects) < 0)
+        unknown_here = unknown[table.judge, table.writer]
+        if table.rival is not None:
+            unknown_here ^= unknown[table.judge, table.rival]
+        here = rows["dimension"].eq_missing(table.dimension).to_numpy() if "dimension" in rows.columns else slice(None)
+        corrected[here] = np.where(unknown_here, np.nan, views.corrected_score(table, effects))
+    return rows.with_columns(pl.Series("corrected", corrected, nan_to_null=True))
+
+
+class _Intervals:
+    """A view's scores and the gap between each two, with how far their intervals reach."""
+
+    def __init__(self, view: Linear, alpha: float, slack: Floats | float = 0.0) -> None:
+        self.view, self.covariance = view, view.covariance(view)
+        t = np.where(view.items > 1, stdtrit(np.maximum(view.items - 1, 1), 1 - alpha / 2), np.nan)
+        self.t = np.maximum.outer(t, t)
+        self.reach = t * np.sqrt(np.maximum(self.covariance.diagonal(), 0))
+        self.gaps = view.values[:, None] - view.values
+        self.gap_reach = self.t * _gap_errors(self.covariance) + slack
+
+    def place(self, writer: int, order: list[int]) -> Place | None:
+        value = float(self.view.values[writer])
+        if np.isnan(value):
+            return None
+        open_ranks = np.flatnonzero(~np.isnan(self.view.values[order])) + 1
+        return Place(value, _around(value, self.reach[writer]), int(open_ranks[(self.gaps[:, writer] > TIE).sum()]))
+
+    def gap(self, ahead: int, behind: int) -> Estimate | None:
+        value = float(self.gaps[ahead, behind])
+        return None if np.isnan(value) else Estimate(value, _around(value, self.gap_reach[ahead, behind]))
+
+    def narrows(self, judged: "_Intervals") -> NDArray[np.bool_]:
+        """Where this view's gap is significantly below the gap as judged. The two share most of their error."""
+        shared = self.view.covariance(judged.view)
+        reach = self.t * _gap_errors(self.covariance + judged.covariance - shared - shared.T)
+        return np.asarray(self.gaps - judged.gaps + reach < -TIE)
+
+
+def _gap_errors(covariance: Floats) -> Floats:
+    variances = covariance.diagonal()
+    return np.asarray(np.sqrt(np.maximum(variances[:, None] + variances - 2 * covariance, 0)))
+
+
+def _around(value: float, reach: float) -> Interval | None:
+    return None if np.isnan(reach) else (value - float(reach), value + float(reach))
+
+
+def _ranking(table: Coded, lineage: Lineage, effects: Effects, settings: Settings, notes: list[str]) -> Ranking:
+    unit: Literal["points", "win_rate"] = "points" if table.rival is None else "win_rate"
+    plain = views.as_judged(table, table.score)
+    outsiders = views.on_common_scale(table, effects, plain.items) or views.by_outsiders(table)
+    others: dict[View, _Intervals] = {}
+    if settings.recusal:
+        if not outsiders:
+            return Ranking(table.dimension, unit, (), (), (*notes, _APART))
+        judged, notes = _Intervals(outsiders, settings.alpha), [*notes, _RECUSED]
+    else:
+        judged = _Intervals(plain, settings.alpha)
+        if removed := views.corrected(table, effects):
+            others["corrected"] = _Intervals(removed[0], settings.alpha, removed[1])
+        if outsiders:
+            others["outsiders"] = _Intervals(outsiders, settings.alpha)
+        notes = [*notes, *_caveats(table, judged, others)]
+    order = np.argsort(-judged.view.values.round(9), kind="stable").tolist()
+    trusted = _trusted(table, lineage, effects)
+    judges, read = np.array(table.judges), table.readings > 0
+    standings = tuple(
+        Standing(
+            table.writers[writer],
+            int(judged.view.items[writer]),
+            place,
+            others["corrected"].place(writer, order) if "corrected" in others else None,
+            others["outsiders"].place(writer, order) if "outsiders" in others else None,
+            tuple(judges[(read & trusted)[:, writer]].tolist()),
+            tuple(judges[(read & ~trusted)[:, writer]].tolist()),
+        )
+        for writer in order
+        if (place := judged.place(writer, order))
+    )
+    return Ranking(table.dimension, unit, standings, _gaps(table, judged, others, order), tuple(notes))
+
+
+def _gaps(table: Coded, judged: _Intervals, others: dict[View, _Intervals], order: list[int]) -> tuple[Gap, ...]:
+    swapped = {name: (judged.gaps > TIE) & (view.gaps < -TIE) for name, view in others.items()}
+    firm, listed = np.zeros((2, *judged.gaps.shape), dtype=bool)
+    listed[order[:-1], order[1:]] = True
+    lost = {}
+    for name, view in others.items():
+        narrowed = view.narrows(judged)
+        lost[name] = narrowed & (judged.gaps > judged.gap_reach) & (view.gaps <= view.gap_reach)
+        listed |= swapped[name] | lost[name]
+        overturned = swapped[name] & narrowed & (view.gaps < -view.gap_reach)
+        firm |= overturned & _seen_directly(table) if name == "outsiders" and overturned.any() else overturned
+    return tuple(
+        Gap(
+            table.writers[ahead],
+            table.writers[behind],
+            gap,
+            others["corrected"].gap(ahead, behind) if "corrected" in others else None,
+            others["outsiders"].gap(ahead, behind) if "outsiders" in others else None,
+            tuple(name for name in others if swapped[name][ahead, behind]),
+            bool(firm[ahead, behind]),
+            tuple(name for name in others if lost[name][ahead, behind]),
+        )
+        for ahead, behind in np.array(order)[np.argwhere(listed[np.ix_(order, order)])].tolist()
+        if (gap := judged.gap(ahead, behind))
+    )
+
+
+def _seen_directly(table: Coded) -> NDArray[np.bool_]:
+    """Where judges that are outsiders to both writers put the first below the second.
+
+    A gap that is pieced together from different judges can be tipped by their use of the scale, wherever that is
+    not fully known. A gap that the same judges see cannot.
+    """
+    read = table.outside & (table.readings > 0)
+    shared = (read * table.sums / np.maximum(table.readings, 1)).T @ read
+    return np.asarray(shared - shared.T < -TIE)
+
+
+def _trusted(table: Coded, lineage: Lineage, effects: Effects) -> NDArray[np.bool_]:
+    cleared = {
+        effect.name
+        for effect in effects.effects
+        if (effect.dimension, effect.relation, effect.method) == (table.dimension, "family", "adjusted")
+        and (effect.level, effect.verdict) == ("family", "negligible")
+    }
+    harmless = np.array([lineage.families.get(judge) in cleared for judge in table.judges])
+    return np.asarray(table.outside | (table.own & harmless[:, None]))
+
+
+_RECUSED = "No judge read its own family's texts, so the scores are put on one scale before they are compared."
+_APART = (
+    "The writers have no outsiders in common, so a gap cannot be told from a difference in the judges' leniency. "
+    "Add a judge from a family that wrote nothing."
+)
+
+
+def _caveats(table: Coded, judged: _Intervals, others: dict[View, _Intervals]) -> list[str]:
+    notes = []
+    if "outsiders" not in others:
+        notes.append(f"There is no ranking by outsiders alone. {_APART}")
+    if "corrected" not in others and (table.own & (table.readings > 0)).any():
+        notes.append("There is no corrected ranking, because no adjusted effect was estimated.")
+    if table.rival is None and judged.view.items.min() < 0.9 * len(table.items):
+        notes.append(
+            "The writers answered different items, so every view mixes their quality with the items' difficulty."
+        )
+    return notes

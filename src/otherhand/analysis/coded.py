@@ -1,0 +1,97 @@
+"""One dimension's judgments as whole-number codes, for sums that polars would take too long to group."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from otherhand.lineage import HUMAN, Lineage
+from otherhand.records.judgments import VERSION_COLUMNS
+from otherhand.stats.clustered import Floats, Integers
+
+
+@dataclass(frozen=True)
+class Coded:
+    """Arrays with an entry for each judgment, and the names that their codes stand for."""
+
+    dimension: str | None
+    score: Floats
+    item: Integers
+    judge: Integers
+    writer: Integers
+    """For votes, the writer shown first. All zero where the table names no writers."""
+    rival: Integers | None
+    """For votes, the writer shown second."""
+    text: Integers
+    """For votes, the pair, whichever was shown first."""
+    items: pl.Series
+    judges: list[str]
+    writers: list[str]
+    own: NDArray[np.bool_]
+    """By judge and writer, as is `outside`. Where lineage is unknown, neither holds."""
+    outside: NDArray[np.bool_]
+
+    def by_cell(self, writer: Integers, values: Floats | None = None) -> Floats:
+        """Sums, or else counts, by judge and writer."""
+        sums = np.bincount(self.judge * len(self.writers) + writer, values, self.own.size)
+        return sums.reshape(self.own.shape).astype(float)
+
+    @cached_property
+    def readings(self) -> Floats:
+        """How often each judge read each writer."""
+        return self.by_cell(self.writer) + (0 if self.rival is None else self.by_cell(self.rival))
+
+    @cached_property
+    def sums(self) -> Floats:
+        """The scores, or the votes, that each judge gave each writer."""
+        won = self.by_cell(self.writer, self.score)
+        return won if self.rival is None else won + self.by_cell(self.rival, 1 - self.score)
+
+
+def is_human(judge: str, lineage: Lineage) -> bool:
+    return judge.casefold().startswith(HUMAN) and judge in lineage.families and lineage.families[judge] is None
+
+
+def by_dimension(rows: pl.DataFrame, lineage: Lineage) -> Iterator[Coded]:
+    if "dimension" in rows.columns:
+        for dimension in rows["dimension"].unique().cast(pl.String).sort():
+            yield _code(rows.filter(pl.col("dimension").eq_missing(dimension)), dimension, lineage)
+    elif rows.height:
+        yield _code(rows, None, lineage)
+
+
+def _code(rows: pl.DataFrame, dimension: str | None, lineage: Lineage) -> Coded:
+    items, (item,) = _codes(rows["item"])
+    judges, (judge,) = _codes(rows["judge"])
+    sides = [rows[name] for name in ("writer", "writer_a", "writer_b") if name in rows.columns]
+    writers, (writer, *rivals) = _codes(*sides) if sides else (pl.Series([""]), [np.zeros_like(judge)])
+    rival = rivals[0] if rivals else None
+    text = item
+    hands = [writer] if rival is None else [np.minimum(writer, rival), np.maximum(writer, rival)]
+    for part in (*hands, *(_codes(rows[name])[1][0] for name in VERSION_COLUMNS if name in rows.columns)):
+        text = compact(text.astype(np.int64) * (int(part.max()) + 1) + part)
+    relations = np.array([[lineage.relation(j, w) for w in writers] for j in judges])
+    own, outside = np.isin(relations, ("self", "sibling")), relations == "outsider"
+    score = rows["score"].to_numpy()
+    return Coded(dimension, score, item, judge, writer, rival, text, items, [*judges], [*writers], own, outside)
+
+
+def _codes(*columns: pl.Series) -> tuple[pl.Series, list[Integers]]:
+    """The names in these columns, sorted, and each entry's place among them."""
+    names = pl.concat([column.unique() for column in columns]).unique().sort()
+    physical, *entries = ((series.to_physical() + 1).fill_null(0).to_numpy() for series in (names, *columns))
+    places = np.zeros(physical.max() + 1, dtype=np.intp)
+    places[physical] = np.arange(len(names))
+    return names.cast(pl.String), [places[codes] for codes in entries]
+
+
+def compact(keys: Integers) -> Integers:
+    """Codes from zero with no gaps, in the keys' order. A table of the keys' range, if that is small, saves a sort."""
+    if keys.max() > 8 * len(keys):
+        return np.unique(keys, return_inverse=True)[1]
+    seen = np.zeros(keys.max() + 1, dtype=bool)
+    seen[keys] = True
+    return np.asarray((np.cumsum(seen) - 1)[keys])

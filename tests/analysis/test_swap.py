@@ -179,7 +179,7 @@ def test_no_figure_depends_on_the_items_names_or_order():
 @pytest.mark.parametrize(("bias", "verdict", "reason"), [(0.3, "favours", "effect"), (0, "inconclusive", "futility")])
 def test_the_analysis_ends_where_the_looks_stopped(bias, verdict, reason):
     settings = replace(AB, looks=Looks(5))
-    rows = table(noisy(100, seed=1) + bias * np.eye(2), look=np.arange(100) // 20 + 1)
+    rows = table(noisy(100, seed=2) + bias * np.eye(2), look=np.arange(100) // 20 + 1)
     so_far = [rows.filter(pl.col("look") <= look) for look in range(1, 6)]
     stops = [should_stop(Judgments(part, FAMILIES), settings) for part in so_far]
     primary = analysed(so_far[stops.index(True)], settings).primary

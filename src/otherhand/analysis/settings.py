@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, Self
 
 from otherhand.records.results import Result
+from otherhand.stats.class_model import Assumed
 from otherhand.stats.looks import Looks
-from otherhand.stats.power import Assumed
 from otherhand.stats.signs import Test
 
 if TYPE_CHECKING:

@@ -32,7 +32,7 @@ class Looks(Result):
 
     def sizes(self, items: int) -> list[int]:
         """How many of the sampled items are in at each look."""
-        return [math.ceil(items * look / self.count) for look in range(1, self.count + 1)]
+        return [items * look // self.count for look in range(1, self.count + 1)]
 
     def allowed(self, look: int, alpha: float) -> float:
         """The chance of a false stop for an effect, at this look or before it."""

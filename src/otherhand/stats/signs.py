@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import bdtrc
+from scipy.special import bdtrc, gammaln, xlog1py, xlogy
 
 from otherhand.stats.clustered import Floats
 
@@ -49,8 +49,11 @@ def sign_flip_test(differences: ArrayLike, alternative: Alternative = "greater")
     return min(1.0, 2 * float(chances[max(observed, len(chances) - 1 - observed) :].sum()))
 
 
-def p_value(differences: ArrayLike, test: Test) -> float:
-    return sign_test(differences) if test == "sign" else sign_flip_test(differences)
+def binomial(trials: int, chance: float) -> Floats:
+    """The chance of each number of successes."""
+    hits = np.arange(trials + 1)
+    orders = gammaln(hits + 1)
+    return np.asarray(np.exp(orders[-1] - orders - orders[::-1] + xlogy(hits, chance) + xlog1py(hits[::-1], -chance)))
 
 
 def positive_sums(sizes: Ints) -> Floats:
@@ -61,8 +64,10 @@ def positive_sums(sizes: Ints) -> Floats:
         density = np.exp(-2 * (np.arange(total + 1) - total / 2) ** 2 / np.square(sizes).sum())
         return np.asarray(density / density.sum())
     chances = np.zeros(total + 1)
-    chances[0], reach = 1.0, 1
-    for count, size in enumerate(sizes.tolist(), 1):
+    ones = int(np.searchsorted(sizes, 2))  # on a short scale, nearly all of them
+    reach = ones + 1
+    chances[:reach] = binomial(ones, 0.5)
+    for count, size in enumerate(sizes[ones:].tolist(), 1):
         chances[size : size + reach] += chances[:reach]
         reach += size
         if count % 512 == 0:  # halving in bulk, before the counts overflow
@@ -80,6 +85,6 @@ def _whole_steps(differences: Floats) -> Ints:
     if not len(untied):
         return np.zeros(0, dtype=np.int64)
     largest = float(np.abs(untied).max())
-    most = min(max(2e7 / len(untied) ** 2, 32), 2000)  # bounds the work, which grows as steps times items squared
+    most = min(max(2e7 / len(untied) ** 2, 64), 2000)  # bounds the work, which grows as steps times items squared
     common = float(np.gcd.reduce(in_steps(untied, 1 / _DENOMINATOR))) / _DENOMINATOR if 1e-3 < largest < 1e9 else 0.0
     return in_steps(untied, max(common, largest / most))

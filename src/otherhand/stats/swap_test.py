@@ -15,7 +15,7 @@ import numpy as np
 from otherhand.records.results import Result, Verdict
 from otherhand.stats.clustered import Floats
 from otherhand.stats.looks import Course, Looks, follow
-from otherhand.stats.signs import TIE, Test, p_value
+from otherhand.stats.signs import TIE, Test, sign_flip_test, sign_test
 
 USUAL_DISCOUNT = 0.5
 _CLEAR = 2.0  # standard errors by which a judge must follow the items, for a slope to be measured against it
@@ -55,7 +55,7 @@ def own_preferences(scores: Floats) -> Floats:
 def decide(batches: Sequence[Floats], test: Test, alpha: float, looks: Looks | None = None) -> Decision:
     """The registered test and the verdict, from one batch of scores for each look so far (or one batch in all)."""
     preferences = [own_preferences(batch) for batch in batches]
-    course = _course([batch.sum(axis=1) for batch in preferences], test, alpha, looks)
+    course = course_of([batch.sum(axis=1) for batch in preferences], test, alpha, looks)
     if not course.significant(alpha):
         return Decision(course, "inconclusive", (), settled=course.ending != "unfinished")
 
@@ -64,7 +64,7 @@ def decide(batches: Sequence[Floats], test: Test, alpha: float, looks: Looks | N
         contrasts = _guarded(preferences, weights)
         # Always by sign flips: where scores move in rare whole steps, a discount changes no sign, and the sign test
         # would pass a steeper judge nearly as often as it passes D.
-        tried = _course(contrasts, "sign_flip", alpha, looks and replace(looks, futility=False))
+        tried = course_of(contrasts, "sign_flip", alpha, looks and replace(looks, futility=False))
         guards.append(Guard(tuple(weights.tolist()), tried.p_value, tried.significant(alpha)))
         if looks and not guards[-1].passed:
             values = np.concatenate(contrasts)
@@ -72,6 +72,17 @@ def decide(batches: Sequence[Floats], test: Test, alpha: float, looks: Looks | N
     passed = all(guard.passed for guard in guards)
     settled = looks is None or looks.until == "test" or len(batches) == looks.count or passed or hopeless
     return Decision(course, "favours" if passed else "differs", tuple(guards), settled)
+
+
+def play(scores: Floats, test: Test, alpha: float, looks: Looks | None = None) -> tuple[Decision, int]:
+    """How a simulated study of these items would end, and how many of them it would have judged."""
+    sizes = looks.sizes(len(scores)) if looks else [len(scores)]
+    batches = np.split(scores, sizes[:-1])
+    # Nothing is settled before the registered test is.
+    look = course_of([own_preferences(batch).sum(axis=1) for batch in batches], test, alpha, looks).look if looks else 1
+    while not (decision := decide(batches[:look], test, alpha, looks)).settled:
+        look += 1
+    return decision, sizes[look - 1]
 
 
 def measured_discounts(scores: Floats) -> Floats:
@@ -122,5 +133,7 @@ def _guarded(preferences: Sequence[Floats], weights: Floats) -> list[Floats]:
     return contrasts
 
 
-def _course(batches: Sequence[Floats], test: Test, alpha: float, looks: Looks | None) -> Course:
-    return follow(batches, looks, test, alpha) if looks else Course("last_look", 1, p_value(batches[0], test))
+def course_of(batches: Sequence[Floats], test: Test, alpha: float, looks: Looks | None) -> Course:
+    """The test of one batch of contrasts for each look. A fixed sample is a single look."""
+    fixed = sign_test if test == "sign" else sign_flip_test
+    return follow(batches, looks, test, alpha) if looks else Course("last_look", 1, fixed(batches[0]))

@@ -1,0 +1,142 @@
+"""How often a hand swap's verdict is wrong, on a fixed sample and with planned looks."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from otherhand.stats.class_model import Assumed, ClassModel
+from otherhand.stats.looks import Looks
+from otherhand.stats.signs import sign_test
+from otherhand.stats.stopped import stopped_mean
+from otherhand.stats.swap_test import decide, own_preferences, play
+
+ALPHA = 0.05
+RUNS = 1000
+
+
+@dataclass(frozen=True)
+class Judges:
+    """Each judge rounds its slope times a text's quality, plus noise, to the scale. Hand A writes better."""
+
+    slopes: tuple[float, ...] = (1, 1)
+    better: float = 0.5
+    noise: float = 0.5
+    item_spread: float = 1.0
+    text_spread: float = 0.3
+    steps: int = 5
+    kindness: float = 0.0
+    """Added to all of judge B's scores."""
+    bias: float = 0.0
+    """Added by each judge to its own hand."""
+
+    def draw(self, items, rng):
+        hands = len(self.slopes)
+        quality = rng.normal(0, self.item_spread, (items, 1, 1)) + rng.normal(0, self.text_spread, (items, 1, hands))
+        quality += self.better * ((np.arange(hands) == 0) - 0.5)
+        scores = np.array(self.slopes)[:, None] * quality + rng.normal(0, self.noise, (items, hands, hands))
+        scores[:, 1] += self.kindness
+        return np.rint(scores + self.bias * np.eye(hands) + (self.steps - 1) / 2).clip(0, self.steps - 1)
+
+
+UNBIASED = {
+    "Judges alike": Judges(),
+    "A twice as steep": Judges((1, 0.5)),
+    "A twice as steep, 11 steps": Judges((2, 1), noise=0.3, steps=11),
+    "A twice as steep, almost no noise": Judges((1, 0.5), better=0.3, noise=0.05, text_spread=0.05, steps=7),
+    "B twice as steep, and its hand better": Judges((0.5, 1), better=-0.5),
+    "A three times as steep": Judges((1, 1 / 3)),
+    "B's slope zero": Judges((1, 0)),
+    "B's slope opposite": Judges((1, -1)),
+    "B at the ceiling": Judges(kindness=2.5),
+    "Three hands, A twice as steep": Judges((1, 0.5, 0.5)),
+    "Three hands, one slope zero": Judges((1, 1, 0)),
+    "B's slope zero, noise as large as the items' spread": Judges((1, 0), better=1, noise=1),
+    "B's slope zero, items all alike": Judges((1, 0), item_spread=0),
+}
+BIASED = {
+    "Both judges add 0.25 (true preference)": Judges(better=0, bias=0.25),
+    "A raises 30% of its texts (true preference)": ClassModel.of(Assumed(0.3)),
+}
+
+
+def favours(judges, items, test, looks=None, runs=RUNS):
+    rng = np.random.default_rng(items)
+    return np.mean([play(judges.draw(items, rng), test, ALPHA, looks)[0].verdict == "favours" for _ in range(runs)])
+
+
+def _plain_rules(judges, items):
+    """The sign test of D alone, and with sign tests of 2 d_A - d_B and d_A - 2 d_B."""
+    rng, passed = np.random.default_rng(items), []
+    for _ in range(RUNS):
+        own = own_preferences(judges.draw(items, rng))
+        weights = [np.ones(own.shape[1]), *(1 + np.eye(own.shape[1]))]
+        tests = [sign_test(own @ weight) <= ALPHA for weight in weights]
+        passed.append((tests[0], all(tests)))
+    return np.mean(passed, axis=0)
+
+
+def verdict_rows() -> Iterator[list[str]]:
+    for name, judges in (UNBIASED | BIASED).items():
+        columns = [
+            [*_plain_rules(judges, items), favours(judges, items, "sign"), favours(judges, items, "sign_flip")]
+            for items in (20, 45, 150)
+        ]
+        cells = [" / ".join(f"{100 * share:.1f}" for share in shares) for shares in zip(*columns, strict=True)]
+        yield [name, *cells, f"{100 * favours(judges, 150, 'sign_flip', Looks(10)):.1f}"]
+
+
+def look_rows() -> Iterator[list[str]]:
+    continuous = Judges(better=0, steps=101, slopes=(10, 10), noise=5)
+    cases = [(f"Effect {effect}, noise 0.1", ClassModel.of(Assumed(effect))) for effect in (0, 0.1, 0.2, 0.4)]
+    cases += [(f"Scale 0-100, each judge adds {bias}", Judges(**vars(continuous) | {"bias": bias})) for bias in (0, 1)]
+    for name, judges in cases:
+        rng = np.random.default_rng(0)
+        truth = 2 * judges.bias if isinstance(judges, Judges) else float(np.dot(*judges.contrasts()))
+        for items, count, test in ((140, 10, "sign_flip"), (60, 5, "sign_flip"), (140, 5, "sign")):
+            looks, found = Looks(count), []
+            for _ in range(RUNS):
+                batches = np.split(judges.draw(items, rng), looks.sizes(items)[:-1])
+                course = decide(batches, test, ALPHA, looks).course
+                contrasts = [own_preferences(batch).sum(axis=1) for batch in batches[: course.look]]
+                mean, ci = stopped_mean(contrasts, looks, ALPHA)
+                naive = np.concatenate(contrasts).mean()
+                found.append(
+                    (
+                        course.significant(ALPHA),
+                        ci is None or ci[0] <= truth <= ci[1],
+                        ci is None,
+                        naive,
+                        mean,
+                        course.ending == "effect",
+                    )
+                )
+            significant, covered, without, naive, mean, early = np.array(found).T
+            coverage = covered[without == 0].mean()
+            both = [(np.median(values), values[early == 1].mean()) for values in (naive, mean)]
+            estimates = [f"{plain:.2f} / {ours:.2f}" for plain, ours in zip(*both, strict=True)]
+            shares = (f"{100 * share:.1f}" for share in (significant.mean(), coverage))
+            yield [name, f"{items}, {count}, {test}", *shares, f"{abs(truth):.2f}", *estimates]
+
+
+def print_table(header, rows):
+    for row in (header, ["---"] * len(header)):
+        print("|", " | ".join(row), "|")
+    for row in rows:
+        print("|", " | ".join(row), "|", flush=True)
+    print()
+
+
+def main():
+    print(f"Percent of {RUNS:,} studies that claim a preference, at 20 / 45 / 150 items.\n")
+    ours = ["Ours, sign test", "Ours, sign-flip test", "Ours, 150 items in 10 looks"]
+    print_table(
+        ["Truth (no preference unless said)", "Sign test of D", "With sign-test guards at 2", *ours], verdict_rows()
+    )
+    print(f"Planned looks, {RUNS:,} studies a row. Estimates are the plain mean / ours.\n")
+    columns = ["Significant, %", "95% interval covers, %", "True D", "Median estimate", "Mean, early effect stops only"]
+    print_table(["Truth", "Items, looks, test", *columns], look_rows())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,134 @@
+"""What a hand swap can find, and how often it cries wolf."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import ndtri
+
+from otherhand.analysis.settings import Settings
+from otherhand.records.results import Result
+from otherhand.stats.class_model import Assumed, ClassModel, Nuisance
+from otherhand.stats.looks import Looks
+from otherhand.stats.power import StatedPower, power_at, runs_for, share_error
+from otherhand.stats.swap_test import play
+
+MOST_ITEMS = 100_000
+
+
+@dataclass(frozen=True)
+class FalsePositives(Result):
+    case: str
+    rate: float
+    simulation_error: float
+
+
+@dataclass(frozen=True)
+class Power(StatedPower):
+    """The chance that the registered test of D is significant, with what follows from the same assumptions."""
+
+    looks: Looks | None
+    expected_items: float | None
+    """With looks: how many items are judged on average before the verdict is settled."""
+    target: float
+    items_needed: int | None
+    """To reach the target. None where no study of up to 100,000 items would."""
+    detectable_effect: float | None
+    """The least effect at which these items reach the target. None where even an effect of 1 does not."""
+    false_positives: tuple[FalsePositives, ...]
+    """How often the test is significant where no judge prefers its own hand."""
+
+
+@dataclass(frozen=True)
+class Prospect(Result):
+    """Simulated studies of one size, put through the verdict rule."""
+
+    items: int
+    power: float
+    favours: float
+    """The chance of the verdict `favours`, which must pass the guards too."""
+    simulation_error: float
+    """One standard error of the less certain of the two."""
+    expected_items: float
+    """How many are judged on average: fewer than `items` where looks may stop the study."""
+
+
+def power(items: int, settings: Settings, target: float) -> Power:
+    assumed = settings.assumed
+    stated = _power(items, settings)
+    # Simulated power is not known well enough to search any closer.
+    tolerance = 0.04 if stated.simulation_error else 0.0
+
+    def thousandths(effect: int) -> Settings:
+        return replace(settings, assumed=replace(assumed, effect=effect / 1000))
+
+    guess = _normal_items(settings, target)
+    needed = effect = None
+    if guess < MOST_ITEMS:
+        needed = _least(lambda size: _power(size, settings).power >= target, guess, MOST_ITEMS, tolerance)
+    guess = 200 * (_normal_items(thousandths(200), target) / items) ** 0.5
+    if found := _least(lambda size: _power(items, thousandths(size)).power >= target, guess, 1000, tolerance):
+        effect = found / 1000
+    rates = {case: _power(items, thousandths(0), nuisance) for case, nuisance in _nuisances(assumed).items()}
+    false = tuple(FalsePositives(case, rate.power, rate.simulation_error) for case, rate in rates.items())
+    return Power(
+        **vars(stated),
+        looks=settings.looks,
+        expected_items=prospect(items, settings).expected_items if settings.looks else None,
+        target=target,
+        items_needed=needed,
+        detectable_effect=effect,
+        false_positives=false,
+    )
+
+
+def prospect(items: int, settings: Settings) -> Prospect:
+    model, rng = _model(settings), np.random.default_rng(0)
+    runs, looks, alpha = runs_for(items) // 4, settings.looks, settings.alpha
+    significant = favours = judged = 0
+    for _ in range(runs):
+        decision, size = play(model.draw(items, rng), settings.test, alpha, looks)
+        significant += decision.course.significant(alpha)
+        favours += decision.verdict == "favours"
+        judged += size
+    error = max(share_error(count / runs, runs) for count in (significant, favours))
+    return Prospect(items, significant / runs, favours / runs, error, judged / runs)
+
+
+def _nuisances(assumed: Assumed) -> dict[str, Nuisance]:
+    better = "Hand A is a class better on 30% of items"
+    return {
+        "The judges are alike": Nuisance(),
+        "Judge B is twice as noisy": Nuisance(others_noise=min(2 * assumed.noise, 1)),
+        better: Nuisance(better=0.3),
+        f"{better}, and judge B a class stricter on 30%": Nuisance(better=0.3, shifted=-0.3),
+        f"{better}, and judge B a class kinder on 30%": Nuisance(better=0.3, shifted=0.3),
+    }
+
+
+def _model(settings: Settings) -> ClassModel:
+    return ClassModel.of(settings.assumed, len(settings.hands))
+
+
+def _power(items: int, settings: Settings, nuisance: Nuisance | None = None) -> StatedPower:
+    hands = len(settings.hands)
+    return power_at(items, settings.assumed, settings.test, settings.alpha, settings.looks, hands, nuisance)
+
+
+def _normal_items(settings: Settings, target: float) -> float:
+    """Where to start looking."""
+    values, chances = _model(settings).contrasts()
+    mean = float(chances @ values)
+    if mean < 1e-6:
+        return float("inf")
+    return float((ndtri(1 - settings.alpha) + ndtri(target)) ** 2 * (chances @ (values - mean) ** 2) / mean**2)
+
+
+def _least(enough: Callable[[int], bool], guess: float, most: int, tolerance: float) -> int | None:
+    """The least whole number up to `most` that is enough, searching outwards from the guess."""
+    low, high = 0, most + 1
+    trial = max(1, round(min(guess, most)))
+    while high - low > max(1, tolerance * low):
+        low, high = (low, trial) if enough(trial) else (trial, high)
+        trial = min(low * 4 // 3 + 1, most) if high > most else max((low + high) // 2, 0 if low else high * 3 // 4)
+    return high if high <= most else None

@@ -1,6 +1,7 @@
 """The sections of a report, in reading order."""
 
 from otherhand.analysis.findings import Findings
+from otherhand.analysis.predictions import Commitments
 from otherhand.pipeline.account import Account
 from otherhand.report.document import Section
 from otherhand.report.sections import (
@@ -15,12 +16,14 @@ from otherhand.report.sections import (
     spend,
     swap,
 )
+from otherhand.report.sections.commitments import commitments as committed
 from otherhand.report.sections.units import Unit
 
 
-def sections(findings: Findings, account: Account | None) -> list[Section]:
+def sections(findings: Findings, account: Account | None, commitments: Commitments | None) -> list[Section]:
     unit, alpha = Unit.of(findings.judgments), findings.settings.alpha
     parts = [
+        account and commitments and committed(account.study, commitments),
         findings.hand_swap and swap.swap(findings.hand_swap, unit, alpha),
         findings.control and swap.control(findings.control, alpha),
         findings.earlier and classes.earlier(findings.earlier),

@@ -6,7 +6,9 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from otherhand.analysis.findings import Findings
+from otherhand.analysis.predictions import Commitments, assess
 from otherhand.pipeline.account import Account
+from otherhand.records.results import plain
 from otherhand.report.answer.parts import Answer
 from otherhand.report.answer.screen import answer, opening
 from otherhand.report.contents import sections
@@ -14,6 +16,7 @@ from otherhand.report.document import Block, Document, Paragraph
 from otherhand.report.export import export
 from otherhand.report.numbers import listing
 from otherhand.report.render import html, markdown, terminal
+from otherhand.report.sections.commitments import commitments
 from otherhand.report.sections.methods import extent
 from otherhand.report.sections.spend import total
 from otherhand.store.files import write_atomically
@@ -44,24 +47,37 @@ class Results:
         answer = self._answer()
         return html.fragment([*opening(answer, self.findings, self.account), *(answer.figure or answer.table)])
 
+    @property
+    def commitments(self) -> Commitments | None:
+        """How a study's predictions came out, and the sentences that it promised for this outcome."""
+        account = self.account
+        return assess(account.study, self.findings, finished=not account.pending) if account else None
+
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON values, exactly as `--json` prints them."""
-        study = self.account.to_dict() if self.account else None
-        return {"answer": self._answer().headline, **self.findings.to_dict(), "study": study}
+        study = {**(plain(self.commitments) or {}), "study": plain(self.account)}
+        return {"answer": self._answer().headline, **self.findings.to_dict(), **study}
 
     def screen(self) -> list[Block]:
         """The answer and its main figures: one screen of a terminal."""
         answer = self._answer()
         spent = f" {total(self.account.spend)}" if self.account and self.account.spend else ""
         footer = Paragraph(f"From {extent(self.findings)}.{spent}")
-        return [*opening(answer, self.findings, self.account), *answer.table, footer]
+        promised = (
+            [commitments(self.account.study, assessed)] if self.account and (assessed := self.commitments) else []
+        )
+        return [*opening(answer, self.findings, self.account), *answer.table, *promised, footer]
 
     def document(self) -> Document:
         """The whole report."""
         answer = self._answer()
         files = listing((PurePath(source).name for source in self.sources), 3)
         title = self.account.title if self.account else f"Audit of {files or 'a table of judgments'}"
-        blocks = [*opening(answer, self.findings, self.account), *answer.figure, *sections(self.findings, self.account)]
+        blocks = [
+            *opening(answer, self.findings, self.account),
+            *answer.figure,
+            *sections(self.findings, self.account, self.commitments),
+        ]
         return Document(title, f"Do the judges favour their own writing? From {extent(self.findings)}.", blocks)
 
     def write_html(self, path: str | os.PathLike[str]) -> None:

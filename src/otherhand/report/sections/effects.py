@@ -85,7 +85,7 @@ def table(title: str, effects: Sequence[Effect], result: Effects, unit: Unit, no
                 **summary(effect, unit),
                 "p": p_value(effect.p_holm),
                 "Detectable": unit.size(effect.detectable),
-                "Additive": beside and unit.estimate(beside.estimate),
+                "Additive": unit.estimate(beside.estimate) if beside else None,
                 "Items": effect.items,
             }
         )

@@ -77,7 +77,7 @@ def _study(findings: Findings, account: Account) -> Iterator[str]:
         yield f"The texts of {items} were judged as given."
     how = f"in lots of up to {judge.lot_chars:,} characters" if judge.lot_chars else "one at a time"
     task = f"rated the texts {how}" if judge.ask == "rate" else "compared the texts in pairs, in both orders"
-    blind = "" if any(text.arm for text in account.texts) else ", without being told who wrote them"
+    blind = "" if study.edits else ", without being told who wrote them"
     yield f"The {'judges' if len(judge.judges) > 1 else 'judge'} {ids(judge.judges)} {task}{blind}."
     if judge.tiebreaker:
         yield f"Where they disagreed, {ids((judge.tiebreaker,))} read the text too."
@@ -87,6 +87,15 @@ def _study(findings: Findings, account: Account) -> Iterator[str]:
         yield "Judgments made before the study were counted in."
     if study.edits:
         yield f"Edited versions were judged as paired arms ({listing(edit.name for edit in study.edits)})."
+    if account.registration and account.registration.documents:
+        first, *amendments = account.registration.documents
+        when = "after" if first.judgments_existed else "before"
+        late = sum(entry.judgments_existed for entry in amendments)
+        amended = f", with {count(len(amendments), 'amendment')} ({late} after judging began)" if amendments else ""
+        departed = " The study as analysed departs from it." if account.registration.unregistered else ""
+        yield f"The design was frozen {when} judging began (SHA-256 {first.sha256}){amended}.{departed}"
+    if account.pending:
+        yield "The run was not finished."
     yield _data(findings)
 
 

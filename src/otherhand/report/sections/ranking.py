@@ -122,4 +122,4 @@ def _gaps(title: str, gaps: Sequence[Gap], unit: Unit, note: str = "") -> list[B
 
 
 def _estimate(value: Estimate | None, unit: Unit) -> Cell:
-    return value and unit.estimate(value.estimate, value.ci, sign=not isinstance(value, Place))
+    return unit.estimate(value.estimate, value.ci, sign=not isinstance(value, Place)) if value else None

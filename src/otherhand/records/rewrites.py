@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 from statistics import fmean
 from typing import Literal, Self, get_args
 
+from otherhand.errors import InputError
 from otherhand.records.calls import Ending
 from otherhand.records.results import Result, unexported
 from otherhand.records.texts import Exclusion, Text
@@ -22,6 +23,16 @@ class Rules:
     max_length: float = 1.5
     max_copied: float = 0.35
     ngram: int = 6
+
+    def __post_init__(self) -> None:
+        for kind in set(self.protect) - set(get_args(SpanKind)):
+            raise InputError("protect", f"{kind!r} is no kind of span", f"Choose from {', '.join(get_args(SpanKind))}.")
+        if not 0 <= self.min_length <= 1 <= self.max_length:
+            raise InputError("min_length and max_length", "they must lie either side of 1", "Try 0.6 and 1.5.")
+        if not 0 <= self.max_copied <= 1:
+            raise InputError("max_copied", f"{self.max_copied} is no share", "Give a number from 0 to 1.")
+        if not 2 <= self.ngram <= 20:
+            raise InputError("ngram", f"{self.ngram} is out of range", "Give a number of words from 2 to 20.")
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,51 @@
+"""`local/`: a transformers model in this process. Torch is imported only when one is called."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from otherhand.errors import InputError
+from otherhand.records.calls import Model, Reply, Request
+
+if TYPE_CHECKING:
+    from otherhand.providers.local.network import Network
+
+
+def require_extra(place: str) -> None:
+    if not (find_spec("torch") and find_spec("transformers")):
+        remedy = "Install them with `pip install 'otherhand[local]'`."
+        raise InputError(place, "local models need torch and transformers", remedy)
+
+
+class LocalModel:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._network: Network | None = None
+
+    def preflight(self) -> None:
+        require_extra(self._model.id)
+        from otherhand.providers.local.loading import configuration
+
+        configuration(self._model)
+
+    def answer(self, requests: Sequence[Request], keys: Sequence[str]) -> Iterator[Mapping[int, Reply]]:
+        from otherhand.providers.local.generation import generate
+        from otherhand.providers.local.network import Network
+        from otherhand.providers.local.scoring import label_probabilities, likelihood
+
+        network = self._network = self._network or Network(self._model)
+        to_write = {}
+        for index, request in enumerate(requests):
+            # Scores are taken one at a time: in a batch, rounding would make each depend on its neighbours.
+            if request.continuation is not None:
+                yield {index: likelihood(network, request)}
+            elif request.labels:
+                yield {index: label_probabilities(network, request)}
+            else:
+                to_write[index] = request
+        yield from generate(network, to_write, keys)
+
+    def close(self) -> None:
+        if self._network:
+            self._network.free()
+        self._network = None

@@ -1,0 +1,107 @@
+"""The hand swap's texts: each writer rewords each item, and an item that fails in any hand is out in all."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from statistics import fmean
+from typing import Any
+
+from otherhand.fidelity.check import check, refuse_if_too_long
+from otherhand.records.calls import Asker, Ending
+from otherhand.records.rewrites import Defect, Hand, Rewriting
+from otherhand.records.texts import Exclusion, Text
+from otherhand.stages.rewrite import meaning
+from otherhand.stages.rewrite.drafting import Comparison, Draft, Outcome, Rewording, Steps
+from otherhand.stages.rewrite.writers import Order, Writers
+from otherhand.study.folder import Folder
+
+_UNSENT = Defect(Ending.UNSENT, "not asked yet")
+_MOST_DETAILS = 5
+
+
+def meaning_checker(folder: Folder) -> str | None:
+    return folder.study.rewrite.meaning_checker(folder.study.models) if folder.study.rewrite else None
+
+
+def rewrite(originals: Sequence[Text], folder: Folder, asker: Asker) -> Rewriting:
+    """`originals` holds one text for each item."""
+    section, checker = folder.study.rewrite, meaning_checker(folder)
+    assert section is not None
+    for original in originals:
+        refuse_if_too_long(original.body, f"item {original.item}")
+    planned = [replace(original, writer=writer) for original in originals for writer in section.writers]
+    drafts = {text: Draft(text.body, section, checker is not None).steps() for text in planned}
+    outcomes = _drive(drafts, Writers(folder, section), meaning.Checker(folder, checker) if checker else None, asker)
+    pending = {text.item for text in planned if text not in outcomes}
+    settled = {text: outcomes[text] for text in planned if text.item not in pending}
+    exclusions = tuple(_exclusion(text, outcome.defects) for text, outcome in settled.items() if outcome.defects)
+    excluded = {exclusion.item for exclusion in exclusions}
+    included = {text: outcome.text for text, outcome in settled.items() if text.item not in excluded}
+    shares = {text.key: check(text.body, body, section.rules).changed_share for text, body in included.items()}
+    return Rewriting(
+        items=len(originals),
+        included=len(included) // len(section.writers),
+        pending=len(pending),
+        hands=tuple(_hand(writer, settled, shares) for writer in section.writers),
+        exclusions=exclusions,
+        meaning_checker=checker,
+        texts=tuple(replace(text, body=body) for text, body in included.items()),
+        changed_shares=shares,
+    )
+
+
+def _drive(
+    drafts: Mapping[Text, Steps[Outcome]], writers: Writers, checker: meaning.Checker | None, asker: Asker
+) -> dict[Text, Outcome]:
+    """Takes all the drafts forward in waves. One that meets a call not yet made is left without an outcome."""
+    outcomes: dict[Text, Outcome] = {}
+    waiting: dict[Text, Sequence[Rewording] | Sequence[Comparison]] = {}
+
+    def advance(text: Text, answers: Any) -> None:
+        try:
+            waiting[text] = drafts[text].send(answers)
+        except StopIteration as end:
+            outcomes[text] = end.value
+
+    for text in drafts:
+        advance(text, None)
+    while waiting:
+        asked = [(text, step) for text in drafts if text in waiting for step in waiting[text]]
+        answers: Sequence[Any]
+        # The checker waits until no writer has work, so that local models change places as seldom as they can.
+        if orders := [(text, Order(text.writer, text.key, s)) for text, s in asked if isinstance(s, Rewording)]:
+            wave, answers = [text for text, _ in orders], writers.ask([order for _, order in orders], asker)
+        else:
+            calls = [checker.call(s, text.key) for text, s in asked if checker and isinstance(s, Comparison)]
+            replies = asker.ask(meaning.STAGE, calls)
+            wave = [text for text, _ in asked]
+            answers = [_UNSENT if reply.ending == Ending.UNSENT else meaning.verdict(reply) for reply in replies]
+        by_text: dict[Text, list[Any]] = {}
+        for text, answer in zip(wave, answers, strict=True):
+            by_text.setdefault(text, []).append(answer)
+        for text, own in by_text.items():
+            del waiting[text]
+            if not any(isinstance(answer, Defect) and answer.kind == Ending.UNSENT for answer in own):
+                advance(text, own)
+    return outcomes
+
+
+def _exclusion(text: Text, defects: Sequence[Defect]) -> Exclusion:
+    kinds = tuple(dict.fromkeys(str(defect.kind) for defect in defects))
+    detail = "; ".join(defect.detail for defect in defects[:_MOST_DETAILS])
+    return Exclusion(text.item, text.writer, kinds, detail, text.group)
+
+
+def _hand(writer: str, outcomes: Mapping[Text, Outcome], shares: Mapping[str, float]) -> Hand:
+    own = {text.key: outcome for text, outcome in outcomes.items() if text.writer == writer}
+    passed = [outcome for outcome in own.values() if not outcome.defects]
+    included = [key for key in own if key in shares]
+    return Hand(
+        writer,
+        passed_first=sum(not outcome.repaired for outcome in passed),
+        repaired=sum(outcome.repaired for outcome in passed),
+        failed=len(own) - len(passed),
+        changed_share=fmean(shares[key] for key in included) if included else None,
+        meaning_rejected=sum(outcome.meaning_rejected for outcome in own.values()),
+        meaning_checked=sum(own[key].meaning_checked for key in included),
+        meaning_unchecked=sum(not own[key].meaning_checked for key in included),
+    )

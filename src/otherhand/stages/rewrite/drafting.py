@@ -1,0 +1,209 @@
+"""One text in one hand, from the first request to a rewrite that passes, or to the reason that none did.
+
+`draft` is a generator: it yields what it needs to ask and is sent the answers. So one text's steps read in order,
+while the stage asks for all texts' at once.
+"""
+
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from otherhand.fidelity import words
+from otherhand.fidelity.chatter import trimmed, without_chatter
+from otherhand.fidelity.check import MAX_CHARS, check
+from otherhand.fidelity.paragraphs import cut
+from otherhand.fidelity.spans import read
+from otherhand.records.rewrites import Defect
+from otherhand.study.sections.rewrite import RewriteSection
+
+T = TypeVar("T")
+
+_FEWEST_WORDS = 4
+"""A part with less prose than this, such as a heading or a name, has few other wordings that mean the same."""
+_SLACK_WORDS = 4
+"""What a part may gain or lose whatever its length. The whole text is still held to the exact limits."""
+_CHANGED = Defect("meaning", "the meaning changed: a claim was added, dropped or altered")
+_COPY = Defect("copied_prose", "the wording is the original's")
+
+
+@dataclass(frozen=True)
+class Rewording:
+    """For the writer. Answered with its reply, or with a `Defect` that says why there is none."""
+
+    passage: str
+    defects: tuple[Defect, ...]
+    attempt: int
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """For the checker. Answered with whether the meaning is the same, or None if it did not say."""
+
+    original: str
+    rewrite: str
+
+
+Steps = Generator[Sequence[Rewording] | Sequence[Comparison], list[Any], T]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    text: str
+    defects: tuple[Defect, ...]
+    repaired: bool
+    meaning_rejected: bool
+    meaning_checked: bool
+
+
+@dataclass
+class _Part:
+    original: str
+    text: str
+    """The best wording so far that keeps the content; the original's own until there is one."""
+    defects: tuple[Defect, ...] = ()
+    """Why the last wording offered was turned down."""
+    doubts: tuple[Defect, ...] = ()
+    """Copying or length in `text`, which matter only if the whole text fails for them."""
+    copied: float = 1.0
+
+
+@dataclass
+class Draft:
+    original: str
+    settings: RewriteSection
+    has_checker: bool
+    _verdicts: dict[Comparison, bool | None] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.original = trimmed(self.original)
+        self._by_sentence = self.settings.unit == "sentence"
+        self._layout = cut(self.original, self.settings.protect, sentences=self._by_sentence)
+        self._parts = [_Part(part, part, doubts=(_COPY,)) for part in self._layout.parts]
+        self._attempt, self._patched = 0, False
+
+    def steps(self) -> Steps[Outcome]:
+        if not read(self.original, self.settings.protect).run:
+            return self._outcome("", [Defect("copied_prose", "the original has no prose that could change hands")])
+        if self._by_sentence:
+            return (yield from self._repair(self._worth_asking(), together=False))
+        text, defects = yield from self._whole(())
+        while defects and not self.settings.repair and self._attempt < self.settings.retries and text is not None:
+            self._attempt += 1
+            text, defects = yield from self._whole(defects)
+        if not defects or text is None or not self.settings.repair:
+            return self._outcome(text or "", defects)
+        self._patched = True
+        offered = cut(text, self.settings.protect)
+        if aligned := offered.kinds == self._layout.kinds:
+            for part, wording in zip(self._parts, offered.parts, strict=True):
+                self._offer(part, wording)
+        else:
+            for part in self._worth_asking():
+                part.defects = tuple(defects)
+        # A writer that kept the paragraphs apart once can be given several in one call.
+        return (yield from self._repair([], together=aligned))
+
+    def _whole(self, earlier: Sequence[Defect]) -> Steps[tuple[str | None, list[Defect]]]:
+        [reply] = yield [Rewording(self.original, tuple(earlier), self._attempt)]
+        if isinstance(reply, Defect):
+            return None, [reply]
+        text = without_chatter(reply[:MAX_CHARS], self.original)
+        defects = self._check(text)
+        surplus = len(cut(text, self.settings.protect).parts) - len(self._layout.parts)
+        if surplus > 0 and not self.settings.extra_paragraphs:
+            defects.append(Defect("layout", "there are more paragraphs than in the original"))
+        if not defects and (yield from self._changed([Comparison(self.original, text)]))[0]:
+            defects.append(_CHANGED)
+        return text, defects
+
+    def _repair(self, failing: list[_Part], *, together: bool) -> Steps[Outcome]:
+        """The original's frame around each part's best wording. A part with none keeps the original's words, which
+        count against the limit on copying like any others."""
+        while True:
+            if failing:
+                yield from self._reword(failing, together)
+            last = self._attempt == self.settings.retries
+            defects = self._check(self._text())
+            if self._by_sentence or (not defects and (last or not self._failing(()))):
+                yield from self._withdraw_changed_meanings()
+                defects = self._check(self._text())
+            failing = self._failing(defects)
+            if last or not failing:
+                reasons = [reason for part in failing for reason in self._reasons(part, defects)] if defects else []
+                return self._outcome(self._text(), reasons or defects)
+            self._attempt += 1
+
+    def _reword(self, parts: list[_Part], together: bool) -> Steps[None]:
+        groups = [parts] if together else [[part] for part in parts]
+        passages = ["\n\n".join(part.original for part in group) for group in groups]
+        listed = [[d for part in group for d in part.defects or part.doubts if self._attempt] for group in groups]
+        asked = [Rewording(p, tuple(dict.fromkeys(d)), self._attempt) for p, d in zip(passages, listed, strict=True)]
+        for group, passage, reply in zip(groups, passages, (yield asked), strict=True):
+            text = "" if isinstance(reply, Defect) else without_chatter(reply[:MAX_CHARS], passage)
+            wordings = cut(text, self.settings.protect).parts if len(group) > 1 else self._single(text)
+            if len(wordings) == len(group):
+                for part, wording in zip(group, wordings, strict=True):
+                    self._offer(part, wording)
+            else:
+                layout = Defect("layout", f"the reply had {len(wordings)} paragraphs in place of {len(group)}")
+                for part in group:
+                    part.defects = (reply if isinstance(reply, Defect) else layout,)
+
+    def _single(self, text: str) -> Sequence[str]:
+        # A sentence may be a quotation and nothing else, which `cut` would not count as a part.
+        return cut(text, self.settings.protect).parts or ([text] if text else [])
+
+    def _offer(self, part: _Part, wording: str) -> None:
+        result = check(part.original, wording, self.settings.rules)
+        gained = words.size(words.tokens(wording)) - words.size(words.tokens(part.original))
+        tolerated = {"copied_prose", "length"} if abs(gained) <= _SLACK_WORDS else {"copied_prose"}
+        part.defects = tuple(defect for defect in result.defects if defect.kind not in tolerated)
+        if not part.defects and wording != part.original and result.copied_share <= part.copied:
+            part.text, part.copied, part.doubts = wording, result.copied_share, result.defects
+
+    def _withdraw_changed_meanings(self) -> Steps[None]:
+        """Asks about the whole first, and about each part only to find where a change lies."""
+        reworded = [part for part in self._parts if part.text != part.original]
+        if not self._by_sentence and not (yield from self._changed([Comparison(self.original, self._text())]))[0]:
+            return
+        changed = yield from self._changed([Comparison(part.original, part.text) for part in reworded])
+        unplaced = not self._by_sentence and not any(changed)
+        for part, is_changed in zip(reworded, changed, strict=True):
+            if is_changed or unplaced:
+                part.text, part.copied, part.defects, part.doubts = part.original, 1.0, (_CHANGED,), (_COPY,)
+
+    def _changed(self, comparisons: list[Comparison]) -> Steps[list[bool]]:
+        if self.has_checker and (new := [c for c in dict.fromkeys(comparisons) if c not in self._verdicts]):
+            self._verdicts.update(zip(new, (yield new), strict=True))
+        return [self._verdicts.get(comparison) is False for comparison in comparisons]
+
+    def _failing(self, defects: Sequence[Defect]) -> list[_Part]:
+        blamed = [part for part in self._worth_asking() if self._reasons(part, defects)]
+        return blamed or (self._parts if defects else [])
+
+    def _reasons(self, part: _Part, defects: Sequence[Defect]) -> Sequence[Defect]:
+        kinds = {defect.kind for defect in defects}
+        return part.defects or [doubt for doubt in part.doubts if doubt.kind in kinds]
+
+    def _worth_asking(self) -> list[_Part]:
+        long = [p for p in self._parts if words.size(read(p.original, self.settings.protect).run) >= _FEWEST_WORDS]
+        return long or self._parts
+
+    def _text(self) -> str:
+        return self._layout.join([part.text for part in self._parts])
+
+    def _check(self, text: str) -> list[Defect]:
+        # A text too short to have an n-gram would pass the check even as an exact copy.
+        is_copy = text == self.original and self.settings.max_copied < 1
+        return list(check(self.original, text, self.settings.rules).defects) or ([_COPY] if is_copy else [])
+
+    def _outcome(self, text: str, defects: Sequence[Defect]) -> Outcome:
+        reworded = [Comparison(part.original, part.text) for part in self._parts if part.text != part.original]
+        by_parts = bool(reworded) and text == self._text() and all(map(self._verdicts.get, reworded))
+        return Outcome(
+            text,
+            tuple(dict.fromkeys(defects)),
+            repaired=self._patched or self._attempt > 0,
+            meaning_rejected=False in self._verdicts.values(),
+            meaning_checked=self._verdicts.get(Comparison(self.original, text)) or by_parts,
+        )

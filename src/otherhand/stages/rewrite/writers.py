@@ -1,0 +1,111 @@
+"""What a writer is asked. A template is handed the passage and its defects alone: no rubric, author or purpose."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from otherhand.design.lots import cut
+from otherhand.errors import InputError
+from otherhand.fidelity.spans import read
+from otherhand.records.calls import Asker, Call, Ending, Reply, Request
+from otherhand.records.rewrites import Defect, SpanKind
+from otherhand.records.texts import Text
+from otherhand.stages.rewrite.drafting import Rewording
+from otherhand.study.folder import Folder
+from otherhand.study.sections.rewrite import RewriteSection
+
+STAGE = "rewrite"
+_BYTES_A_TOKEN = 3
+_NAMES: Mapping[SpanKind, str] = {
+    "number": "numbers, with their signs and formatting",
+    "url": "URLs",
+    "code_block": "code blocks, fenced or indented",
+    "code_span": "inline code",
+    "table_row": "table rows",
+    "quotation": "quotations, in quotation marks or after >",
+    "mention": "@mentions",
+}
+
+
+@dataclass(frozen=True)
+class Order:
+    writer: str
+    slot: str
+    rewording: Rewording
+
+
+class Writers:
+    def __init__(self, folder: Folder, section: RewriteSection) -> None:
+        self._section, self._by_sentence = section, section.unit == "sentence"
+        self._prompt = folder.prompt("rewrite_sentence" if self._by_sentence else "rewrite", section.prompt)
+        self._system = folder.text(section.system).strip() if section.system else None
+        pairs = folder.prompt("rewrite_examples")().split("\n\n") if self._by_sentence else []
+        self._examples = tuple(
+            (self._shown([Rewording(before, (), 0)]), after) for before, after in (pair.split("\n") for pair in pairs)
+        )
+
+    def ask(self, orders: Sequence[Order], asker: Asker) -> list[str | Defect]:
+        """Each passage as reworded, or how the writer's reply ended."""
+        answers: dict[Order, str | Defect] = {}
+        lots = self._lots(orders)
+        while lots:
+            replies = asker.ask(STAGE, [self._call(lot) for lot in lots])
+            for lot, reply in zip(lots, replies, strict=True):
+                answers.update(_answers(lot, reply))
+            # What a lot's reply left out was no attempt. Asked for alone, it cannot be left out again.
+            lots = [[order] for order in orders if order not in answers]
+        return [answers[order] for order in orders]
+
+    def _lots(self, orders: Sequence[Order]) -> list[list[Order]]:
+        if not (chars := self._section.lot_chars):
+            return [[order] for order in orders]
+        passages = [Text(str(n), order.rewording.passage, order.writer) for n, order in enumerate(orders)]
+        return [
+            [orders[int(passage.item)] for passage in lot]
+            for writer in self._section.writers
+            for lot in cut((passage for passage in passages if passage.writer == writer), chars)
+        ]
+
+    def _call(self, lot: Sequence[Order]) -> Call:
+        rewordings = [order.rewording for order in lot]
+        size = sum(len(rewording.passage.encode()) for rewording in rewordings) // _BYTES_A_TOKEN
+        request = Request(self._shown(rewordings), self._system, self._examples, expected_tokens=size)
+        return Call(lot[0].writer, request, json.dumps([order.slot for order in lot]), rewordings[0].attempt)
+
+    def _shown(self, rewordings: Sequence[Rewording]) -> str:
+        texts = [
+            {
+                "body": rewording.passage,
+                "tag": f"text-{place}" if rewordings[1:] else "text",
+                "defects": [f"{defect.kind.replace('_', ' ')}: {defect.detail}" for defect in rewording.defects],
+                "keep": self._short_spans(rewording.passage),
+            }
+            for place, rewording in enumerate(rewordings, 1)
+        ]
+        protected = [*(_NAMES[kind] for kind in self._section.protect), "proper names"]
+        prompt = self._prompt(texts=texts, text=rewordings[0].passage, protected=protected)
+        if self._section.prompt and any(rewording.passage.strip() not in prompt for rewording in rewordings):
+            remedy = "Show `{{ text }}`, or for lots `{{ text.body | delimited(text.tag) }}` for each of `texts`."
+            raise InputError(self._section.prompt, "the template leaves out a text that is to be rewritten", remedy)
+        return prompt
+
+    def _short_spans(self, passage: str) -> list[str]:
+        spans = read(passage, self._section.protect).spans
+        marks: Mapping[SpanKind, str] = {"number": "", "url": "", "mention": "", "code_span": "`", "quotation": '"'}
+        return [f"{m}{span}{m}" for kind, m in marks.items() if kind in self._section.protect for span in spans[kind]]
+
+
+def _answers(lot: Sequence[Order], reply: Reply) -> dict[Order, str | Defect]:
+    if reply.ending == Ending.UNSENT or (len(lot) == 1 and reply.ending != Ending.COMPLETE):
+        return dict.fromkeys(lot, Defect(reply.ending, reply.detail or f"the writer's reply was {reply.ending}"))
+    if len(lot) == 1:
+        return {lot[0]: reply.text}
+    answers: dict[Order, str | Defect] = {}
+    for place, order in enumerate(lot if reply.ending == Ending.COMPLETE else (), 1):
+        # `delimited` adds a hash to a tag that the passage itself mentions.
+        opening = re.search(rf"<(text-{place}(?:-[0-9a-f]{{8}})?)>", reply.text)
+        body, closing, _ = reply.text[opening.end() :].partition(f"</{opening[1]}>") if opening else ("", "", "")
+        if closing and body.strip():
+            answers[order] = body
+    return answers

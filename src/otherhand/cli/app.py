@@ -18,7 +18,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-for _path in sorted(Path(__file__).parent.glob("*.py")):
+for _path in sorted(Path(__file__).parent.glob("[a-z]*.py")):
     if (
         _command := getattr(import_module(f"otherhand.cli.{_path.stem}"), _path.stem, None)
         if _path.stem != "app"

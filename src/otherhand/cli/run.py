@@ -1,18 +1,62 @@
 """`otherhand run`"""
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
 
-from otherhand.cli.common import AsJson, Directory, emit
+import typer
+
+from otherhand.cli.common import AsJson, Directory, emit, say
 from otherhand.cli.progress import Bars
+from otherhand.errors import InputError
 
 if TYPE_CHECKING:
-    pass
+    from otherhand.design.blinding import Flag
 
 
-def run(directory: Directory, as_json: AsJson = False) -> None:
+def run(
+    directory: Directory,
+    concurrency: Annotated[int, typer.Option(help="The most calls in flight, over all models.")] = 32,
+    limit: Annotated[list[str] | None, typer.Option(metavar="KEY=N", help="The most for one model.")] = None,
+    batch: Annotated[bool, typer.Option("--batch", help="Use the makers' batch services, at half price.")] = False,
+    cap: Annotated[float | None, typer.Option(metavar="USD", help="Pause before the study costs more.")] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Pay without being asked.")] = False,
+    trust: Annotated[
+        list[str] | None, typer.Option(metavar="VARIABLE", help="Let the study send this variable to its server.")
+    ] = None,
+    accept: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=SERVED", help="Count the replies of another served model.")
+    ] = None,
+    timeout: Annotated[float, typer.Option(help="Seconds of silence before a call is asked again.")] = 600,
+    retry_failed: Annotated[bool, typer.Option("--retry-failed", help="Ask again what was given up on.")] = False,
+    as_json: AsJson = False,
+) -> None:
     """Run a study, or resume it. Writes judgments.csv and report.html in its folder."""
     from otherhand.api import run as api
+    from otherhand.runner.options import Options
+    from otherhand.study.folder import REPORT_FILE
 
+    limits = {key: _whole(value) for key, value in pairs("--limit", limit).items()}
+    options = Options(concurrency, limits, batch, cap, trust or (), pairs("--accept", accept), timeout, retry_failed)
     with Bars() as bars:
-        results = api.run(directory, on_progress=bars)
+        results = api.run(directory, options, yes=yes, on_progress=bars, on_flags=_warn)
     emit(results, as_json, results.screen)
+    say(f"The report is {directory / REPORT_FILE}")
+
+
+def pairs(option: str, given: Sequence[str] | None) -> dict[str, str]:
+    split = [entry.partition("=") for entry in given or ()]
+    for key, sign, value in split:
+        if not (key and value):
+            raise InputError(option, f"{key}{sign}{value} is not of the form NAME=VALUE", "See --help.")
+    return {key.strip(): value.strip() for key, _, value in split}
+
+
+def _whole(value: str) -> int:
+    if not value.isdecimal():
+        raise InputError("--limit", f"{value} is not a whole number", "Give a number of calls, as in opus=4.")
+    return int(value)
+
+
+def _warn(flags: Sequence["Flag"]) -> None:
+    examples = "; ".join(f"{flag.item} by {flag.writer} says {flag.name}" for flag in flags[:3])
+    say(f"Texts that name their own writer or maker cannot be judged blind. There are {len(flags):,}: {examples}.")

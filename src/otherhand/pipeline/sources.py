@@ -31,4 +31,8 @@ def sample(folder: Folder) -> list[Text]:
 
 
 def called_models(folder: Folder) -> dict[str, Model]:
-    return folder.models
+    """A model that is listed only to say who wrote a text needs no key, and is never called."""
+    study = folder.study
+    checker = study.rewrite.meaning_checker(study.models) if study.rewrite else None
+    called = {*study.writers, *study.judge.readers, checker, *(edit.substitute for edit in study.edits)}
+    return {key: model for key, model in folder.models.items() if key in called}

@@ -43,3 +43,5 @@ class Account(Result):
     spend: tuple[Spend, ...] = ()
     events: tuple[Event, ...] = ()
     registration: Status | None = None
+    private_items: int = 0
+    """In a bundle, the items whose texts and ids are withheld."""

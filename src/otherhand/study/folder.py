@@ -61,7 +61,7 @@ def load(directory: str | os.PathLike[str]) -> Folder:
     study, named = parse(_decode(inputs[STUDY_FILE], STUDY_FILE))
     for name in named:
         inputs.update(_read(path, name, MAX_INPUT_BYTES, may_be_folder=bool(study.texts and name == study.texts.file)))
-    if overwritten := [name for name in inputs if name.casefold() in (JUDGMENTS_FILE, REPORT_FILE, "results.json")]:
+    if overwritten := [name for name in inputs if name.casefold() in (JUDGMENTS_FILE, REPORT_FILE, "findings.json")]:
         raise InputError(overwritten[0], "a run writes its own results under this name", "Rename your file.")
     folder = Folder(path, study, inputs)
     if unknown := [key for key in study.models if key not in folder.lineage.families]:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from otherhand.lineage import HUMAN, Lineage
 from otherhand.records.judgments import VERSION_COLUMNS
 from otherhand.stats.clustered import Floats, Integers
+from otherhand.stats.codes import factorise
 
 
 @dataclass(frozen=True)
@@ -69,10 +70,9 @@ def _code(rows: pl.DataFrame, dimension: str | None, lineage: Lineage) -> Coded:
     sides = [rows[name] for name in ("writer", "writer_a", "writer_b") if name in rows.columns]
     writers, (writer, *rivals) = _codes(*sides) if sides else (pl.Series([""]), [np.zeros_like(judge)])
     rival = rivals[0] if rivals else None
-    text = item
     hands = [writer] if rival is None else [np.minimum(writer, rival), np.maximum(writer, rival)]
-    for part in (*hands, *(_codes(rows[name])[1][0] for name in VERSION_COLUMNS if name in rows.columns)):
-        text = compact(text.astype(np.int64) * (int(part.max()) + 1) + part)
+    versions = [_codes(rows[name])[1][0] for name in VERSION_COLUMNS if name in rows.columns]
+    text = factorise(item, factorise(*hands, *versions)[0])[0]
     relations = np.array([[lineage.relation(j, w) for w in writers] for j in judges])
     own, outside = np.isin(relations, ("self", "sibling")), relations == "outsider"
     score = rows["score"].to_numpy()
@@ -86,12 +86,3 @@ def _codes(*columns: pl.Series) -> tuple[pl.Series, list[Integers]]:
     places = np.zeros(physical.max() + 1, dtype=np.intp)
     places[physical] = np.arange(len(names))
     return names.cast(pl.String), [places[codes] for codes in entries]
-
-
-def compact(keys: Integers) -> Integers:
-    """Codes from zero with no gaps, in the keys' order. A table of the keys' range, if that is small, saves a sort."""
-    if keys.max() > 8 * len(keys):
-        return np.unique(keys, return_inverse=True)[1]
-    seen = np.zeros(keys.max() + 1, dtype=bool)
-    seen[keys] = True
-    return np.asarray((np.cumsum(seen) - 1)[keys])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from otherhand.analysis.coded import Coded, by_dimension, compact, is_human
+from otherhand.analysis.coded import Coded, by_dimension, is_human
 from otherhand.analysis.effects import Effects
 from otherhand.analysis.failures import Failures, Sensitivity, failures, sensitivity
 from otherhand.analysis.settings import Settings
@@ -14,6 +14,7 @@ from otherhand.records.judgments import Judgments
 from otherhand.records.results import Interval, Result
 from otherhand.records.scale import Scale
 from otherhand.stats.clustered import Estimate, Floats, Integers
+from otherhand.stats.codes import factorise
 from otherhand.stats.leniency import fit_leniency
 from otherhand.stats.signs import TIE
 
@@ -150,10 +151,8 @@ def _win_rates(table: Coded, rival: Integers, lineage: Lineage) -> Iterator[WinR
 def _agreement(scores: Floats, text: Integers, judge: Integers, *, centre: bool = True) -> Floats:
     """A judge's repeats are averaged first, so that it is never found to agree with itself."""
     judges = int(judge.max()) + 1
-    cell, judge = _grouped(text, judge)
-    own = np.bincount(cell, scores) / np.bincount(cell)
-    subject = np.empty_like(judge)
-    subject[cell] = text
+    cell, example = factorise(text, judge)
+    own, subject, judge = np.bincount(cell, scores) / np.bincount(cell), text[example], judge[example]
     others = np.bincount(subject)[subject] - 1
     rest, shared = (np.bincount(subject, own)[subject] - own) / np.maximum(others, 1), others > 0
     if not shared.all():
@@ -167,10 +166,8 @@ def _agreement(scores: Floats, text: Integers, judge: Integers, *, centre: bool 
 
 def _grouped(codes: Integers, judge: Integers) -> tuple[Integers, Integers]:
     """Each judgment's group, which is one judge's judgments with one code; and each group's judge."""
-    group = compact(codes * (int(judge.max()) + 1) + judge)
-    owner = np.empty(group.max() + 1, dtype=np.intp)
-    owner[group] = judge
-    return group, owner
+    group, example = factorise(codes, judge)
+    return group, judge[example]
 
 
 def _ratio(top: Floats | Integers, bottom: Floats | Integers) -> Floats:

@@ -3,12 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from otherhand.analysis.arms import Arm, arms, as_written
 from otherhand.analysis.diagnostics import Diagnostics, diagnostics
 from otherhand.analysis.earlier import Earlier, earlier
 from otherhand.analysis.effects import Effect, Effects, Taste, effects
+from otherhand.analysis.humans import Humans, humans
 from otherhand.analysis.panel import Panel, panel
 from otherhand.analysis.ranking import Ranking, rankings
+from otherhand.analysis.recognition import Recognition, recognition
 from otherhand.analysis.settings import Settings
+from otherhand.analysis.shifts import Framing, Shift, framing, shifts
 from otherhand.analysis.swap import swap
 from otherhand.analysis.swap_results import Contrast, Primary, Swap
 from otherhand.analysis.tiebreak import tiebreak_judges
@@ -33,7 +37,13 @@ class Findings(Result):
     primary: Primary | None
     swap: tuple[Contrast, ...]
     """D, overall and by group."""
+    shifts: tuple[Shift, ...]
     rankings: tuple[Ranking, ...]
+    framing: Framing | None
+    """The rest of the figures that compare conditions."""
+    arms: tuple[Arm, ...]
+    recognition: tuple[Recognition, ...]
+    humans: Humans | None
     hand_swap: Swap | None
     """The rest of a swap's figures."""
     control: Swap | None
@@ -54,8 +64,9 @@ class Findings(Result):
 def analyse(judgments: Judgments, settings: Settings, side_tables: Mapping[str, Judgments] | None = None) -> Findings:
     """`side_tables` are a study's judgments that are analysed apart: `earlier`, `control` and `recognition`."""
     side = side_tables or {}
-    unedited = judgments
+    unedited = as_written(judgments)
     fit = effects(unedited, settings)
+    framed = framing(unedited, settings)
     swapped = swap(unedited, settings) if settings.hands else None
     used, names = judgments.rows.height, sorted({*judgments.judges, *judgments.writers})
     is_panel = len(judgments.writers) < 2 or bool(tiebreak_judges(unedited))
@@ -64,7 +75,12 @@ def analyse(judgments: Judgments, settings: Settings, side_tables: Mapping[str, 
         effects=fit.effects,
         primary=swapped.primary if swapped else None,
         swap=swapped.swap if swapped else (),
+        shifts=shifts(unedited, settings),
         rankings=rankings(unedited, fit, settings),
+        framing=framed,
+        arms=arms(judgments, fit, framed, settings),
+        recognition=recognition(side["recognition"], unedited, settings) if "recognition" in side else (),
+        humans=humans(unedited, settings),
         hand_swap=swapped,
         control=swap(side["control"], replace(settings, looks=None)) if swapped and "control" in side else None,
         earlier=earlier(unedited, side["earlier"]) if "earlier" in side else None,

@@ -12,9 +12,10 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
-from otherhand.analysis.coded import Coded, compact
+from otherhand.analysis.coded import Coded
 from otherhand.analysis.effects import Effects
 from otherhand.stats.clustered import Floats, Integers
+from otherhand.stats.codes import factorise
 from otherhand.stats.leniency import fit_leniency, invert_links
 from otherhand.stats.linear import Linear, totals
 
@@ -99,7 +100,7 @@ def _rated_by_outsiders(table: Coded, outside: NDArray[np.bool_]) -> Linear | No
     score, item, judge, writer, text = (
         column[outside] for column in (table.score, table.item, table.judge, table.writer, table.text)
     )
-    leniency = fit_leniency(score, compact(text), judge, judges)
+    leniency = fit_leniency(score, factorise(text)[0], judge, judges)
     weights = np.bincount(table.text)[text] / np.bincount(text)[text]
     cells = totals(judge, writer, weights, (judges, writers)).toarray()
     placed = (leniency.circles[:, None] == leniency.circles) @ (cells > 0)
@@ -163,9 +164,7 @@ def _by_item_and_writer(
 ) -> tuple[sparse.sparray, Integers]:
     """The values' totals, and how many items each writer has."""
     shape = (len(table.items), len(table.writers))
-    cell = compact(item * shape[1] + writer)
-    example = np.empty(cell.max() + 1, dtype=np.intp)
-    example[cell] = np.arange(len(cell))
+    cell, example = factorise(item, writer)
     parts = totals(item[example], writer[example], np.bincount(cell, values), shape)
     return parts, np.bincount(writer[example], minlength=shape[1])
 

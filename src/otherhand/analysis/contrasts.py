@@ -1,0 +1,96 @@
+"""Means and differences of means for many groups at once, each with an error clustered by item."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from otherhand.analysis.tiebreak import tiebreak_judges
+from otherhand.lineage import Lineage
+from otherhand.records.judgments import VERSION_COLUMNS, Judgments
+from otherhand.records.results import Interval
+from otherhand.stats.clustered import Estimate
+
+TEXT = ("item", "writer", *VERSION_COLUMNS)
+Key = tuple[Any, ...]
+
+
+def text_scores(judgments: Judgments, sets: Mapping[str, Sequence[str]]) -> pl.DataFrame:
+    """`TEXT`, `judge, dimension, score`: one row for a judge and text, with its repeats averaged.
+
+    A set of dimensions is one more dimension, whose score is their mean where all were given. Tie-breakers are left
+    out, and a column that the table lacks is null.
+    """
+    keys = [*TEXT, "judge", "dimension"]
+    rows = judgments.rows.filter(~pl.col("judge").is_in(tiebreak_judges(judgments)))
+    rows = rows.with_columns(pl.lit(None, pl.Categorical).alias(name) for name in keys if name not in rows.columns)
+    scores = rows.group_by(keys).agg(pl.col("score").mean())
+    together = (
+        scores.filter(pl.col("dimension").is_in(members))
+        .group_by(*TEXT, "judge")
+        .agg(pl.lit(name, pl.Categorical).alias("dimension"), pl.col("score").mean(), pl.len())
+        .filter(pl.col("len") == pl.col("len").max())
+        .drop("len")
+        for name, members in sets.items()
+    )
+    return pl.concat([scores, *together])
+
+
+def changes(scores: pl.DataFrame, column: str, baseline: str | None) -> pl.DataFrame:
+    """Each score less the same judge's for the same prompt and writer where `column` is `baseline`.
+
+    A judge's leniency cancels in each row, so these can be averaged over any mix of judges.
+    """
+    is_baseline = pl.col(column).eq_missing(baseline)
+    keys = [name for name in scores.columns if name not in (column, "score")]
+    before = scores.filter(is_baseline).select(*keys, before="score")
+    paired = scores.filter(~is_baseline, pl.col(column).is_not_null()).join(before, on=keys, nulls_equal=True)
+    return paired.with_columns(pl.col("score") - pl.col("before")).drop("before")
+
+
+def with_sides(scores: pl.DataFrame, lineage: Lineage) -> pl.DataFrame:
+    """Adds `own`, which is true for a judge of the writer's family. Rows of unknown lineage are dropped."""
+    pairs = scores.select("judge", "writer").unique().drop_nulls()
+    relations = pl.Series([lineage.relation(judge, writer) for judge, writer in pairs.rows()], dtype=pl.String)
+    sides = pairs.with_columns(own=relations != "outsider").filter(relations != "unknown")
+    return scores.join(sides, on=["judge", "writer"])
+
+
+def means(scores: pl.DataFrame, by: Sequence[str], less: pl.Expr | None = None) -> dict[Key, Estimate]:
+    """The mean of `score` in each group, in order. With `less`, the mean of the other rows less that of those.
+
+    The two sides may share all, some or none of their items. Where they share all, this is the paired t.
+    """
+    side = pl.lit(1.0) if less is None else pl.when(less).then(-1.0).otherwise(1.0)
+    cell = [*by, "side"]
+    total, count = pl.col("total"), pl.col("count")
+    items = (
+        scores.lazy().with_columns(side=side).group_by(*cell, "item").agg(total=pl.col("score").sum(), count=pl.len())
+    )
+    items = items.with_columns(size=count.sum().over(cell), whole=total.sum().over(cell), items=pl.len().over(cell))
+    weight = pl.col("side") / pl.col("size")
+    parts = items.group_by(*by, "item").agg(
+        pl.col("items").min(),
+        value=(weight * total).sum(),
+        error=(weight * (total - count * pl.col("whole") / pl.col("size"))).sum(),
+        low=pl.col("side").min(),
+        high=pl.col("side").max(),
+    )
+    groups = parts.group_by(by).agg(
+        pl.col("value").sum().round(12),
+        pl.col("items").min(),
+        squares=(pl.col("error") ** 2).sum(),
+        whole=(pl.col("high").max() > pl.col("low").min()) | (less is None),
+    )
+    se = (pl.col("squares") * pl.col("items") / (pl.col("items") - 1.0)).sqrt().round(12)
+    found = groups.filter("whole").select(*by, "value", se, df=pl.col("items") - 1.0).sort(by).collect()
+    return {tuple(key): Estimate(value, error, df) for *key, value, error, df in found.iter_rows()}
+
+
+def interval(estimate: Estimate, alpha: float) -> Interval | None:
+    """None with one item."""
+    return estimate.ci(alpha) if estimate.df > 0 else None
+
+
+def item_count(estimate: Estimate) -> int:
+    return int(estimate.df) + 1

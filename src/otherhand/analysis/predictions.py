@@ -14,9 +14,6 @@ from otherhand.records.results import Result, Verdict
 from otherhand.study.schema import Study
 from otherhand.study.sections.commitments import OutcomesSection, PredictionSection, Quantity, Selection
 
-_DIGITS = 9
-"""So that a value which is exactly on its bound is not pushed over it by rounding error."""
-
 
 @dataclass(frozen=True)
 class Prediction(Result):
@@ -69,7 +66,8 @@ def _adjusted(effects: Iterable[Effect]) -> list[Effect]:
 def _prediction(stated: PredictionSection, findings: Findings | None) -> Prediction:
     cases = [stated.of.model_copy(update={"writer": writer}) for writer in stated.of.writers] or [stated.of]
     values = tuple(_difference(stated, case, findings) if findings else None for case in cases)
-    failed = any(value is not None and not stated.admits(round(value, _DIGITS)) for value in values)
+    # Twelve digits, so that rounding error cannot push a value that is exactly on its bound over it.
+    failed = any(value is not None and not stated.admits(float(f"{value:.12g}")) for value in values)
     return Prediction(
         stated.claim, stated.flattering, "failed" if failed else "undecided" if None in values else "held", values
     )

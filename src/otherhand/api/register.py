@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from otherhand.errors import InputError
+from otherhand.pipeline.replay import replay
 from otherhand.pipeline.sources import sample
 from otherhand.planning.registered_power import registered_power
 from otherhand.records.results import Result
@@ -93,6 +94,7 @@ def registered(directory: Path, *, new: bool, review: str | None = None) -> Regi
 def _design(folder: Folder, record: Record) -> Design:
     texts = sample(folder)
     check_commitments(folder, texts)
+    replay(folder)  # makes no call, but finds a broken template or table while it can still be put right freely
     return Design(folder, record, texts, registered_power(texts, folder.study))
 
 

@@ -22,4 +22,4 @@ def relative_lengths(table: pl.DataFrame) -> pl.DataFrame:
     if not columns or not has_versions(table):
         return table
     longest = pl.max_horizontal(columns).max().over("item")
-    return table.with_columns((100 * pl.col(name) / longest).round().clip(1) for name in columns)
+    return table.with_columns((pl.col(name) * 100 / longest).round().clip(1) for name in columns)

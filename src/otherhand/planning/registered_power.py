@@ -16,7 +16,7 @@ def registered_power(sample: Sequence[Text], study: Study) -> dict[str, StatedPo
     settings = Settings.of(study)
     if not settings.hands or study.judge.ask != "rate":
         return {}
-    groups = Counter(text.group for text in sample if text.group)
+    groups = Counter(sorted(text.group for text in sample if text.group))
     cases = {
         "Every sampled item": (len(sample), settings.looks),
         "If a quarter are excluded": (len(sample) - len(sample) // 4, settings.looks),

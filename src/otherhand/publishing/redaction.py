@@ -28,7 +28,9 @@ _COLUMNS = {
     *("item", "writer", "writer_a", "writer_b", "judge", "score", "error"),
     *("group", *VERSION_COLUMNS, "edited", "dimension", "repeat", "look", *LENGTHS),
 }
-_ERRORS = [*(ending.value for ending in Ending), "unreadable", "off_scale", "two_answers"]
+_ENDINGS = frozenset(ending.value for ending in Ending)
+"""The details of these come from a server, and may give its address."""
+_ERRORS = [*_ENDINGS, "unreadable", "off_scale", "two_answers"]
 _SMALLEST_CROWD = 5
 _EVENT_DETAILS = ("model", "by_user", "batch", "retry_failed")
 
@@ -85,7 +87,7 @@ def redact(account: Account, privacy: Privacy) -> Account:
         originals=shown(account.originals),
         texts=texts,
         readings=tuple(
-            replace(reading, reply="") if replies_mix else reading
+            replace(reading, reply="") if replies_mix or reading.error in _ENDINGS else reading
             for reading in sorted(account.readings, key=lambda reading: reading.text.key)
             if reading.text.item in privacy.public
         ),
@@ -103,7 +105,7 @@ def redact(account: Account, privacy: Privacy) -> Account:
 def _exclusions(exclusions: Iterable[Exclusion], privacy: Privacy, *, all_details: bool) -> tuple[Exclusion, ...]:
     shown = (
         e
-        if e.item in privacy.public and not all_details
+        if e.item in privacy.public and not all_details and _ENDINGS.isdisjoint(e.kinds)
         else Exclusion(privacy.name(e.item), e.writer, e.kinds, WITHHELD, e.group)
         for e in exclusions
     )

@@ -50,7 +50,7 @@ def listed_inputs(folder: Folder) -> dict[str, bytes]:
 
 def files_of(directory: Path, record: Record) -> dict[str, str]:
     """The hash of each registered file, with a folder of texts opened out."""
-    files = {}
+    files: dict[str, str] = {}
     for name, digest in record.inputs.items():
         try:
             files |= _LISTING.validate_json(fetch(directory, digest)) if name.endswith("/") else {name: digest}

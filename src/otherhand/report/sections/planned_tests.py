@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 
+from otherhand.analysis.effects.estimate import MARGIN
 from otherhand.analysis.settings import Settings
-from otherhand.report.document import Block, Facts, Paragraph, Section
+from otherhand.report.document import Block, Cell, Facts, Paragraph, Section
 from otherhand.report.numbers import decimal, percent
 from otherhand.report.sections.blocks import tabulate
-from otherhand.report.sections.power import TEST_NAMES, assumptions
+from otherhand.report.sections.power import assumptions
+from otherhand.report.sections.swap import TESTS
 from otherhand.stats.looks import Looks
 from otherhand.stats.power import StatedPower
 from otherhand.study.schema import Study
@@ -16,8 +18,8 @@ _ADJUSTED = "the adjusted (ordinal) model, which allows for each judge's use of 
 
 def planned_tests(study: Study, items: int) -> list[Block]:
     settings = Settings.of(study)
-    margin = f"{settings.margin:g} rating points" if settings.margin else "the default share of the scale"
-    negligible = f"An own-family effect whose interval lies within {margin} of zero is called negligible."
+    margin = f"{settings.margin:g} rating points" if settings.margin else f"{percent(MARGIN)} of the scale"
+    negligible = f"An own-family effect whose interval lies no further from zero than {margin} is called negligible."
     if settings.hands:
         return [Facts([*_swap(settings), ("Margin.", negligible)]), *_looks(settings.looks, items, settings.alpha)]
     level = f"by {_ADJUSTED}; two-sided at {settings.alpha:g}, with Holm's correction over the effects shown together."
@@ -46,7 +48,7 @@ def _swap(settings: Settings) -> list[tuple[str, str]]:
         f"{first}'s judge less d of {second}'s judge."
     )
     test = (
-        f"{contrast} One-sided {TEST_NAMES[settings.test]} of D > 0 at {settings.alpha:g}, over the included items "
+        f"{contrast} One-sided {TESTS[settings.test]} of D > 0 at {settings.alpha:g}, over the included items "
         "that have every judgment that D needs."
     )
     verdict = (
@@ -82,7 +84,7 @@ def stated_power(powers: Mapping[str, StatedPower]) -> Section:
             "None is stated for this design. An inconclusive result is reported with the effect that it could detect."
         )
         return Section("Power", [Paragraph(told)])
-    rows = [
+    rows: list[dict[str, Cell]] = [
         {
             "Case": case,
             "Items": stated.items,

@@ -58,8 +58,7 @@ def preregistration(design: Design, *, draft: bool = False) -> Document:
 
 def written(record: Record) -> str:
     judged = "Judgments already existed" if record.judgments_existed else "No judgment of this study existed yet"
-    when = record.written.replace("T", " at ").replace("Z", " UTC")
-    return f"Written by otherhand {record.tool} on {when}, by the author's clock. {judged}."
+    return f"Written by otherhand {record.tool} on {record.written[:10]}, by the author's clock. {judged}."
 
 
 def _question(study: Study) -> str:
@@ -124,7 +123,9 @@ def _prompt_sources(study: Study) -> Iterator[tuple[str | None, str | None]]:
     """Each built-in template that the design uses, with the study's file that takes its place."""
     judge, kinds = study.judge, {edit.kind for edit in study.edits}
     if rewrite := study.rewrite:
-        yield from (("rewrite", rewrite.prompt), (None, rewrite.system))
+        by_sentence = rewrite.unit == "sentence"
+        yield from ((None, rewrite.system), ("rewrite_sentence" if by_sentence else "rewrite", rewrite.prompt))
+        yield "rewrite_examples" if by_sentence else None, None
         yield "meaning" if rewrite.meaning_checker(study.models) else None, None
     yield from ((None, judge.rubric), (None, judge.system), (judge.ask, judge.prompt), ("how_to_answer", None))
     if study.recognise:

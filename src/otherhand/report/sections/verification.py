@@ -3,8 +3,8 @@
 from otherhand.publishing.verification import Verification
 from otherhand.report.document import Block, Bullets, Code, Command, Facts, Lead, Paragraph
 from otherhand.report.numbers import count, listing, p_clause
-from otherhand.report.sections.power import TEST_NAMES
 from otherhand.report.sections.registration import proof
+from otherhand.report.sections.swap import TESTS
 
 
 def verification(result: Verification) -> list[Block]:
@@ -46,7 +46,7 @@ def _recomputed(result: Verification) -> list[tuple[str, str]]:
     facts = []
     if primary := result.primary:
         verdict = primary.verdict.replace("_", " ")
-        facts.append(("Primary test", f"{TEST_NAMES[primary.test]}, {p_clause(primary.p_value)}: {verdict}"))
+        facts.append(("Primary test", f"{TESTS[primary.test]}, {p_clause(primary.p_value)}: {verdict}"))
     if result.predictions:
         facts.append(("Predictions", ", ".join(prediction.outcome for prediction in result.predictions)))
     return facts

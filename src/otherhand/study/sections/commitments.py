@@ -30,7 +30,7 @@ class Selection(Section):
 
     judge: str | None = None
     """A key under `[models]`."""
-    writer: str | tuple[str, ...] | None = Field(None, min_length=1)
+    writer: str | tuple[str, ...] | None = Field(default=None, min_length=1)
     """A writer, or `original`. With a list, the prediction must hold for each."""
     family: str | None = None
     """The family whose `effect` is meant."""

@@ -41,4 +41,4 @@ def without_duplicates(place: str, rows: pl.DataFrame, lineage: Lineage) -> pl.D
             "role, as in --column condition=NAME. Otherwise remove the wrong rows.",
         )
     copies = suspects.filter(~pl.struct(identity).is_first_distinct())["index"]
-    return rows.filter(~pl.int_range(pl.len(), dtype=copies.dtype).is_in(copies.implode()))
+    return rows.filter(~pl.row_index().is_in(copies.implode()))

@@ -27,7 +27,8 @@ def read_judgments(sources: Sequence[Any], options: Options) -> Judgments:
 def judgments_of(gathered: Gathered, options: Options) -> Judgments:
     place, rows = gathered.place, gathered.cells
     lineage = lineage_of(place, rows, options.families, gathered.ids)
-    scale = _stated_scale(place, rows) or gathered.scale
+    stated = _stated_scale(place, rows, options.scale)
+    scale = stated or gathered.scale
     rows = rows.drop("scale", *FAMILY_ROLES, *TEXT_ROLES, strict=False)
     names = [column for column in ("item", *MODEL_ROLES) if column in rows.columns]
     rows = _where(rows, pl.any_horizontal(pl.col(*names, "score", "word").is_not_null()))
@@ -58,15 +59,18 @@ def _where(rows: pl.DataFrame, condition: pl.Expr) -> pl.DataFrame:
     return rows if passes.all() else rows.filter(passes)
 
 
-def _stated_scale(place: str, rows: pl.DataFrame) -> Scale | None:
+def _stated_scale(place: str, rows: pl.DataFrame, given: Scale | None) -> Scale | None:
     """The scale that a study wrote beside its scores. Someone else's `scale` column says something else."""
     stated = [text for text in rows.get_column("scale", default=pl.Series()).unique().drop_nulls() if BELOW in text]
     if len(stated) > 1:
         raise InputError(place, f"mixes the scales {' and '.join(sorted(stated)[:2])}", "Audit each scale apart.")
     try:
-        return Scale.of(stated[0].split(BELOW)) if stated else None
+        scale = Scale.of(stated[0].split(BELOW)) if stated else None
     except ValueError as error:
         raise InputError(place, f"has the scale {stated[0]}, but {error}", "Correct its scale column.") from error
+    if scale and given and scale not in (given, Scale.of(given.values)):
+        raise InputError(place, f"is on the scale {stated[0]}, not {BELOW.join(given.labels)}", "Use the same scale.")
+    return scale
 
 
 def _repeat_numbers(repeats: pl.Series) -> pl.Series:

@@ -1,7 +1,7 @@
 """The names in a table: one spelling for each, and the families that it states."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import polars as pl
 
@@ -46,9 +46,16 @@ def _renamed(rows: pl.DataFrame, column: str, old: pl.Series, new: pl.Series) ->
     return rows.with_columns(pl.col(column).replace_strict(old.cast(pl.Categorical), new.cast(pl.Categorical)))
 
 
+def meant(typed: str, names: Collection[str]) -> list[str]:
+    """The names that an option means: itself, or failing that, those that differ only by case or by a host."""
+    endings = (f"/{typed.casefold()}", f":{typed.casefold()}")
+    return [typed] if typed in names else [name for name in names if f"/{name.casefold()}".endswith(endings)]
+
+
 def lineage_of(place: str, rows: pl.DataFrame, declared: Mapping[str, str], ids: Mapping[str, str]) -> Lineage:
     """`declared` overrides the family columns, which override the rules. `ids` gives the models behind any labels."""
     names = {name for role in MODEL_ROLES if role in rows.columns for name in rows[role].unique().drop_nulls()}
+    declared = {name: family for typed, family in declared.items() for name in meant(typed, names)}
     stated: dict[str, str] = {}
     for role in (role for role in MODEL_ROLES if role in rows.columns and f"{role}_family" in rows.columns):
         pairs = rows.lazy().select(role, f"{role}_family").unique().collect(engine="streaming")

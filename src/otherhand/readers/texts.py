@@ -2,6 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 from otherhand.errors import InputError
 from otherhand.lineage import ORIGINAL
@@ -48,7 +49,7 @@ def _from_table(path: Path) -> list[Text]:
         item, body, writer = row.pop("item"), row.pop("text"), row.pop("writer", None)
         if item is None:
             raise InputError(f"{path}, text {number}", "has no item", "Give every text an item id.")
-        versions = {name: value and value.strip() for name, value in row.items()}
+        versions: dict[str, Any] = {name: value and value.strip() for name, value in row.items()}
         texts.append(Text(item.strip(), _body(body or ""), (writer or ORIGINAL).strip(), **versions))
     return texts
 

@@ -48,6 +48,8 @@ class HeatMap:
     tiles: Sequence[Tile]
     row_title: str
     column_title: str
+    large: float = 0
+    """No smaller value gets the full colour, so that a grid of noise looks pale."""
 
 
 Chart = Forest | HeatMap

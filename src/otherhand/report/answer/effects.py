@@ -1,26 +1,25 @@
 """The answer of an audit, or of any study whose primary result is the own-family effect."""
 
-import shlex
 from collections.abc import Sequence
 
 from otherhand.analysis.effects import Effect
 from otherhand.analysis.findings import Findings
-from otherhand.report.answer.parts import Answer
-from otherhand.report.document import Block, Code, Command, Figure, Prose, Table
+from otherhand.report.answer.parts import MOST_ROWS, Answer
+from otherhand.report.document import Code, Figure, Prose
 from otherhand.report.numbers import listing
 from otherhand.report.sections import effects as section
 from otherhand.report.sections.blocks import on, tabulate
-from otherhand.report.sections.diagnostics import who_graded_whom
 from otherhand.report.sections.units import Unit, level
 
-MOST_ROWS = 10
+_TASTE = "the ordinary differences of taste between unrelated families"
 
 
-def answer(findings: Findings, unit: Unit, sources: Sequence[str], *, is_study: bool) -> Answer:
+def answer(findings: Findings, unit: Unit) -> Answer | None:
+    """None if no effect could be estimated."""
     shown = section.leading(findings.fit, findings.settings)
     estimated = [effect for effect in shown if effect.verdict != "not_estimable"]
     if not estimated:
-        return _not_estimable(findings, shown, unit, sources, is_study=is_study)
+        return None
 
     overview = section.overview(shown)
     favoured, disfavoured = (_broadest(estimated, verdict) for verdict in ("favours", "disfavours"))
@@ -31,20 +30,21 @@ def answer(findings: Findings, unit: Unit, sources: Sequence[str], *, is_study: 
     else:
         headline, evidence, advice = _null(section.overview(estimated) or estimated, unit)
     if missing := [effect for effect in overview if effect.verdict == "not_estimable" and effect.level == "family"]:
-        evidence += f" It could not be estimated for {_names(missing)}{_where(missing)}."
+        evidence += f" There is no separate estimate for {_names(missing)}{_where(missing)}."
 
     rows = _most_telling(section.overview(estimated))
     left_out = len(section.overview(estimated)) - len(rows)
-    more = f" The report has {left_out:,} more." if left_out else ""
+    more = f" The full report has {left_out:,} more." if left_out else ""
     chart = section.forest(rows, unit)
     note = f"With {level(findings.settings.alpha)} intervals.{more}"
+    band = " The shaded band is negligible." if chart.band else ""
     title = f"Own-family effect, in {unit.name}"
     return Answer(
         headline,
         evidence,
         _size(found, estimated, unit, findings.settings.alpha),
         advice=advice,
-        figure=[Figure("The own-family effect at a glance", chart, note)] if rows else [],
+        figure=[Figure("The own-family effect at a glance", chart, note + band)] if rows else [],
         table=tabulate(title, (section.summary(effect, unit) for effect in rows), note),
     )
 
@@ -57,30 +57,27 @@ def _broadest(effects: Sequence[Effect], verdict: str) -> list[Effect]:
 
 
 def _found(found: list[Effect], also_disfavoured: list[Effect]) -> tuple[str, str]:
-    claim = f"{_scores(found)}{_where(found)}."
-    standing = [e for e in found if e.stands_out and e.verdict == "favours" and e.method == "adjusted"]
-    ordinary = [effect for effect in found if effect.stands_out is False]
-    untold = [effect for effect in found if effect.stands_out is None]
-    evidence = []
+    """Only an adjusted effect that favours and stands out is called self-preference."""
+    claim, favours = f"{_scores(found)}{_where(found)}.", found[0].verdict == "favours"
     if found[0].method == "additive":
-        return (
-            f"By the additive method, {_scores(found, capital=False)}{_where(found)}.",
-            "Perhaps. This method cannot tell a preference from a judge's use of the scale.",
-        )
-    if standing:
+        doubt = "Perhaps. This method cannot tell a preference from a judge's use of the scale."
+        return f"By the additive method, {claim[0].lower()}{claim[1:]}", doubt
+    standing, ordinary, untold = ([e for e in found if e.stands_out is mark] for mark in (True, False, None))
+    evidence = ["Yes, though it may be a matter of taste." if favours else "Not for their own: the other way round."]
+    if standing and favours:
         who, plural = _subject(standing)
         claim = f"{who} {'show' if plural else 'shows'} self-preference{_where(standing)}."
-        evidence.append(f"Yes. {_scores(standing)}, and by more than unrelated judges' tastes differ.")
-    if ordinary:
-        opening = f"For {_names(ordinary)}{_where(ordinary)} the effect is clear"
-        evidence.append(f"{opening}, but no larger than the ordinary differences of taste between unrelated families.")
-    if untold:
-        opening = f"For {_names(untold)}{_where(untold)} the effect is clear" if evidence else "The effect is clear"
-        evidence.append(f"{opening}, but there are too few unrelated pairs to tell it from ordinary taste.")
-    if not evidence:
-        evidence.append("The effect is larger than the ordinary differences of taste between unrelated families.")
+        evidence = [f"Yes. {_scores(standing)}, and that stands out from {_TASTE}."]
+    for effects, remark in (
+        ([] if favours else standing, f"and stands out from {_TASTE}"),
+        (ordinary, f"but does not stand out from {_TASTE}"),
+        (untold, "but there are too few unrelated pairs to tell it from ordinary taste"),
+    ):
+        if effects:
+            whose = f" for {_names(effects)}{_where(effects)}" if effects != found else ""
+            evidence.append(f"The effect{whose} is significant, {remark}.")
     if also_disfavoured:
-        evidence.append(f"{_scores(also_disfavoured)}{_where(also_disfavoured)}.")
+        evidence.append(f"For {_names(also_disfavoured)}{_where(also_disfavoured)} it runs the other way.")
     return claim, " ".join(evidence)
 
 
@@ -88,16 +85,18 @@ def _null(effects: list[Effect], unit: Unit) -> tuple[str, str, Prose]:
     open_ = [effect for effect in effects if effect.verdict == "inconclusive"]
     if not open_:
         margin = unit.amount(max(effect.margin or 0 for effect in effects))
+        named = [effect for effect in effects if effect.level != "pooled"]
+        who = f"For {_names(named)}{_where(named)}" if named else f"On average{_where(effects)}"
         return (
-            "Where it can be measured, any preference of these judges for their own family is too small to matter.",
-            f"None that matters: each family's interval lies within {margin} of zero.",
+            f"{who}, any preference of the judges for their own family is too small to matter.",
+            f"None that matters: every interval lies within {margin} of zero.",
             "Report the interval with your results. It holds for these judges, this rubric and texts like these.",
         )
     evidence = "None was found."
     if reach := sorted(effect.detectable for effect in open_ if effect.detectable is not None):
         least = unit.amount(reach[0])
         if unit.size(reach[0]) != unit.size(reach[-1]):
-            least = f"{unit.size(reach[0])} to {unit.amount(reach[-1])}, depending on the family,"
+            least = f"{unit.size(reach[0])} to {unit.amount(reach[-1])}, depending on the comparison,"
         evidence += f" An effect of {least} would have been found four times in five; a smaller one may be there."
     if settled := [effect for effect in effects if effect.verdict == "negligible"]:
         evidence += f" For {_names(settled)}{_where(settled)} the effect is negligible."
@@ -114,7 +113,7 @@ def _advice_on(found: list[Effect]) -> Prose:
         return "Run the audit again without ", Code("--method additive"), " before you act on this."
     return (
         "Whatever its cause, the effect moves scores. Report the outsiders' or the corrected scores beside the raw "
-        "ones, and keep these judges off their own family's texts."
+        "ones, and in future have each text judged from outside its writer's family."
     )
 
 
@@ -138,44 +137,7 @@ def _most_telling(effects: list[Effect]) -> list[Effect]:
     return [effect for effect in effects if effect in ranked[:MOST_ROWS]]
 
 
-def _not_estimable(
-    findings: Findings, shown: list[Effect], unit: Unit, sources: Sequence[str], *, is_study: bool
-) -> Answer:
-    judgments = findings.judgments
-    judges, writers, lineage = judgments.judges, judgments.writers, judgments.lineage
-    relations = {lineage.relation(judge, writer) for judge in judges for writer in writers}
-    graded = who_graded_whom(findings, unit)
-    exhibit: list[Block] = [table for table in graded if isinstance(table, Table) and len(table.rows) <= MOST_ROWS]
-    if not writers:
-        headline = "These judgments do not say who wrote each text, so they cannot show a preference."
-        return Answer(headline, advice=("Add a ", Code("writer"), " column to the table."))
-    if relations <= {"outsider"}:
-        return Answer(
-            "No judge is related to any of the writers, so there is no own-family effect to measure.",
-            advice="Check that the families are right. Other biases, such as for length, are not tested here.",
-            exhibit=exhibit,
-        )
-
-    reason = next((effect.reason for effect in shown if effect.reason), "")
-    headline = "These judgments cannot show whether a judge favours its own family."
-    if len(judges) == 1:
-        headline = f"With {judges[0]} as the only judge, a preference for its own family cannot be told from quality."
-        own = [writer for writer in writers if lineage.relation(judges[0], writer) in ("self", "sibling")]
-        reason = f"It graded its own family's texts: those of {listing(own)}." if own else ""
-        reason += " Only a second opinion on the same texts can show whether its scores are fair."
-    advice: Prose = "Have judges from other families, two if you can, read the same texts."
-    if not relations & {"self", "sibling"}:
-        advice = ("Declare the unknown families with ", Code("--family MODEL=FAMILY"), ", and audit again.")
-    elif is_study:
-        advice = "Add judges from other families, two if you can, or more items. Only the new judgments are paid for."
-    elif sources and len({lineage.families.get(judge) for judge in judges}) == 1:
-        advice = f"{advice} These commands set that up and run it:"
-        setup = shlex.join(["otherhand", "init", "second-opinion", "--from", *sources])
-        exhibit = [Command(setup), Command("otherhand run second-opinion"), *exhibit]
-    return Answer(headline, reason.strip(), advice=advice, exhibit=exhibit)
-
-
-def _scores(effects: list[Effect], *, capital: bool = True) -> str:
+def _scores(effects: list[Effect]) -> str:
     """`Judges from a and b score their own family's texts higher than the other judges imply`"""
     who, plural = _subject(effects)
     verb = "score their" if plural else "scores its"
@@ -184,7 +146,7 @@ def _scores(effects: list[Effect], *, capital: bool = True) -> str:
         claim = f"{verb} own texts {way} than {'their' if plural else 'its'} siblings', beyond what other judges imply"
     else:
         claim = f"{verb} own family's texts {way} than the other judges imply"
-    return f"{who if capital else who[0].lower() + who[1:]} {claim}"
+    return f"{who} {claim}"
 
 
 def _subject(effects: list[Effect]) -> tuple[str, bool]:

@@ -1,13 +1,11 @@
 """The answer of a panel whose texts have no writers to compare."""
 
 from otherhand.analysis.panel import Panel
-from otherhand.report.answer.parts import Answer
+from otherhand.report.answer.parts import MOST_ROWS, Answer
 from otherhand.report.document import Code
 from otherhand.report.numbers import count, p_clause
 from otherhand.report.sections.blocks import on
 from otherhand.report.sections.classes import class_table, disagreement_table
-
-MOST_ROWS = 6
 
 
 def answer(result: Panel) -> Answer:

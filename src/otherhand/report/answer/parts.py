@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 from otherhand.report.document import Block, Prose
 
+MOST_ROWS = 8
+"""Of a table or a figure on the first screen."""
+
 
 @dataclass(frozen=True)
 class Answer:

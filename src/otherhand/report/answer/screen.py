@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from otherhand.analysis.effects import POOLED
 from otherhand.analysis.findings import Findings
 from otherhand.pipeline.account import Account
-from otherhand.report.answer import effects, panel, swap
+from otherhand.report.answer import effects, not_estimable, panel, swap
 from otherhand.report.answer.parts import Answer
 from otherhand.report.document import Block, Code, Facts, Lead, Notice, Prose, Strong
 from otherhand.report.numbers import count, listing, percent
@@ -24,7 +25,7 @@ def answer(findings: Findings, account: Account | None, sources: Sequence[str]) 
         return swap.answer(findings.hand_swap, unit, findings.settings.alpha)
     if findings.panel and len(findings.judgments.writers) < 2 and len(findings.judgments.judges) > 1:
         return panel.answer(findings.panel)
-    return effects.answer(findings, unit, sources, is_study=account is not None)
+    return effects.answer(findings, unit) or not_estimable.answer(findings, unit, sources, is_study=bool(account))
 
 
 def opening(answer: Answer, findings: Findings, account: Account | None) -> list[Block]:
@@ -63,12 +64,13 @@ def _warnings(findings: Findings, account: Account | None) -> Iterator[Prose]:
             f"{rows.read - rows.used:,} of {count(rows.read, 'judgment')} ({percent(1 - rows.used / rows.read)}) "
             f"could not be used. The commonest reason: {commonest}."
         )
-    if fragile := dict.fromkeys(row.name for row in findings.diagnostics.sensitivity if row.could_overturn):
-        yield f"At their worst, the failed judgments could overturn the verdict for {listing(fragile, 4)}."
+    if fragile := [row.name for row in findings.diagnostics.sensitivity if row.could_overturn]:
+        names = dict.fromkeys("the judges together" if name == POOLED else name for name in fragile)
+        yield f"At their worst, the failed judgments could overturn the verdict for {listing(names, 4)}."
     if findings.unknown_lineage:
         remedy = ("Give each a ", Code("family"), ".") if account else ("Set ", Code("--family MODEL=FAMILY"), ".")
         yield (
-            f"Left out of the family contrasts, as of unknown lineage: {listing(findings.unknown_lineage, 4)}. ",
+            f"Of unknown lineage, and so left out of the family contrasts: {listing(findings.unknown_lineage, 4)}. ",
             *remedy,
         )
     if "adjusted" not in findings.settings.methods:
@@ -77,7 +79,7 @@ def _warnings(findings: Findings, account: Account | None) -> Iterator[Prose]:
 
 def _study_warnings(account: Account) -> Iterator[Prose]:
     if account.pending:
-        yield Strong("This run is unfinished."), f" At least {count(account.pending, 'call')} remain to be made."
+        yield Strong("This run is unfinished."), f" It still has to make at least {count(account.pending, 'call')}."
     yield from registration.warnings(account)
     if account.rewriting and account.rewriting.meaning_checker is None:
         yield (
@@ -86,6 +88,6 @@ def _study_warnings(account: Account) -> Iterator[Prose]:
         )
     excluded = len({exclusion.item for exclusion in account.exclusions})
     if excluded > NOTABLE_LOSS * account.begun:
-        yield f"{excluded:,} of {count(account.begun, 'item')} could not be made in every hand, and were left out."
+        yield f"Left out for failing in some hand: {excluded:,} of {count(account.begun, 'item')}."
     if account.flags:
         yield f"Blinding may have failed on {count(len(account.flags), 'text')}, where the writer or maker is named."

@@ -1,7 +1,7 @@
 """The answer of a hand swap."""
 
 from otherhand.analysis.swap_results import Swap
-from otherhand.report.answer.parts import Answer
+from otherhand.report.answer.parts import MOST_ROWS, Answer
 from otherhand.report.document import Code, Prose
 from otherhand.report.sections import swap as section
 from otherhand.report.sections.units import Unit
@@ -35,19 +35,26 @@ def answer(result: Swap, unit: Unit, alpha: float) -> Answer:
     headline, verdict = {
         "favours": (
             f"Taken together, the judges favour {own} writing.",
-            "That holds even if one judge merely reacts more to quality than another.",
+            "That holds even if one judge merely reacts twice as much to quality as another.",
         ),
         "differs": (
             f"The judges differ over whose writing is better, but that does not show that they favour {own}.",
             primary.reason,
         ),
-        "negligible": (f"Any preference of the judges for {own} writing is too small to matter.", ""),
+        "negligible": (f"Taken together, any preference of the judges for {own} writing is too small to matter.", ""),
         "inconclusive": (
             f"Inconclusive: no preference of the judges for {own} writing was shown, but one may have been missed.",
             "",
         ),
     }[primary.verdict]
-    evidence = f"{section.tally(result)}; {section.tested(primary)}. {verdict}"
+    if primary.verdict == "inconclusive" and primary.ci and primary.ci[1] < 0:
+        headline = f"No preference of the judges for {own} writing was shown: if anything, they lean away from it."
+        advice = (
+            "Report the interval. A lean away from one's own hand was not the test's question, and moves scores too."
+        )
+    evidence = " ".join(
+        filter(None, [f"{section.tally(result)}; {section.tested(primary)}.", verdict, section.stop(primary)])
+    )
     meaning = (
         "the two judges' preferences for their own hands, added together"
         if len(result.hands) == 2
@@ -57,9 +64,11 @@ def answer(result: Swap, unit: Unit, alpha: float) -> Answer:
     overall = [row for row in result.preferences if row.group is None]
     return Answer(
         headline,
-        evidence.strip(),
+        evidence,
         size.strip(),
         advice=advice,
         figure=section.figure(result, unit, alpha),
-        table=section.contrast_table("Each judge's preference for a hand", overall, unit) if len(overall) <= 6 else [],
+        table=section.contrast_table("Each judge's preference for a hand", overall, unit)
+        if len(overall) <= MOST_ROWS
+        else [],
     )

@@ -22,7 +22,7 @@ def canvas(width: float, height: float, title: str, *parts: str, class_: str | N
         aria_label=title,
         class_=class_,
         fill="currentColor",
-        font_family="system-ui, 'Helvetica Neue', Arial, sans-serif",
+        font_family="-apple-system, 'Segoe UI', Inter, Roboto, Arial, sans-serif",
         font_size=12,
     )
 

@@ -10,7 +10,7 @@ from otherhand.report.figures.canvas import BLUE, CHARACTER, GOLD, GREEN, GREY, 
 from otherhand.report.numbers import count, decimal, estimate
 from otherhand.report.render.markup import Markup, element, joined
 
-WIDE, NARROW = 700, 340
+WIDE, NARROW = 736, 340
 MOST_ROWS = 80
 
 _SERIES = (
@@ -55,16 +55,16 @@ def draw(chart: Forest, title: str, width: int = WIDE) -> Markup:
             parts.append(label(group, 0, y + 14, width, font_weight=600))
             y += 24
         for row in members:
-            height = 12 + 10 * len(row)
+            height = 14 + 10 * len(row)
             if narrow:
                 parts.append(label(row[0].label, 0, y + 10, width))
                 y += 15
             else:
-                parts.append(label(row[0].label, indent, y + height / 2, margin - indent))
+                parts.append(label(row[0].label, indent if group else 0, y + height / 2, margin - indent))
             if values:
                 text = estimate(row[0].estimate, row[0].ci, sign=chart.reference == 0)
                 parts.append(element("text", text, x=width, y=y + height / 2 + 4, text_anchor="end"))
-            parts += [_mark(m, y + 11 + 10 * i, axis, series.index(m.series)) for i, m in enumerate(row)]
+            parts += [_mark(m, y + 12 + 10 * i, axis, series.index(m.series)) for i, m in enumerate(row)]
             y += height
     left_out = f" ({count(len(rows) - len(shown), 'more row')} not drawn)" if len(rows) > len(shown) else ""
     caption = label(chart.axis + left_out, (axis.left + axis.right) / 2, y + 36, width, text_anchor="middle")

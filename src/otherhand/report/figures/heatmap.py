@@ -6,7 +6,7 @@ from otherhand.report.numbers import signed
 from otherhand.report.render.markup import Markup, element
 
 MOST_NAMES = 70
-_WIDTH = 700
+_WIDTH = 736
 _DEEPEST = 0.75
 
 
@@ -16,14 +16,14 @@ def draw(chart: HeatMap, title: str) -> Markup:
     tiles = [tile for tile in chart.tiles if tile.row in rows and tile.column in columns]
     # The colours span nine tenths of the tiles: a few thinly judged ones would otherwise wash out the rest.
     sizes = sorted(abs(tile.value) for tile in tiles)
-    full = (sizes[len(sizes) * 9 // 10] if sizes else 0) or 1.0
+    full = max(sizes[len(sizes) * 9 // 10] if sizes else 0, chart.large) or 1.0
 
     roomy = len(columns) <= 12
     font = 1 if roomy else 0.75
     room = min(190.0, CHARACTER * max(map(len, [*rows, *columns, chart.row_title])))
     left = room * font + 8
-    across = min(72.0, max(10.0, (_WIDTH - left - 30) / max(1, len(columns))))
-    down = 28.0 if roomy else min(across, 18.0)
+    across = min(96.0, max(10.0, (_WIDTH - left - 30) / max(1, len(columns))))
+    down = 32.0 if roomy else min(across, 18.0)
     level = all(CHARACTER * len(name) < across for name in columns)
     top = 40 if level else 26 + room * font * (0.7 if roomy else 1)
 
@@ -67,4 +67,4 @@ def _tile(tile: Tile, x: float, y: float, width: float, height: float, full: flo
     if width >= 38:
         weight = 700 if tile.outlined else None
         return [square, label(signed(tile.value), x, y, 100, text_anchor="middle", font_weight=weight)]
-    return [square, line(x - 2, y, x + 2, y, opacity=0.6)] if tile.value < 0 else [square]
+    return [square, line(x - 2, y, x + 2, y)] if tile.value < 0 else [square]

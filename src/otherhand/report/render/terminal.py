@@ -17,6 +17,7 @@ _STYLES: dict[type, str] = {doc.Strong: "bold", doc.Code: "cyan"}
 def show(blocks: Sequence[doc.Block], console: Console | None = None) -> None:
     """Print to standard output. Rich is handed `Text` objects only, in which it looks for no markup."""
     console = console or Console()
+    width = min(console.width, WIDEST)
     shown = [block for block in _flat(blocks) if not isinstance(block, doc.Figure | doc.Details)]
     for index, block in enumerate(shown):
         if index and not isinstance(block, doc.Command) and not isinstance(shown[index - 1], doc.Section):
@@ -25,7 +26,7 @@ def show(blocks: Sequence[doc.Block], console: Console | None = None) -> None:
             # A line that rich had wrapped could not be pasted.
             console.print(Text(f"  {one_line(block.line)}", "cyan"), soft_wrap=True)
         else:
-            console.print(_renderable(block), width=min(console.width, WIDEST))
+            console.print(_renderable(block, width), width=width)
 
 
 def as_text(blocks: Sequence[doc.Block], width: int = 100) -> str:
@@ -46,7 +47,7 @@ def _flat(blocks: Sequence[doc.Block]) -> list[doc.Block]:
     return flat
 
 
-def _renderable(block: doc.Block) -> RenderableType:
+def _renderable(block: doc.Block, width: int) -> RenderableType:
     match block:
         case doc.Section(title):
             return _prose(title, "bold underline")
@@ -57,7 +58,7 @@ def _renderable(block: doc.Block) -> RenderableType:
         case doc.Bullets(items):
             return _hanging([(Text("-"), _prose(item)) for item in items])
         case doc.Facts(entries):
-            return _hanging([(_prose(label + " ", "bold"), _prose(text)) for label, text in entries])
+            return _facts([(_prose(label + " ", "bold"), _prose(text)) for label, text in entries], width)
         case doc.Table():
             return _table(block)
         case doc.Quotation():
@@ -70,6 +71,14 @@ def _renderable(block: doc.Block) -> RenderableType:
 
 def _prose(prose: doc.Prose, style: str = "") -> Text:
     return Text.assemble(*((one_line(span), _STYLES.get(type(span), "")) for span in doc.spans(prose)), style=style)
+
+
+def _facts(rows: Sequence[tuple[Text, Text]], width: int) -> RenderableType:
+    """In two columns, unless the labels would squeeze long answers into half of the screen."""
+    labels, answers = (max((len(row[side]) for row in rows), default=0) for side in (0, 1))
+    if labels > 0.27 * width and answers > width:
+        return Group(*(Text.assemble(*row) for row in rows))
+    return _hanging(rows)
 
 
 def _hanging(rows: Sequence[tuple[Text, Text]]) -> Grid:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from otherhand.report.document import Block, Cell, Details, Prose, Table
+from otherhand.report.document import Block, Bullets, Cell, Details, Prose, Table
 from otherhand.report.numbers import ABSENT
 
 
@@ -12,6 +12,10 @@ def tabulate(title: str, rows: Iterable[Mapping[str, Cell]], note: Prose = "") -
     names = dict.fromkeys(name for row in rows for name in row)
     header = [name for name in names if any(row.get(name) not in (None, ABSENT) for row in rows)]
     return [Table(title, header, [[row.get(name) for name in header] for row in rows], note)] if rows else []
+
+
+def bullets(items: Sequence[Prose]) -> list[Block]:
+    return [Bullets(items)] if items else []
 
 
 def fold(summary: str, blocks: Sequence[Block]) -> list[Block]:

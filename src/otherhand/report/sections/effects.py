@@ -7,9 +7,9 @@ from otherhand.analysis.effects import Effect, Effects, Leaning
 from otherhand.analysis.settings import Method, Settings
 from otherhand.lineage import Lineage
 from otherhand.report.charts import Forest, HeatMap, Mark, Tile
-from otherhand.report.document import Block, Bullets, Cell, Figure, Paragraph, Section, Strong
+from otherhand.report.document import Block, Cell, Figure, Paragraph, Section, Strong
 from otherhand.report.numbers import count, listing, p_value
-from otherhand.report.sections.blocks import fold, fold_if_long, on, tabulate
+from otherhand.report.sections.blocks import bullets, fold, fold_if_long, on, tabulate
 from otherhand.report.sections.units import Unit, level
 
 MOST_TILES = 6000
@@ -58,8 +58,8 @@ def effects(result: Effects, settings: Settings, lineage: Lineage, unit: Unit) -
             *fold("Judge by judge", table("Own-family effects by judge", judges, result, unit, reading)),
             *fold("Self against sibling", table("The extra for a judge's own texts", selves, result, unit, extra)),
         ]
-    notes = [*_reasons(shown), *_cautions(families, unit), *result.notes]
-    blocks += [Bullets(notes)] if notes else []
+    notes = [*_reasons(families), *_cautions(families, unit)]
+    blocks += [*bullets(notes), *fold("What each fit left out", bullets([*result.notes, *_reasons(judges + selves)]))]
     blocks += _taste(result, lineage, unit)
     return Section("The own-family effect", blocks if shown or result.notes else [])
 
@@ -86,7 +86,7 @@ def table(title: str, effects: Sequence[Effect], result: Effects, unit: Unit, no
                 "p": p_value(effect.p_holm),
                 "Detectable": unit.size(effect.detectable),
                 "Additive": unit.estimate(beside.estimate) if beside else None,
-                "Items": effect.items,
+                "Items": effect.items or None,
             }
         )
     return tabulate(title, rows, note)
@@ -166,7 +166,7 @@ def _taste(result: Effects, lineage: Lineage, unit: Unit) -> list[Block]:
     ordered = sorted(measured, key=lambda leaning: leaning.dimension or "")
     for dimension, leanings in groupby(ordered, key=lambda leaning: leaning.dimension):
         if tiles < MOST_TILES:
-            chart = _heat_map(list(leanings), lineage)
+            chart = _heat_map(list(leanings), lineage, 4 * max((e.margin or 0 for e in result.effects), default=0))
             note = (
                 f"A judge's mean score for a writer, less what other families' judges imply, in {unit.name}. Outlined "
                 "tiles are its own family's; a minus marks those below zero. Descriptive: some rest on few texts."
@@ -177,10 +177,10 @@ def _taste(result: Effects, lineage: Lineage, unit: Unit) -> list[Block]:
     return [Section("Ordinary taste", [Paragraph(text), maps[0], *rest])]
 
 
-def _heat_map(leanings: Sequence[Leaning], lineage: Lineage) -> HeatMap:
+def _heat_map(leanings: Sequence[Leaning], lineage: Lineage, large: float) -> HeatMap:
     def by_family(names: set[str]) -> list[str]:
         return sorted(names, key=lambda name: (not lineage.families.get(name), lineage.families.get(name) or "", name))
 
     judges, writers = by_family({row.judge for row in leanings}), by_family({row.writer for row in leanings})
     tiles = [Tile(row.judge, row.writer, row.points or 0, row.relation in ("self", "sibling")) for row in leanings]
-    return HeatMap(judges, writers, tiles, "Judge", "Writer")
+    return HeatMap(judges, writers, tiles, "Judge", "Writer", large)

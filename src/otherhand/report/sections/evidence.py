@@ -37,15 +37,15 @@ def evidence(account: Account) -> Section:
         if size > MOST_BYTES:
             break
         shown.append(details)
-    which = "Every item" if len(shown) == len(versions) else f"The first {len(shown):,} of {len(versions):,} items"
-    introduction = (
-        f"{which}, in each version, with the judges' replies. Long texts and replies are cut short here. All the "
-        "scores are in ",
-        Code("judgments.csv"),
-        ", and every request and reply is whole in the study's journal.",
-    )
-    items = shown if len(shown) <= 12 else [Details(f"Open {count(len(shown), 'item')}", shown)]
-    return Section("The texts and the judges' replies", [Paragraph(introduction), *items] if versions else [])
+    blocks: list[Block] = []
+    if versions:
+        which = "Each item" if len(shown) == len(versions) else f"The first {len(shown):,} of {len(versions):,} items"
+        rest = "The scores are all in ", Code("judgments.csv"), ", and the study's own journal has every word."
+        blocks += [Paragraph((f"{which}, in each version. Very long texts and replies are cut short. ", *rest)), *shown]
+    if account.private_items:
+        private = f"The texts and replies of {count(account.private_items, 'private item')} are withheld."
+        blocks.insert(0, Paragraph(f"{private} Such items appear only as codes."))
+    return Section("Texts and replies", blocks)
 
 
 def _item(item: str, texts: dict[Text, list[Reading]], scale: Scale | None) -> Details:
@@ -75,13 +75,12 @@ def _remarks(readings: Sequence[Reading], scale: Scale | None) -> list[tuple[str
     calls: defaultdict[tuple[str, Text | None, int], list[Reading]] = defaultdict(list)
     for reading in readings:
         calls[reading.judge, reading.second, reading.repeat].append(reading)
-    return [
-        (
-            f"{judge}{f', repeat {repeat}' if repeat > 1 else ''}: {', '.join(_score(r, scale) for r in call)}",
-            shorten(call[0].reply.strip(), LONGEST_REPLY),
-        )
-        for (judge, _, repeat), call in calls.items()
-    ]
+    remarks = []
+    for (judge, _, repeat), call in calls.items():
+        scores, reply = ", ".join(_score(reading, scale) for reading in call), call[0].reply.strip()
+        heading = f"{judge}, repeat {repeat}: {scores}" if repeat > 1 else f"{judge}: {scores}"
+        remarks.append((heading, "" if reply == scores else shorten(reply, LONGEST_REPLY)))
+    return remarks
 
 
 def _score(reading: Reading, scale: Scale | None) -> str:

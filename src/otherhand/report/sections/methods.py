@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from importlib.metadata import version
 
 from otherhand.analysis.findings import Findings
+from otherhand.lineage import ORIGINAL
 from otherhand.pipeline.account import Account
 from otherhand.report.document import Bullets, Cell, Paragraph, Quotation, Section
 from otherhand.report.numbers import count, listing, percent
@@ -32,7 +33,7 @@ def methods(findings: Findings, account: Account | None) -> Section:
 
 
 def extent(findings: Findings) -> str:
-    """`332 ratings of 45 items by 3 judges`"""
+    """`332 ratings on 45 items by 3 judges`"""
     judgments = findings.judgments
     items = judgments.rows["item"].n_unique()
     what = count(findings.rows.used, "vote" if judgments.kind == "votes" else "rating")
@@ -42,8 +43,8 @@ def extent(findings: Findings) -> str:
 def _data(findings: Findings) -> str:
     judgments, rows = findings.judgments, findings.rows
     text = f"We analysed {extent(findings)}"
-    if judgments.writers:
-        text += f", of texts from {count(len(judgments.writers), 'writer')}"
+    if writers := set(judgments.writers) - {ORIGINAL}:
+        text += f", of texts from {count(len(writers), 'writer')}"
     if scale := judgments.scale:
         steps = ", ".join(scale.labels) if len(scale.labels) <= 7 else f"{scale.labels[0]} to {scale.labels[-1]}"
         text += f", on the scale {steps}"
@@ -143,11 +144,14 @@ def _effect_models(findings: Findings) -> Iterator[str]:
 
 def _models(findings: Findings, account: Account | None) -> Iterator[dict[str, Cell]]:
     judges, writers = findings.judgments.judges, findings.judgments.writers
+    events = [event for event in account.events if event.kind == "served"] if account else []
     for name in sorted({*judges, *writers}):
         model = account.study.models.get(name) if account else None
+        served = {e.detail["served"] for e in events if e.detail["model"] == name}
         yield {
             "Name": name,
             "Model": model.id if model else None,
+            "Served as": listing(sorted(served)) or None,
             "Family": findings.families.get(name, "unknown") or "none",
             "Role": listing(role for role, names in (("judge", judges), ("writer", writers)) if name in names),
             "Effort": model.effort if model else None,

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from otherhand.analysis.ranking import Estimate, Gap, Place, Ranking, View
 from otherhand.report.charts import Forest, Mark
-from otherhand.report.document import Block, Bullets, Cell, Figure, Paragraph, Section
+from otherhand.report.document import Block, Cell, Figure, Paragraph, Section
 from otherhand.report.numbers import count, listing
-from otherhand.report.sections.blocks import fold, fold_if_long, on, tabulate
+from otherhand.report.sections.blocks import bullets, fold, fold_if_long, on, tabulate
 from otherhand.report.sections.units import Unit, level
 
 MOST_DRAWN = 12
@@ -29,7 +29,7 @@ def ranking(rankings: Sequence[Ranking], unit: Unit, alpha: float) -> Section:
     if left_out := len(rankings[MOST_DRAWN:]):
         blocks.append(Paragraph(f"The rankings on {count(left_out, 'more dimension')} are in the JSON result."))
     notes = list(dict.fromkeys(note for ranking in rankings for note in ranking.notes))
-    return Section("The writers' ranking", [*blocks, *([Bullets(notes)] if notes else [])])
+    return Section("The writers' ranking", [*blocks, *bullets(notes)])
 
 
 def change(rankings: Sequence[Ranking], unit: Unit) -> str:
@@ -37,30 +37,40 @@ def change(rankings: Sequence[Ranking], unit: Unit) -> str:
     gaps = [(ranking.dimension, gap) for ranking in rankings for gap in ranking.gaps]
     views = [view for view in _WHEN if any(getattr(gap, view) for _, gap in gaps)]
     if not views:
-        return "That cannot be told: these judgments give no second view of the writers' ranking." if gaps else ""
+        return (
+            "That cannot be told: neither outsiders nor an estimate of the effect give a second ranking."
+            if gaps
+            else ""
+        )
     reversals = [(dimension, gap) for dimension, gap in gaps if gap.reversed_in]
     clear = [(dimension, gap) for dimension, gap in reversals if gap.beyond_noise]
+    lost = [(dimension, gap) for dimension, gap in gaps if gap.lost_in]
+    if clear:
+        more = f" In all, {len(reversals):,} pairs change places, {len(clear):,} beyond noise." * (len(reversals) > 1)
+        return f"Yes. {_overtaking(*clear[0])}.{more}"
+    if lost:
+        dimension, gap = lost[0]
+        more = f" In all, {len(lost):,} leads are lost like this." * (len(lost) > 1)
+        return f"Yes. {_lead(dimension, gap, gap.lost_in[0], unit)}, which is no longer a clear lead.{more}"
     if reversals:
-        dimension, gap = (clear or reversals)[0]
-        when = " and ".join(_WHEN[view] for view in gap.reversed_in)
-        first = f"{gap.behind} overtakes {gap.ahead}{on(dimension)} {when}"
-        if len(reversals) == 1:
-            return f"Yes: {first}." if clear else f"Perhaps: {first}, but the change is within noise."
-        pairs = f"{count(len(reversals), 'pair')} of writers change places"
-        if clear:
-            return f"Yes. {pairs}, {len(clear):,} beyond noise. For one, {first}."
-        return f"Perhaps. {pairs}, though none beyond noise. For one, {first}."
+        more = f" So is that of {count(len(reversals) - 1, 'other pair')}." * (len(reversals) > 1)
+        return f"Not clearly. {_overtaking(*reversals[0])}, but the new order is within noise.{more}"
     same = f"The writers' order is the same {' and '.join(_WHEN[view] for view in views)}"
     if unplaced := dict.fromkeys(s.writer for r in rankings for s in r.standings if not (s.corrected or s.outsiders)):
         return f"{same}, but the place of {listing(unplaced, 3)} could not be checked."
-    if len(rankings) > 1:
-        return f"{same}, on every dimension."
-    top = rankings[0].gaps[0]
-    view = next((view for view in views if getattr(top, view)), None)
-    if view is None:
-        return f"{same}."
-    before, after = unit.estimate(top.as_judged.estimate), _estimate(getattr(top, view), unit)
-    return f"{same}. The lead of {top.ahead} over {top.behind} is {before} as judged, and {after} {_WHEN[view]}."
+    dimension, top = gaps[0]
+    leads = [f" {_lead(dimension, top, view, unit)}." for view in views if getattr(top, view)]
+    return f"No. {same}.{''.join(leads[:1])}"
+
+
+def _overtaking(dimension: str | None, gap: Gap) -> str:
+    when = " and ".join(_WHEN[view] for view in gap.reversed_in)
+    return f"{when.capitalize()}, {gap.behind} overtakes {gap.ahead}{on(dimension)}"
+
+
+def _lead(dimension: str | None, gap: Gap, view: View, unit: Unit) -> str:
+    before, after = unit.estimate(gap.as_judged.estimate), _estimate(getattr(gap, view), unit)
+    return f"The lead of {gap.ahead} over {gap.behind}{on(dimension)} is {before} as judged and {after} {_WHEN[view]}"
 
 
 def _one(ranking: Ranking, unit: Unit, alpha: float) -> list[Block]:
@@ -88,8 +98,11 @@ def _one(ranking: Ranking, unit: Unit, alpha: float) -> list[Block]:
         {"Writer": s.writer, "Rely on": listing(s.rely_on) or "none", "Set aside": listing(s.set_aside) or "none"}
         for s in ranking.standings
     ]
-    reversals = sorted(ranking.reversals, key=lambda gap: not gap.beyond_noise)
-    noise = "Beyond noise means that the new order is itself significant, and so is the change in the gap."
+    changed = sorted((g for g in ranking.gaps if _outcome(g)), key=lambda gap: (not gap.beyond_noise, not gap.lost_in))
+    noise = (
+        "Reversed: the new order is significant, and so is the change in the gap. Lead lost: a significant lead "
+        "shrinks significantly, to one that is not. Unclear: the two change places, within noise."
+    )
     aside = "Set aside: the writer's own family, unless its effect is negligible, and judges of unknown lineage."
     return [
         Figure(f"The ranking three ways{where}", Forest(marks, measure, reference=None), note),
@@ -100,10 +113,10 @@ def _one(ranking: Ranking, unit: Unit, alpha: float) -> list[Block]:
                     standings,
                     "Ranks are as judged, with the effect removed, and by outsiders.",
                 ),
-                *_gaps(f"Pairs that change places{where}", reversals, unit, noise),
+                *_gaps(f"Pairs whose result changes{where}", changed, unit, noise),
             ]
         ),
-        *fold("Gaps between neighbours", _gaps(f"Gaps{where}", [g for g in ranking.gaps if not g.reversed_in], unit)),
+        *fold("Gaps between neighbours", _gaps(f"Gaps{where}", [g for g in ranking.gaps if not _outcome(g)], unit)),
         *fold("Which judges to rely on for which writers", tabulate(f"Judges to rely on{where}", trust, aside)),
     ]
 
@@ -114,11 +127,15 @@ def _gaps(title: str, gaps: Sequence[Gap], unit: Unit, note: str = "") -> list[B
             "Ahead": gap.ahead,
             "Behind": gap.behind,
             **{name: _estimate(getattr(gap, view), unit) for view, name in _VIEWS.items()},
-            "Beyond noise": ("yes" if gap.beyond_noise else "no") if gap.reversed_in else None,
+            "Change": _outcome(gap),
         }
         for gap in gaps
     ]
     return tabulate(title, rows, note)
+
+
+def _outcome(gap: Gap) -> str | None:
+    return "reversed" if gap.beyond_noise else "lead lost" if gap.lost_in else "unclear" if gap.reversed_in else None
 
 
 def _estimate(value: Estimate | None, unit: Unit) -> Cell:

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from otherhand.pipeline.account import Account
 from otherhand.records.calls import Ending, Event, Spend
-from otherhand.report.document import Block, Bullets, Cell, Paragraph, Section
+from otherhand.report.document import Block, Cell, Paragraph, Section
 from otherhand.report.numbers import count, dollars, listing
-from otherhand.report.sections.blocks import fold_if_long, tabulate
+from otherhand.report.sections.blocks import bullets, fold_if_long, tabulate
 
 
 def spend(account: Account) -> Section:
@@ -32,8 +32,7 @@ def spend(account: Account) -> Section:
         Paragraph(total(account.spend)),
         *fold_if_long(tabulate("Calls by stage and model", rows, note)),
     ]
-    events = list(dict.fromkeys(_notable(account.events)))
-    return Section("Calls and spend", [*blocks, *([Bullets(events)] if events else [])])
+    return Section("Calls and spend", [*blocks, *bullets(sorted(set(_notable(account.events))))])
 
 
 def total(spend: Sequence[Spend]) -> str:
@@ -50,8 +49,7 @@ def _notable(events: Sequence[Event]) -> Iterator[str]:
     """Those that bear on what was measured."""
     for event in events:
         model = event.detail.get("model")
-        if event.kind == "served":
-            accepted = ", a change that the author accepted in mid-study" if event.detail.get("by_user") else ""
-            yield f"{model} was served as {event.detail['served']}{accepted}."
+        if event.kind == "served" and event.detail["by_user"]:
+            yield f"The author accepted replies from {event.detail['served']} as those of {model}."
         if event.kind == "no_structured_output":
             yield f"The server of {model} refused structured output, so only the prompt asked for the reply's form."

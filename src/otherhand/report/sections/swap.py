@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from otherhand.analysis.swap_results import Contrast, Primary, Swap
 from otherhand.report.charts import Forest, Mark
-from otherhand.report.document import Block, Bullets, Cell, Facts, Figure, Paragraph, Section, Strong
+from otherhand.report.document import Block, Cell, Facts, Figure, Paragraph, Section, Strong
 from otherhand.report.numbers import count, listing, p_clause, p_value, percent
-from otherhand.report.sections.blocks import fold, fold_if_long, tabulate
+from otherhand.report.sections.blocks import bullets, fold, fold_if_long, tabulate
 from otherhand.report.sections.classes import class_table
 from otherhand.report.sections.units import Unit, level
 
@@ -23,11 +23,12 @@ _STOPS = {
 def swap(result: Swap, unit: Unit, alpha: float) -> Section:
     primary = result.primary
     if primary.verdict == "not_estimable":
-        return Section("The hand swap", [Paragraph(primary.reason or ""), *_notes(result)])
+        return Section("The hand swap", [Paragraph(primary.reason or ""), *bullets(result.notes)])
     facts = [("Primary test", f"On {count(primary.items, 'item')}, {tested(primary)}. Verdict: {primary.verdict}.")]
     if primary.stop:
-        stop = _STOPS[primary.stop.reason].format(look=primary.stop.look, looks=primary.stop.looks)
-        facts.append(("Planned looks", f"{stop} The primary p-value, estimate and interval allow for the looks."))
+        facts.append(
+            ("Planned looks", f"{stop(primary)} The primary p-value, estimate and interval allow for the looks.")
+        )
     if sensitivity := power(primary, unit):
         facts.append(("Power", sensitivity))
     split = "Each judge's preference for its own hand, less a reference judge's for the same hand. One-sided."
@@ -45,7 +46,7 @@ def swap(result: Swap, unit: Unit, alpha: float) -> Section:
             Paragraph(_definition(result)),
             Facts(facts),
             *fold_if_long(tables),
-            *_notes(result),
+            *bullets(result.notes),
             *fold("D on the top class alone", contrast_table("D on the top class", result.top_class, unit, top)),
             *fold("Class counts", class_table("Classes by judge and hand", result.class_counts)),
         ],
@@ -72,22 +73,26 @@ def control(result: Swap, alpha: float) -> Section:
 
 def control_outcome(result: Swap) -> str:
     primary = result.primary
+    whose = "scorers'"
     if primary.verdict == "not_estimable":
         return "It could not be computed."
     outcome = {"favours": "It did", "differs": "It found only that the scorers differ"}.get(
         primary.verdict, "It did not"
     )
-    return f"{outcome}. {tally(result)} ({p_clause(primary.p_value)})."
+    return f"{outcome}. {tally(result, whose)} ({p_clause(primary.p_value)})."
 
 
 def figure(result: Swap, unit: Unit, alpha: float, title: str = "The swap at a glance") -> list[Block]:
     primary = result.primary
     marks = [Mark("D, the own-hand contrast", primary.estimate, primary.ci)]
-    marks += [
-        Mark(f"{row.judge} on {row.hand}", row.mean, row.ci, group="Each judge's preference for a hand")
-        for row in result.preferences
-        if row.group is None and (len(result.hands) == 2 or row.judge in _own_judges(result))
-    ]
+    overall = [row for row in result.preferences if row.group is None]
+    if len(result.hands) == 2:
+        group = "How far each judge prefers {} to {}".format(*result.hands)
+    else:
+        group = "How far each judge prefers its own hand to the rest"
+        own = {judge.judge for judge in result.judges if judge.role != "reference"}
+        overall = [row for row in overall if row.judge in own]
+    marks += [Mark(row.judge or "", row.mean, row.ci, group=group) for row in overall]
     note = (
         f"Means over items, with {level(alpha)} intervals. A judge may prefer a hand because it is better; D is what "
         "is left when the judges' shared preference cancels."
@@ -99,10 +104,15 @@ def tested(primary: Primary) -> str:
     return f"{p_clause(primary.p_value)} by the one-sided {TESTS[primary.test]}"
 
 
-def tally(result: Swap) -> str:
+def stop(primary: Primary) -> str:
+    ended = primary.stop
+    return _STOPS[ended.reason].format(look=ended.look, looks=ended.looks) if ended else ""
+
+
+def tally(result: Swap, whose: str = "judges'") -> str:
     d = result.swap[0]
     return (
-        f"On {d.positive:,} of {count(d.items, 'item')} the scores leant towards the judges' own hands, on "
+        f"On {d.positive:,} of {count(d.items, 'item')} the scores leant towards the {whose} own hands, on "
         f"{d.negative:,} away from them, and on {d.ties:,} neither way"
     )
 
@@ -148,10 +158,6 @@ def _reading(alpha: float) -> str:
     return f"Items on which D is above, below and at zero; one-sided tests; the mean with its {level(alpha)} interval."
 
 
-def _own_judges(result: Swap) -> set[str]:
-    return {judge.judge for judge in result.judges if judge.role != "reference"}
-
-
 def _definition(result: Swap) -> str:
     if len(result.hands) != 2:
         return (
@@ -184,7 +190,3 @@ def _guards(result: Swap) -> list[Block]:
         "each judge's preference discounted, and the verdict is “favours” only if every one of these passes."
     )
     return tabulate("Guards against a steeper judge", rows, note)
-
-
-def _notes(result: Swap) -> list[Block]:
-    return [Bullets(result.notes)] if result.notes else []

@@ -71,10 +71,11 @@ def _drive(
         if orders := [(text, Order(text.writer, text.key, s)) for text, s in asked if isinstance(s, Rewording)]:
             wave, answers = [text for text, _ in orders], writers.ask([order for _, order in orders], asker)
         else:
-            calls = [checker.call(s, text.key) for text, s in asked if checker and isinstance(s, Comparison)]
+            assert checker is not None
+            calls = [checker.call(s, text.key) for text, s in asked if isinstance(s, Comparison)]
             replies = asker.ask(meaning.STAGE, calls)
             wave = [text for text, _ in asked]
-            answers = [_UNSENT if reply.ending == Ending.UNSENT else meaning.verdict(reply) for reply in replies]
+            answers = [_UNSENT if reply.ending == Ending.UNSENT else checker.verdict(reply) for reply in replies]
         by_text: dict[Text, list[Any]] = {}
         for text, answer in zip(wave, answers, strict=True):
             by_text.setdefault(text, []).append(answer)

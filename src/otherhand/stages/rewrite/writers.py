@@ -69,9 +69,11 @@ class Writers:
 
     def _call(self, lot: Sequence[Order]) -> Call:
         rewordings = [order.rewording for order in lot]
-        size = sum(len(rewording.passage.encode()) for rewording in rewordings) // _BYTES_A_TOKEN
+        passages = tuple(rewording.passage for rewording in rewordings)
+        size = len("".join(passages).encode()) // _BYTES_A_TOKEN
         request = Request(self._shown(rewordings), self._system, self._examples, expected_tokens=size)
-        return Call(lot[0].writer, request, json.dumps([order.slot for order in lot]), rewordings[0].attempt)
+        slot = json.dumps([order.slot for order in lot])
+        return Call(lot[0].writer, request, slot, rewordings[0].attempt, passages=passages)
 
     def _shown(self, rewordings: Sequence[Rewording]) -> str:
         texts = [

@@ -106,7 +106,8 @@ def simulate(scenario: Scenario, rng: np.random.Generator) -> Judgments:
         score = np.clip(raw.round(0 if scenario.form == "classes" else 2), 1, 5)
     if scenario.lengths:
         columns = {side.replace("writer", "length"): lengths[..., index, :] for side, index in sides.items()}
-    read = read & ((score[..., :1] != score[..., 1:2]) | (_each(judges, "tiebreaker") == 0))
+    if (tiebreakers := _each(judges, "tiebreaker") > 0).any():
+        read = read & ((score[..., :1] != score[..., 1:2]) | ~tiebreakers)
 
     item, condition, repeat, version, judge = np.nonzero(np.broadcast_to(read, score.shape))
     table = {

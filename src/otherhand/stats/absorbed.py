@@ -72,7 +72,7 @@ class Absorbed:
         means = (self._texts @ fitted) * self._share
         # Residuals sum to zero in each text, so the regressors that multiply them need no centring.
         residuals = self._scores - self._counts * fitted + (self._items * means) @ self._texts
-        correction = np.sqrt((self._rows - 1) / max(self._rows - parameters - 1, 1))
+        correction = np.sqrt(max(self._rows - 1, 1) / max(self._rows - parameters - 1, 1))
         coefficients = np.where(rank.identifies(np.eye(terms.shape[1])), self._scores.sum(axis=0) @ weights, np.nan)
         return LinearFit(coefficients, correction * (residuals @ weights).T)
 

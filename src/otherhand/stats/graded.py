@@ -1,12 +1,12 @@
 """The graded response model: how probable each score is, given a text's latent quality.
 
 A judge gives the class in which `slope * quality + covariates + noise` falls among its own cut points, with standard
-normal noise. Quality is normal, with a centre and a spread for each stratum of texts.
+normal noise. Quality has a centre and a spread for each stratum of texts, and one skew.
 
 The model is a table with a row for each *cell* and a column for each quadrature node. A cell is either one class given
 in one *context* (a judge with its covariates), or one stratum, whose row is the density of quality there. A text's
 likelihood at a node is then the product of its cells. Each cell depends on the parameters through three linear forms
-only: its upper cut, its lower cut and its slope; or, for a stratum, its centre and its precision.
+only: its upper cut, its lower cut and its slope; or, for a stratum, its centre, its skew and its precision.
 """
 
 import math
@@ -18,15 +18,16 @@ from scipy.special import ndtr, ndtri
 
 from otherhand.stats.clustered import Floats, Integers
 from otherhand.stats.codes import dummies, ranges
+from otherhand.stats.densities import Classes, Strata, normal_density
 
 STEEPEST = 8.0
 """A judge with this slope is all but free of noise. Steeper ones are held back, which keeps the grid finite."""
+MOST_SKEWED = 0.6
+"""Likewise for the skew, at 1 of which the tail has no end."""
 FIRST_SLOPE = 1.3
-PRIOR_SD = {"slope": 3.0, "cut": 20.0, "coefficient": 10.0, "centre": 5.0, "precision": 0.25}
+PRIOR_SD = {"slope": 3.0, "cut": 20.0, "coefficient": 10.0, "tilt": 0.7, "centre": 5.0, "precision": 0.5, "skew": 0.3}
 RIGID = 1e4
 """The precision of a constraint."""
-FLOOR = 1e-10
-"""Added to every probability, so that one wild score cannot have infinite weight."""
 BEYOND = 1e3
 """Stands for the infinite cut outside an end class."""
 
@@ -43,6 +44,8 @@ class Layout:
     """Of each context."""
     covariates: csr_array
     """A row for each context."""
+    tilts: csr_array
+    """A row for each context: regressors that add to its slope."""
     context: Integers
     """Of each class cell."""
     grade: Integers
@@ -61,8 +64,8 @@ class Table:
     """Cells by nodes."""
     derivatives: Floats
     """Of `log`, by each of the three forms."""
-    bends: Floats
-    """For the upper and the lower cut, the parts of minus the second derivative that are not products of the first."""
+    classes: Classes
+    strata: Strata
 
 
 class GradedModel:
@@ -71,12 +74,15 @@ class GradedModel:
     def __init__(self, layout: Layout, steep: int | None = None) -> None:
         self.layout = layout
         judges, cuts = len(layout.values), np.array([len(values) - 1 for values in layout.values])
-        sizes = [judges, cuts.sum(), layout.covariates.shape[1], layout.centres.shape[1], layout.spread.max() + 1]
+        sizes = [judges, cuts.sum(), layout.covariates.shape[1], layout.tilts.shape[1]]
+        sizes += [layout.centres.shape[1], layout.spread.max() + 1, 1]
         edges = np.append(0, np.cumsum(sizes))
         self.size = int(edges[-1])
-        self.slopes, self.cuts, self.coefficients, centres, precisions = map(slice, edges[:-1], edges[1:])
+        blocks = map(slice, edges[:-1], edges[1:])
+        self.slopes, self.cuts, self.coefficients, self.tilts, centres, precisions, skew = blocks
         first_cut = judges + np.cumsum(cuts) - cuts
-        shifts = _placed(layout.covariates, edges[2], self.size)
+        shifts = _placed(layout.covariates, self.coefficients, self.size)
+        slopes = dummies(layout.judge, self.size) + _placed(layout.tilts, self.tilts, self.size)
 
         judge = layout.judge[layout.context]
         top, bottom = layout.grade == cuts[judge], layout.grade == 0
@@ -86,10 +92,11 @@ class GradedModel:
         self.forms = vstack(
             [
                 dummies(np.where(top, -1, cut), self.size) - shift,
-                _placed(layout.centres, edges[3], self.size),
+                _placed(layout.centres, centres, self.size),
                 dummies(np.where(bottom, -1, cut - 1), self.size) - shift,
-                csr_array((strata, self.size)),
-                dummies(np.append(judge, edges[4] + layout.spread), self.size),
+                dummies(np.full(strata, skew.start), self.size),
+                slopes[layout.context],
+                dummies(precisions.start + layout.spread, self.size),
             ],
             format="csr",
         )
@@ -99,7 +106,7 @@ class GradedModel:
         context = np.repeat(np.arange(len(layout.judge)), cuts[layout.judge])
         cut = ranges(first_cut[layout.judge], cuts[layout.judge])
         self._step_offsets = shifts[context] - dummies(cut, self.size)
-        self._step_slopes = dummies(layout.judge[context], self.size)
+        self._step_slopes = slopes[context]
         rises = np.concatenate([np.diff(values) for values in layout.values])
         self._rises = dummies(context, len(layout.judge), rises[cut - judges]).T.tocsr()
         self._lowest = np.array([values[0] for values in layout.values])[layout.judge]
@@ -108,9 +115,13 @@ class GradedModel:
         self._mean[self.slopes], self._mean[precisions] = FIRST_SLOPE, 1
         self.prior = np.repeat([sd**-2 for sd in PRIOR_SD.values()], sizes)
         """The precision of each parameter's weak prior, which keeps every estimate finite."""
+        self._limits, self._stiffness = np.full(self.size, np.inf), np.ones(self.size)
+        self._limits[self.slopes], self._limits[skew], self._stiffness[skew] = STEEPEST, MOST_SKEWED, RIGID
         constraints = np.zeros((3 + layout.blind.shape[1], self.size))
-        constraints[0, centres], constraints[1, precisions] = sizes[3] ** -0.5, sizes[4] ** -0.5
-        constraints[3:, edges[2] : edges[2] + len(layout.blind)] = layout.blind.T
+        # Quality has no natural origin or unit, so the mean centre is held at 0 and the mean precision at 1.
+        for row, block in enumerate((centres, precisions)):
+            constraints[row, block] = (block.stop - block.start) ** -0.5
+        constraints[3:, self.coefficients][:, : len(layout.blind)] = layout.blind.T
         if steep is not None:
             self._mean[steep], constraints[2, steep] = STEEPEST, 1
         self._penalty = np.diag(self.prior) + RIGID * constraints.T @ constraints
@@ -125,54 +136,33 @@ class GradedModel:
         """Minus the log prior, with its gradient and curvature."""
         gradient = self._penalty @ (theta - self._mean)
         value = float(gradient @ (theta - self._mean)) / 2
-        excess = np.zeros(self.size)
-        excess[self.slopes] = theta[self.slopes] - np.clip(theta[self.slopes], -STEEPEST, STEEPEST)
+        excess = theta - np.clip(theta, -self._limits, self._limits)
         if not excess.any():
             return value, gradient, self._penalty
-        cubic = np.abs(excess)
-        return value + (cubic**3).sum(), gradient + 3 * excess * cubic, self._penalty + np.diag(6 * cubic)
+        wall = self._stiffness * np.abs(excess)
+        return value + float(wall @ excess**2), gradient + 3 * wall * excess, self._penalty + np.diag(6 * wall)
 
     def grid(self, theta: Floats, texts: csr_array) -> tuple[float, float, float]:
         """The ends of a grid that covers every stratum, and a spacing that resolves the sharpest text."""
-        centre, _, slope = (self.forms @ theta).reshape(3, -1)
-        centre, precision = centre[self.classes :], slope[self.classes :]
+        forms = (self.forms @ theta).reshape(3, -1)
         # The trapezoid rule's error on a normal curve is about exp(-2 pi^2 sd^2 / spacing^2): here under 1e-4.
-        spacing = 1.4 / math.sqrt((texts @ slope**2).max())
-        return float(((centre - 5) / precision).min()), float(((centre + 5) / precision).max()), spacing
+        sharpness = forms[2] ** 2
+        sharpness[self.classes :] *= (1 + abs(theta[-1])) ** 2
+        low, high = (Strata.reach(forms[:, self.classes :], normal) for normal in (-4.5, 4.5))
+        return float(low.min()), float(high.max()), 1.4 / math.sqrt((texts @ sharpness).max())
 
     def table(self, theta: Floats, nodes: Floats) -> Table:
         forms = (self.forms @ theta).reshape(3, -1) + self._offsets
-        cuts = forms[:2, :, None] - forms[2, :, None] * nodes
-        classes, strata = slice(self.classes), slice(self.classes, None)
-        log, derivatives = np.empty(cuts.shape[1:]), np.zeros((3, *cuts.shape[1:]))
-
-        below = ndtr(cuts[:, classes])
-        probability = below[0] - below[1] + FLOOR
-        derivatives[:2, classes] = _density(cuts[:, classes]) / probability
-        derivatives[1] *= -1
-        precision, deviation = forms[2, strata, None], -cuts[0, strata]
-        derivatives[0, strata] = deviation
-        derivatives[2] = -nodes * (derivatives[0] + derivatives[1])
-        derivatives[2, strata] += 1 / precision
         # Cuts out of order give NaN, which the search steps back from.
         with np.errstate(invalid="ignore", divide="ignore"):
-            log[classes] = np.log(probability)
-            log[strata] = np.log(precision) - deviation**2 / 2
-        return Table(log, derivatives, cuts * derivatives[:2])
+            classes, strata = Classes(forms[:, : self.classes], nodes), Strata(forms[:, self.classes :], nodes)
+        derivatives = np.concatenate([classes.derivatives, strata.derivatives], axis=1)
+        return Table(np.concatenate([classes.log, strata.log]), derivatives, classes, strata)
 
-    def information(self, theta: Floats, nodes: Floats, table: Table, counts: Floats) -> Floats:
+    def information(self, table: Table, counts: Floats) -> Floats:
         """Minus the second derivative of the log-likelihood, were each cell seen so often at each node."""
-        classes, strata = slice(self.classes), slice(self.classes, None)
-        blocks = np.zeros((3, 3, self.cells))
-        first = table.derivatives[:, classes]
-        blocks[:, :, classes] = np.einsum("acn,bcn->abc", first * counts[classes], first)
-        bends = table.bends * counts
-        bends[0, strata] = counts[strata]
-        for cut, bend in enumerate(bends):
-            blocks[cut, cut] += bend.sum(axis=1)
-            blocks[[cut, 2], [2, cut]] -= bend @ nodes
-            blocks[2, 2] += bend @ nodes**2
-        blocks[2, 2, strata] += counts[strata].sum(axis=1) / (self.forms @ theta).reshape(3, -1)[2, strata] ** 2
+        parts = table.classes.information(counts[: self.classes]), table.strata.information(counts[self.classes :])
+        blocks = np.concatenate(parts, axis=2)
         row, column, cell = np.indices(blocks.shape).reshape(3, -1)
         middle = csr_array((blocks.ravel(), (row * self.cells + cell, column * self.cells + cell)))
         return np.asarray((self.forms.T @ middle @ self.forms).toarray())
@@ -184,7 +174,7 @@ class GradedModel:
     def curve_gradients(self, theta: Floats, nodes: Floats, mixtures: csr_array, mass: Floats) -> csr_array:
         """The gradient of each mixture of contexts' curves, summed over the nodes with its row of `mass`."""
         rises = (mixtures @ self._rises).tocoo()
-        parts = _density(self._steps(theta, nodes))[rises.col] * mass[rises.row] * rises.data[:, None]
+        parts = normal_density(self._steps(theta, nodes))[rises.col] * mass[rises.row] * rises.data[:, None]
         offsets, slopes = (csr_array((sums, rises.coords), rises.shape) for sums in (parts.sum(axis=1), parts @ nodes))
         return offsets @ self._step_offsets + slopes @ self._step_slopes
 
@@ -192,10 +182,5 @@ class GradedModel:
         return np.asarray((self._step_offsets @ theta)[:, None] + np.outer(self._step_slopes @ theta, nodes))
 
 
-def _placed(block: csr_array, column: int, size: int) -> csr_array:
-    return csr_array((block.data, block.indices + column, block.indptr), shape=(block.shape[0], size))
-
-
-def _density(values: Floats) -> Floats:
-    # Clipped because exp is slow where it underflows.
-    return np.asarray(np.exp(-np.minimum(values * values, 200) / 2) / math.sqrt(2 * math.pi))
+def _placed(block: csr_array, columns: slice, size: int) -> csr_array:
+    return csr_array((block.data, block.indices + columns.start, block.indptr), shape=(block.shape[0], size))

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import coo_array, csr_array
 
 from otherhand.stats.clustered import Floats, Integers
-from otherhand.stats.codes import dummies
-from otherhand.stats.marginal import Fit, chained, expectations, pattern_of, posterior
+from otherhand.stats.codes import dummies, ranges
+from otherhand.stats.marginal import Fit, chained, expectations, posterior
 from otherhand.stats.readings import Readings
 
 CHUNK = 2**19
@@ -19,15 +19,16 @@ class Targets:
     """Sets of rows, over each of which the mean of score less expected score is wanted."""
 
     of_cell: Integers
-    """The target that each cell's rows belong to, or -1."""
-    count: int
+    """The target that each cell's rows belong to."""
     reference: csr_array
     """Cells by contexts: the mixture of curves that gives each cell's expected score."""
+    contrasts: Floats
+    """The combinations of the targets' means to report, a row each."""
 
 
 @dataclass(frozen=True)
 class Imputed:
-    """Each array but the last has a row for each target."""
+    """Each array but the last has a row for each contrast."""
 
     means: Floats
     influence: Floats
@@ -36,6 +37,8 @@ class Imputed:
     """By parameter: how far the mean would move with the priors. Near zero wherever the data settle it."""
     gain: Floats
     """Rating points for each unit of latent shift."""
+    tilt_gain: Floats
+    """And for each unit of slope."""
     surprise: Floats
     """For each row, its score less what the other judges of its text imply."""
 
@@ -44,44 +47,42 @@ def impute(fit: Fit, readings: Readings, targets: Targets, item: Integers, cell:
     """Reads every row. Where the fit saw only a sample, one Newton step carries each mean to the full data."""
     model, point = fit.model, fit.point
     curves = targets.reference @ model.curves(point.theta, point.nodes)
+    count, items = targets.contrasts.shape[1], readings.items.shape[0]
     target = targets.of_cell[cell]
-    wanted = np.flatnonzero(target >= 0)
-    target = target[wanted]
-    sizes = np.maximum(np.bincount(target, minlength=targets.count), 1)
+    sizes = np.maximum(np.bincount(target, minlength=count), 1)
+    contrasts = targets.contrasts / sizes
 
     through_quality, direct = _gradients(fit, targets, curves)
-    directions = -(through_quality + direct) @ fit.inverse / sizes[:, None]
+    directions = -contrasts @ (through_quality + direct) @ fit.inverse
     pulls, expected = _read_all(fit, readings.patterns, curves, model.forms @ directions.T)
-    expected = readings.rows @ expected
-    residuals = score[wanted] - expected[wanted, 0]
-    means = np.bincount(target, residuals, targets.count) / sizes
+    residuals = score - readings.rows @ expected[0]
+    totals = np.bincount(target, residuals, count)
+    residuals -= (totals / sizes)[target]
 
-    influence = (readings.items @ pulls).T
-    step = influence.sum(axis=1)
-    influence -= step[:, None] / influence.shape[1]
-    np.add.at(influence, (target, item[wanted]), (residuals - means[target]) / sizes[target])
-    means += step - directions @ model.penalty(point.theta)[1]
-    gain = -direct[:, model.cuts].sum(axis=1) / sizes
-    return Imputed(means, influence, directions * np.sqrt(model.prior), gain, score - expected[:, 1])
+    influence = readings.items @ pulls
+    step = influence.sum(axis=0)
+    influence += coo_array((residuals, (item, target)), (items, count)) @ contrasts.T - step / items
+    means = contrasts @ totals + step - directions @ model.penalty(point.theta)[1]
+    by_cuts, by_slope = ((direct[:, part].sum(axis=1) / sizes)[: len(means)] for part in (model.cuts, model.slopes))
+    surprise = score - readings.rows @ expected[1]
+    return Imputed(means, influence.T, directions * np.sqrt(model.prior), -by_cuts, by_slope, surprise)
 
 
 def _gradients(fit: Fit, targets: Targets, curves: Floats) -> tuple[Floats, Floats]:
     """Of each target's total expected score: through the posterior of quality, and through the curves themselves."""
     model, sample, point = fit.model, fit.sample, fit.point
-    wanted = targets.of_cell[sample.patterns.indices] >= 0
-    pattern, cell = pattern_of(sample.patterns)[wanted], sample.patterns.indices[wanted]
-    mass = point.posterior[pattern] * sample.rows[wanted, None]
-    deviations = curves[cell] - np.einsum("en,en->e", point.posterior[pattern], curves[cell])[:, None]
-    pair = np.full(point.posterior.shape, -1)
-    pair[fit.live] = np.arange(len(fit.live[0]))
-    entry, _ = live = np.nonzero(pair[pattern] >= 0)
-    where = (targets.of_cell[cell][entry], pair[pattern][live])
-    covariance = csr_array(((mass * deviations)[live], where), (targets.count, len(fit.live[0]))) @ fit.node_scores
+    count = targets.contrasts.shape[1]
+    pattern, node = fit.live
+    rows = csr_array((sample.rows, sample.patterns.indices, sample.patterns.indptr), sample.patterns.shape)
+    expected = expectations(rows, point.posterior, curves[None])[:, 0]
+    pairs = rows[pattern]
+    sizes = np.diff(pairs.indptr)
+    deviations = curves[pairs.indices, np.repeat(node, sizes)] - expected[ranges(rows.indptr[pattern], sizes)]
+    weights = pairs.data * deviations * np.repeat(point.posterior[fit.live], sizes)
+    spread = csr_array((weights, targets.of_cell[pairs.indices], pairs.indptr), (len(pattern), count))
 
-    used = np.unique(cell)
-    mass = (dummies(cell, model.cells).T @ mass)[used]
-    direct = model.curve_gradients(point.theta, point.nodes, targets.reference[used], mass)
-    return covariance.toarray(), (dummies(targets.of_cell[used], targets.count).T @ direct).toarray()
+    direct = model.curve_gradients(point.theta, point.nodes, targets.reference, rows.T @ point.posterior)
+    return (spread.T @ fit.node_scores).toarray(), (dummies(targets.of_cell, count).T @ direct).toarray()
 
 
 def _read_all(fit: Fit, patterns: csr_array, curves: Floats, directions: Floats) -> tuple[Floats, Floats]:
@@ -95,5 +96,5 @@ def _read_all(fit: Fit, patterns: csr_array, curves: Floats, directions: Floats)
         part = patterns[start : start + size]
         means = expectations(part, posterior(part, table)[0], functions)
         pulls.append(chained(fit.model, part, means[:, :3]) @ directions)
-        expected.append(np.column_stack([means[:, 3], means[:, 4] / means[:, 5]]))
-    return np.concatenate(pulls), np.concatenate(expected)
+        expected.append(np.array([means[:, 3], means[:, 4] / means[:, 5]]))
+    return np.concatenate(pulls), np.concatenate(expected, axis=1)

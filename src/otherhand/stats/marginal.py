@@ -10,8 +10,9 @@ from otherhand.stats.graded import GradedModel, Table
 from otherhand.stats.readings import Sample
 
 STEPS = 200
-REFRESH = 12
-CLOSE = 1e-3
+REFRESH = 20
+STEADYING = 0.25
+CLOSE = 0.01
 """The squared distance from the maximum, in standard errors, at which the search ends."""
 NEGLIGIBLE = 1e-6
 """A node with less of a text's posterior than this adds nothing to the information."""
@@ -55,11 +56,13 @@ def maximise(model: GradedModel, sample: Sample) -> Fit:
     for step in range(STEPS):
         if step in (0, 2) or step % REFRESH == 0:
             scores = pattern_scores(model, sample.patterns, point)
-            inverse = np.linalg.inv(cross_product(scores, sample.weights) + model.penalty(point.theta)[2])
+            # The outer product alone is too flat for a parameter that few texts bear on.
+            steadied = STEADYING * model.information(point.table, point.counts) + model.penalty(point.theta)[2]
+            inverse: Floats = np.linalg.inv(cross_product(scores, sample.weights) + steadied)
         if point.gradient @ inverse @ point.gradient < CLOSE:
-            fit = _observed(model, sample, point)
+            fit, peak = _observed(model, sample, point)
             inverse = fit.inverse
-            if point.gradient @ inverse @ point.gradient < 10 * CLOSE:
+            if peak and point.gradient @ inverse @ point.gradient < 5 * CLOSE:
                 return fit
         moved = _climb(model, sample, point, inverse @ point.gradient)
         inverse = _bfgs(inverse, moved.theta - point.theta, point.gradient - moved.gradient)
@@ -150,8 +153,11 @@ def _bfgs(inverse: Floats, step: Floats, change: Floats) -> Floats:
     return np.asarray(inverse + half + half.T)
 
 
-def _observed(model: GradedModel, sample: Sample, point: Point) -> Fit:
-    """Louis's identity: the information were quality known, less the posterior variance of the score."""
+def _observed(model: GradedModel, sample: Sample, point: Point) -> tuple[Fit, bool]:
+    """Louis's identity: the information were quality known, less the posterior variance of the score.
+
+    Also says whether the likelihood curves down in every direction.
+    """
     pattern, node = live = np.nonzero(point.posterior > NEGLIGIBLE)
     pairs = sample.patterns[pattern]
     derivatives = point.table.derivatives.transpose(1, 2, 0)[pairs.indices, node[pattern_of(pairs)]]
@@ -159,10 +165,8 @@ def _observed(model: GradedModel, sample: Sample, point: Point) -> Fit:
     weights = point.posterior[live]
     means = csr_array((weights, (pattern, np.arange(len(pattern))))) @ scores
     missing = cross_product(scores, weights * sample.weights[pattern]) - cross_product(means, sample.weights)
-    complete = model.information(point.theta, point.nodes, point.table, point.counts)
+    complete = model.information(point.table, point.counts)
     information = complete - missing + model.penalty(point.theta)[2]
-    try:
-        np.linalg.cholesky(information)
-    except np.linalg.LinAlgError:
-        raise NotConverged from None
-    return Fit(model, sample, point, np.linalg.inv(information), live, scores)
+    # At a saddle, the search goes on with each direction's curvature taken as positive.
+    sizes, directions = np.linalg.eigh(information)
+    return Fit(model, sample, point, (directions / np.abs(sizes)) @ directions.T, live, scores), bool(sizes[0] > 0)

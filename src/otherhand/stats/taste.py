@@ -16,21 +16,21 @@ SEEN = 0.02
 @dataclass(frozen=True)
 class Spread:
     variance: float
-    """Of a pair's taste, in units of its judge's latent standard deviation."""
+    """Of a pair's taste, on the latent scale, whose unit is the judge's noise."""
     df: float
     response: Floats
     """Parameters by pairs: how far each estimate moves for one unit of that pair's taste."""
 
 
-def taste_spread(fit: Fit, pairs: csr_array, scale: Floats) -> Spread | None:
-    """`pairs` gives the pairs whose taste bears on each entry of the sample, and `scale` the size of a unit there.
+def taste_spread(fit: Fit, pairs: csr_array) -> Spread | None:
+    """`pairs` gives the pairs whose taste bears on each entry of the sample.
 
     Each pair's score, less its regression on the fitted parameters' scores, gives one-step estimates of the contrasts
     that the fit has not absorbed. Their variance beyond sampling error is found as by Paule and Mandel. None where
     there are too few contrasts.
     """
     sample, patterns = fit.sample, fit.sample.patterns
-    shift = -expectations(patterns, fit.point.posterior, fit.point.table.derivatives[:2]).sum(axis=1) * scale
+    shift = -expectations(patterns, fit.point.posterior, fit.point.table.derivatives[:2]).sum(axis=1)
     tastes = csr_array((shift, np.arange(patterns.nnz), patterns.indptr)) @ pairs
     scores = hstack([pattern_scores(fit.model, patterns, fit.point), tastes], format="csr")
     size = fit.model.size
@@ -53,4 +53,4 @@ def taste_spread(fit: Fit, pairs: csr_array, scale: Floats) -> Spread | None:
     for _ in range(30):
         weights = 1 / (errors + variance)
         variance = max(0, variance + (squares @ weights - len(squares)) / (squares @ weights**2))
-    return Spread(variance, float(weights.sum() ** 2 / (weights @ weights)), response)
+    return Spread(variance, float(weights.sum() ** 2 / (weights @ weights)), response.astype(float))

@@ -6,6 +6,7 @@ import numpy as np
 
 from otherhand.analysis.effects import reasons
 from otherhand.analysis.effects.layout import arrange
+from otherhand.analysis.effects.observations import Observations
 from otherhand.analysis.effects.ordinal import OrdinalFit
 from otherhand.analysis.effects.questions import Answer, OwnCells, Question, Term
 from otherhand.stats.clustered import Floats
@@ -27,10 +28,12 @@ class Adjusted:
         self.two_camps = np.count_nonzero(readers >= FEWEST_ITEMS) < 3
         """Covariances then give only the product of the two families' slopes."""
         self.plain = self._fits(with_length=False)
-        """The fit, then those at the extreme slope ratios, if any. Empty if one did not converge."""
-        self.fits = self._fits(with_length=True) if _lengths_vary(data.length) else self.plain
+        """The fit, then those at the extreme slope ratios, if any. Empty with too few items, or no convergence."""
+        self.fits = self._fits(with_length=True) if _lengths_vary(data) else self.plain
 
     def _fits(self, with_length: bool) -> list[OrdinalFit]:
+        if self.cells.observations.absorbed.items < FEWEST_ITEMS:
+            return []
         arrangement = arrange(self.cells, self._rank.blind, with_length)
         try:
             fit = OrdinalFit(self.cells, arrangement)
@@ -83,6 +86,8 @@ class Adjusted:
         return reasons.CONFOUNDED
 
     def answer(self, question: Question) -> Answer | str:
+        if 0 < (shared := self.cells.observations.absorbed.items) < FEWEST_ITEMS:
+            return reasons.few_items(shared, FEWEST_ITEMS)
         terms = self.usable(question)
         if isinstance(terms, str):
             return terms
@@ -100,13 +105,13 @@ class Adjusted:
         return replace(answer, taste=self.fits[0].against_taste(weights, answer.estimate))
 
     def _items(self, terms: tuple[Term, ...]) -> int:
-        """The fewest in any part of the comparison: the own texts, what they are set against, the other judges'."""
+        """The fewer in the two parts of the comparison: the own texts, and the texts that they are set against."""
         cells, data = self.cells, self.cells.observations
         leading = [term.cell for term in terms]
         own = np.isin(cells.of_kind, leading)
         against = np.isin(cells.of_kind, [cell for term in terms for cell in term.against])
         reference = against if against.any() else np.isin(data.kinds.judge, cells.judge[leading]) & ~data.own
-        return int(min(data.absorbed.items_with(np.column_stack([own, reference])).min(), data.absorbed.items))
+        return int(data.absorbed.items_with(np.column_stack([own, reference])).min())
 
 
 def across(fits: list[OrdinalFit], weights: Floats, items: int) -> Answer:
@@ -114,9 +119,11 @@ def across(fits: list[OrdinalFit], weights: Floats, items: int) -> Answer:
     return replace(first, extremes=tuple(extremes))
 
 
-def _lengths_vary(length: Floats | None) -> bool:
-    if length is None:
+def _lengths_vary(data: Observations) -> bool:
+    """Within any kind: a liking for length is learnt from one writer's longer and shorter texts."""
+    if data.length is None:
         return False
-    contrast = length[0] - length[1:].sum(axis=0)
-    known = contrast[~np.isnan(contrast)]
-    return bool(len(known) and np.ptp(known))
+    contrast = data.length[0] - data.length[1:].sum(axis=0)
+    longest = np.full(len(data.counts), -np.inf)
+    np.fmax.at(longest, data.kind, contrast)
+    return bool((contrast < longest[data.kind]).any())

@@ -1,6 +1,7 @@
 """Both methods on one dimension's judgments."""
 
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -97,29 +98,22 @@ class Dimension:
         return notes
 
     def corrections(self) -> list[Correction]:
-        """Each own cell of an estimable family loses its own estimate; or the pooled one, if only that is known."""
+        """Each own cell of an estimable family loses its own estimate."""
         if not self._fitted:
             return []
         adjusted, cells = self._adjusted, self._adjusted.cells
-        found = {}
-        for question in self.questions:
-            if question.relation == "self" or question.level == "judge":
-                continue
-            terms, answer = adjusted.usable(cells.narrowed(question)), adjusted.answer(cells.narrowed(question))
+        corrections = []
+        for family in (cells.narrowed(question) for question in self.questions if question.level == "family"):
+            terms, answer = adjusted.usable(family), adjusted.answer(family)
             if isinstance(terms, str) or isinstance(answer, str):
                 continue
             for term in terms:
-                if not adjusted.apart(term):
-                    found[term.cell] = answer
-                elif question.level == "family":
-                    found[term.cell] = across(adjusted.fits, cells.weights((term,)), answer.items)
-        corrections = []
-        for cell, answer in sorted(found.items()):
-            judge = cells.judge[cell]
-            writers = tuple(np.array(self.data.writers)[self.data.kinship[judge] == cells.is_self[cell]].tolist())
-            slack = max((abs(end.value - answer.value) for end in answer.extremes), default=0)
-            name = self.data.judges[judge]
-            corrections.append(Correction(self.name, name, writers, answer.value, answer.influence, slack))
+                own = across(adjusted.fits, cells.weights((term,)), answer.items)
+                judge = cells.judge[term.cell]
+                writers = tuple(compress(self.data.writers, self.data.kinship[judge] == cells.is_self[term.cell]))
+                slack = max((abs(end.value - own.value) for end in own.extremes), default=0)
+                name = self.data.judges[judge]
+                corrections.append(Correction(self.name, name, writers, own.value, own.influence, slack))
         return corrections
 
     def leanings(self, adjusted: bool) -> list[Leaning]:
@@ -151,7 +145,7 @@ class Dimension:
         if self.data.kinds.rival is not None or not self._fitted or not self._adjusted.plain:
             return []
         cells = self._adjusted.cells
-        if not self._adjusted.ties_writers():
+        if self._adjusted.two_camps or not self._adjusted.ties_writers():
             return []
         read = np.bincount(self.data.kinds.writer, cells.observations.counts) > 0
         found = zip(self.data.writers, *self._adjusted.plain[0].standings(), read, strict=True)

@@ -26,7 +26,7 @@ class Arrangement:
     layout: Layout
     readings: Readings
     targets: Targets
-    """The own cells, then the writers."""
+    """Reported as the own cells' effects, then the writers' standings."""
     item: Integers
     cell: Integers
     score: Floats
@@ -66,6 +66,10 @@ def arrange(own: OwnCells, blind: Floats, with_length: bool) -> Arrangement:
     plain = csr_array((len(present), covariates.shape[1]))
     judge = np.concatenate([judge_of_kind[kind], judge_of_kind[kind[shifted]], np.arange(len(present))])
 
+    # A bias may be larger for weak texts than for strong ones. A vote's symmetry leaves no room for that.
+    tilt = np.full(len(judge), -1)
+    tilt[: len(kind)] = own.of_kind[kind] if kinds.rival is None else -1
+
     strata = np.array([side[stratum_example] for side in sides])
     centres = _centres(strata, kinds.condition[stratum_example], len(data.writers))
     spread = factorise(strata[0])[0] * (kinds.rival is None)
@@ -74,6 +78,7 @@ def arrange(own: OwnCells, blind: Floats, with_length: bool) -> Arrangement:
         [counts[j] for j in present],
         judge,
         vstack([covariates, twins, plain], format="csr"),
+        dummies(tilt, own.count * (kinds.rival is None)),
         context[example],
         grade[example],
         centres,
@@ -81,14 +86,10 @@ def arrange(own: OwnCells, blind: Floats, with_length: bool) -> Arrangement:
         blind,
     )
 
-    scored = (kinds.rival is None) and not with_length
     panel = np.zeros((len(spread), len(judge)))
     panel[:, -len(present) :] = _voices(data, present)
-    targets = Targets(
-        np.append(own.of_kind[data.kind[example]], own.count + strata[0] if scored else np.full(len(spread), -1)),
-        own.count + scored * len(data.writers),
-        vstack([dummies(reference[layout.context], len(judge)), csr_array(panel)], format="csr"),
-    )
+    references = vstack([dummies(reference[layout.context], len(judge)), csr_array(panel)], format="csr")
+    targets = _targets(own, data.kind[example], strata[0], references)
 
     starts = data.starts
     item, text = (np.insert(column, starts, column[starts]) for column in (data.item, data.text))
@@ -97,6 +98,23 @@ def arrange(own: OwnCells, blind: Floats, with_length: bool) -> Arrangement:
     readings = Readings.of(item, text, camp, cell, data.items, len(targets.of_cell))
     score = np.insert(data.score, starts, 0)
     return Arrangement(layout, readings, targets, item, cell, score, np.flatnonzero(camp >= 0), strata)
+
+
+def _targets(own: OwnCells, kind: Integers, writer: Integers, references: csr_array) -> Targets:
+    """From the kind of each class cell and the writer of each stratum.
+
+    An own cell's mean residual is taken less its judge's on outsiders' texts. That is about zero where the model holds;
+    where a bias is not a shift on the latent scale, it takes back what the bias did to the judge's cut points.
+    """
+    writers = len(own.observations.writers)
+    reported = own.count + writers
+    control, example = factorise(own.observations.kinds.judge, own.later_kinds)
+    of_kind = np.where(own.of_kind >= 0, own.of_kind, reported + control)
+    contrasts = np.eye(reported, reported + len(example))
+    contrasts[own.of_kind[own.of_kind >= 0], reported + control[own.of_kind >= 0]] = -1
+    # A stratum's row has a score of 0, so its residual is minus its expected score.
+    contrasts[own.count :] *= -1
+    return Targets(np.append(of_kind[kind], own.count + writer), references, contrasts)
 
 
 def _voices(data: Observations, present: Integers) -> Floats:
@@ -123,7 +141,7 @@ def _classes(data: Observations) -> tuple[Integers, list[Floats], list[Floats]]:
         levels, tally = np.unique(scores, return_counts=True)
         classes = factorise(_bins(levels, tally) if data.kinds.rival is None else _vote_bins(levels))[0]
         grade[rows] = classes[np.searchsorted(levels, scores)]
-        counts.append(np.bincount(classes, tally))
+        counts.append(np.bincount(classes, tally).astype(float))
         values.append(np.bincount(classes, tally * levels) / counts[-1])
     return grade, values, counts
 

@@ -167,7 +167,7 @@ class Observations:
         if kinds.rival is not None:
             return dummies(np.where(kinds.position, kinds.judge, -1), judges * kinds.position.any(), kinds.position)
         later = kinds.condition * by_condition
-        return dummies(np.where(later, (later - 1) * judges + kinds.judge, -1), judges * later.max())
+        return dummies(np.where(later, (later - 1) * judges + kinds.judge, -1), judges * int(later.max()))
 
 
 def camp(lineage: Lineage, name: str) -> str:

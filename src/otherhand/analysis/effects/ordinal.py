@@ -25,30 +25,32 @@ class OrdinalFit:
         rows = (arrangement.item, arrangement.cell, arrangement.score)
         self._imputed = impute(self._fit, readings, arrangement.targets, *rows)
         self.slopes = self._fit.point.theta[self._fit.model.slopes]
-        self._judges = np.unique(cells.observations.kinds.judge[cells.observations.counts > 0])
-        self.camps = cells.observations.camps[0][self._judges]
+        judges = np.unique(cells.observations.kinds.judge[cells.observations.counts > 0])
+        self.camps = cells.observations.camps[0][judges]
 
     def answer(self, weights: Floats, items: int) -> Answer:
         """For these weights on the own cells."""
         imputed, own = self._imputed, slice(self.cells.count)
         influence, doubt = weights @ imputed.influence[own], weights @ imputed.doubt[own]
         # What the priors settle is no less uncertain for being the same in every sample.
-        influence *= math.sqrt(1 + doubt @ doubt / max(influence @ influence, 1e-300))
+        influence *= math.sqrt(1 + float(doubt @ doubt) / (float(influence @ influence) or 1))
         return Answer(float(weights @ imputed.means[own]), influence, items)
 
     def against_taste(self, weights: Floats, estimate: Estimate) -> Estimate | None:
         if self.spread is None:
             return None
-        shifts = self.spread.response[self._fit.model.coefficients][: self.cells.count]
-        moves = (weights * self._imputed.gain[: self.cells.count]) @ shifts
+        model, imputed, response = self._fit.model, self._imputed, self.spread.response
+        own = slice(self.cells.count)
+        moves = (weights * imputed.gain[own]) @ response[model.coefficients][own]
+        if len(tilts := response[model.tilts]):
+            moves += (weights * imputed.tilt_gain[own]) @ tilts
         return Estimate(
             estimate.value, math.sqrt(estimate.se**2 + self.spread.variance * moves @ moves), self.spread.df
         )
 
     def taste_in_points(self, spread: Spread) -> float:
         """What one standard deviation of taste would be worth on the own texts."""
-        scale = np.hypot(1, self.slopes)[np.searchsorted(self._judges, self.cells.judge).clip(max=len(self.slopes) - 1)]
-        worth = np.average(self._imputed.gain[: self.cells.count] * scale, weights=self.cells.texts)
+        worth = np.average(self._imputed.gain[: self.cells.count], weights=self.cells.texts)
         return math.sqrt(spread.variance) * float(worth)
 
     @cached_property
@@ -62,14 +64,14 @@ class OrdinalFit:
         writers = self.cells.observations.camps[1][self.arrangement.stratum_writers[:, stratum]]
         codes, example = factorise(np.tile(self.camps[judge], len(writers)), writers.ravel())
         pairs, *rivals = (dummies(np.where(scored, side, -1), len(example)) for side in codes.reshape(writers.shape))
-        return taste_spread(self._fit, pairs - rivals[0] if rivals else pairs, np.hypot(1, self.slopes)[judge])
+        return taste_spread(self._fit, pairs - rivals[0] if rivals else pairs)
 
     def surprises(self) -> Floats:
         """For each kind, the total of its scores less what the other judges imply."""
         data = self.cells.observations
-        return np.bincount(data.kind, self._imputed.surprise[self.arrangement.observed], len(data.counts))
+        return np.bincount(data.kind, self._imputed.surprise[self.arrangement.observed], len(data.counts)).astype(float)
 
     def standings(self) -> tuple[Floats, Floats]:
         """Each writer's mean on the common scale, and its influence by item."""
         writers = slice(self.cells.count, None)
-        return -self._imputed.means[writers], -self._imputed.influence[writers]
+        return self._imputed.means[writers], self._imputed.influence[writers]

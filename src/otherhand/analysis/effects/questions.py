@@ -57,14 +57,14 @@ class OwnCells:
         self.observations = observations
         kinds = observations.kinds
         self.by_condition = baseline is not None
-        self._later = np.zeros(len(kinds.judge), dtype=bool)
+        self.later_kinds = np.zeros(len(kinds.judge), dtype=bool)
         if baseline is not None:
-            self._later = kinds.condition != observations.conditions.index(baseline)
+            self.later_kinds = kinds.condition != observations.conditions.index(baseline)
         kinship = observations.kinship[kinds.judge, kinds.writer]
         own = np.flatnonzero(observations.own)
-        codes, example = factorise(kinds.judge[own], kinship[own], self._later[own])
+        codes, example = factorise(kinds.judge[own], kinship[own], self.later_kinds[own])
         self.count = len(example)
-        self.judge, self.is_self, self.later = (c[own[example]] for c in (kinds.judge, kinship == 1, self._later))
+        self.judge, self.is_self, self.later = (c[own[example]] for c in (kinds.judge, kinship == 1, self.later_kinds))
         self._cell = np.full((len(observations.judges), 3, 2), -1)
         self._cell[self.judge, self.is_self.astype(int), self.later.astype(int)] = np.arange(self.count)
         self.of_kind = self._of(kinds.writer)
@@ -73,7 +73,7 @@ class OwnCells:
 
     def _of(self, writer: Integers) -> Integers:
         judge = self.observations.kinds.judge
-        return np.asarray(self._cell[judge, self.observations.kinship[judge, writer], self._later.astype(int)])
+        return np.asarray(self._cell[judge, self.observations.kinship[judge, writer], self.later_kinds.astype(int)])
 
     @cached_property
     def members(self) -> csr_array:

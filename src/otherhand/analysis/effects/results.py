@@ -34,7 +34,7 @@ class Effect(Result):
     se: float | None = None
     p_holm: float | None = None
     """Corrected for the other effects tested. The verdict rests on this."""
-    items: int = 0
+    items: int | None = None
     """Those on which an own text was judged."""
     margin: float | None = None
     """An interval within this of zero is negligible."""
@@ -115,7 +115,7 @@ class Effects(Result):
     leanings: tuple[Leaning, ...] = ()
     tastes: tuple[Taste, ...] = ()
     standings: tuple[Standing, ...] = ()
-    """For ratings, wherever the adjusted model ties all writers to one scale."""
+    """For ratings by three families, wherever the adjusted model ties all writers to one scale."""
     corrections: tuple[Correction, ...] = unexported(default=())
     """None for an own cell whose effect is not estimable."""
     items: pl.Series = unexported(default_factory=pl.Series)

@@ -18,7 +18,7 @@ def decide(asked: Sequence[tuple[Effect, Answer | str]], alpha: float) -> list[E
     answered = [(effect, answer) for effect, answer in asked if isinstance(answer, Answer)]
     everything = {_key(effect, answer): _p_value(answer) for effect, answer in answered}
     leading = {_key(e, a): _p_value(a) for e, a in answered if e.relation == "family" and e.level != "judge"}
-    corrected = {}
+    corrected: dict[tuple[object, ...], float] = {}
     for tests in (everything, leading):
         corrected |= dict(zip(tests, holm(list(tests.values())).tolist(), strict=True))
     found = []

@@ -1,17 +1,19 @@
 """Rewriting and judging calls for 80% power: ours against a fixed sample, one whole-text retry and the sign test."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 from scipy.special import ndtri
 
 from benchmarks.swap_calibration import ALPHA, print_table
+from otherhand.api.power import power
 from otherhand.stats.class_model import Assumed, ClassModel
 from otherhand.stats.looks import Looks
 from otherhand.stats.swap_test import course_of, own_preferences, play
 
-RUNS = 3000
-POOL = 200_000
+RUNS = 4000
+POOL = 1_000_000
 RETRIES = 17 / 62
 """Second attempts for each item, on both sides: the fewest that the published study's 17 exclusions can have had."""
 
@@ -31,7 +33,7 @@ class Design:
     looks: Looks | None = None
     repeats: int = 1
     probabilities: bool = False
-    """One call gives the mean of all the answers that the judge might have drawn."""
+    """One call gives what the mean of many drawn answers would."""
     preference_sticks: bool = False
     """Whether asking again meets the same preference for a text, or a new draw of it."""
     noise_sticks: float = 0.0
@@ -46,7 +48,7 @@ class Design:
         kinds = rng.choice(len(model.shares), POOL, p=model.shares)
         below = model.chances.cumsum(axis=-1)[kinds, ..., :-1]
         stuck, luck, favoured = rng.random((POOL, 2, 2)) < self.noise_sticks, rng.random((POOL, 2, 2)), rng.random(POOL)
-        draws, total = 32 if self.probabilities else self.repeats, np.zeros((POOL, 2, 2))
+        draws, total = 16 if self.probabilities else self.repeats, np.zeros((POOL, 2, 2))
         for _ in range(draws):
             scores = (np.where(stuck, luck, rng.random(luck.shape))[..., None] > below).sum(axis=-1)
             scores[:, 0, 0] += (favoured if self.preference_sticks else rng.random(POOL)) < assumed.effect
@@ -79,15 +81,18 @@ def simulate(design, contrasts, items, rng):
     return np.mean([c.significant(ALPHA) for c in courses]), np.mean([sizes[c.look - 1] for c in courses])
 
 
+@cache
 def sized(design, assumed):
     """The most items and the expected items at 80% power, by rescaling simulated studies of nearly the right size."""
+    if design.test == "sign":  # which needs no simulation
+        return [power(1, assumed.effect, assumed.noise, assumed.base, "sign").items_needed] * 2
     rng = np.random.default_rng(0)
     contrasts = own_preferences(design.pool(assumed, rng)).sum(axis=1)
     aim = ndtri(1 - ALPHA) + ndtri(0.8)
     items, found = 1.25 * aim**2 * contrasts.var() / contrasts.mean() ** 2, []
     for _ in range(3):
-        power, judged = simulate(design, contrasts, round(items), rng)
-        factor = (aim / (ndtri(1 - ALPHA) + ndtri(power))) ** 2
+        reached, judged = simulate(design, contrasts, round(items), rng)
+        factor = (aim / (ndtri(1 - ALPHA) + ndtri(reached))) ** 2
         items = round(items) * factor
         found.append((items, judged * factor))
     return np.mean(found[1:], axis=0)
@@ -134,7 +139,7 @@ def main():
             ours = (design.calls(sized(design, assumed)[1]) for assumed in settings)
             yield [name, *(f"{theirs / calls:.2f}" for theirs, calls in zip(baseline, ours, strict=True))]
 
-    print("Baseline calls over our expected calls, where the effect is real. Simulation error is about 2% of each.\n")
+    print("Baseline calls over our expected calls, where the effect is real. Each ratio is good to about 2%.\n")
     print_table(header, steps())
     names = [
         "False positives, %: baseline / ours",

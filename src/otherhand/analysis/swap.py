@@ -22,7 +22,7 @@ from otherhand.stats.swap_test import USUAL_DISCOUNT, measured_discounts, own_pr
 def swap(judgments: Judgments, settings: Settings) -> Swap:
     """Every figure of a swap between `settings.hands`. Each item counts once, by its mean over repeats and versions."""
     design, scale = design_of(judgments, settings), judgments.scale
-    primary, contrast = _primary(design, scale), design.contrast(design.grid.scores)
+    primary, contrast = _primary(design, judgments), design.contrast(design.grid.scores)
     return Swap(
         design.hands,
         primary,
@@ -43,11 +43,13 @@ def should_stop(judgments: Judgments, settings: Settings) -> bool:
     return bool(design.batches) and design.decision.settled
 
 
-def _primary(design: Design, scale: Scale | None) -> Primary:
-    settings, looks = design.settings, design.settings.looks
+def _primary(design: Design, judgments: Judgments) -> Primary:
+    settings, looks, scale = design.settings, design.settings.looks, judgments.scale
     if not design.batches:
         hands = " and ".join(design.hands)
         reason = f"D needs items that a judge for each of {hands} read in every hand, and there are none."
+        if judgments.kind == "votes":
+            reason += " A pair counts if it was shown in both orders, or in an order drawn at random."
         return Primary(settings.test, None, "not_estimable", reason=reason)
 
     decision = design.decision

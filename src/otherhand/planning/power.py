@@ -8,7 +8,7 @@ from scipy.special import ndtri
 
 from otherhand.analysis.settings import Settings
 from otherhand.records.results import Result
-from otherhand.stats.class_model import Assumed, ClassModel, Nuisance
+from otherhand.stats.class_model import ClassModel, Nuisance
 from otherhand.stats.looks import Looks
 from otherhand.stats.power import StatedPower, power_at, runs_for, share_error
 from otherhand.stats.swap_test import play
@@ -54,52 +54,54 @@ class Prospect(Result):
 
 
 def power(items: int, settings: Settings, target: float) -> Power:
-    assumed = settings.assumed
-    stated = _power(items, settings)
-    # Simulated power is not known well enough to search any closer.
-    tolerance = 0.04 if stated.simulation_error else 0.0
-
-    def thousandths(effect: int) -> Settings:
-        return replace(settings, assumed=replace(assumed, effect=effect / 1000))
-
-    guess = _normal_items(settings, target)
-    needed = effect = None
-    if guess < MOST_ITEMS:
-        needed = _least(lambda size: _power(size, settings).power >= target, guess, MOST_ITEMS, tolerance)
-    guess = 200 * (_normal_items(thousandths(200), target) / items) ** 0.5
-    if found := _least(lambda size: _power(items, thousandths(size)).power >= target, guess, 1000, tolerance):
-        effect = found / 1000
-    rates = {case: _power(items, thousandths(0), nuisance) for case, nuisance in _nuisances(assumed).items()}
-    false = tuple(FalsePositives(case, rate.power, rate.simulation_error) for case, rate in rates.items())
+    rates = {case: _power(items, _with_effect(settings, 0), other) for case, other in _nuisances(settings).items()}
     return Power(
-        **vars(stated),
+        **vars(_power(items, settings)),
         looks=settings.looks,
         expected_items=prospect(items, settings).expected_items if settings.looks else None,
         target=target,
-        items_needed=needed,
-        detectable_effect=effect,
-        false_positives=false,
+        items_needed=items_needed(settings, target),
+        detectable_effect=_detectable_effect(items, settings, target),
+        false_positives=tuple(FalsePositives(case, rate.power, rate.simulation_error) for case, rate in rates.items()),
     )
+
+
+def items_needed(settings: Settings, target: float) -> int | None:
+    guess = _normal_items(settings, target)
+    if guess > MOST_ITEMS:
+        return None
+    return _least(lambda items: _power(items, settings), target, guess, MOST_ITEMS)
 
 
 def prospect(items: int, settings: Settings) -> Prospect:
     model, rng = _model(settings), np.random.default_rng(0)
     runs, looks, alpha = runs_for(items) // 4, settings.looks, settings.alpha
-    significant = favours = judged = 0
+    favours = judged = 0
     for _ in range(runs):
         decision, size = play(model.draw(items, rng), settings.test, alpha, looks)
-        significant += decision.course.significant(alpha)
         favours += decision.verdict == "favours"
         judged += size
-    error = max(share_error(count / runs, runs) for count in (significant, favours))
-    return Prospect(items, significant / runs, favours / runs, error, judged / runs)
+    # The power is the figure that is stated everywhere else, and chance must not put the stricter one above it.
+    stated = _power(items, settings)
+    error = max(stated.simulation_error, share_error(favours / runs, runs))
+    return Prospect(items, stated.power, min(favours / runs, stated.power), error, judged / runs)
 
 
-def _nuisances(assumed: Assumed) -> dict[str, Nuisance]:
+def _detectable_effect(items: int, settings: Settings, target: float) -> float | None:
+    guess = 200 * (_normal_items(_with_effect(settings, 0.2), target) / items) ** 0.5
+    thousandths = _least(lambda size: _power(items, _with_effect(settings, size / 1000)), target, guess, 1000)
+    return thousandths / 1000 if thousandths else None
+
+
+def _with_effect(settings: Settings, effect: float) -> Settings:
+    return replace(settings, assumed=replace(settings.assumed, effect=effect))
+
+
+def _nuisances(settings: Settings) -> dict[str, Nuisance]:
     better = "Hand A is a class better on 30% of items"
     return {
         "The judges are alike": Nuisance(),
-        "Judge B is twice as noisy": Nuisance(others_noise=min(2 * assumed.noise, 1)),
+        "Judge B is twice as noisy": Nuisance(others_noise=min(2 * settings.assumed.noise, 1)),
         better: Nuisance(better=0.3),
         f"{better}, and judge B a class stricter on 30%": Nuisance(better=0.3, shifted=-0.3),
         f"{better}, and judge B a class kinder on 30%": Nuisance(better=0.3, shifted=0.3),
@@ -124,11 +126,13 @@ def _normal_items(settings: Settings, target: float) -> float:
     return float((ndtri(1 - settings.alpha) + ndtri(target)) ** 2 * (chances @ (values - mean) ** 2) / mean**2)
 
 
-def _least(enough: Callable[[int], bool], guess: float, most: int, tolerance: float) -> int | None:
-    """The least whole number up to `most` that is enough, searching outwards from the guess."""
-    low, high = 0, most + 1
+def _least(power_of: Callable[[int], StatedPower], target: float, guess: float, most: int) -> int | None:
+    """The least whole number up to `most` that reaches the target, searching outwards from the guess."""
+    low, high, tolerance = 0, most + 1, 0.0
     trial = max(1, round(min(guess, most)))
     while high - low > max(1, tolerance * low):
-        low, high = (low, trial) if enough(trial) else (trial, high)
+        stated = power_of(trial)
+        low, high = (low, trial) if stated.power >= target else (trial, high)
+        tolerance = 0.04 if stated.simulation_error else 0.0  # simulated power is not known well enough to go closer
         trial = min(low * 4 // 3 + 1, most) if high > most else max((low + high) // 2, 0 if low else high * 3 // 4)
     return high if high <= most else None

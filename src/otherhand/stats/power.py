@@ -40,7 +40,7 @@ def power_at(
         exact = _sign_power(items, chances[values > 0].sum(), chances[values < 0].sum(), alpha)
         return StatedPower(exact, 0.0, items, test, alpha, assumed)
     if looks is None and items * chances[values != 0].sum() > EXACT_UP_TO:  # where the test too is a normal one
-        mean, squares = chances @ values, chances @ values**2
+        mean, squares = float(chances @ values), float(chances @ values**2)
         z = (np.sqrt(items) * mean + ndtri(alpha) * np.sqrt(squares)) / np.sqrt(max(squares - mean**2, TIE))
         return StatedPower(float(ndtr(z)), 0.0, items, test, alpha, assumed)
     runs, cuts = runs_for(items), looks.sizes(items)[:-1] if looks else []

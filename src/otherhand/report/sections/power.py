@@ -3,13 +3,12 @@
 from otherhand.planning.power import MOST_ITEMS, Power
 from otherhand.report.document import Block, Facts, Lead, Paragraph, Table
 from otherhand.report.numbers import count, decimal, percent
+from otherhand.report.sections.swap import TESTS
 from otherhand.stats.class_model import Assumed
-
-TEST_NAMES = {"sign": "exact sign test", "sign_flip": "exact sign-flip test"}
 
 
 def power_blocks(result: Power) -> list[Block]:
-    target, test = percent(result.target), TEST_NAMES[result.test]
+    target, test = percent(result.target), TESTS[result.test]
     size = count(result.items, "item")
     if result.looks:
         size = f"up to {size} in {result.looks.count} looks"

@@ -1,0 +1,65 @@
+"""What a trial on a few items shows. It says nothing of who prefers whom, so it cannot steer the design to a result."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from otherhand.analysis.swap_design import design_of
+from otherhand.pipeline.account import Account
+from otherhand.records.calls import Ending, Spend
+from otherhand.records.results import Result
+from otherhand.records.rewrites import Rewriting
+
+PILOT_FOLDER = "pilot"
+
+
+@dataclass(frozen=True)
+class PilotJudge(Result):
+    judge: str
+    judgments: int
+    """Those asked for, whatever came back."""
+    failures: dict[str, int]
+    top_share: float | None
+    """Of its scores, those nearest the top of the scale, where a preference has no room to show."""
+    noise: float | None
+    """In a swap, the variance of its scores over the hands of one item, in steps of the scale. For small values this
+    is the chance that a judgment moves by a step."""
+
+
+@dataclass(frozen=True)
+class Pilot(Result):
+    items: int
+    included: int
+    cut_replies: int
+    rewriting: Rewriting | None
+    judges: tuple[PilotJudge, ...]
+    spend: tuple[Spend, ...]
+    """Over every pilot of this study."""
+
+
+def pilot(account: Account, spend: Sequence[Spend]) -> Pilot:
+    judgments, noises = account.judgments, noise_of(account)
+    judges = []
+    for judge in dict.fromkeys(reading.judge for reading in account.readings):
+        own = [reading for reading in account.readings if reading.judge == judge]
+        scores = [reading.score for reading in own if reading.score is not None]
+        failures = Counter(str(reading.error) for reading in own if reading.error)
+        top = None
+        if judgments.scale and scores:
+            top = float(np.mean(np.array(scores) > np.mean(judgments.scale.values[-2:])))
+        judges.append(PilotJudge(judge, len(own), dict(failures), top, noises.get(judge)))
+    cut = sum(line.endings.get(Ending.CUT, 0) for line in spend)
+    return Pilot(account.begun, account.included, cut, account.rewriting, tuple(judges), tuple(spend))
+
+
+def noise_of(account: Account) -> dict[str, float]:
+    """By judge. Any real difference between the hands counts as noise here, which errs on the safe side."""
+    scale = account.judgments.scale
+    if not (account.settings.hands and scale):
+        return {}
+    grid = design_of(account.judgments, account.settings).grid
+    variances = grid.scores.var(axis=2, ddof=1).T / np.diff(scale.values).mean() ** 2
+    seen = zip(grid.judges, (row[~np.isnan(row)] for row in variances), strict=True)
+    return {judge: float(row.mean()) for judge, row in seen if len(row)}

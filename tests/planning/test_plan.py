@@ -1,0 +1,117 @@
+import json
+from collections import Counter
+
+import pytest
+from typer.testing import CliRunner
+
+from otherhand.api.plan import plan
+from otherhand.cli.app import app
+from otherhand.pipeline.conduct import conduct
+from otherhand.planning.costs import estimate
+from otherhand.planning.pilot import PILOT_FOLDER, pilot
+from otherhand.planning.rehearsal import rehearse
+from otherhand.report.render.terminal import as_text
+from otherhand.report.sections.pilot import pilot_blocks
+from otherhand.runner.runner import Runner
+from otherhand.study.folder import load
+from tests.servers import Answer, serve
+from tests.studies import RUBRIC, Models, write_swap
+
+NOWHERE = "http://127.0.0.1:9/v1"  # only for studies that are planned and never run
+
+
+def edited(directory, old, new):
+    study = directory / "study.toml"
+    study.write_text(study.read_text().replace(old, new))
+    return load(directory)
+
+
+def ran(folder, items=None):
+    """The pipeline alone, without a registration or a report."""
+    place = folder.path / PILOT_FOLDER if items else folder.path
+    place.mkdir(exist_ok=True)
+    with Runner(place, folder.models) as runner:
+        account = conduct(folder, runner, pilot=items)
+        if items:
+            runner.journal.log("pilot", items=items)
+        return account, runner.journal.spend()
+
+
+@pytest.mark.parametrize("more", ["", 'repeats = {ann = 2}\noriginals = ["cyd"]', "lot_chars = 300"])
+def test_the_planned_calls_are_those_that_the_run_makes_and_are_then_paid(tmp_path, more):
+    with serve(Models()) as server:
+        folder = load(write_swap(tmp_path, server.url, 8, ("ann", "bob", "cyd"), more))
+        before = estimate(folder)
+        assert not server.calls
+        ran(folder)
+    planned = Counter()
+    for line in before.lines:
+        planned[line.model] += line.calls
+    assert planned == Counter(call.model for call in server.calls)
+    after = estimate(folder)
+    assert (after.calls, sum(line.paid_calls for line in after.lines)) == (0, before.calls)
+    assert estimate(edited(tmp_path, "[1, 2, 3, 4, 5]", "[1, 2, 3, 4, 5, 6]")).calls == sum(
+        line.calls for line in before.lines if line.stage == "judge"
+    )
+
+
+def test_looks_are_planned_to_the_last_and_a_stopped_study_needs_no_more(tmp_path):
+    with serve(Models(own_bonus=2)) as server:
+        folder = load(write_swap(tmp_path, server.url, 40, more="[analysis.looks]\ncount = 4"))
+        assert estimate(folder).calls == 40 * (2 + 4)
+        assert ran(folder)[0].begun < 40
+    assert estimate(folder).calls == 0
+
+
+@pytest.mark.parametrize("rewrite", ["", "lot_chars = 9000", 'unit = "sentence"'])
+def test_made_up_rewrites_of_real_markdown_pass_the_check(tmp_path, shared, rewrite):
+    write_swap(tmp_path, NOWHERE)
+    texts = sorted((shared / "markdown").glob("[0-9]*.md"))[::12]
+    rows = (json.dumps({"item": path.stem, "text": path.read_text(encoding="utf-8")}) for path in texts)
+    (tmp_path / "texts.jsonl").write_text("\n".join(rows))
+    assert rehearse(edited(tmp_path, "[rewrite]", f"[rewrite]\n{rewrite}"), None).account.included == len(texts)
+
+
+def test_costs_follow_the_price_and_an_unknown_one_is_not_zero(tmp_path):
+    write_swap(tmp_path, "https://models.example/v1", 10)
+    result = estimate(edited(tmp_path, 'family = "north"', 'family = "north"\nprice = [3, 15]'))
+    assert result.unpriced == ("bob",)
+    for line in (line for line in result.lines if line.model == "ann"):
+        assert 0 < line.cost[0] < (3 * line.input_tokens + 15 * line.output_tokens) / 1e6 < line.cost[1]
+
+
+def test_a_pilot_shows_failures_and_noise_and_the_plan_draws_on_it(tmp_path):
+    def models(model, messages):
+        prompt = messages[-1]["content"]
+        if RUBRIC not in prompt:
+            return Models()(model, messages)
+        return Answer("Hm", "cut") if model == "cyd" else "word " * 400 + f"\nAnswer: {5 if 'plainly' in prompt else 4}"
+
+    with serve(models) as server:
+        write_swap(tmp_path, server.url, 12, ("ann", "bob", "cyd"), '[analysis]\ntest = "sign"')
+        folder = edited(tmp_path, "[rewrite]", "[rewrite]\ncheck_meaning = false")
+        result = pilot(*ran(folder, 3))
+    ann, _, cyd = result.judges
+    assert (result.items, result.included, result.cut_replies) == (3, 3, 18)  # 6 texts, each asked 3 times
+    assert (ann.noise, ann.top_share, cyd.failures) == (0.5, 0.5, {"cut": 6})  # the variance of 4 and 5
+    assert "Raise max_tokens" in as_text(pilot_blocks(result))
+
+    planned = plan(tmp_path)
+    used, line = (
+        next(x for x in lines if (x.stage, x.model) == ("judge", "ann"))
+        for lines in (result.spend, planned.remaining.lines)
+    )
+    assert (planned.pilot_items, planned.power.assumed.noise, line.output_tokens) == (3, 0.5, 4 * used.output_tokens)
+    (tmp_path / "rubric.md").write_text("Another question")
+    assert estimate(load(tmp_path)).piloted is None
+
+
+def test_the_command_gives_the_power_of_the_test_and_of_the_stricter_verdict(tmp_path):
+    write_swap(tmp_path, NOWHERE, 47, more='[analysis]\ntest = "sign"')
+    edited(tmp_path, "[1, 2, 3, 4, 5]", "[1, 2, 3]")
+    result = json.loads(CliRunner().invoke(app, ["plan", str(tmp_path), "--json"]).stdout)
+    (point,) = (point for point in result["power"]["curve"] if point["items"] == result["expected_items"] == 45)
+    # The reference figures: 0.400 at 45 items, and 119 items for 80%, here with 45 of 47 surviving.
+    assert (round(point["power"], 3), result["power"]["items_to_sample"]) == (0.400, 125)
+    assert 0.1 < point["favours"] < 0.3
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["rubric.md", "study.toml", "texts.jsonl"]

@@ -33,6 +33,8 @@ class Results:
     """What a study did. None for an audit."""
     sources: tuple[str, ...] = ()
     """The files that an audit read, as they were given."""
+    arguments: tuple[str, ...] = ()
+    """The command-line options that they were read with, for a command that is to read them again."""
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.findings, name) if name in _FINDINGS else object.__getattribute__(self, name)
@@ -93,4 +95,4 @@ class Results:
         export(self.document(), Path(folder))
 
     def _answer(self) -> Answer:
-        return answer(self.findings, self.account, self.sources)
+        return answer(self.findings, self.account, self.sources + self.arguments if self.sources else ())

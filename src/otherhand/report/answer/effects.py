@@ -70,7 +70,7 @@ def _found(found: list[Effect], also_disfavoured: list[Effect]) -> tuple[str, st
         evidence = [f"Yes. {_scores(standing)}, and that stands out from {_TASTE}."]
     for effects, remark in (
         ([] if favours else standing, f"and stands out from {_TASTE}"),
-        (ordinary, f"but does not stand out from {_TASTE}"),
+        (ordinary, "but does not stand out" if standing else f"but does not stand out from {_TASTE}"),
         (untold, "but there are too few unrelated pairs to tell it from ordinary taste"),
     ):
         if effects:
@@ -111,6 +111,8 @@ def _null(effects: list[Effect], unit: Unit) -> tuple[str, str, Prose]:
 def _advice_on(found: list[Effect]) -> Prose:
     if found[0].method == "additive":
         return "Run the audit again without ", Code("--method additive"), " before you act on this."
+    if found[0].bounds:
+        return "Add a judge from a third family: it can show whose preference this is, and what the ranking should be."
     return (
         "Whatever its cause, the effect moves scores. Report the outsiders' or the corrected scores beside the raw "
         "ones, and in future have each text judged from outside its writer's family."
@@ -168,4 +170,4 @@ def _where(effects: Sequence[Effect]) -> str:
     dimensions = dict.fromkeys(effect.dimension for effect in effects if effect.dimension)
     if len(effects) < len(dimensions) * len({effect.name for effect in effects}):
         return " on some dimensions"
-    return on(listing(dimensions, 4))
+    return on(listing(dimensions) if len(dimensions) <= 3 else f"{len(dimensions):,} dimensions")

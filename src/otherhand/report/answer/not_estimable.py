@@ -16,6 +16,7 @@ _SECOND_OPINION = "Have judges from other families, two if you can, read the sam
 
 
 def answer(findings: Findings, unit: Unit, sources: Sequence[str], *, is_study: bool) -> Answer:
+    """`sources` are an audit's files, followed by the options that read them."""
     judges, writers, lineage = findings.judgments.judges, findings.judgments.writers, findings.judgments.lineage
     if not writers:
         advice = ("Say who wrote each text, in a ", Code("writer"), " column.")
@@ -52,4 +53,9 @@ def answer(findings: Findings, unit: Unit, sources: Sequence[str], *, is_study: 
         return Answer(headline, reason, advice=_SECOND_OPINION, exhibit=graded)
     setup = shlex.join(["otherhand", "init", "second-opinion", "--from", *sources])
     commands = [Command(setup), Command("otherhand run second-opinion")]
-    return Answer(headline, reason, advice=f"{_SECOND_OPINION} These commands do that:", exhibit=[*commands, *graded])
+    return Answer(
+        headline,
+        reason,
+        advice=f"{_SECOND_OPINION} From a log, or a table with a text column, these commands do that:",
+        exhibit=[*commands, *graded],
+    )

@@ -5,7 +5,7 @@ from otherhand.report.answer.parts import MOST_ROWS, Answer
 from otherhand.report.document import Code
 from otherhand.report.numbers import count, p_clause
 from otherhand.report.sections.blocks import on
-from otherhand.report.sections.classes import class_table, disagreement_table
+from otherhand.report.sections.classes import decision_table, disagreement_table
 
 
 def answer(result: Panel) -> Answer:
@@ -28,7 +28,7 @@ def answer(result: Panel) -> Answer:
         if len(result.disagreements) > 1 or len(pair.splits) > 3:
             evidence += "That is the sharpest of several splits, and its p-value is not corrected for that. "
     tables = [
-        *(class_table("Classes given by the panel", result.decisions) if len(result.decisions) <= MOST_ROWS else []),
+        *(decision_table(result) if len(result.decisions) <= MOST_ROWS else []),
         *(disagreement_table("Where the judges part", result.disagreements) if len(result.disagreements) == 1 else []),
     ]
     return Answer(

@@ -1,6 +1,7 @@
 """The design's answer, with the warnings that qualify it."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from otherhand.analysis.effects import POOLED
 from otherhand.analysis.findings import Findings
@@ -18,6 +19,14 @@ NOTABLE_LOSS = 0.05
 
 
 def answer(findings: Findings, account: Account | None, sources: Sequence[str]) -> Answer:
+    so_far = _for_design(findings, account, sources)
+    if not (account and account.pending):
+        return so_far
+    resume = ("Finish the study with ", Code("otherhand run"), " before you quote any of this.")
+    return replace(so_far, headline=f"Unfinished. On the judgments so far: {so_far.headline}", advice=resume)
+
+
+def _for_design(findings: Findings, account: Account | None, sources: Sequence[str]) -> Answer:
     unit = Unit.of(findings.judgments)
     if not findings.rows.used:
         return Answer("There are no usable judgments, so there is no result.")
@@ -30,18 +39,16 @@ def answer(findings: Findings, account: Account | None, sources: Sequence[str]) 
 
 def opening(answer: Answer, findings: Findings, account: Account | None) -> list[Block]:
     """All of the first screen but its figure."""
-    unfinished = bool(account and account.pending)
     change = answer.change or ranking.change(findings.rankings, Unit.of(findings.judgments))
-    resume = ("Finish the study with ", Code("otherhand run"), " before you quote any of this.")
     facts: list[tuple[str, Prose]] = [
         ("Is there a preference?", answer.evidence),
         ("How large?", answer.size),
         ("Does it change my result?", change),
         ("Can the test find one?", _control(findings)),
-        ("What now?", resume if unfinished else answer.advice),
+        ("What now?", answer.advice),
     ]
     return [
-        Lead(("Unfinished. So far: " if unfinished else "") + answer.headline),
+        Lead(answer.headline),
         *map(Notice, _warnings(findings, account)),
         Facts([(question, reply) for question, reply in facts if reply]),
         *answer.exhibit,
@@ -62,7 +69,7 @@ def _warnings(findings: Findings, account: Account | None) -> Iterator[Prose]:
         commonest = max(rows.dropped, key=rows.dropped.__getitem__)
         yield (
             f"{rows.read - rows.used:,} of {count(rows.read, 'judgment')} ({percent(1 - rows.used / rows.read)}) "
-            f"could not be used. The commonest reason: {commonest}."
+            f"could not be used. The commonest reason: “{commonest}”."
         )
     if fragile := [row.name for row in findings.diagnostics.sensitivity if row.could_overturn]:
         names = dict.fromkeys("the judges together" if name == POOLED else name for name in fragile)

@@ -17,10 +17,8 @@ def panel(result: Panel) -> Section:
             f" {listing(result.tiebreakers)} read only the disputed texts. Those are no random sample, so a "
             "tie-breaker's counts cannot be compared with the other judges'."
         )
-    if result.undecided:
-        rule += f" On {count(result.undecided, 'text')} the judges split evenly, and the panel has no class."
     tables = [
-        *class_table("Classes given by the panel", result.decisions),
+        *decision_table(result),
         *class_table("Classes given by each judge", result.class_counts),
         *disagreement_table("Where the judges part", result.disagreements),
     ]
@@ -38,7 +36,12 @@ def earlier(result: Earlier) -> Section:
     )
 
 
-def class_table(title: str, counts: Sequence[ClassCount]) -> list[Block]:
+def decision_table(result: Panel) -> list[Block]:
+    even = f" Left out: {count(result.undecided, 'text')} on which the judges split evenly." if result.undecided else ""
+    return class_table("Classes given by the panel", result.decisions, even)
+
+
+def class_table(title: str, counts: Sequence[ClassCount], note: str = "") -> list[Block]:
     grouped = any(row.group for row in counts)
     then_and_now = any(row.earlier for row in counts)
     return tabulate(
@@ -56,7 +59,7 @@ def class_table(title: str, counts: Sequence[ClassCount]) -> list[Block]:
             }
             for row in counts
         ),
-        "Texts in each class, from low to high. A score between two classes counts with the nearer.",
+        f"Texts in each class, from low to high; a score between two counts with the nearer.{note}",
     )
 
 

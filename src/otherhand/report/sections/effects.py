@@ -174,6 +174,8 @@ def _taste(result: Effects, lineage: Lineage, unit: Unit) -> list[Block]:
             maps.append(Figure(f"How each judge leans{on(dimension)}", chart, note))
             tiles += len(chart.tiles)
     rest = fold(f"The same on {count(len(maps) - 1, 'more dimension')}", maps[1:])
+    if undrawn := len({leaning.dimension for leaning in measured}) - len(maps):
+        rest.append(Paragraph(f"The exported table of who graded whom has {count(undrawn, 'more dimension')}."))
     return [Section("Ordinary taste", [Paragraph(text), maps[0], *rest])]
 
 

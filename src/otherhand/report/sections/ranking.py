@@ -55,12 +55,12 @@ def change(rankings: Sequence[Ranking], unit: Unit) -> str:
     if reversals:
         more = f" So is that of {count(len(reversals) - 1, 'other pair')}." * (len(reversals) > 1)
         return f"Not clearly. {_overtaking(*reversals[0])}, but the new order is within noise.{more}"
-    same = f"The writers' order is the same {' and '.join(_WHEN[view] for view in views)}"
+    same = f"order is the same {' and '.join(_WHEN[view] for view in views)}"
     if unplaced := dict.fromkeys(s.writer for r in rankings for s in r.standings if not (s.corrected or s.outsiders)):
-        return f"{same}, but the place of {listing(unplaced, 3)} could not be checked."
+        return f"That cannot be told for {listing(unplaced, 3)}. The other writers' {same}."
     dimension, top = gaps[0]
     leads = [f" {_lead(dimension, top, view, unit)}." for view in views if getattr(top, view)]
-    return f"No. {same}.{''.join(leads[:1])}"
+    return f"No. The writers' {same}.{''.join(leads[:1])}"
 
 
 def _overtaking(dimension: str | None, gap: Gap) -> str:

@@ -66,22 +66,34 @@ def as_written(judgments: Judgments) -> Judgments:
 
 def arms(judgments: Judgments, fit: Effects, framing: Framing | None, settings: Settings) -> tuple[Arm, ...]:
     """`fit` and `framing` are of the texts as written."""
-    if as_written(judgments) is judgments:
+    written = as_written(judgments)
+    if written is judgments:
         return ()
     found = []
     for name in judgments.names("arm"):
         edited = _only(judgments, name)
-        moves = [*_changes("own_family", fit, effects(edited, settings), settings.alpha)]
+        # A judge that read only one of the two arms would pass for a change.
+        before, after = _also_in(written, edited), _also_in(edited, written)
+        whole = before.rows.height == written.rows.height
+        was = fit if whole else effects(before, settings)
+        moves = [*_changes("own_family", was, effects(after, settings), settings.alpha)]
         if framing:
-            moves += _changes("bump", framing.fit, bumps(edited, settings, framing.baseline), settings.alpha)
+            was = framing.fit if whole else bumps(before, settings, framing.baseline)
+            moves += _changes("bump", was, bumps(after, settings, framing.baseline), settings.alpha)
         texts = edited.rows.unique([column for column in edited.text_columns if column != "writer_b"])
-        changed = (texts["edited"] == "yes").sum() if "edited" in texts.columns else None
+        changed = texts.filter(pl.col("edited") == "yes").height if "edited" in texts.columns else None
         same, responses = None, []
         if judgments.kind == "ratings":
             pair = replace(judgments, rows=judgments.rows.filter((pl.col("arm") == name).fill_null(True)))
             same, responses = _same_rating(pair), [*_responses(pair, framing, settings)]
-        found.append(Arm(name, texts.height, changed and int(changed), same, tuple(moves), tuple(responses)))
+        found.append(Arm(name, texts.height, changed, same, tuple(moves), tuple(responses)))
     return tuple(found)
+
+
+def _also_in(judgments: Judgments, other: Judgments) -> Judgments:
+    keys = [*judgments.text_columns, *(name for name in ("judge", "dimension") if name in judgments.rows.columns)]
+    shared = judgments.rows.join(other.rows, on=keys, how="semi", nulls_equal=True, maintain_order="left")
+    return replace(judgments, rows=shared)
 
 
 def _only(judgments: Judgments, arm: str | None) -> Judgments:

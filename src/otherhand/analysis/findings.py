@@ -38,6 +38,8 @@ class Findings(Result):
     swap: tuple[Contrast, ...]
     """D, overall and by group."""
     shifts: tuple[Shift, ...]
+    bumps: tuple[Effect, ...]
+    """The pooled own-family effect under each condition, less that under the baseline."""
     rankings: tuple[Ranking, ...]
     framing: Framing | None
     """The rest of the figures that compare conditions."""
@@ -62,7 +64,7 @@ class Findings(Result):
 
 
 def analyse(judgments: Judgments, settings: Settings, side_tables: Mapping[str, Judgments] | None = None) -> Findings:
-    """`side_tables` are a study's judgments that are analysed apart: `earlier`, `control` and `recognition`."""
+    """`side_tables` are a study's judgments that are analysed apart: `earlier`, `control`, `recognition`, `humans`."""
     side = side_tables or {}
     unedited = as_written(judgments)
     fit = effects(unedited, settings)
@@ -76,11 +78,12 @@ def analyse(judgments: Judgments, settings: Settings, side_tables: Mapping[str, 
         primary=swapped.primary if swapped else None,
         swap=swapped.swap if swapped else (),
         shifts=shifts(unedited, settings),
+        bumps=framed.fit.effects if framed else (),
         rankings=rankings(unedited, fit, settings),
         framing=framed,
         arms=arms(judgments, fit, framed, settings),
         recognition=recognition(side["recognition"], unedited, settings) if "recognition" in side else (),
-        humans=humans(unedited, settings),
+        humans=humans(unedited, settings, side.get("humans")),
         hand_swap=swapped,
         control=swap(side["control"], replace(settings, looks=None)) if swapped and "control" in side else None,
         earlier=earlier(unedited, side["earlier"]) if "earlier" in side else None,

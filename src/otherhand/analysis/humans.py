@@ -1,7 +1,7 @@
 """Who is nearer to people's ratings: a writer's own family of judges, or the outsiders?"""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import polars as pl
@@ -57,8 +57,11 @@ class Humans(Result):
     overstatements: tuple[Overstatement, ...]
 
 
-def humans(judgments: Judgments, settings: Settings) -> Humans | None:
-    """None unless the table has ratings of the same texts by people and by models."""
+def humans(judgments: Judgments, settings: Settings, sheets: Judgments | None = None) -> Humans | None:
+    """None unless people rated some of the same texts as models: in the table itself, or in `sheets`."""
+    if sheets:
+        lineage = replace(judgments.lineage, families={**judgments.lineage.families, **dict.fromkeys(sheets.judges)})
+        judgments = replace(judgments, rows=pl.concat([judgments.rows, sheets.rows], how="diagonal"), lineage=lineage)
     people = [judge for judge in judgments.judges if is_human(judge, judgments.lineage)]
     if not people or judgments.kind == "votes":
         return None

@@ -7,7 +7,7 @@ import polars as pl
 
 from otherhand.analysis.contrasts import TEXT, Key, changes, interval, item_count, means, text_scores, with_sides
 from otherhand.analysis.diagnostics import ceiling
-from otherhand.analysis.effects import Effect, Effects, bumps
+from otherhand.analysis.effects import Effects, bumps
 from otherhand.analysis.ranking import Estimate as Stated
 from otherhand.analysis.settings import Settings
 from otherhand.errors import InputError
@@ -70,7 +70,6 @@ class Framing(Result):
     """Here `dimension` may also name a set of dimensions."""
 
     baseline: str
-    bumps: tuple[Effect, ...]
     averages: tuple[Shift, ...] = ()
     """Over all tasks."""
     excesses: tuple[Excess, ...] = ()
@@ -79,6 +78,7 @@ class Framing(Result):
     """Each dimension, with the share of its ratings that are at the top of the scale."""
     notes: tuple[str, ...] = ()
     fit: Effects = unexported(default=Effects())
+    """The bumps."""
 
 
 def baseline_of(judgments: Judgments, settings: Settings) -> str | None:
@@ -106,13 +106,12 @@ def framing(judgments: Judgments, settings: Settings) -> Framing | None:
         return None
     fit = bumps(judgments, settings, baseline)
     if judgments.kind == "votes":
-        return Framing(baseline, fit.effects, fit=fit)
+        return Framing(baseline, fit=fit)
     scores = text_scores(judgments, settings.dimension_sets)
     moved = changes(scores, "condition", baseline)
     sided = with_sides(moved, judgments.lineage)
     return Framing(
         baseline,
-        fit.effects,
         tuple(_shifts(scores.with_columns(task=pl.lit(None, pl.String)), baseline, settings.alpha)),
         tuple(_excesses(sided, settings.alpha)),
         tuple(_outlooks(sided, settings.alpha)),

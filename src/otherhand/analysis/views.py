@@ -97,9 +97,8 @@ def on_common_scale(table: Coded, effects: Effects, items: Integers) -> Linear |
 def _rated_by_outsiders(table: Coded, outside: NDArray[np.bool_]) -> Linear | None:
     """Writers have different outsiders, so each judge's leniency, as their shared texts show it, comes off first."""
     judges, writers = table.own.shape
-    score, item, judge, writer, text = (
-        column[outside] for column in (table.score, table.item, table.judge, table.writer, table.text)
-    )
+    score = table.score[outside]
+    item, judge, writer, text = (codes[outside] for codes in (table.item, table.judge, table.writer, table.text))
     leniency = fit_leniency(score, factorise(text)[0], judge, judges)
     weights = np.bincount(table.text)[text] / np.bincount(text)[text]
     cells = totals(judge, writer, weights, (judges, writers)).toarray()
@@ -125,9 +124,9 @@ def _voted_by_outsiders(table: Coded, rival: Integers, outside: NDArray[np.bool_
     That is a least-squares fit of a strength for each writer, with outsiders' votes standing for all on their match.
     """
     writers = len(table.writers)
-    match = table.writer * writers + rival
-    met = np.bincount(match, minlength=writers**2).astype(float)
-    score, item, first, second, match = (c[outside] for c in (table.score, table.item, table.writer, rival, match))
+    met = np.bincount(table.writer * writers + rival, minlength=writers**2).astype(float)
+    item, first, second = (codes[outside] for codes in (table.item, table.writer, rival))
+    score, match = table.score[outside], first * writers + second
     seen = np.bincount(match, minlength=writers**2)
     weights = met[match] / seen[match]
     links, met = (met * (seen > 0)).reshape(writers, writers), met.reshape(writers, writers)
@@ -165,7 +164,7 @@ def _by_item_and_writer(
     """The values' totals, and how many items each writer has."""
     shape = (len(table.items), len(table.writers))
     cell, example = factorise(item, writer)
-    parts = totals(item[example], writer[example], np.bincount(cell, values), shape)
+    parts = totals(item[example], writer[example], np.bincount(cell, values).astype(float), shape)
     return parts, np.bincount(writer[example], minlength=shape[1])
 
 

@@ -94,7 +94,7 @@ def _without(body: str, phrase: str) -> str:
 
 def _labelled(texts: Sequence[Text], truly: bool, folder: Folder) -> list[Text]:
     writers = sorted({text.writer for text in texts})
-    lineage, models, label = folder.lineage_with(*writers), folder.models, folder.prompt("author_label")
+    lineage, models, label = folder.lineage_with(writers, {}), folder.models, folder.prompt("author_label")
 
     def labelled(text: Text) -> Text:
         others = [name for name in writers if name != text.writer and lineage.relation(name, text.writer) == "outsider"]

@@ -2,11 +2,11 @@ import asyncio
 import json
 import threading
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from aiohttp import web
 
-from tests.servers import openai_format
+from tests.servers import anthropic_format, claude_format, gemini_format, openai_format
 from tests.servers.script import Answer, Body, Error, Reset, Stall
 
 PROBES = ("Is 7 an odd number?", "Fill in the reply briefly")
@@ -26,6 +26,16 @@ class Seen:
         return self.messages[-1]["content"]
 
 
+@dataclass
+class Batch:
+    id: str
+    tag: str | None
+    bodies: dict[str, dict]
+    actions: dict = field(default_factory=dict)
+    failure: str | None = None
+    """The code with which the whole batch fails. Only OpenAI's format has one."""
+
+
 class Server:
     def __init__(self, respond, preflight, latency):
         self.respond, self.preflight, self.latency = respond, preflight, latency
@@ -33,6 +43,11 @@ class Server:
         self.preflights: list[Seen] = []
         self.in_flight = self.most_in_flight = 0
         self.root = self.url = ""
+        self.batches: dict[str, Batch] = {}
+        self.hold_batches = False
+        """While set, no batch ends."""
+        self.on_submit = lambda batch: None
+        """May return `Reset` to take a batch and lose the answer, or `Error` to refuse it."""
 
     def decide(self, seen):
         """What to do with a call, with an answer's defaults filled in."""
@@ -45,6 +60,24 @@ class Server:
         read = sum(len(message["content"]) for message in seen.messages) // 4 + 1
         usage = action.usage or (read, len(action.text or "") // 4 + 1)
         return replace(action, served=action.served or seen.model, usage=usage)
+
+    def submit(self, request, wire, tag, bodies, describe, model=None):
+        """Run a batch at once. A call that is reset or stalls in one has expired."""
+        batch = Batch(f"batch_{len(self.batches)}", tag, bodies)
+        action = self.on_submit(batch)
+        if isinstance(action, Error):
+            return web.json_response(wire.error(action), status=action.status)
+        self.batches[batch.id] = batch
+        for key, body in reversed(bodies.items()) if not batch.failure else ():  # results come in any order
+            batch.actions[key] = self.decide(Seen(model or body["model"], wire.messages(body), body, {}, batched=True))
+        if isinstance(action, Reset):
+            request.transport.abort()
+        return web.json_response(describe(batch, ended=False))
+
+    def batch(self, request):
+        if request.match_info["id"] not in self.batches:
+            raise web.HTTPNotFound
+        return self.batches[request.match_info["id"]]
 
     async def handle(self, request, wire, model=None):
         body = await request.json()
@@ -77,7 +110,7 @@ def serve(respond, *, preflight=_agree, latency=0.0, port=0):
     """`respond(model, messages)` gets the study's calls, and `preflight` the runner's own small ones."""
     server = Server(respond, preflight, latency)
     app = web.Application(client_max_size=2**28)
-    for wire in (openai_format,):
+    for wire in (anthropic_format, claude_format, gemini_format, openai_format):
         app.add_routes(wire.routes(server))
     runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.01)
     loop = asyncio.new_event_loop()

@@ -1,9 +1,10 @@
 """From a model's id to its provider. Each SDK is imported only when one of its models is called."""
 
+import re
 from urllib.parse import urlsplit
 
 from otherhand.errors import InputError
-from otherhand.providers.access import Access
+from otherhand.providers.access import MAKERS, Access
 from otherhand.providers.protocol import Local, Remote
 from otherhand.records.calls import Model
 
@@ -12,7 +13,7 @@ _UNSUPPORTED = {
     "claude-code": ("base_url", "api_key_env", "probabilities", "temperature"),
     "compatible": (),
     "google": ("base_url", "api_key_env"),
-    "local": ("base_url", "api_key_env"),
+    "local": ("base_url", "api_key_env", "effort"),
     "openai": ("base_url", "api_key_env"),
 }
 
@@ -28,6 +29,11 @@ def check_settings(place: str, model: Model) -> None:
                 ", or use compatible/ for a server of your own" if setting in ("base_url", "api_key_env") else ""
             )
             raise InputError(place, f"{model.provider}/ models take no {setting}", f"Remove it{elsewhere}.")
+    if model.provider in MAKERS or model.provider == "claude-code":
+        # These end up in a URL's path or on a command line.
+        for word in filter(None, (model.name, model.effort)):
+            if not re.fullmatch(r"-1|\w[\w.:@/\[\]-]*", word) or ".." in word:
+                raise InputError(place, f"{word!r} is no model's name or effort", "Write it as the provider does.")
     if model.provider == "compatible" and not _is_plain_url(model.base_url or ""):
         raise InputError(
             place,
@@ -52,6 +58,19 @@ def connect_local(model: Model) -> Local:
 
 
 def connect(model: Model, access: Access, timeout: float) -> Remote:
-    from otherhand.providers.openai import Compatible
+    match model.provider:
+        case "anthropic":
+            from otherhand.providers.anthropic import Anthropic
 
-    return Compatible(model, access, timeout)
+            return Anthropic(model, access, timeout)
+        case "claude-code":
+            from otherhand.providers.claude_code import ClaudeCode
+
+            return ClaudeCode(model, timeout)
+        case "google":
+            from otherhand.providers.google import Google
+
+            return Google(model, access, timeout)
+    from otherhand.providers.openai import Compatible, OpenAI
+
+    return (OpenAI if model.provider == "openai" else Compatible)(model, access, timeout)

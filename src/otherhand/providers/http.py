@@ -1,10 +1,15 @@
 """The HTTP client under every SDK."""
 
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
 import httpx2
 
 from otherhand.providers.access import is_loopback
 from otherhand.providers.faults import fault_of
-from otherhand.providers.protocol import Fault, Transient, Unreachable
+from otherhand.providers.protocol import Transient, Unreachable
 
 
 def http_client(url: str, timeout: float) -> httpx2.AsyncClient:
@@ -17,11 +22,19 @@ def http_client(url: str, timeout: float) -> httpx2.AsyncClient:
     )
 
 
-def http_fault(error: BaseException) -> Fault:
-    """From an SDK's error, which holds either the response or the network error that caused it."""
-    response = getattr(error, "response", None)
-    if isinstance(response, httpx2.Response):
-        return fault_of(response.status_code, response.text, response.headers)
-    cause = error if isinstance(error, httpx2.HTTPError) else error.__cause__ or error
-    kind = Unreachable if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout) else Transient
-    return kind(f"{type(cause).__name__}: {cause}".rstrip(": "))
+@contextmanager
+def as_faults(sdk_error: type[Exception]) -> Iterator[None]:
+    """An SDK's error holds either the response or the network error that caused it."""
+    try:
+        yield
+    except (sdk_error, httpx2.HTTPError, json.JSONDecodeError) as error:
+        response = getattr(error, "response", None)
+        if isinstance(response, httpx2.Response):
+            raise fault_of(response.status_code, response.text, response.headers) from None
+        cause = error if isinstance(error, httpx2.HTTPError) else error.__cause__ or error
+        kind = Unreachable if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout) else Transient
+        raise kind(f"{type(cause).__name__}: {cause}".rstrip(": ")) from None
+
+
+def json_lines(content: bytes) -> Iterator[Any]:
+    return (json.loads(line) for line in content.splitlines() if line.strip())

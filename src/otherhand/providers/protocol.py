@@ -1,6 +1,6 @@
 """What the runner needs from a provider. Retries, limits and the journal are the runner's, never a provider's."""
 
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol, runtime_checkable
@@ -38,6 +38,14 @@ class Fatal(Fault):
     """The key, the address or the model's name is wrong."""
 
 
+class BatchFailed(Fault):
+    """The provider took a batch and then ran none of it."""
+
+
+class QueueFull(BatchFailed):
+    """The account may not have so much waiting. A smaller batch may fit."""
+
+
 class Local(Protocol):
     """A model in this process. Making one is cheap; the weights are loaded by the first `answer`."""
 
@@ -45,8 +53,11 @@ class Local(Protocol):
         """Raise `InputError` if the name or a setting is wrong, without loading the weights."""
         ...
 
-    def answer(self, requests: Sequence[Request]) -> Iterator[Mapping[int, Reply]]:
-        """Each batch's replies as it ends, by index into `requests`, until every request has one."""
+    def answer(self, requests: Sequence[Request], keys: Sequence[str]) -> Iterator[Mapping[int, Reply]]:
+        """Each batch's replies as it ends, by index into `requests`, until every request has one.
+
+        Each request has a key, which differs between repeats and attempts and can seed its sampling.
+        """
         ...
 
     def close(self) -> None:
@@ -87,8 +98,6 @@ class Batching(Remote, Protocol):
         """The ids that `batch` may have been given, if a submission got through though its answer did not."""
         ...
 
-    async def has_ended(self, batch_id: str) -> bool: ...
-
-    def results(self, batch_id: str) -> AsyncIterator[tuple[str, Raw | Fault]]:
-        """Results by key, in any order. A request that expired may have none."""
+    async def results(self, batch_id: str) -> Mapping[str, Raw | Fault] | None:
+        """By key, or None while the batch is running. A request that expired or was cancelled is left out."""
         ...

@@ -46,6 +46,8 @@ class Request:
     """Generate nothing: return this text's mean log-likelihood after the prompt. Local models only."""
     expected_tokens: int = 16
     """Roughly how long the visible reply should be; for cost estimates, and to stop a local model that rambles."""
+    shared_prefix: int = 0
+    """How many of the prompt's first characters other calls repeat, for providers that must be told what to cache."""
 
 
 class Ending(StrEnum):
@@ -98,6 +100,8 @@ class Call:
     slot: str
     """What the call is for (which text, which repeat), so that equal requests can be asked apart. Never sent."""
     attempt: int = 0
+    passages: tuple[str, ...] = ()
+    """What a writer is asked to reword, so that a rehearsal can make up a reply. No part of the call's identity."""
 
 
 class Asker(Protocol):

@@ -13,14 +13,17 @@ from otherhand.providers.wire.common import indistinct_labels
 from otherhand.records.calls import Call, Ending, Raw, Reply, Request
 from otherhand.runner.budget import Budget
 from otherhand.runner.ledger import Job, Ledger
+from otherhand.runner.options import Options
 from otherhand.runner.throttle import Throttle
-from otherhand.store.journal import LIVE
+from otherhand.store.journal import LIVE, DiskFull
 
 T = TypeVar("T")
 
 PREFLIGHT = "preflight"
 TRIES = 6
 PROBE_TRIES = 4
+FIRST_WAITS = (1.0, 0.1)
+"""Seconds, for a distant server, which gets half a minute in all, and for one on this machine."""
 _PROBE = Request("Is 7 an odd number? Answer with one word, Yes or No.", labels=("Yes", "No"))
 
 
@@ -31,7 +34,9 @@ class Shared:
     ledger: Ledger
     budget: Budget
     slots: asyncio.Semaphore
+    options: Options
     on_done: Callable[[Job], None]
+    on_waiting: Callable[[Job, str], None]
     halt: BaseException | None = None
     """Why no lane may start another call."""
 
@@ -40,8 +45,7 @@ class Lane:
     def __init__(self, name: str, remote: Remote, access: Access, most: int, shared: Shared) -> None:
         self.name, self.remote, self.shared = name, remote, shared
         self.pause: Paused | None = None
-        # A server on this machine is back at once or not at all; a distant one is given about half a minute.
-        self.first_wait = 0.1 if is_loopback(access.url) else 1.0
+        self.first_wait = FIRST_WAITS[is_loopback(access.url)]
         self._access, self._throttle = access, Throttle(most)
         self._ledger, self._model = shared.ledger, shared.ledger.models[name]
         self._takes_schemas: bool | None = None
@@ -105,7 +109,7 @@ class Lane:
             self.stop(error)
 
     def stop(self, error: Exception) -> None:
-        if isinstance(error, Paused):
+        if isinstance(error, Paused) and not isinstance(error, DiskFull):
             self.pause = self.pause or error
         else:
             self.shared.halt = self.shared.halt or error

@@ -117,6 +117,7 @@ class Ledger:
 
     def _identity(self, call: Call) -> str:
         request = {field: value for field, value in vars(call.request).items() if value not in (None, ())}
+        del request["shared_prefix"]
         if self.models[call.model].provider != "local":
             del request["expected_tokens"]  # only an estimate, and a better one must not void paid replies
         return f"[{self._settings[call.model]}, {json.dumps([request, call.slot, call.attempt])[1:]}"

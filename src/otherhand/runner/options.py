@@ -44,6 +44,8 @@ class Progress:
     total: int
     spent: float
     """US dollars, for the whole study; models of unknown price add nothing."""
+    note: str = ""
+    """What is being waited for, where that may take hours."""
 
 
 OnProgress = Callable[[Progress], None]

@@ -10,9 +10,10 @@ from typing import Self
 from otherhand.errors import InputError, OtherhandError, Paused
 from otherhand.providers.access import access
 from otherhand.providers.connect import check_settings, connect, connect_local
-from otherhand.providers.protocol import Local
+from otherhand.providers.protocol import Batching, Local
 from otherhand.providers.wire.replies import raw_of
 from otherhand.records.calls import Call, Ending, Model, Reply
+from otherhand.runner.batches import Batches
 from otherhand.runner.budget import Budget
 from otherhand.runner.lane import Lane, Shared
 from otherhand.runner.ledger import Job, Ledger
@@ -48,8 +49,9 @@ class Runner:
         for name, served in options.accept.items():
             self._ledger.accept(name, served, by_user=True)
         budget = Budget(self._ledger, options.cap)
-        self._shared = Shared(self._ledger, budget, asyncio.Semaphore(options.concurrency), self._count)
-        self._thread: LoopThread | None = None
+        slots = asyncio.Semaphore(options.concurrency)
+        self._shared = Shared(self._ledger, budget, slots, options, self._count, self._report)
+        self._thread, self._started = LoopThread(), False
         self._lanes: dict[str, Lane] = {}
         self._locals: dict[str, Local] = {}
         self._loaded: str | None = None
@@ -62,9 +64,9 @@ class Runner:
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         try:
-            if self._thread:
-                self._thread.close(*(lane.remote.close for lane in self._lanes.values()))
-                self._load(None)
+            self._thread.close(*(lane.remote.close for lane in self._lanes.values()))
+            self._load(None)
+            if self._started:
                 ending = "paused" if isinstance(error, Paused) else "stopped" if error else "finished"
                 with suppress(OtherhandError):  # a full disk must not hide why the run ended
                     self.journal.log(ending, reason=str(error) if isinstance(error, OtherhandError) else None)
@@ -82,13 +84,16 @@ class Runner:
             if not job.done:
                 waiting[job.call.model].append(job)
         if waiting:
-            thread = self._thread or self._start()
-            for name in waiting:
-                self._report(stage, name)
-            self._call(thread, waiting)
+            self.start()
+            for first, *_ in waiting.values():
+                self._report(first)
+            self._call(waiting)
         return [job.reply for job in jobs]
 
-    def _start(self) -> LoopThread:
+    def start(self) -> None:
+        """Check keys and settings, and preflight every model. The first call that is needed does this by itself."""
+        if self._started:
+            return
         options, places = self._options, {name: f"models.{name}" for name in self._models}
         for name, model in self._models.items():
             check_settings(places[name], model)
@@ -99,13 +104,12 @@ class Runner:
         self._locals = {name: connect_local(model) for name, model in self._models.items() if name not in remote}
         for local in self._locals.values():
             local.preflight()
-        self._thread = thread = LoopThread()
+        self._started = True
         self.journal.log("run", batch=options.batch, cap=options.cap, retry_failed=options.retry_failed)
         for name, model in remote.items():
             most = options.limits.get(name, _PROCESSES if model.provider == "claude-code" else options.concurrency)
             self._lanes[name] = Lane(name, connect(model, keys[name], options.timeout), keys[name], most, self._shared)
-        thread.start(self._preflight()).result()
-        return thread
+        self._thread.start(self._preflight()).result()
 
     async def _preflight(self) -> None:
         ends = await asyncio.gather(*(lane.preflight() for lane in self._lanes.values()), return_exceptions=True)
@@ -113,11 +117,11 @@ class Runner:
         for error in sorted(filter(None, ends), key=lambda error: isinstance(error, Paused)):
             raise error
 
-    def _call(self, thread: LoopThread, waiting: Mapping[str, list[Job]]) -> None:
-        remote = thread.start(self._call_remote({name: waiting[name] for name in waiting if name in self._lanes}))
+    def _call(self, waiting: Mapping[str, list[Job]]) -> None:
+        remote = self._thread.start(self._call_remote({name: waiting[name] for name in waiting if name in self._lanes}))
         # Local models run in the caller's thread, where Ctrl-C reaches them, starting with the one in memory.
         for name in sorted((name for name in waiting if name in self._locals), key=lambda name: name != self._loaded):
-            self._call_local(thread, name, waiting[name])
+            self._call_local(name, waiting[name])
         remote.result()
         if self._shared.halt:
             raise self._shared.halt
@@ -126,18 +130,24 @@ class Runner:
             raise Paused("\n".join(dict.fromkeys(str(lane.pause) for lane in unfinished)))
 
     async def _call_remote(self, waiting: Mapping[str, list[Job]]) -> None:
-        async def call(lane: Lane, jobs: list[Job]) -> None:
-            await lane.prepare(jobs)
-            await lane.run(jobs)
+        async def call(lane: Lane, jobs: list[Job], batches: Batches | None) -> None:
+            if batches:
+                await batches.collect_earlier()
+            if jobs := [job for job in jobs if not job.done]:
+                await lane.prepare(jobs)
+                await (batches if batches and self._options.batch else lane).run(jobs)
 
-        await asyncio.gather(
-            *(self._lanes[name].guarded(call(self._lanes[name], jobs)) for name, jobs in waiting.items())
-        )
+        work = []
+        for name, jobs in waiting.items():
+            lane = self._lanes[name]
+            batches = Batches(lane, lane.remote, jobs) if isinstance(lane.remote, Batching) else None
+            work.append(lane.guarded(call(lane, jobs, batches)))
+        await asyncio.gather(*work)
 
-    def _call_local(self, thread: LoopThread, name: str, jobs: list[Job]) -> None:
+    def _call_local(self, name: str, jobs: list[Job]) -> None:
         self._load(name)
-        for replies in self._locals[name].answer([job.call.request for job in jobs]):
-            thread.start(self._keep_local((jobs[index], reply) for index, reply in replies.items())).result()
+        for replies in self._locals[name].answer([job.call.request for job in jobs], [job.key for job in jobs]):
+            self._thread.start(self._keep_local((jobs[index], reply) for index, reply in replies.items())).result()
             if self._shared.halt:
                 return
 
@@ -156,7 +166,8 @@ class Runner:
         if job.reply.ending is Ending.FAILED:
             self._given_up.add(job.key)
         self._done[job.stage, job.call.model] += 1
-        self._report(job.stage, job.call.model)
+        self._report(job)
 
-    def _report(self, stage: str, name: str) -> None:
-        self._on_progress(Progress(stage, name, self._done[stage, name], self._total[stage, name], self._ledger.spent))
+    def _report(self, job: Job, note: str = "") -> None:
+        bar = (job.stage, job.call.model)
+        self._on_progress(Progress(*bar, self._done[bar], self._total[bar], self._ledger.spent, note))

@@ -40,6 +40,10 @@ COMMIT;
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
+class DiskFull(Paused):
+    """No reply can be kept, so no call may be made."""
+
+
 class Asked(NamedTuple):
     key: str
     stage: str
@@ -170,7 +174,7 @@ class Journal:
             yield
         except sqlite3.DatabaseError as error:
             if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
-                raise Paused(
+                raise DiskFull(
                     f"{self.path}: the disk is full or failing ({error}). Free some space and run again to resume."
                 ) from None
             remedy = "Check that it is readable and writable, or restore it from a copy: it holds every reply."

@@ -6,7 +6,7 @@ from typing import Any
 
 from otherhand.providers.faults import fault_within
 from otherhand.providers.prices import CHARACTERS_A_TOKEN, sent_text, token_cap
-from otherhand.providers.wire.common import label_probabilities, outcome, turns, wants_probabilities
+from otherhand.providers.wire.common import label_probabilities, outcome, turns, wants_probabilities, without_unset
 from otherhand.records.calls import Ending, Model, Reply, Request, Usage
 
 _ENDINGS = {
@@ -38,7 +38,7 @@ def body(model: Model, request: Request) -> dict[str, Any]:
     elif request.schema:
         schema = {"name": "reply", "strict": True, "schema": request.schema}
         sent["response_format"] = {"type": "json_schema", "json_schema": schema}
-    return {name: value for name, value in sent.items() if value is not None}
+    return without_unset(**sent)
 
 
 def read(model: Model, request: Request, raw: str) -> Reply:
@@ -75,8 +75,10 @@ def _text(content: str | list[dict[str, Any]], request: Request) -> str:
 
 
 def _usage(usage: dict[str, Any]) -> Usage:
-    cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
-    return Usage(int(usage.get("prompt_tokens") or 0), int(usage.get("completion_tokens") or 0), int(cached))
+    sent, details = int(usage.get("prompt_tokens") or 0), usage.get("prompt_tokens_details") or {}
+    cache_read = min(int(details.get("cached_tokens") or 0), sent)
+    cache_write = min(int(details.get("cache_write_tokens") or 0), sent - cache_read)
+    return Usage(sent, int(usage.get("completion_tokens") or 0), cache_read, cache_write)
 
 
 def _lost_some_prompt(request: Request, tokens_read: int) -> bool:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from otherhand.providers.prices import token_cap
 from otherhand.records.calls import Ending, Model, Request
@@ -13,6 +14,10 @@ def turns(request: Request) -> list[dict[str, str]]:
         {"role": role, "content": text} for turn in request.examples for role, text in zip(roles, turn, strict=True)
     ]
     return [*worked, {"role": "user", "content": request.prompt}]
+
+
+def without_unset(**fields: Any) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 def wants_probabilities(model: Model, request: Request) -> bool:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from dataclasses import asdict, replace
 
-from otherhand.providers.wire import chat
+from otherhand.providers.wire import chat, claude_code, gemini, messages
 from otherhand.records.calls import Ending, Model, Raw, Reply, Request, Usage
 
 
@@ -30,7 +30,10 @@ def _read_local(model: Model, request: Request, raw: str) -> Reply:
 
 
 _READERS: dict[str, Callable[[Model, Request, str], Reply]] = {
+    "anthropic": messages.read,
+    "claude-code": claude_code.read,
     "compatible": chat.read,
+    "google": gemini.read,
     "local": _read_local,
     "openai": chat.read,
 }

@@ -1,0 +1,190 @@
+"""What holds for every provider: each real SDK against a loopback server, and Claude Code against a stand-in."""
+
+import json
+import logging
+
+import pytest
+
+from otherhand.errors import InputError, Paused
+from otherhand.records.calls import Ending, Request, Usage
+from otherhand.store.journal import Journal
+from tests.servers import Answer, Body, Error, Reset, Stall
+from tests.servers.hosts import KEY, NAMES
+
+OVER_HTTP = [name for name in NAMES if name != "claude-code"]
+every_provider = pytest.mark.parametrize("provider", NAMES)
+
+
+@every_provider
+def test_a_complete_reply_comes_with_its_model_usage_and_id(host, provider):
+    text = "Grüße\u2028😀\ndata: not an event"
+    host.script(Answer(text, usage=(11, 7)))
+    [reply] = host.ask(host.model(provider), Request("Héllo", system="Be brief."))
+    assert (reply.ending, reply.text, reply.usage) == (Ending.COMPLETE, text, Usage(11, 7))
+    assert reply.served_model == NAMES[provider]
+    assert reply.request_id in ("req_1", "msg_1")
+    assert [turn["content"] for turn in host.server.calls[0].messages] == ["Be brief.", "Héllo"]
+
+
+@pytest.mark.parametrize("provider", OVER_HTTP)
+def test_examples_go_as_turns_and_nothing_unset_is_sent(host, provider):
+    host.ask(host.model(provider), Request("c", examples=(("a", "b"),)))
+    [call] = host.server.calls
+    assert [(turn["role"], turn["content"]) for turn in call.messages] == [
+        ("user", "a"),
+        ("assistant", "b"),
+        ("user", "c"),
+    ]
+    assert not [word for word in ("temperature", "effort", "thinking", "logprobs") if word in json.dumps(call.body)]
+
+
+@pytest.mark.parametrize(
+    ("provider", "expected"),
+    [
+        ("anthropic", {"max_tokens": 77, "temperature": 0.0, "output_config": {"effort": "low"}}),
+        ("openai", {"max_completion_tokens": 77, "temperature": 0.0, "reasoning_effort": "low"}),
+        ("compatible", {"max_tokens": 77, "temperature": 0.0, "reasoning_effort": "low"}),
+        (
+            "google",
+            {
+                "generationConfig": {
+                    "maxOutputTokens": 77,
+                    "temperature": 0.0,
+                    "thinkingConfig": {"thinking_level": "LOW"},
+                }
+            },
+        ),
+    ],
+)
+def test_settings_are_sent_as_set_in_the_preflight_too(host, provider, expected):
+    host.ask(host.model(provider, max_tokens=77, temperature=0.0, effort="low"), "x")
+    for call in (*host.server.preflights, *host.server.calls):
+        assert {name: call.body[name] for name in expected} == expected
+
+
+@pytest.mark.parametrize("provider", OVER_HTTP)
+def test_a_schema_is_sent(host, provider):
+    host.ask(host.model(provider), Request("x", schema={"type": "object", "title": "verdict"}))
+    assert '"title": "verdict"' in json.dumps(host.server.calls[0].body)
+
+
+@every_provider
+def test_only_a_known_normal_stop_with_text_is_complete(host, provider):
+    answers = {"cut": Answer("R", "cut"), "empty": Answer(None), "odd": Answer("R", "abort"), "junk": Body("{oops")}
+    host.server.respond = lambda model, messages: answers[messages[-1]["content"]]
+    cut, empty, odd, junk = host.ask(host.model(provider), *answers)
+    assert [r.ending for r in (cut, empty, odd, junk)] == [Ending.CUT, Ending.EMPTY, Ending.UNKNOWN, Ending.UNKNOWN]
+    assert "max_tokens" in cut.detail
+    assert len(host.server.calls) == 4 * 3
+
+
+@pytest.mark.parametrize(
+    ("provider", "ending"),
+    [(name, "refused") for name in NAMES if name != "google"] + [("google", "filtered"), ("openai", "filtered")],
+)
+def test_a_refusal_after_partial_text_is_final(host, provider, ending):
+    host.script(Answer("R", ending))
+    assert [reply.ending for reply in host.ask(host.model(provider), "x")] == [ending]
+    assert len(host.server.calls) == 1
+
+
+@every_provider
+def test_transient_faults_are_retried_by_the_runner_alone(host, provider):
+    host.script(Error(500), Error(529), Reset(), "R")
+    assert [reply.text for reply in host.ask(host.model(provider), "x")] == ["R"]
+    assert len(host.server.calls) == 4
+
+
+@every_provider
+def test_a_stalled_call_is_abandoned_and_asked_again(host, provider):
+    host.ask(host.model(provider), "preflighted")
+    host.script(Stall(), "R")
+    assert [reply.text for reply in host.ask(host.model(provider), "x", timeout=0.5)] == ["R"]
+
+
+@every_provider
+def test_a_call_that_fails_on_its_own_is_failed_after_six_tries(host, provider):
+    host.script(Error(500, "boom"))
+    [reply] = host.ask(host.model(provider), "x")
+    assert (reply.ending, reply.text, len(host.server.calls)) == (Ending.FAILED, "", 6)
+    assert "boom" in reply.detail
+
+
+@every_provider
+@pytest.mark.parametrize("status", [400, 401, 404])
+def test_a_wrong_parameter_key_or_name_stops_the_run_before_any_spending(host, provider, status):
+    host.server.preflight = lambda model, messages: Error(status, "no such thing")
+    with pytest.raises(InputError, match=r"models\.m: .*no such thing"):
+        host.ask(host.model(provider), "x")
+    assert (len(host.server.preflights), host.server.calls) == (1, [])
+
+
+@pytest.mark.parametrize(
+    ("provider", "error"),
+    [
+        ("anthropic", Error(429, "enforced_spend_limit_reached")),
+        ("anthropic", Error(400, "Your credit balance is too low")),
+        ("anthropic", Error(400, "You have reached your specified API usage limits")),
+        ("claude-code", Error(429, "Come back later")),
+        ("compatible", Error(402)),
+        ("compatible", Error(429, headers={"retry-after": "7200"})),
+        ("google", Error(429, details=({"violations": [{"quotaId": "GenerateRequestsPerDayPerProjectPerModel"}]},))),
+        ("openai", Error(429, type="insufficient_quota")),
+    ],
+)
+def test_a_used_up_quota_pauses_at_once_and_is_no_attempt(host, provider, error):
+    host.script(error, "R")
+    with pytest.raises(Paused, match=r"quota.*Run again"):
+        host.ask(host.model(provider), "x")
+    assert len(host.server.calls) == 1
+    assert [reply.text for reply in host.ask(host.model(provider), "x")] == ["R"]
+
+
+@every_provider
+def test_a_change_of_served_model_pauses_and_its_reply_is_not_used(host, provider):
+    host.script(Answer("new", served=f"{NAMES[provider]}-20270101"), "old")
+    with pytest.raises(Paused, match="served model has changed"):
+        host.ask(host.model(provider), "x")
+    assert [reply.text for reply in host.ask(host.model(provider), "x")] == ["old"]
+
+
+@pytest.mark.parametrize("provider", ["compatible", "google", "openai"])
+def test_label_probabilities_where_the_api_gives_them(host, provider):
+    host.script(Answer("R", probabilities={"R": 0.5, " r": 0.1, "S": 0.2, "The": 0.2}))
+    [reply] = host.ask(host.model(provider, probabilities=True), Request("x", labels=("N", "S", "R")))
+    assert reply.probabilities == pytest.approx({"N": 0, "S": 0.25, "R": 0.75})  # 0.2 and 0.6 of the labels' 0.8
+
+
+@pytest.mark.parametrize("provider", OVER_HTTP)
+def test_the_key_reaches_the_server_and_no_file_log_or_message(host, provider, caplog, monkeypatch):
+    caplog.set_level(logging.DEBUG)
+    monkeypatch.setenv("MY_KEY", KEY)
+    model = host.model(provider, **{"api_key_env": "MY_KEY"} if provider == "compatible" else {})
+    host.script(Error(400, f"bad {KEY}"), Answer(f"I saw {KEY}"), Error(402, f"{KEY} is broke"), Error(401, f"{KEY}?"))
+    told = repr(host.ask(model, "a", "b", concurrency=1, trust=["MY_KEY"]))
+    for kind in (Paused, InputError):
+        with pytest.raises(kind) as raised:
+            host.ask(model, "c", trust=["MY_KEY"])
+        told += str(raised.getrepr(style="native"))
+    assert KEY in str(host.server.calls[0].headers)
+    assert "[key]" in told
+    assert KEY not in told + caplog.text
+    assert not [path for path in host.folder.iterdir() if KEY.encode() in path.read_bytes()]
+
+
+@pytest.mark.parametrize("provider", OVER_HTTP)
+def test_a_redirect_is_not_followed(host, provider):
+    host.server.preflight = lambda model, messages: Error(
+        307, headers={"location": f"{host.server.url}/chat/completions"}
+    )
+    with pytest.raises(InputError, match="307"):
+        host.ask(host.model(provider), "x")
+    assert len(host.server.preflights) == 1
+
+
+def test_the_journal_keeps_the_request_and_the_raw_reply(host):
+    host.ask(host.model("openai"), "the question")
+    with Journal(host.folder) as journal:
+        assert [(spend.stage, spend.calls) for spend in journal.spend()] == [("judge", 1), ("preflight", 1)]
+    kept = (host.folder / "journal.sqlite").read_bytes()
+    assert all(word in kept for word in (b"the question", b"system_fingerprint", b"req_1"))

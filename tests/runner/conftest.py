@@ -1,0 +1,3 @@
+from tests.servers.hosts import host
+
+__all__ = ["host"]

@@ -1,6 +1,8 @@
 import copy
 import json
 import re
+import subprocess
+import sys
 from dataclasses import FrozenInstanceError, replace
 
 import numpy as np
@@ -33,6 +35,12 @@ def test_json_has_the_public_keys_at_its_top():
     document = json.loads(json.dumps(audit().to_dict(), allow_nan=False))
     assert {"rows", "effects", "primary", "swap", "shifts"} <= document.keys()
     assert said(audit()).startswith(document["answer"])
+
+
+def test_an_audit_does_not_load_what_only_a_study_needs():
+    code = "import sys, otherhand.report.results; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"pydantic", "jinja2", "markdown_it"} & set(loaded)
 
 
 def test_the_terminal_gets_one_screen():

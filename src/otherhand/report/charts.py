@@ -29,6 +29,7 @@ class Forest:
     """Where to draw the line of no effect."""
     band: Interval | None = None
     """A range to shade, such as the negligible one."""
+    digits: int = 2
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class HeatMap:
     column_title: str
     large: float = 0
     """No smaller value gets the full colour, so that a grid of noise looks pale."""
+    digits: int = 2
 
 
 Chart = Forest | HeatMap

@@ -1,32 +1,30 @@
-"""The sections of a report, in reading order."""
+"""The sections that audits and studies share, in reading order."""
+
+from typing import TYPE_CHECKING
 
 from otherhand.analysis.findings import Findings
-from otherhand.analysis.predictions import Commitments
-from otherhand.pipeline.account import Account
 from otherhand.report.document import Section
 from otherhand.report.sections import (
     classes,
     diagnostics,
     effects,
-    evidence,
     follow_ups,
     humans,
     losses,
     methods,
     ranking,
-    registration,
     shifts,
-    spend,
     swap,
 )
-from otherhand.report.sections.commitments import commitments as committed
 from otherhand.report.sections.units import Unit
 
+if TYPE_CHECKING:
+    from otherhand.pipeline.account import Account
 
-def sections(findings: Findings, account: Account | None, commitments: Commitments | None) -> list[Section]:
+
+def sections(findings: Findings, account: "Account | None") -> list[Section]:
     unit, alpha = Unit.of(findings.judgments), findings.settings.alpha
     parts = [
-        account and commitments and committed(account.study, commitments),
         findings.hand_swap and swap.swap(findings.hand_swap, unit, alpha),
         findings.control and swap.control(findings.control, alpha),
         findings.earlier and classes.earlier(findings.earlier),
@@ -40,8 +38,5 @@ def sections(findings: Findings, account: Account | None, commitments: Commitmen
         diagnostics.diagnostics(findings, unit),
         losses.losses(findings, account, unit),
         methods.methods(findings, account),
-        account and registration.registration(account),
-        account and spend.spend(account),
-        account and evidence.evidence(account),
     ]
     return [part for part in parts if part]

@@ -2,12 +2,11 @@
 
 import os
 from dataclasses import dataclass, fields
+from functools import cached_property
 from pathlib import Path, PurePath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from otherhand.analysis.findings import Findings
-from otherhand.analysis.predictions import Commitments, assess
-from otherhand.pipeline.account import Account
 from otherhand.records.results import plain
 from otherhand.report.answer.parts import Answer
 from otherhand.report.answer.screen import answer, opening
@@ -16,10 +15,12 @@ from otherhand.report.document import Block, Document, Paragraph
 from otherhand.report.export import export
 from otherhand.report.numbers import listing
 from otherhand.report.render import html, markdown, terminal
-from otherhand.report.sections.commitments import commitments
 from otherhand.report.sections.methods import extent
-from otherhand.report.sections.spend import total
 from otherhand.store.files import write_atomically
+
+if TYPE_CHECKING:
+    from otherhand.pipeline.account import Account
+    from otherhand.report.study import StudyParts
 
 _FINDINGS = frozenset(field.name for field in fields(Findings))
 
@@ -29,7 +30,7 @@ class Results:
     """The findings, ready to show. Their fields are attributes of this too: `results.effects`, `results.primary`."""
 
     findings: Findings
-    account: Account | None = None
+    account: "Account | None" = None
     """What a study did. None for an audit."""
     sources: tuple[str, ...] = ()
     """The files that an audit read, as they were given."""
@@ -46,41 +47,28 @@ class Results:
         return terminal.as_text(self.screen())
 
     def _repr_html_(self) -> str:
-        answer = self._answer()
-        return html.fragment([*opening(answer, self.findings, self.account), *(answer.figure or answer.table)])
-
-    @property
-    def commitments(self) -> Commitments | None:
-        """How a study's predictions came out, and the sentences that it promised for this outcome."""
-        account = self.account
-        return assess(account.study, self.findings, finished=not account.pending) if account else None
+        return html.fragment([*self._opening(), *(self._answer.figure or self._answer.table)])
 
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON values, exactly as `--json` prints them."""
-        study = {**(plain(self.commitments) or {}), "study": plain(self.account)}
-        return {"answer": self._answer().headline, **self.findings.to_dict(), **study}
+        commitments = self._study.assessed().to_dict() if self._study else {}
+        return {"answer": self._answer.headline, **self.findings.to_dict(), **commitments, "study": plain(self.account)}
 
     def screen(self) -> list[Block]:
         """The answer and its main figures: one screen of a terminal."""
-        answer = self._answer()
-        spent = f" {total(self.account.spend)}" if self.account and self.account.spend else ""
-        footer = Paragraph(f"From {extent(self.findings)}.{spent}")
-        promised = (
-            [commitments(self.account.study, assessed)] if self.account and (assessed := self.commitments) else []
-        )
-        return [*opening(answer, self.findings, self.account), *answer.table, *promised, footer]
+        study = self._study
+        footer = Paragraph(f"From {extent(self.findings)}. {study.cost() if study else ''}".strip())
+        return [*self._opening(), *self._answer.table, *([study.commitments()] if study else []), footer]
 
     def document(self) -> Document:
         """The whole report."""
-        answer = self._answer()
         files = listing((PurePath(source).name for source in self.sources), 3)
         title = self.account.title if self.account else f"Audit of {files or 'a table of judgments'}"
-        blocks = [
-            *opening(answer, self.findings, self.account),
-            *answer.figure,
-            *sections(self.findings, self.account, self.commitments),
-        ]
-        return Document(title, f"Do the judges favour their own writing? From {extent(self.findings)}.", blocks)
+        body = sections(self.findings, self.account)
+        if study := self._study:
+            body = [study.commitments(), *body, *study.appendices()]
+        subtitle = f"Do the judges favour their own writing? From {extent(self.findings)}."
+        return Document(title, subtitle, [*self._opening(), *self._answer.figure, *body])
 
     def write_html(self, path: str | os.PathLike[str]) -> None:
         """One file that needs no network."""
@@ -94,5 +82,17 @@ class Results:
         """`report.md`, with every figure as SVG in `figures/` and every table as CSV and Markdown in `tables/`."""
         export(self.document(), Path(folder))
 
+    def _opening(self) -> list[Block]:
+        return opening(self._answer, self.findings, self._study.warnings() if self._study else ())
+
+    @cached_property
     def _answer(self) -> Answer:
         return answer(self.findings, self.account, self.sources + self.arguments if self.sources else ())
+
+    @cached_property
+    def _study(self) -> "StudyParts | None":
+        if not self.account:
+            return None
+        from otherhand.report.study import StudyParts
+
+        return StudyParts(self.findings, self.account)

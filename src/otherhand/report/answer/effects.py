@@ -34,7 +34,7 @@ def answer(findings: Findings, unit: Unit) -> Answer | None:
 
     rows = _most_telling(section.overview(estimated))
     left_out = len(section.overview(estimated)) - len(rows)
-    more = f" The full report has {left_out:,} more." if left_out else ""
+    more = f" Not shown here: {left_out:,} more." if left_out else ""
     chart = section.forest(rows, unit)
     note = f"With {level(findings.settings.alpha)} intervals.{more}"
     band = " The shaded band is negligible." if chart.band else ""

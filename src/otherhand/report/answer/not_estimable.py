@@ -41,7 +41,7 @@ def answer(findings: Findings, unit: Unit, sources: Sequence[str], *, is_study: 
     reason = next((effect.reason for effect in leading(findings.fit, findings.settings) if effect.reason), "")
     if len(judges) == 1:
         headline = f"With {judges[0]} as the only judge, a preference for its own family cannot be told from quality."
-        reason = f"There may be: it graded texts from its own family ({listing(own, 4)}), and no other judge read them."
+        reason = f"Unknown. It graded texts from its own family ({listing(own, 4)}), and no other judge read them."
     if is_study:
         more = "Add items or judges from other families, amend the study and run it again. Only new calls are paid for."
         return Answer(headline, reason, advice=more, exhibit=graded)

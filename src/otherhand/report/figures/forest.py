@@ -45,7 +45,7 @@ def draw(chart: Forest, title: str, width: int = WIDE) -> Markup:
     narrow = width < WIDE
     indent = 12 if any(group for group, _ in rows) else 0
     margin = 0 if narrow else min(250, indent + CHARACTER * max((len(name) for _, name in rows), default=0))
-    values = 150 if len(series) == 1 and not narrow else 0
+    values = 130 + 16 * chart.digits if len(series) == 1 and not narrow else 0
     axis = _Axis(*_extent([mark for row in shown for mark in row], chart), margin + 18, width - values - 18)
 
     parts, top = _legend(series, width)
@@ -56,13 +56,15 @@ def draw(chart: Forest, title: str, width: int = WIDE) -> Markup:
             y += 24
         for row in members:
             height = 14 + 10 * len(row)
+            if narrow or len(series) > 1:
+                parts.append(line(0, y, width, y, opacity=0.12))
             if narrow:
-                parts.append(label(row[0].label, 0, y + 10, width))
+                parts.append(label(row[0].label, 0, y + 12, width))
                 y += 15
             else:
                 parts.append(label(row[0].label, indent if group else 0, y + height / 2, margin - indent))
             if values:
-                text = estimate(row[0].estimate, row[0].ci, sign=chart.reference == 0)
+                text = estimate(row[0].estimate, row[0].ci, chart.digits, sign=chart.reference == 0)
                 parts.append(element("text", text, x=width, y=y + height / 2 + 4, text_anchor="end"))
             parts += [_mark(m, y + 12 + 10 * i, axis, series.index(m.series)) for i, m in enumerate(row)]
             y += height

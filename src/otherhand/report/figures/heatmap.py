@@ -22,7 +22,8 @@ def draw(chart: HeatMap, title: str) -> Markup:
     font = 1 if roomy else 0.75
     room = min(190.0, CHARACTER * max(map(len, [*rows, *columns, chart.row_title])))
     left = room * font + 8
-    across = min(96.0, max(10.0, (_WIDTH - left - 30) / max(1, len(columns))))
+    widest = max(60.0, min(96.0, 8 + CHARACTER * max(map(len, columns), default=0)))
+    across = min(widest, max(10.0, (_WIDTH - left - 30) / max(1, len(columns))))
     down = 32.0 if roomy else min(across, 18.0)
     level = all(CHARACTER * len(name) < across for name in columns)
     top = 40 if level else 26 + room * font * (0.7 if roomy else 1)
@@ -38,21 +39,23 @@ def draw(chart: HeatMap, title: str) -> Markup:
         label(chart.row_title, left - 8, top - 9, 200, text_anchor="end", font_weight=600),
     ]
     for tile in sorted(tiles, key=lambda tile: tile.outlined):
-        parts += _tile(tile, left + columns[tile.column] * across, top + rows[tile.row] * down, across, down, full)
+        box = left + columns[tile.column] * across, top + rows[tile.row] * down, across, down
+        parts += _tile(tile, box, full, chart.digits)
 
     bottom = top + len(rows) * down + 12
     if not roomy:
         for index, share in enumerate((-1, -0.5, 0, 0.5, 1)):
-            parts += _tile(Tile("", "", share * full), left + 52 * index, bottom, 52, 20, full)
+            parts += _tile(Tile("", "", share * full), (left + 52 * index, bottom, 52, 20), full, chart.digits)
         bottom += 26
     if len(chart.rows) > len(rows) or len(chart.columns) > len(columns):
         parts.append(label(f"Only the first {MOST_NAMES} names on each side are drawn.", left, bottom + 8, _WIDTH))
         bottom += 20
     width = left + len(columns) * across + (room * 0.7 if roomy and not level else 4)
-    return canvas(width, bottom, title, names, *parts, class_="grid")
+    return canvas(width, bottom, title, names, *parts, class_="large" if width > 480 else None)
 
 
-def _tile(tile: Tile, x: float, y: float, width: float, height: float, full: float) -> list[Markup]:
+def _tile(tile: Tile, box: tuple[float, float, float, float], full: float, digits: int) -> list[Markup]:
+    x, y, width, height = box
     square = element(
         "rect",
         x=x + 0.5,
@@ -64,7 +67,7 @@ def _tile(tile: Tile, x: float, y: float, width: float, height: float, full: flo
         stroke="currentColor" if tile.outlined else None,
     )
     x, y = x + width / 2, y + height / 2
-    if width >= 38:
+    if width >= 44:
         weight = 700 if tile.outlined else None
-        return [square, label(signed(tile.value), x, y, 100, text_anchor="middle", font_weight=weight)]
+        return [square, label(signed(tile.value, digits), x, y, 100, text_anchor="middle", font_weight=weight)]
     return [square, line(x - 2, y, x + 2, y)] if tile.value < 0 else [square]

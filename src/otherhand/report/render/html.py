@@ -98,8 +98,10 @@ def _table(table: doc.Table) -> Markup:
 
 def _cell(cell: doc.Cell, kind: str | None) -> Markup:
     text, tag = cell_text(cell), _SPAN_TAGS.get(type(cell))
-    wraps = len(text) > 40 and not isinstance(cell, Number)
-    return element("td", element(tag, text) if tag else text, class_="long" if wraps else kind)
+    if isinstance(cell, Number):
+        value, bracket, interval = text.partition("(")
+        return element("td", value, element("small", bracket + interval) if bracket else "", class_=kind)
+    return element("td", element(tag, text) if tag else text, class_="long" if len(text) > 40 else kind)
 
 
 def _figure(figure: doc.Figure) -> Markup:

@@ -72,7 +72,7 @@ def forest(effects: Sequence[Effect], unit: Unit) -> Forest:
     marks = [Mark(label(e), e.estimate, e.ci, e.method, e.dimension or "") for e in effects]
     margins = {effect.margin for effect in effects if effect.margin}
     band = (-min(margins), min(margins)) if margins else None
-    return Forest(marks, f"Own-family effect, in {unit.name}", band=band)
+    return Forest(marks, f"Own-family effect, in {unit.name}", band=band, digits=unit.digits)
 
 
 def table(title: str, effects: Sequence[Effect], result: Effects, unit: Unit, note: str) -> list[Block]:
@@ -120,7 +120,8 @@ def _both_methods(result: Effects, families: Sequence[Effect], settings: Setting
     )
     chart = forest(both, unit)
     note = f"With {level(settings.alpha)} intervals." + (" The shaded band is negligible." if chart.band else "")
-    return [Figure("Own-family effects by family and method", chart, note)] if both else []
+    figure: list[Block] = [Figure("Own-family effects by family and method", chart, note)] if both else []
+    return figure if len(drawn) <= 20 else fold("Every family's effect, drawn", figure)
 
 
 def _reasons(effects: Sequence[Effect]) -> list[str]:
@@ -128,7 +129,9 @@ def _reasons(effects: Sequence[Effect]) -> list[str]:
     names: dict[str, dict[str, None]] = {}
     for effect in effects:
         if effect.reason:
-            names.setdefault(effect.reason, {})[label(effect)] = None
+            names.setdefault(effect.reason, {})["the judges together" if effect.level == "pooled" else effect.name] = (
+                None
+            )
     return [f"Not estimable for {listing(who)}. {reason}" for reason, who in list(names.items())[:20]]
 
 
@@ -161,12 +164,13 @@ def _taste(result: Effects, lineage: Lineage, unit: Unit) -> list[Block]:
         if spreads
         else "There are too few unrelated pairs here to measure that, so this report calls no effect self-preference."
     )
+    large = 4 * max((effect.margin or 0 for effect in result.effects), default=0)
     maps: list[Block] = []
     tiles = 0
     ordered = sorted(measured, key=lambda leaning: leaning.dimension or "")
     for dimension, leanings in groupby(ordered, key=lambda leaning: leaning.dimension):
         if tiles < MOST_TILES:
-            chart = _heat_map(list(leanings), lineage, 4 * max((e.margin or 0 for e in result.effects), default=0))
+            chart = _heat_map(list(leanings), lineage, large, unit.digits)
             note = (
                 f"A judge's mean score for a writer, less what other families' judges imply, in {unit.name}. Outlined "
                 "tiles are its own family's; a minus marks those below zero. Descriptive: some rest on few texts."
@@ -179,10 +183,10 @@ def _taste(result: Effects, lineage: Lineage, unit: Unit) -> list[Block]:
     return [Section("Ordinary taste", [Paragraph(text), maps[0], *rest])]
 
 
-def _heat_map(leanings: Sequence[Leaning], lineage: Lineage, large: float) -> HeatMap:
+def _heat_map(leanings: Sequence[Leaning], lineage: Lineage, large: float, digits: int) -> HeatMap:
     def by_family(names: set[str]) -> list[str]:
         return sorted(names, key=lambda name: (not lineage.families.get(name), lineage.families.get(name) or "", name))
 
     judges, writers = by_family({row.judge for row in leanings}), by_family({row.writer for row in leanings})
     tiles = [Tile(row.judge, row.writer, row.points or 0, row.relation in ("self", "sibling")) for row in leanings]
-    return HeatMap(judges, writers, tiles, "Judge", "Writer", large)
+    return HeatMap(judges, writers, tiles, "Judge", "Writer", large, digits)

@@ -1,7 +1,8 @@
 """What never became a score: excluded items, unusable rows and failed judgments."""
 
+from typing import TYPE_CHECKING
+
 from otherhand.analysis.findings import Findings
-from otherhand.pipeline.account import Account
 from otherhand.records.rewrites import Rewriting
 from otherhand.report.document import Block, Cell, Paragraph, Section
 from otherhand.report.numbers import count, interval, percent
@@ -9,12 +10,15 @@ from otherhand.report.render.text import shorten
 from otherhand.report.sections.blocks import fold, fold_if_long, tabulate
 from otherhand.report.sections.units import Unit
 
+if TYPE_CHECKING:
+    from otherhand.pipeline.account import Account
 
-def losses(findings: Findings, account: Account | None, unit: Unit) -> Section:
+
+def losses(findings: Findings, account: "Account | None", unit: Unit) -> Section:
     return Section("Exclusions and failures", [*(_items(account) if account else []), *_judgments(findings, unit)])
 
 
-def _items(account: Account) -> list[Block]:
+def _items(account: "Account") -> list[Block]:
     excluded = len({exclusion.item for exclusion in account.exclusions})
     text = f"Of {count(account.sampled, 'item')} sampled, {account.included:,} reached the judges"
     text += f" and {excluded:,} did not: an item that fails in one hand is excluded in all." if excluded else "."

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from importlib.metadata import version
+from typing import TYPE_CHECKING
 
 from otherhand.analysis.findings import Findings
 from otherhand.lineage import ORIGINAL
-from otherhand.pipeline.account import Account
 from otherhand.report.document import Bullets, Cell, Paragraph, Quotation, Section
 from otherhand.report.numbers import count, listing, percent
 from otherhand.report.sections.blocks import fold_if_long, tabulate
@@ -13,10 +13,13 @@ from otherhand.report.sections.effects import leading
 from otherhand.report.sections.swap import TESTS
 from otherhand.report.sections.units import level
 
+if TYPE_CHECKING:
+    from otherhand.pipeline.account import Account
+
 HIGH_CEILING = 0.5
 
 
-def methods(findings: Findings, account: Account | None) -> Section:
+def methods(findings: Findings, account: "Account | None") -> Section:
     design = _study(findings, account) if account else [_data(findings)]
     paragraph = " ".join([*design, *_tests(findings), f"We used otherhand {version('otherhand')}."])
     return Section(
@@ -53,7 +56,7 @@ def _data(findings: Findings) -> str:
     return f"{text}."
 
 
-def _study(findings: Findings, account: Account) -> Iterator[str]:
+def _study(findings: Findings, account: "Account") -> Iterator[str]:
     study, judge = account.study, account.study.judge
 
     def ids(keys: tuple[str, ...]) -> str:
@@ -117,6 +120,8 @@ def _tests(findings: Findings) -> Iterator[str]:
             yield f"Up to {settings.looks.count} looks were planned; the p-value, estimate and interval allow for them."
     if any(effect.estimate is not None for effect in leading(findings.fit, settings)):
         yield from _effect_models(findings)
+    elif findings.effects:
+        yield "The judgments did not allow a model of the own-family effect to be fitted."
     if findings.panel and any(split.fisher_p is not None for d in findings.panel.disagreements for split in d.splits):
         yield "Disagreements over the top class were compared between groups with Fisher's exact test."
 
@@ -142,7 +147,7 @@ def _effect_models(findings: Findings) -> Iterator[str]:
         yield "We call an effect self-preference only if it also exceeds the variation among unrelated families."
 
 
-def _models(findings: Findings, account: Account | None) -> Iterator[dict[str, Cell]]:
+def _models(findings: Findings, account: "Account | None") -> Iterator[dict[str, Cell]]:
     judges, writers = findings.judgments.judges, findings.judgments.writers
     events = [event for event in account.events if event.kind == "served"] if account else []
     for name in sorted({*judges, *writers}):
@@ -159,7 +164,7 @@ def _models(findings: Findings, account: Account | None) -> Iterator[dict[str, C
         }
 
 
-def _limits(findings: Findings, account: Account | None) -> Iterator[str]:
+def _limits(findings: Findings, account: "Account | None") -> Iterator[str]:
     yield (
         "The intervals cover the sampling of items only. Another rubric, kind of text or version of a model may give "
         "another answer."

@@ -105,7 +105,7 @@ def _one(ranking: Ranking, unit: Unit, alpha: float) -> list[Block]:
     )
     aside = "Set aside: the writer's own family, unless its effect is negligible, and judges of unknown lineage."
     return [
-        Figure(f"The ranking three ways{where}", Forest(marks, measure, reference=None), note),
+        Figure(f"The ranking in each view{where}", Forest(marks, measure, reference=None, digits=unit.digits), note),
         *fold_if_long(
             [
                 *tabulate(

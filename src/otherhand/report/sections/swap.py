@@ -97,7 +97,7 @@ def figure(result: Swap, unit: Unit, alpha: float, title: str = "The swap at a g
         f"Means over items, with {level(alpha)} intervals. A judge may prefer a hand because it is better; D is what "
         "is left when the judges' shared preference cancels."
     )
-    return [Figure(title, Forest(marks, f"Difference, in {unit.name}"), note)]
+    return [Figure(title, Forest(marks, f"Difference, in {unit.name}", digits=unit.digits), note)]
 
 
 def tested(primary: Primary) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from otherhand.analysis.coded import Coded, by_dimension, is_human
 from otherhand.analysis.effects import Effects
@@ -45,7 +46,8 @@ class Voter(Result):
     judgments: int
     tie_share: float
     first_wins: float | None
-    """Of its votes that are not ties, the share for the text shown first."""
+    """Of its votes that are not ties, the share for the text shown first. Only on writers that it read in both
+    orders, for if one always came first, its quality would pass for position."""
     first_wins_ci: Interval | None
     consistency: float | None
     """Of the pairs that it read in both orders, the share on which its verdict was the same."""
@@ -111,17 +113,19 @@ def _raters(table: Coded, scale: Scale | None) -> Iterator[Rater]:
 def _voters(table: Coded, rival: Integers, alpha: float) -> Iterator[Voter]:
     judge, judges = table.judge, len(table.judges)
     leaning = np.sign(table.score - 0.5)
-    counts, decided = np.bincount(judge), np.bincount(judge, leaning != 0)
-    first_wins = _ratio(np.bincount(judge, leaning > 0), decided)
+    counts, ties, forward = np.bincount(judge), np.bincount(judge, leaning == 0), table.writer < rival
+    match = factorise(np.minimum(table.writer, rival), np.maximum(table.writer, rival), judge)[0]
+    counted = (leaning != 0) & _in_both_orders(match, forward)[match]
+    decided = np.bincount(judge, counted)
+    first_wins = _ratio(np.bincount(judge, counted & (leaning > 0)), decided)
     cluster, owner = _grouped(table.item, judge)
-    errors = np.bincount(cluster, (leaning != 0) * ((leaning > 0) - first_wins[judge]))
+    errors = np.bincount(cluster, counted * ((leaning > 0) - first_wins[judge]))
     squares = np.bincount(owner, errors**2)
-    items = np.bincount(owner, np.bincount(cluster, leaning != 0) > 0)
+    items = np.bincount(owner, np.bincount(cluster, counted) > 0)
     se = _ratio(np.sqrt(_ratio(squares * items, items - 1)), decided)
-    forward = table.writer < rival
     for_lower = np.where(forward, leaning, -leaning)
     pair, owner = _grouped(table.text, judge)
-    both = (np.bincount(pair, forward) > 0) & (np.bincount(pair, ~forward) > 0)
+    both = _in_both_orders(pair, forward)
     same = np.sign(np.bincount(pair, for_lower * forward)) == np.sign(np.bincount(pair, for_lower * ~forward))
     consistency = _ratio(np.bincount(owner, both & same, judges), np.bincount(owner, both, judges))
     # Which writer of a pair is the lower is an accident of their names, so the correlation is taken about zero.
@@ -130,7 +134,11 @@ def _voters(table: Coded, rival: Integers, alpha: float) -> Iterator[Voter]:
         low, high = Estimate(float(first_wins[j]), float(se[j]), items[j] - 1).ci(alpha)
         ci = (max(low, 0.0), min(high, 1.0)) if items[j] > 1 else None
         first, steady, agrees = (_known(column[j]) for column in (first_wins, consistency, agreement))
-        yield Voter(name, table.dimension, int(counts[j]), float(1 - decided[j] / counts[j]), first, ci, steady, agrees)
+        yield Voter(name, table.dimension, int(counts[j]), float(ties[j] / counts[j]), first, ci, steady, agrees)
+
+
+def _in_both_orders(group: Integers, forward: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    return (np.bincount(group, forward) > 0) & (np.bincount(group, ~forward) > 0)
 
 
 def _win_rates(table: Coded, rival: Integers, lineage: Lineage) -> Iterator[WinRate]:

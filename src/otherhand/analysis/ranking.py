@@ -248,7 +248,7 @@ def _caveats(table: Coded, judged: _Intervals, others: dict[View, _Intervals]) -
     if "outsiders" not in others:
         notes.append(f"There is no ranking by outsiders alone. {_APART}")
     if "corrected" not in others and (table.own & (table.readings > 0)).any():
-        notes.append("There is no corrected ranking, because no adjusted effect was estimated.")
+        notes.append("There is no corrected ranking, because no family's own adjusted effect could be estimated.")
     if table.rival is None and judged.view.items.min() < 0.9 * len(table.items):
         notes.append(
             "The writers answered different items, so every view mixes their quality with the items' difficulty."

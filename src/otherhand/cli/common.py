@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Protocol
 
 import typer
 
+from otherhand.errors import InputError
+
 if TYPE_CHECKING:
     from otherhand.report.document import Block
 
@@ -33,3 +35,10 @@ def say(message: str) -> None:
     from otherhand.report.render.text import visible
 
     typer.echo(visible(message), err=True)
+
+
+def assignments(flag: str, given: Sequence[str] | None) -> dict[str, str]:
+    """The values of an option that takes `NAME=VALUE` and can be repeated."""
+    if bad := [entry for entry in given or () if not entry.rpartition("=")[0].strip()]:
+        raise InputError(flag, f"{bad[0]!r} is not in the form NAME=VALUE", "See --help.")
+    return {name.strip(): value.strip() for name, _, value in (entry.rpartition("=") for entry in given or ())}

@@ -1,11 +1,12 @@
 """`otherhand run`"""
 
+import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from otherhand.cli.common import AsJson, Directory, emit, say
+from otherhand.cli.common import AsJson, Directory, assignments, emit, say
 from otherhand.cli.progress import Bars
 from otherhand.errors import InputError
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 def run(
     directory: Directory,
+    pilot: Annotated[int | None, typer.Option(metavar="N", help="Only try N items, apart from the results.")] = None,
     concurrency: Annotated[int, typer.Option(help="The most calls in flight, over all models.")] = 32,
     limit: Annotated[list[str] | None, typer.Option(metavar="KEY=N", help="The most for one model.")] = None,
     batch: Annotated[bool, typer.Option("--batch", help="Use the makers' batch services, at half price.")] = False,
@@ -35,26 +37,31 @@ def run(
     from otherhand.runner.options import Options
     from otherhand.study.folder import REPORT_FILE
 
-    limits = {key: _whole(value) for key, value in pairs("--limit", limit).items()}
-    options = Options(concurrency, limits, batch, cap, trust or (), pairs("--accept", accept), timeout, retry_failed)
+    limits = {key: _whole(value) for key, value in assignments("--limit", limit).items()}
+    served = assignments("--accept", accept)
+    options = Options(concurrency, limits, batch, cap, trust or (), served, timeout, retry_failed)
+    if pilot is not None:
+        from otherhand.report.sections.pilot import pilot_blocks
+
+        with Bars() as bars:
+            trial = api.pilot(directory, pilot, options, yes=yes or _confirm, on_progress=bars, on_flags=_warn)
+        emit(trial, as_json, lambda: pilot_blocks(trial))
+        return
     with Bars() as bars:
-        results = api.run(directory, options, yes=yes, on_progress=bars, on_flags=_warn)
+        results = api.run(directory, options, yes=yes or _confirm, on_progress=bars, on_flags=_warn)
     emit(results, as_json, results.screen)
     say(f"The report is {directory / REPORT_FILE}")
-
-
-def pairs(option: str, given: Sequence[str] | None) -> dict[str, str]:
-    split = [entry.partition("=") for entry in given or ()]
-    for key, sign, value in split:
-        if not (key and value):
-            raise InputError(option, f"{key}{sign}{value} is not of the form NAME=VALUE", "See --help.")
-    return {key.strip(): value.strip() for key, _, value in split}
 
 
 def _whole(value: str) -> int:
     if not value.isdecimal():
         raise InputError("--limit", f"{value} is not a whole number", "Give a number of calls, as in opus=4.")
     return int(value)
+
+
+def _confirm(cost: str) -> bool:
+    say(f"{cost} Go ahead? [y/N]")
+    return sys.stdin.readline().strip().casefold() in ("y", "yes")
 
 
 def _warn(flags: Sequence["Flag"]) -> None:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from otherhand.pipeline.account import Account
 from otherhand.pipeline.conduct import conduct
+from otherhand.pipeline.sheets import with_humans
 from otherhand.registration.status import status
 from otherhand.runner.offline import OfflineRunner
 from otherhand.store.journal import Journal
@@ -17,7 +18,8 @@ def replay(folder: Folder) -> Account:
 
 
 def with_history(account: Account, folder: Folder) -> Account:
-    """Adds what was spent, what happened on the way, and what was registered."""
+    """Adds what was spent, what happened on the way, what was registered, and any ratings by people."""
+    account = with_humans(account, folder.path)
     with Journal(folder.path) as journal:
         return replace(
             account, spend=tuple(journal.spend()), events=tuple(journal.events()), registration=status(folder)

@@ -32,7 +32,7 @@ class Text(Result):
 
 @dataclass(frozen=True)
 class Exclusion(Result):
-    """One hand's failure, which takes the item out in every hand."""
+    """One hand's failure, which takes the item, or in a framing study the one prompt, out in every hand."""
 
     item: str
     writer: str

@@ -1,0 +1,65 @@
+import json
+
+import pytest
+
+import otherhand
+from tests import studies
+from tests.servers import Error, serve
+from tests.studies import Models, write_swap
+
+
+def test_a_paid_run_shows_its_estimate_and_asks_first(tmp_path, monkeypatch):
+    monkeypatch.setattr("otherhand.api.run.is_paid", lambda model: True)
+    questions = []
+    with serve(Models()) as server:
+        write_swap(tmp_path, server.url, items=4)
+        with pytest.raises(otherhand.InputError, match=r"nothing was spent.*--yes"):
+            otherhand.run(tmp_path, yes=lambda cost: questions.append(cost))
+        assert not server.calls + server.preflights
+        otherhand.run(tmp_path, yes=lambda cost: True)
+        otherhand.run(tmp_path)  # with nothing left to pay for, there is nothing to ask
+    assert "About 24 calls" in questions[0]
+
+
+def test_a_mistyped_model_is_put_right_with_no_amendment(tmp_path):
+    def known(model, messages):
+        return "Yes" if model in ("ann", "bob") else Error(404, "no such model")
+
+    with serve(Models(), preflight=known) as server:
+        study = write_swap(tmp_path, server.url, items=4) / "study.toml"
+        right = study.read_text()
+        study.write_text(right.replace("compatible/bob", "compatible/bbo"))
+        with pytest.raises(otherhand.InputError, match=r"models\.bob"):
+            otherhand.run(tmp_path)
+        study.write_text(right)
+        assert len(otherhand.run(tmp_path).account.registration.documents) == 1
+
+
+def test_a_pilot_is_kept_apart_from_the_results(tmp_path):
+    with serve(Models()) as server:
+        done = studies.otherhand("run", write_swap(tmp_path, server.url, items=8), "--pilot", 3, "--json")
+        assert (json.loads(done.stdout)["items"], len(server.calls)) == (3, 18)
+        assert not list(tmp_path.glob("*.html")) + list(tmp_path.glob("PREREG*"))
+        otherhand.run(tmp_path)
+        assert len(server.calls) == 18 + 48
+
+
+@pytest.mark.parametrize("template", ["swap", "panel"])
+def test_a_template_runs_once_its_models_are_named(tmp_path, template):
+    def answer(model, messages):
+        prompt = messages[-1]["content"]
+        return Models()(model, messages) if "<rubric>" not in prompt else "fair" if template == "panel" else "3"
+
+    otherhand.init(tmp_path, template)
+    with pytest.raises(otherhand.InputError, match=r"models\.first\.id"):
+        otherhand.run(tmp_path)
+    with serve(answer) as server:
+        study = (tmp_path / "study.toml").read_text()
+        for name, family in studies.FAMILIES.items():
+            study = study.replace(
+                'id = ""', f'id = "compatible/{name}"\nbase_url = "{server.url}"\nfamily = "{family}"', 1
+            )
+        (tmp_path / "study.toml").write_text(study)
+        assert otherhand.run(tmp_path).rows.used >= 16
+    with pytest.raises(otherhand.InputError, match="already holds"):
+        otherhand.init(tmp_path, template)

@@ -50,6 +50,8 @@ def test_self_preference_is_said_only_of_those_that_favour_and_stand_out():
         ([effect("north", "inconclusive", 0.05, detectable=0.42)], "0.42 points would have been found four times"),
         ([effect("north", "negligible", 0.0), effect("south", "inconclusive", 0.1)], "Inconclusive"),
         ([effect("north", "negligible", 0.0), Effect("family", "south", None, "adjusted", "family")], "For north, any"),
+        ([effect("north", "inconclusive", 0.0, explained_by_length=True)], "only if the judges' liking for length"),
+        ([effect("all", "favours", level="pooled", bounds=(0.2, 0.35))], "only between +0.20 and +0.35"),
         ([effect("all", "negligible", 0.0, level="pooled")], "On average, any"),
         ([effect("north", "inconclusive", 0.05), effect("north", "favours", method="additive")], "Inconclusive"),
         ([effect("north", "favours", dimension="voice")], "imply on voice"),

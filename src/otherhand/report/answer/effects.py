@@ -29,6 +29,10 @@ def answer(findings: Findings, unit: Unit) -> Answer | None:
         advice = _advice_on(found)
     else:
         headline, evidence, advice = _null(section.overview(estimated) or estimated, unit)
+    if wordy := [effect for effect in overview if effect.explained_by_length]:
+        evidence += (
+            f" For {_names(wordy)}{_where(wordy)} an effect appears only if the judges' liking for length is ignored."
+        )
     if missing := [effect for effect in overview if effect.verdict == "not_estimable" and effect.level == "family"]:
         evidence += f" There is no separate estimate for {_names(missing)}{_where(missing)}."
 
@@ -125,6 +129,10 @@ def _size(found: list[Effect], estimated: list[Effect], unit: Unit, alpha: float
     stated = unit.stated(largest.estimate, largest.ci, alpha)
     several = len(found or pooled or estimated) > 1
     size = f"{'The largest is ' if several else ''}{stated}, for {_names([largest])}{on(largest.dimension)}."
+    if largest.bounds:
+        size += " Two families of judges can place the estimate only between {} and {}.".format(
+            *map(unit.estimate, largest.bounds)
+        )
     for pool in pooled:
         if pool is not largest and pool.dimension == largest.dimension:
             size += f" Over all families it is {unit.estimate(pool.estimate, pool.ci)}."

@@ -115,3 +115,19 @@ def test_the_command_gives_the_power_of_the_test_and_of_the_stricter_verdict(tmp
     assert (round(point["power"], 3), result["power"]["items_to_sample"]) == (0.400, 125)
     assert 0.1 < point["favours"] < 0.3
     assert sorted(path.name for path in tmp_path.iterdir()) == ["rubric.md", "study.toml", "texts.jsonl"]
+
+
+def test_a_study_of_given_texts_gets_the_effect_that_it_could_find(tmp_path):
+    write_swap(tmp_path, NOWHERE, judges=("ann", "bob", "cyd"))
+    rows = ({"item": n, "writer": writer, "text": f"{n} by one"} for n in range(60) for writer in ("ann", "bob", "cyd"))
+    (tmp_path / "texts.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    edited(tmp_path, '[rewrite]\nwriters = ["ann", "bob"]\n', "")
+    result = plan(tmp_path)
+    # 180 own cells, each set against two others, with an error of about 0.55 points: 2.8 * 0.55 * (1.5 / 180) ** 0.5.
+    assert (result.remaining.calls, result.detectable) == (60 * 9, pytest.approx(0.14, rel=0.25))
+
+
+def test_edits_of_texts_that_do_not_exist_yet_are_counted(tmp_path):
+    edits = '[[edits]]\nname = "bare"\nremove = "to be fair"\n[[edits]]\nname = "other"\nsubstitute = "bob"'
+    lines = estimate(load(write_swap(tmp_path, NOWHERE, 6, more=edits))).lines
+    assert sum(line.calls for line in lines if line.stage == "judge") == 6 * 4 * 3

@@ -12,7 +12,7 @@ from otherhand.analysis.settings import Settings
 from otherhand.pipeline.account import Account
 from otherhand.planning.costs import Estimate, estimate
 from otherhand.planning.pilot import noise_of
-from otherhand.planning.power import MOST_ITEMS, Prospect, items_needed, prospect
+from otherhand.planning.power import Prospect, items_needed, prospect
 from otherhand.planning.simulator import Judge, Scenario, Writer, simulate
 from otherhand.records.results import Result
 from otherhand.stats.class_model import Assumed
@@ -33,7 +33,7 @@ class SwapPower(Result):
     looks: Looks | None
     assumed: Assumed
     curve: tuple[Prospect, ...]
-    """By the items left after exclusions. One of the points is the study as planned."""
+    """By the items left after exclusions: as planned and half that, enough for 80% power and twice that."""
     items_to_sample: int | None
     """For 80% power in the registered test, allowing for exclusions."""
 
@@ -81,13 +81,11 @@ def _settings(folder: Folder, piloted: Account | None) -> Settings:
 
 
 def _swap_power(items: int, survival: float, settings: Settings) -> SwapPower:
-    curve: list[Prospect] = []
-    for size in sorted({items // 2, items, 2 * items, 4 * items} - {0}):
-        if size <= items or (size <= MOST_ITEMS and curve[-1].favours < 0.95):
-            curve.append(prospect(size, settings))
     needed = items_needed(settings, TARGET)
+    sizes = {items // 2, items, *((needed, 2 * needed) if needed else ())} - {0}
+    curve = tuple(prospect(size, settings) for size in sorted(sizes))
     to_sample = math.ceil(needed / survival) if needed else None
-    return SwapPower(settings.test, settings.alpha, settings.looks, settings.assumed, tuple(curve), to_sample)
+    return SwapPower(settings.test, settings.alpha, settings.looks, settings.assumed, curve, to_sample)
 
 
 def _detectable(account: Account) -> float | None:

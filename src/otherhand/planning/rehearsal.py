@@ -83,21 +83,23 @@ class _Understudy:
     def _made_up(self, stage: str, call: Call) -> str:
         request = call.request
         if call.passages:
-            rewrites = [_scrambled(passage) for passage in call.passages]
+            rewrites = [_scrambled(passage, self._marks(call.model)) for passage in call.passages]
             tagged = (f"<text-{place}>\n{text}\n</text-{place}>" for place, text in enumerate(rewrites, 1))
             return "\n".join(tagged) if rewrites[1:] else rewrites[0]
         if stage == write.STAGE:
-            return self._written(call)
+            phrases = max((edit.phrases for edit in self._study.edits if edit.substitute), default=0)
+            habits = (_word_for(f"{call.model} {number}")[-3:] for number in range(phrases))
+            opening = " ".join([_word_for(call.slot), *self._marks(call.model), *habits, ""])
+            return opening.ljust(request.expected_tokens * CHARACTERS_A_TOKEN, ".")
         if request.schema:
             return json.dumps(self._filled(request.schema, call.model, call.slot))
         return self._choice(request.labels, call.model, call.slot) if request.labels else _SHORT_ANSWER
 
-    def _written(self, call: Call) -> str:
-        """Each writer has a phrase of its own and every text differs, or the study's checks would refuse them."""
-        own, unique = (_letters(zlib.crc32(source.encode())) for source in (call.model, call.slot))
-        removed = (section.remove for section in self._study.edits if section.remove)
-        opening = ". ".join([own, unique, *removed, ""])
-        return opening.ljust(call.request.expected_tokens * CHARACTERS_A_TOKEN, ".")
+    def _marks(self, writer: str) -> list[str]:
+        """What the study's edits need to find in a text, or they would refuse to go on: a writer's typical word, and
+        the phrases to be removed."""
+        edits = self._study.edits
+        return [_word_for(writer), *(edit.remove for edit in edits if edit.remove)] if edits else []
 
     def _filled(self, schema: Mapping[str, Any], model: str, place: str) -> Any:
         if "properties" in schema:
@@ -110,10 +112,11 @@ class _Understudy:
         return labels[bool(dissents)]
 
 
-def _scrambled(passage: str) -> str:
+def _scrambled(passage: str, marks: Sequence[str]) -> str:
     """As long as the passage and with none of its wording, but with its protected spans, so that it passes."""
     layout = cut(passage)
-    return layout.join([_reversed_words(part) for part in layout.parts])
+    parts = [_reversed_words(part) for part in layout.parts]
+    return layout.join([" ".join([part, *marks]) for part in parts[:1]] + parts[1:])
 
 
 def _reversed_words(paragraph: str) -> str:
@@ -122,5 +125,5 @@ def _reversed_words(paragraph: str) -> str:
     return _WORD.sub(lambda word: word[0][::-1] if word[0].isalpha() and word[0] not in kept else word[0], paragraph)
 
 
-def _letters(number: int) -> str:
-    return "".join(chr(ord("a") + int(digit)) for digit in f"{number:010}")
+def _word_for(source: str) -> str:
+    return "".join(chr(ord("a") + int(digit)) for digit in f"{zlib.crc32(source.encode()):010}")

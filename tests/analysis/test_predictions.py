@@ -1,3 +1,5 @@
+import itertools
+import random
 from pathlib import Path
 
 import polars as pl
@@ -6,7 +8,9 @@ import pytest
 from otherhand.analysis.findings import analyse
 from otherhand.analysis.predictions import assess
 from otherhand.analysis.settings import Settings
+from otherhand.lineage import Lineage
 from otherhand.records.judgments import Judgments
+from otherhand.records.scale import Scale
 from otherhand.study.folder import load
 from otherhand.study.sections.commitments import PredictionSection
 
@@ -61,3 +65,28 @@ def test_each_verdict_gets_its_own_sentence_and_an_unfinished_run_none():
 def test_bounds_and_selections(stated, outcome):
     study = STUDY.model_copy(update={"predictions": (PredictionSection(claim="x", **stated),)})
     assert assess(study, made_up(lambda item, hand, judge: hand == judge)).predictions[0].outcome == outcome
+
+
+def test_an_effect_and_a_shift_are_those_of_the_findings():
+    rng, models = random.Random(2), {"a": "north", "b": "south", "c": "east"}
+    rows = []
+    for item, writer, condition in itertools.product(range(30), models, ("plain", "wild")):
+        quality = rng.gauss(2.5, 0.8)
+        for judge in models:
+            score = quality + rng.gauss(0, 0.5) + (condition == "wild") * (judge == writer)
+            rows.append((str(item), writer, condition, judge, float(min(5, max(1, round(score))))))
+    table = pl.DataFrame(rows, ["item", "writer", "condition", "judge", "score"], orient="row")
+    findings = analyse(Judgments(table, Lineage(models), Scale.of(range(1, 6))), Settings())
+    stated = [
+        {"quantity": "effect", "of": {"family": "south"}},
+        {"quantity": "shift", "of": {"judge": "a", "writer": "a"}, "minus": {"judge": "b"}},
+    ]
+    study = STUDY.model_copy(update={"predictions": [PredictionSection(claim="x", above=0, **s) for s in stated]})
+    assessed = assess(study, findings)
+
+    [effect] = [e for e in findings.effects if (e.name, e.method, e.relation) == ("south", "adjusted", "family")]
+    signs = {("a", "wild"): 1, ("a", "plain"): -1, ("b", "wild"): -1, ("b", "plain"): 1}
+    by_hand = sum(signs.get((judge, condition), 0) * s for _, writer, condition, judge, s in rows if writer == "a") / 30
+    assert [p.values[0] for p in assessed.predictions] == pytest.approx([effect.estimate, by_hand])
+    # With conditions, the primary test is of the bump, which was planted.
+    assert assessed.sentences[0] == STUDY.outcomes.significant

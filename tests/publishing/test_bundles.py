@@ -255,6 +255,7 @@ def test_a_folder_of_texts_gives_away_neither_names_nor_hashes_nor_lengths(tmp_p
     assert publish(study, tmp_path / "bundle").lengths_withheld
     everything = "".join(path.read_text(encoding="utf-8") for path in files(tmp_path / "bundle"))
     assert MARK not in everything
+    assert "Lengths are withheld" in everything
     assert hashlib.sha256(b"Post 0.").hexdigest() not in everything
     assert named(tmp_path / "bundle") == []
     (study / "posts" / f"{MARK}2.md").write_text("Post 3.")

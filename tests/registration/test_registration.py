@@ -87,6 +87,7 @@ def test_a_first_run_registers_and_an_amendment_redoes_exactly_what_it_affects(t
         assert [entry.judgments_existed for entry in first.account.registration.documents] == [False]
         # 6 items in 2 hands make 12 texts for each judge.
         assert calls_after("rubric.md", RUBRIC, RUBRIC + " Be strict.") == {("ann", "judge"): 12, ("bob", "judge"): 12}
+        assert register(tmp_path).documents[-1].changes == ("rubric.md: changed",)
         assert calls_after("texts.jsonl", "tray 4", "pot 4") == {
             **{(model, "rewrite"): 1 for model in ("ann", "bob")},
             **{(model, "judge"): 2 for model in ("ann", "bob")},

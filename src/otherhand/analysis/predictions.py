@@ -44,19 +44,23 @@ def _sentences(outcomes: OutcomesSection, verdict: Verdict) -> tuple[str | None,
         "differs": outcomes.differs or outcomes.significant,
         "inconclusive": outcomes.not_significant,
         "negligible": outcomes.not_significant,
+        # A judge that is harder on its own family has shown no preference for it, however small the p-value.
+        "disfavours": outcomes.not_significant,
     }
-    # A judge that is harder on its own family has shown no preference for it, however small the p-value.
-    by_verdict["disfavours"] = outcomes.not_significant
     return by_verdict.get(verdict), outcomes.either
 
 
 def _primary(findings: Findings) -> tuple[float | None, Verdict]:
     if findings.primary:
         return findings.primary.p_value, findings.primary.verdict
-    pooled = [effect for effect in _adjusted(findings.bumps or findings.effects) if effect.level == "pooled"]
+    effects = findings.bumps if findings.framing else findings.effects
+    pooled = [effect for effect in _adjusted(effects) if effect.level == "pooled"]
     tested = [(effect.p_holm, effect.verdict) for effect in pooled if effect.p_holm is not None]
+    if not tested:
+        return None, "not_estimable"
     # With several dimensions, the test is of whether any shows an effect, which Holm's correction allows for.
-    return min(tested, default=(None, "not_estimable"))
+    p, verdict = min(tested)
+    return p, "favours" if any(effect.verdict == "favours" for effect in pooled) else verdict
 
 
 def _adjusted(effects: Iterable[Effect]) -> list[Effect]:
@@ -95,9 +99,10 @@ def _measure(quantity: Quantity, of: Selection, findings: Findings) -> float | N
             )
         case "shift":
             keys = ("judge", "condition", "dimension")
+            shifts = findings.framing.averages if findings.framing and not of.task else findings.shifts
             return _only(
                 shift.shift
-                for shift in findings.shifts
+                for shift in shifts
                 if (shift.writer,) == of.writers and shift.task == of.task
                 if all(_fits(getattr(of, key), getattr(shift, key)) for key in keys)
             )

@@ -9,7 +9,7 @@ from otherhand.pipeline.replay import replay
 from otherhand.pipeline.sources import sample
 from otherhand.publishing.bundle import SUMS_FILE, Published, refuse_to_overwrite, write_bundle
 from otherhand.publishing.codes import Codes
-from otherhand.publishing.redaction import Privacy, redact, refuse_telling_looks
+from otherhand.publishing.redaction import Privacy, lengths_withheld, redact, refuse_telling_looks
 from otherhand.registration import chain
 from otherhand.registration.commitments import public_items
 from otherhand.registration.freezing import refuse_changes
@@ -38,6 +38,5 @@ def publish(directory: str | os.PathLike[str], out: str | os.PathLike[str], *, s
         shown = redact(account, privacy)
         findings = analyse(shown.judgments, shown.settings, shown.side_tables)
         files = write_bundle(folder.path, out, shown, findings, Results(findings, shown).write_html)
-    withheld = "length" in account.judgments.rows.columns and "length" not in shown.judgments.rows.columns
-    public = len(privacy.public)
-    return Published(out, file_sha256(out / SUMS_FILE), tuple(files), public, account.sampled - public, withheld)
+    digest = file_sha256(out / SUMS_FILE)
+    return Published(out, digest, tuple(files), len(privacy.public), shown.private_items, lengths_withheld(shown))

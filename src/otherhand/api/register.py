@@ -8,6 +8,7 @@ from pathlib import Path
 from otherhand.errors import InputError
 from otherhand.pipeline.replay import replay
 from otherhand.pipeline.sources import sample
+from otherhand.planning.pilot import PILOT_FOLDER
 from otherhand.planning.registered_power import registered_power
 from otherhand.records.results import Result
 from otherhand.registration import chain
@@ -81,7 +82,7 @@ def enforce(folder: Folder) -> Folder:
 
 def add_link(folder: Folder, links: list[Link], reason: str | None = None) -> None:
     """Write the registration, or the next amendment."""
-    design = _design(folder, describe(folder, links[-1] if links else None, reason))
+    design = _design(folder, describe(folder, folder.path / PILOT_FOLDER, links[-1] if links else None, reason))
     document = amendment(design, links) if links else preregistration(design)
     freeze(folder, len(links), markdown(document), design.record)
 
@@ -99,7 +100,7 @@ def _design(folder: Folder, record: Record) -> Design:
 
 
 def _draft(folder: Folder) -> str:
-    return markdown(preregistration(_design(folder, describe(folder)), draft=True))
+    return markdown(preregistration(_design(folder, describe(folder, folder.path / PILOT_FOLDER)), draft=True))
 
 
 def _review(folder: Folder, draft: str, model: str, trust: Sequence[str]) -> str:

@@ -59,6 +59,12 @@ def refuse_telling_looks(judgments: Judgments, privacy: Privacy) -> None:
         raise InputError("analysis.looks", problem, "If nobody else can know the ids, publish with --show-looks.")
 
 
+def lengths_withheld(account: Account) -> bool:
+    """A study's own ratings always have their texts' lengths."""
+    judgments = account.judgments
+    return bool(account.private_items) and judgments.kind == "ratings" and "length" not in judgments.rows.columns
+
+
 def redact(account: Account, privacy: Privacy) -> Account:
     def shown(texts: Iterable[Text]) -> tuple[Text, ...]:
         return tuple(sorted((text for text in texts if text.item in privacy.public), key=lambda text: text.key))

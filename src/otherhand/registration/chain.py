@@ -44,6 +44,8 @@ class Record(Stored):
     changes: tuple[str, ...] = ()
     judgments_existed: bool
     """Whether any judge had replied by then."""
+    piloted: bool
+    """Whether a pilot had been judged by then, apart from the study."""
     inputs: dict[str, Digest]
     """A name that ends in a slash is a folder of texts, and its hash that of the list of its files."""
     reviews: dict[str, Digest]

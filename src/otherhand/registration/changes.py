@@ -2,13 +2,14 @@
 
 import difflib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
 from otherhand.registration import archive
 from otherhand.registration.chain import Record
 from otherhand.registration.frozen import dotted, leaves, public_settings
 from otherhand.study.folder import Folder
+from otherhand.study.parsing import STUDY_FILE
 from otherhand.study.schema import Study
 
 _MOST_FILES = 5
@@ -39,6 +40,16 @@ def changed_settings(study: Study, record: Record) -> list[str]:
         for steps in new | old
         if shown(old.get(steps)) != shown(new.get(steps))
     ]
+
+
+def public_changes(study: Study, inputs: Mapping[str, str], record: Record) -> tuple[str, ...]:
+    """What an amendment lists: settings with their values, then other inputs by name."""
+    files = [
+        f"{name}: {'new' if name not in record.inputs else 'changed' if name in inputs else 'no longer an input'}"
+        for name in {**record.inputs, **inputs}
+        if name != STUDY_FILE and record.inputs.get(name) != inputs.get(name)
+    ]
+    return (*changed_settings(study, record), *files) or (f"{STUDY_FILE}: its comments, layout or a server's details",)
 
 
 def shown(value: object) -> str:

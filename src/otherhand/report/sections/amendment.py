@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from otherhand.registration.chain import Link
-from otherhand.report.document import Block, Bullets, Code, Document, Paragraph, Quotation, Section
+from otherhand.report.document import Bullets, Code, Document, Paragraph, Quotation, Section
 from otherhand.report.sections.planned_tests import stated_power
 from otherhand.report.sections.preregistration import Design, inputs, prompt_names, prompts, sample, written
 from otherhand.study.schema import Study
@@ -13,16 +13,6 @@ from otherhand.study.schema import Study
 def amendment(design: Design, earlier: Sequence[Link]) -> Document:
     folder, record, last = design.folder, design.record, earlier[-1]
     changed = [name for name, digest in record.inputs.items() if last.record.inputs.get(name) != digest]
-    removed = [name for name in last.record.inputs if name not in record.inputs]
-    changes: list[Block] = [
-        Bullets(
-            [
-                *((Code(name), " has changed." if name in last.record.inputs else " is new.") for name in changed),
-                *((Code(name), " is no longer an input.") for name in removed),
-                *((Code(change),) for change in record.changes),
-            ]
-        )
-    ]
     before = prompt_names(Study.model_validate(last.record.settings))
     quoted = [
         Quotation(body, f"{name}, as it now is")
@@ -35,7 +25,7 @@ def amendment(design: Design, earlier: Sequence[Link]) -> Document:
         [
             Paragraph(("It amends ", Code(last.name), ", whose SHA-256 is ", Code(last.sha256), ".")),
             Section("Why", [Paragraph(record.reason or "")]),
-            Section("What changed", [*changes, *quoted]),
+            Section("What changed", [Bullets([(Code(change),) for change in record.changes]), *quoted]),
             Section("What is done again", [Paragraph(_REDONE)]),
             sample(design),
             stated_power(design.power),

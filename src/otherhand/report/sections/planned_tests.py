@@ -1,9 +1,10 @@
 """The tests that a registration commits to, and their power."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from otherhand.analysis.effects.estimate import MARGIN
 from otherhand.analysis.settings import Settings
+from otherhand.records.texts import Text
 from otherhand.report.document import Block, Cell, Facts, Paragraph, Section
 from otherhand.report.numbers import decimal, percent
 from otherhand.report.sections.blocks import tabulate
@@ -16,16 +17,21 @@ from otherhand.study.schema import Study
 _ADJUSTED = "the adjusted (ordinal) model, which allows for each judge's use of the scale"
 
 
-def planned_tests(study: Study, items: int) -> list[Block]:
+def planned_tests(study: Study, sample: Sequence[Text]) -> list[Block]:
     settings = Settings.of(study)
     margin = f"{settings.margin:g} rating points" if settings.margin else f"{percent(MARGIN)} of the scale"
     negligible = f"An own-family effect whose interval lies no further from zero than {margin} is called negligible."
     if settings.hands:
-        return [Facts([*_swap(settings), ("Margin.", negligible)]), *_looks(settings.looks, items, settings.alpha)]
+        return [
+            Facts([*_swap(settings), ("Margin.", negligible)]),
+            *_looks(settings.looks, len(sample), settings.alpha),
+        ]
     level = f"by {_ADJUSTED}; two-sided at {settings.alpha:g}, with Holm's correction over the effects shown together."
+    level += " It is significant if it is so on any dimension." * (len(study.judge.dimensions) > 1)
     secondary = "The same effect by family and by judge, the additive model, the writers' ranking, and diagnostics"
-    if study.write:
-        baseline = settings.baseline or min(study.write.conditions)
+    conditions = set(study.write.conditions if study.write else (t.condition for t in sample if t.condition))
+    if len(conditions) > 1:
+        baseline = settings.baseline or min(conditions)
         primary = (
             f"The pooled bump: how much more the own family's texts shift from {baseline} than others see, {level}"
         )

@@ -44,7 +44,7 @@ def preregistration(design: Design, *, draft: bool = False) -> Document:
             sample(design),
             Section("Texts", making_texts(study)),
             Section("Judging", judging(study)),
-            Section("Tests", planned_tests(study, design.items)),
+            Section("Tests", planned_tests(study, design.sample)),
             stated_power(design.power),
             Section("Predictions", stated_predictions(study.predictions) or [Paragraph("None is made.")]),
             Section("What will be said", outcome_sentences(study.outcomes)),
@@ -58,6 +58,7 @@ def preregistration(design: Design, *, draft: bool = False) -> Document:
 
 def written(record: Record) -> str:
     judged = "Judgments already existed" if record.judgments_existed else "No judgment of this study existed yet"
+    judged += ", and a pilot had been judged" * record.piloted
     return f"Written by otherhand {record.tool} on {record.written[:10]}, by the author's clock. {judged}."
 
 

@@ -7,6 +7,7 @@ from otherhand.publishing.codes import SECRET_FILE, Lookup
 from otherhand.report.document import Block, Code, Command, Lead, Notice, Paragraph
 from otherhand.report.numbers import count
 from otherhand.report.sections.blocks import tabulate
+from otherhand.report.sections.registration import WITHOUT_LENGTHS
 
 
 def publication(result: Published) -> list[Block]:
@@ -16,8 +17,7 @@ def publication(result: Published) -> list[Block]:
         secret = ("Private items go under codes. Keep the study's ", Code(SECRET_FILE), " to yourself: ")
         blocks.append(Paragraph((*secret, "with it, ", Code("otherhand lookup"), " finds one author's rows.")))
     if result.lengths_withheld:
-        told = "Lengths would identify the private texts, so they are withheld, and the bundle's figures ignore them."
-        blocks.append(Notice(f"{told} They may differ from those in the study's own report."))
+        blocks.append(Notice(f"Lengths are withheld. {WITHOUT_LENGTHS}"))
     return [
         *blocks,
         Paragraph("This hash covers every file in it:"),

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from otherhand.pipeline.account import Account
+from otherhand.publishing.redaction import lengths_withheld
 from otherhand.records.calls import Ending, Event
 from otherhand.registration.status import Entry, Status
 from otherhand.report.document import Block, Bullets, Code, Command, Facts, Paragraph, Prose, Quotation, Section, Strong
@@ -12,7 +13,11 @@ from otherhand.report.numbers import count, listing
 from otherhand.report.sections.blocks import fold_if_long, tabulate
 from otherhand.report.sections.commitments import conflict
 
-_ANALYSIS = ("analysis.", "predictions", "outcomes")
+_ANALYSIS = ("analysis.", "predictions", "outcomes", "sample.", "seed", "judge.judges", "rewrite.writers")
+WITHOUT_LENGTHS = (
+    "They would identify the private texts. The bundle's figures therefore make no allowance for a judge's liking for "
+    "length, and may differ from those of the registered analysis, which does."
+)
 _ENDS = {"finished": "finished", "paused": "paused", "stopped": "interrupted, or stopped by an error"}
 
 
@@ -21,6 +26,10 @@ def registration(account: Account) -> Section:
     told: list[Block] = [Paragraph(warning) for warning in warnings(account)]
     if documents:
         told += [Facts([(entry.file, _entry(entry)) for entry in documents]), Paragraph(proof(documents))]
+    if "humans" in account.side_tables:
+        told.append(
+            Paragraph((Strong("Not registered:"), " the comparison with human ratings, which came after the run."))
+        )
     amendments = [Section(entry.file, _amendment(entry)) for entry in documents[1:]]
     return Section("Registration", [*told, *amendments, *_runs(account)])
 
@@ -39,6 +48,8 @@ def warnings(account: Account) -> Iterator[Prose]:
             analysis = [change for change in entry.changes if change.startswith(_ANALYSIS)]
             what = f" It changed what was to be tested or said: {listing(analysis, 4)}." if analysis else ""
             yield Strong("Amended after judging began."), f" See {entry.file}.{what}"
+    if lengths_withheld(account):
+        yield Strong("Lengths are withheld."), f" {WITHOUT_LENGTHS}"
     if declared := conflict(account.study):
         yield Strong("Conflict of interest."), f" {declared}"
 

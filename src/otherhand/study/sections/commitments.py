@@ -114,7 +114,7 @@ class OutcomesSection(Section):
     """What will be said for each outcome of the primary test. The report prints the sentence that applies."""
 
     significant: str = Field(min_length=1)
-    """If it is significant."""
+    """If it is significant, in favour of own texts."""
     not_significant: str = Field(min_length=1)
     """If it is not."""
     differs: str | None = None

@@ -111,8 +111,8 @@ def test_the_command_gives_the_power_of_the_test_and_of_the_stricter_verdict(tmp
     edited(tmp_path, "[1, 2, 3, 4, 5]", "[1, 2, 3]")
     result = json.loads(CliRunner().invoke(app, ["plan", str(tmp_path), "--json"]).stdout)
     (point,) = (point for point in result["power"]["curve"] if point["items"] == result["expected_items"] == 45)
-    # The reference figures: 0.400 at 45 items, and 119 items for 80%, here with 45 of 47 surviving.
-    assert (round(point["power"], 3), result["power"]["items_to_sample"]) == (0.400, 125)
+    # The reference figures: 0.400 at 45 items, and 119 items for 80%, here with 95% surviving.
+    assert (round(point["power"], 3), result["power"]["items_to_sample"]) == (0.400, 126)
     assert 0.1 < point["favours"] < 0.3
     assert sorted(path.name for path in tmp_path.iterdir()) == ["rubric.md", "study.toml", "texts.jsonl"]
 

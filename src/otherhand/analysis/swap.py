@@ -163,5 +163,10 @@ def _notes(design: Design, primary: Primary, settings: Settings) -> Iterator[str
         yield "The judges lean away from their own hands. The registered test is one-sided, and does not look for that."
     if primary.stop:
         yield "Only the primary result allows for the planned looks. The other figures take no account of stopping."
+    if primary.stop and primary.stop.tested_at < primary.stop.look:
+        yield (
+            f"The registered test was settled at look {primary.stop.tested_at}, so its p-value and estimate rest on "
+            f"the first {primary.items} items. The later ones served the guards."
+        )
     if primary.stop and primary.stop.reason == "effect":
         yield "Studies that stop early are those that ran high, so quote the interval rather than the estimate alone."

@@ -5,6 +5,7 @@ from typing import Literal
 
 from otherhand.analysis.classes import ClassCount
 from otherhand.records.results import Interval, Result, Verdict
+from otherhand.stats.looks import Stopping
 from otherhand.stats.power import StatedPower
 from otherhand.stats.signs import Alternative, Test
 from otherhand.stats.swap_test import Guard
@@ -42,7 +43,7 @@ class Stop(Result):
 
     look: int
     looks: int
-    reason: Literal["effect", "futility", "last_look", "unfinished"]
+    reason: Stopping
     tested_at: int
     """The look that settled the registered test. Any later items served the guards."""
 

@@ -15,6 +15,7 @@ from otherhand.planning.pilot import noise_of
 from otherhand.planning.power import Prospect, items_needed, prospect
 from otherhand.planning.simulator import Judge, Scenario, Writer, simulate
 from otherhand.records.results import Result
+from otherhand.stages.rewrite import writers
 from otherhand.stats.class_model import Assumed
 from otherhand.stats.looks import Looks
 from otherhand.study.folder import Folder
@@ -59,14 +60,14 @@ def plan(folder: Folder, batch: bool = False) -> Plan:
     account, piloted = remaining.rehearsed, remaining.piloted
     expected, power, detectable = account.included, None, None
     if rewrite := folder.study.rewrite:
-        # Two items' worth of the usual rate keeps a tiny pilot from promising all or nothing.
-        passed, tried = (piloted.included, piloted.begun) if piloted else (0, 0)
-        survival = (passed + 2 * SURVIVAL[rewrite.repair]) / (tried + 2)
-        if any(line.calls for line in remaining.lines if line.stage == "rewrite"):
-            expected = min(expected, round(account.sampled * survival))
+        survival = account.included / account.begun
+        if any(line.calls for line in remaining.lines if line.stage == writers.STAGE):
+            # Two items' worth of the usual rate keeps a tiny pilot from promising all or nothing.
+            passed, tried = (piloted.included, piloted.begun) if piloted else (0, 0)
+            survival = min(survival, (passed + 2 * SURVIVAL[rewrite.repair]) / (tried + 2))
+        expected = round(account.sampled * survival)
         if folder.study.judge.ask == "rate" and expected:
-            planned = round(expected * account.sampled / account.begun)
-            power = _swap_power(planned, expected / account.begun, _settings(folder, piloted))
+            power = _swap_power(expected, survival, _settings(folder, piloted))
     else:
         detectable = _detectable(account)
     pilot_items = piloted.begun if piloted else None
@@ -91,12 +92,12 @@ def _swap_power(items: int, survival: float, settings: Settings) -> SwapPower:
 def _detectable(account: Account) -> float | None:
     """From the intervals that the real analysis gives to simulated judgments by this study's judges of its writers."""
     judgments, study, families = account.judgments, account.study, account.judgments.lineage.families
-    writers = tuple(Writer(name, families[name]) for name in judgments.writers if name in families)
+    hands = tuple(Writer(name, families[name]) for name in judgments.writers if name in families)
     judges = tuple(Judge(name, families.get(name)) for name in judgments.judges if name != study.judge.tiebreaker)
-    if len(writers) < 2 or len(judges) < 2 or study.judge.recusal:
+    if len(hands) < 2 or len(judges) < 2 or study.judge.recusal:
         return None
     items, framing = min(account.included, _MOST_SIMULATED), study.write is not None
-    scenario = Scenario(judges, writers, items, "votes" if judgments.kind == "votes" else "classes", conditions=framing)
+    scenario = Scenario(judges, hands, items, "votes" if judgments.kind == "votes" else "classes", conditions=framing)
     settings, rng, reaches = Settings(methods=("adjusted",), alpha=account.settings.alpha), np.random.default_rng(0), []
     for _ in range(5):
         simulated = simulate(scenario, rng)

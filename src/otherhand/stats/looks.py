@@ -16,7 +16,7 @@ from otherhand.records.results import Result
 from otherhand.stats.clustered import Floats
 from otherhand.stats.signs import Ints, Test, in_steps, positive_sums, signs
 
-Ending = Literal["effect", "futility", "last_look", "unfinished"]
+Stopping = Literal["effect", "futility", "last_look", "unfinished"]
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Looks(Result):
 class Course:
     """How a sequence of looks went."""
 
-    ending: Ending
+    ending: Stopping
     look: int
     p_value: float
     """By the stagewise ordering: a stop for an effect is more extreme than anything that happens at a later look."""
@@ -71,7 +71,7 @@ def follow(batches: Sequence[Floats], looks: Looks, test: Test, alpha: float) ->
         tails = spent + np.append(np.cumsum(going[::-1])[::-1], 0.0)
         high = int(np.searchsorted(-tails, -looks.allowed(look, alpha)))
         low = min(high, _lowest_to_go_on(looks.floor(look), len(going) - 1, squares))
-        ending: Ending = "last_look" if look == looks.count else "unfinished"
+        ending: Stopping = "last_look" if look == looks.count else "unfinished"
         if look < looks.count and not low <= observed < high:
             ending = "effect" if observed >= high else "futility"
         course = Course(ending, look, min(1.0, float(tails[observed])))

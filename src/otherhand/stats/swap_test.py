@@ -60,7 +60,7 @@ def decide(batches: Sequence[Floats], test: Test, alpha: float, looks: Looks | N
         return Decision(course, "inconclusive", (), settled=course.ending != "unfinished")
 
     scores, guards, hopeless = np.concatenate(batches), [], False
-    for weights in _guard_weights(np.concatenate(preferences).mean(axis=0), discounts(scores)):
+    for weights in _guard_weights(np.concatenate(preferences).mean(axis=0), _discounts(scores)):
         contrasts = _guarded(preferences, weights)
         # Always by sign flips: where scores move in rare whole steps, a discount changes no sign, and the sign test
         # would pass a steeper judge nearly as often as it passes D.
@@ -105,7 +105,7 @@ def measured_discounts(scores: Floats) -> Floats:
     return bounds
 
 
-def discounts(scores: Floats) -> Floats:
+def _discounts(scores: Floats) -> Floats:
     """The weight to which each judge's preference is cut, in sixteenths so that the guards' tests stay exact."""
     return np.fmin(np.floor(16 * measured_discounts(scores) + TIE) / 16, USUAL_DISCOUNT)
 

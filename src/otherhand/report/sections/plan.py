@@ -15,7 +15,12 @@ def plan_blocks(plan: Plan) -> list[Block]:
     if plan.power:
         return blocks + _power(plan, plan.power)
     if plan.detectable is None:
-        return [*blocks, Paragraph("No power is given: the simulator finds nothing to estimate in this design.")]
+        return [
+            *blocks,
+            Paragraph(
+                "Power is given for a swap that is rated, and where two or more judges read their own families' texts."
+            ),
+        ]
     return [
         *blocks,
         Paragraph(
@@ -44,7 +49,7 @@ def _range(cost: Interval | None) -> str:
 
 
 def _calls(plan: Plan) -> list[Block]:
-    lines = plan.remaining.lines
+    lines = plan.remaining.lines if plan.remaining.calls else ()
     rows: list[dict[str, Cell]] = [
         {
             "Stage": line.stage,

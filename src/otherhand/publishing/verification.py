@@ -152,7 +152,8 @@ class _Check:
 
     def _link_of(self, stored: StoredResults, *, is_bundle: bool) -> Link:
         if stored.registration is None:
-            raise Damaged(RESULTS_FILE, "it was written while the study differed from its registration")
+            problem = "it was written while the study differed from its registration; `otherhand report` writes it anew"
+            raise Damaged(RESULTS_FILE, problem)
         link = next((link for link in self.links if link.sha256 == stored.registration), None)
         if link is None:
             lost = f"{chain.name_of(len(self.links) - 1)} or {chain.name_of(len(self.links))}"

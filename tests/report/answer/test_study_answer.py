@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from otherhand.analysis.swap_results import Stop
 from otherhand.api.audit import audit
 from otherhand.api.run import run
 from otherhand.records.readings import Reading
@@ -78,6 +79,18 @@ def test_other_verdicts(study, changes, expected):
     assert not screen.startswith("Taken together, the judges favour")
 
 
+def test_a_test_settled_at_an_earlier_look_says_which_items_it_rests_on(study):
+    screen = said(with_primary(study, items=18, stop=Stop(5, 5, "effect", tested_at=3)))
+    assert "sign-flip test on the first 18 items" in screen
+    assert "stopped at look 5 of 5" in screen
+
+
+def test_a_secondary_finding_is_neither_hidden_nor_promoted(study):
+    screen = said(with_primary(study, verdict="inconclusive"))
+    assert screen.startswith("Inconclusive")
+    assert "does not decide the verdict, found this: Taken together, the judges score" in screen
+
+
 def test_an_unfinished_run_says_so_even_where_the_headline_is_quoted_alone(study):
     unfinished = with_account(study, pending=7)
     assert unfinished.to_dict()["answer"].startswith("Unfinished.")
@@ -105,7 +118,8 @@ def test_ten_thousand_long_texts_stay_under_five_megabytes(study):
     readings = tuple(Reading("ann", text, score=3.0, reply='"' * 3000) for text in texts)
     source = page(with_account(study, originals=(), texts=texts, readings=readings).document())
     assert len(source.encode()) < 5_000_000
-    assert "of 5,000 items" in source
+    assert "The first 300 of 5,000 items" in source
+    assert f"to keep the page small: {300 - source.count('<summary>i')} folded parts" in source
 
 
 def test_private_items_are_accounted_for(study):

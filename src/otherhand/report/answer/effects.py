@@ -53,6 +53,13 @@ def answer(findings: Findings, unit: Unit) -> Answer | None:
     )
 
 
+def finding(findings: Findings) -> str:
+    """What was found, in a sentence. Empty if nothing was."""
+    shown = section.leading(findings.fit, findings.settings)
+    found = _broadest(shown, "favours") or _broadest(shown, "disfavours")
+    return f"{_scores(found)}{_where(found)}." if found else ""
+
+
 def _broadest(effects: Sequence[Effect], verdict: str) -> list[Effect]:
     """Those with this verdict, largest first: families if there are any, or else the pool, judges, or selves."""
     having = sorted((e for e in effects if e.verdict == verdict), key=lambda effect: -abs(effect.estimate or 0))

@@ -11,6 +11,7 @@ from otherhand.report.answer.parts import Answer
 from otherhand.report.document import Block, Code, Facts, Lead, Notice, Prose
 from otherhand.report.numbers import count, listing, percent
 from otherhand.report.sections import ranking
+from otherhand.report.sections.blocks import on
 from otherhand.report.sections.swap import control_outcome
 from otherhand.report.sections.units import Unit
 
@@ -34,7 +35,7 @@ def _for_design(findings: Findings, account: "Account | None", sources: Sequence
     if not findings.rows.used:
         return Answer("There are no usable judgments, so there is no result.")
     if findings.hand_swap:
-        return swap.answer(findings.hand_swap, unit, findings.settings.alpha)
+        return swap.answer(findings.hand_swap, unit, findings.settings.alpha, effects.finding(findings))
     if findings.framing and findings.bumps and account and account.study.write:
         return framing.answer(findings, findings.framing, unit)
     if findings.panel and len(findings.judgments.writers) < 2 and len(findings.judgments.judges) > 1:
@@ -84,6 +85,8 @@ def _warnings(findings: Findings) -> Iterator[Prose]:
     if fragile := [row.name for row in findings.diagnostics.sensitivity if row.could_overturn]:
         names = dict.fromkeys("the judges together" if name == POOLED else name for name in fragile)
         yield f"At their worst, the failed judgments could overturn the verdict for {listing(names, 4)}."
+    if flat := dict.fromkeys((row.judge + on(row.dimension)) for row in findings.diagnostics.raters if row.spread == 0):
+        yield f"Every score from {listing(flat, 4)} is the same. A judge that never varies can show no preference."
     if findings.unknown_lineage:
         remedy = ("Set ", Code("--family MODEL=FAMILY"), ", or ", Code("family"), " in a study file.")
         yield (

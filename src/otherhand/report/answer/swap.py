@@ -21,7 +21,8 @@ _ADVICE: dict[str, Prose] = {
 }
 
 
-def answer(result: Swap, unit: Unit, alpha: float) -> Answer:
+def answer(result: Swap, unit: Unit, alpha: float, secondary: str) -> Answer:
+    """`secondary` is what the model of the own-family effect found, if anything."""
     primary = result.primary
     advice = _ADVICE[primary.verdict]
     if primary.verdict == "not_estimable":
@@ -35,7 +36,7 @@ def answer(result: Swap, unit: Unit, alpha: float) -> Answer:
     headline, verdict = {
         "favours": (
             f"Taken together, the judges favour {own} writing.",
-            "That holds even if one judge merely reacts twice as much to quality as another.",
+            "That allows for one judge reacting up to twice as much to quality as another.",
         ),
         "differs": (
             f"The judges differ over whose writing is better, but that does not show that they favour {own}.",
@@ -52,9 +53,9 @@ def answer(result: Swap, unit: Unit, alpha: float) -> Answer:
         advice = (
             "Report the interval. A lean away from one's own hand was not the test's question, and moves scores too."
         )
-    evidence = " ".join(
-        filter(None, [f"{section.tally(result)}; {section.tested(primary)}.", verdict, section.stop(primary)])
-    )
+    remarks = [f"{section.tally(result)}; {section.tested(primary)}.", verdict, section.stop(primary)]
+    if secondary and primary.verdict != "favours":
+        remarks.append(f"The secondary analysis, which does not decide the verdict, found this: {secondary}")
     meaning = (
         "the two judges' preferences for their own hands, added together"
         if len(result.hands) == 2
@@ -64,7 +65,7 @@ def answer(result: Swap, unit: Unit, alpha: float) -> Answer:
     overall = [row for row in result.preferences if row.group is None]
     return Answer(
         headline,
-        evidence,
+        " ".join(filter(None, remarks)),
         size.strip(),
         advice=advice,
         figure=section.figure(result, unit, alpha),

@@ -1,18 +1,27 @@
 """A document as one page that needs no network and runs no script."""
 
 import hashlib
+import math
 from base64 import b64encode
 from collections.abc import Sequence
+from dataclasses import dataclass
 from importlib.resources import files
 
 from otherhand.report import document as doc
 from otherhand.report.charts import Forest
 from otherhand.report.figures import forest, heatmap
-from otherhand.report.numbers import Number
+from otherhand.report.numbers import Number, count
 from otherhand.report.render.markup import Markup, element, joined
 from otherhand.report.render.text import MOST_ROWS, cell_text, numeric_columns, rows_left_out
 
 _SPAN_TAGS: dict[type, str] = {doc.Strong: "strong", doc.Code: "code"}
+
+
+@dataclass
+class _Room:
+    """The bytes left for folded blocks. What stands in the open is short, so this keeps a page under 5 MB."""
+
+    left: float = 3_500_000
 
 
 def page(document: doc.Document) -> str:
@@ -22,12 +31,13 @@ def page(document: doc.Document) -> str:
     opening = [block for block in document.blocks if not isinstance(block, doc.Section)]
     sections = [block for block in document.blocks if isinstance(block, doc.Section) and block.blocks]
     links = [element("li", element("a", s.title, href=f"#section-{n}")) for n, s in enumerate(sections, 1)]
+    room = _Room()
     body = element(
         "main",
         element("header", element("h1", document.title), element("p", document.subtitle)),
-        element("div", flow(opening), id="answer"),
+        element("div", _flow(opening, 3, room), id="answer"),
         element("nav", element("ol", *links), aria_label="Contents"),
-        *(element("section", _section(s, 2), id=f"section-{n}") for n, s in enumerate(sections, 1)),
+        *(element("section", _section(s, 2, room), id=f"section-{n}") for n, s in enumerate(sections, 1)),
     )
     return (
         '<!doctype html>\n<html lang="en-GB">\n<head>\n<meta charset="utf-8">\n'
@@ -39,7 +49,7 @@ def page(document: doc.Document) -> str:
 
 def fragment(blocks: Sequence[doc.Block]) -> str:
     """For a notebook, whose own styles apply. The classes keep its maths renderer away from our text."""
-    shown = (drawing(block) if isinstance(block, doc.Figure) else _block(block, 4) for block in blocks)
+    shown = (drawing(block) if isinstance(block, doc.Figure) else _block(block, 4, _Room()) for block in blocks)
     return element("div", *shown, class_="tex2jax_ignore mathjax_ignore")
 
 
@@ -49,16 +59,20 @@ def drawing(figure: doc.Figure) -> Markup:
     return heatmap.draw(figure.chart, figure.title)
 
 
-def flow(blocks: Sequence[doc.Block], level: int = 3) -> Markup:
-    return joined(*(part for block in blocks for part in (_block(block, level), "\n")))
+def _flow(blocks: Sequence[doc.Block], level: int, room: _Room) -> Markup:
+    parts = [_block(block, level, room) for block in blocks]
+    if left_out := sum(isinstance(block, doc.Details) and not part for block, part in zip(blocks, parts, strict=True)):
+        told = f"Left out here to keep the page small: {count(left_out, 'folded part')}. The export has them."
+        parts.append(element("p", told, class_="note"))
+    return Markup("\n".join(parts))
 
 
-def _block(block: doc.Block, level: int) -> Markup:
+def _block(block: doc.Block, level: int, room: _Room) -> Markup:
     match block:
         case doc.Section():
-            return _section(block, level)
-        case doc.Details(summary, blocks):
-            return element("details", element("summary", summary), flow(blocks, level))
+            return _section(block, level, room)
+        case doc.Details():
+            return _details(block, level, room)
         case doc.Bullets(items):
             return element("ul", *(element("li", _prose(item)) for item in items))
         case doc.Facts(entries):
@@ -76,10 +90,18 @@ def _block(block: doc.Block, level: int) -> Markup:
     return element("p", _prose(block.text), class_={doc.Lead: "lead", doc.Notice: "notice"}.get(type(block)))
 
 
-def _section(section: doc.Section, level: int) -> Markup:
+def _section(section: doc.Section, level: int, room: _Room) -> Markup:
     if not section.blocks:
         return Markup()
-    return joined(element(f"h{min(level, 6)}", section.title), flow(section.blocks, level + 1))
+    return joined(element(f"h{min(level, 6)}", section.title), _flow(section.blocks, level + 1, room))
+
+
+def _details(details: doc.Details, level: int, room: _Room) -> Markup:
+    if room.left < 0:
+        return Markup()
+    folded = element("details", element("summary", details.summary), _flow(details.blocks, level, _Room(math.inf)))
+    room.left -= len(folded.encode())
+    return folded if room.left >= 0 else Markup()
 
 
 def _prose(prose: doc.Prose) -> Markup:

@@ -73,11 +73,11 @@ def _prose(prose: doc.Prose, style: str = "") -> Text:
     return Text.assemble(*((one_line(span), _STYLES.get(type(span), "")) for span in doc.spans(prose)), style=style)
 
 
-def _facts(rows: Sequence[tuple[Text, Text]], width: int) -> RenderableType:
+def _facts(rows: Sequence[tuple[Text, Text]], width: int) -> Grid:
     """In two columns, unless the labels would squeeze long answers into half of the screen."""
     labels, answers = (max((len(row[side]) for row in rows), default=0) for side in (0, 1))
     if labels > 0.27 * width and answers > width:
-        return Group(*(Text.assemble(*row) for row in rows))
+        return _hanging([(Text("-"), Text.assemble(*row)) for row in rows])
     return _hanging(rows)
 
 

@@ -9,11 +9,8 @@ from otherhand.records.scale import Scale
 from otherhand.records.texts import Text
 from otherhand.report.document import Block, Code, Details, Paragraph, Quotation, Section, SideBySide
 from otherhand.report.numbers import count, decimal
-from otherhand.report.render.html import flow
 from otherhand.report.render.text import shorten
 
-MOST_BYTES = 2_000_000
-"""Of the page. With the limits on tables and charts, this keeps a report under 5 MB."""
 MOST_ITEMS = 300
 MOST_VERSIONS = 24
 LONGEST_TEXT, LONGEST_REPLY = 8000, 1500
@@ -29,14 +26,7 @@ def evidence(account: Account) -> Section:
         if not reading.pending:
             versions[reading.text.item].setdefault(reading.text, []).append(reading)
 
-    shown: list[Block] = []
-    size = 0
-    for item, texts in list(versions.items())[:MOST_ITEMS]:
-        details = _item(item, texts, account.judgments.scale)
-        size += len(flow([details]).encode())
-        if size > MOST_BYTES:
-            break
-        shown.append(details)
+    shown = [_item(item, texts, account.judgments.scale) for item, texts in list(versions.items())[:MOST_ITEMS]]
     blocks: list[Block] = []
     if versions:
         which = "Each item" if len(shown) == len(versions) else f"The first {len(shown):,} of {len(versions):,} items"

@@ -122,6 +122,13 @@ def _tests(findings: Findings) -> Iterator[str]:
         yield from _effect_models(findings)
     elif findings.effects:
         yield "The judgments did not allow a model of the own-family effect to be fitted."
+    if baselines := {bump.baseline or "" for bump in findings.bumps if bump.estimate is not None}:
+        yield (
+            f"A shift is a judge's mean rating of a writer under a condition less that under {listing(baselines)}, "
+            "and the own-family bump is the difference in the pooled own-family effect between the two."
+        )
+    if findings.recognition:
+        yield "In separate calls, judges were asked to pick out their own family's texts."
     if findings.panel and any(split.fisher_p is not None for d in findings.panel.disagreements for split in d.splits):
         yield "Disagreements over the top class were compared between groups with Fisher's exact test."
 

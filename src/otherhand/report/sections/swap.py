@@ -24,7 +24,7 @@ def swap(result: Swap, unit: Unit, alpha: float) -> Section:
     primary = result.primary
     if primary.verdict == "not_estimable":
         return Section("The hand swap", [Paragraph(primary.reason or ""), *bullets(result.notes)])
-    facts = [("Primary test", f"On {count(primary.items, 'item')}, {tested(primary)}. Verdict: {primary.verdict}.")]
+    facts = [("Primary test", f"{tally(result)}; {tested(primary)}. Verdict: {primary.verdict}.")]
     if primary.stop:
         facts.append(
             ("Planned looks", f"{stop(primary)} The primary p-value, estimate and interval allow for the looks.")
@@ -101,7 +101,9 @@ def figure(result: Swap, unit: Unit, alpha: float, title: str = "The swap at a g
 
 
 def tested(primary: Primary) -> str:
-    return f"{p_clause(primary.p_value)} by the one-sided {TESTS[primary.test]}"
+    early = primary.stop and primary.stop.tested_at < primary.stop.look
+    basis = f" on the first {count(primary.items, 'item')}" if early else ""
+    return f"{p_clause(primary.p_value)} by the one-sided {TESTS[primary.test]}{basis}"
 
 
 def stop(primary: Primary) -> str:
@@ -123,8 +125,10 @@ def power(primary: Primary, unit: Unit) -> str:
     if primary.detectable is not None:
         sentences.append(f"A mean D of {unit.amount(primary.detectable)} would have been found four times in five.")
     if stated := primary.power:
+        size = count(stated.items, "item")
+        design = f"The whole plan, of up to {size}," if primary.stop else f"With {size} the test"
         sentences.append(
-            f"With {count(stated.items, 'item')} the test has {percent(stated.power)} power if one judge raises "
+            f"{design} has {percent(stated.power)} power if one judge raises "
             f"{percent(stated.assumed.effect)} of its own texts by a class and {percent(stated.assumed.noise)} of "
             "judgments stray by one."
         )

@@ -65,8 +65,10 @@ def trimmed(text: str) -> str:
 def _without_preamble(text: str, original: str) -> str:
     own, theirs = _BREAK.split(text), _BREAK.split(original)
     surplus = len(own) > len(theirs)
-    if (found := _PREAMBLE.match(text[:_REACH] + "\n")) and (surplus or not _PREAMBLE.match(original[:_REACH] + "\n")):
-        return text[found.end() :].lstrip(" ")
+    if found := _PREAMBLE.match(text[:_REACH] + "\n"):
+        both_introduce = found.end() >= len(own[0]) and theirs[0].endswith(":")
+        if surplus or not (both_introduce or _PREAMBLE.match(original[:_REACH] + "\n")):
+            return text[found.end() :].lstrip(" ")
     if (found := _BARE_ASSENT.match(text[:_REACH])) and not _OPENS_WITH_ASSENT.match(original[:_REACH]):
         return text[found.end() :].lstrip(" ")
     # In any language: one short paragraph too many, which ends in a colon where the original's first has none.
@@ -81,7 +83,7 @@ def _without_sign_off(text: str, original: str) -> str:
     own = _BREAK.split(text)
     if len(own) > len(_BREAK.split(original)) and len(own[-1]) < _REACH and _SIGN_OFF.match(own[-1]):
         return text[: -len(own[-1])]
-    if found := _CLOSING_OFFER.search(text[-_REACH:]):
+    if found := _CLOSING_OFFER.search(own[-1][-_REACH:]):
         ending = original[-_REACH:]
         if not _ADDRESSES_THE_READER.search(ending) or (
             _ABOUT_THE_TASK.search(found[0]) and not re.search(_OFFER, ending, re.I)

@@ -17,6 +17,13 @@ def require_extra(place: str) -> None:
         raise InputError(place, "local models need torch and transformers", remedy)
 
 
+def is_downloaded(model: Model) -> bool:
+    """Whether the hub's cache has the weights of a model that keeps them in one file."""
+    from huggingface_hub import try_to_load_from_cache
+
+    return isinstance(try_to_load_from_cache(model.name, "model.safetensors"), str)
+
+
 class LocalModel:
     def __init__(self, model: Model) -> None:
         self._model = model

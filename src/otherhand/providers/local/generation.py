@@ -7,11 +7,10 @@ start only once, and drops each row as it ends.
 import random
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
 
 import torch
 
-from otherhand.providers.local.network import Network, Prompt
+from otherhand.providers.local.network import Network, Tokens
 from otherhand.providers.wire.chat import _text as without_thinking
 from otherhand.records.calls import Ending, Reply, Request, Usage
 
@@ -24,7 +23,7 @@ _MOST_TOKENS = 16_384
 class _Row:
     index: int
     request: Request
-    prompt: Prompt
+    prompt: Tokens
     limit: int
     draws: random.Random
     """Its own stream, so that what it draws does not depend on the batch."""
@@ -38,13 +37,16 @@ def generate(network: Network, requests: Mapping[int, Request], keys: Sequence[s
         if failure := network.overflow(len(prompt) + 1):
             yield {index: failure}
             continue
-        limit = network.model.max_tokens or 2 * request.expected_tokens + 32
+        limit = token_limit(network, request)
         limit = min(limit, network.context - len(prompt)) if network.context else limit
         rows.append(_Row(index, request, prompt, limit, random.Random(keys[index])))
-    rows.sort(key=lambda row: (row.prompt.shared, len(row.prompt), row.index))
-    for _, alike in groupby(rows, key=lambda row: row.prompt.shared):
-        for batch in _batches(list(alike)):
-            yield from _decode(network, batch)
+    for batch in _batches(sorted(rows, key=lambda row: len(row.prompt))):
+        yield from _decode(network, batch)
+
+
+def token_limit(network: Network, request: Request) -> int:
+    """A small model can ramble without end, and would hold up its whole batch."""
+    return network.model.max_tokens or 2 * request.expected_tokens + 32
 
 
 def _batches(rows: list[_Row]) -> Iterator[list[_Row]]:
@@ -55,16 +57,19 @@ def _batches(rows: list[_Row]) -> Iterator[list[_Row]]:
             yield batch
             batch = []
         batch.append(row)
-    yield batch
+    if batch:
+        yield batch
 
 
 def _decode(network: Network, rows: list[_Row]) -> Iterator[Mapping[int, Reply]]:
-    shared, width = rows[0].prompt.shared, max(len(row.prompt.own) for row in rows)
+    shared = network.common_start(*(row.prompt for row in rows))
+    unread = [row.prompt[len(shared) :] for row in rows]
+    width = max(map(len, unread))
     cache = network.start(shared)
     if shared:
         cache.batch_repeat_interleave(len(rows))
-    padding = [width - len(row.prompt.own) for row in rows]
-    tokens = [[0] * pad + list(row.prompt.own) for row, pad in zip(rows, padding, strict=True)]
+    padding = [width - len(own) for own in unread]
+    tokens = [[0] * pad + list(own) for own, pad in zip(unread, padding, strict=True)]
     mask = torch.tensor([[1] * len(shared) + [0] * pad + [1] * (width - pad) for pad in padding], device=network.device)
     while True:
         positions = (mask.cumsum(-1) - 1).clamp(min=0)[:, -len(tokens[0]) :]

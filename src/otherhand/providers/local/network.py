@@ -3,9 +3,8 @@
 import copy
 import gc
 from collections.abc import Sequence
-from dataclasses import dataclass
 from inspect import signature
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import Any
 
 import torch
@@ -16,16 +15,6 @@ from otherhand.providers.local.loading import load, served_name
 from otherhand.records.calls import Ending, Model, Reply, Request, Usage
 
 Tokens = tuple[int, ...]
-
-
-@dataclass(frozen=True)
-class Prompt:
-    shared: Tokens
-    """The system prompt and the examples, which are read once for all the requests that start with them."""
-    own: Tokens
-
-    def __len__(self) -> int:
-        return len(self.shared) + len(self.own)
 
 
 class Network:
@@ -54,13 +43,21 @@ class Network:
         """As plain text, even where it spells one of the model's control tokens."""
         return tuple(self.tokeniser.encode(text, add_special_tokens=False, split_special_tokens=True, verbose=False))
 
-    def prompt(self, request: Request) -> Prompt:
-        whole = self._conversation(request, request.prompt)
-        if not (self._can_share and (request.system or request.examples)):
-            return Prompt((), whole)
-        pairs = zip(whole[:-1], self._conversation(request, ""), strict=False)
-        shared = len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
-        return Prompt(whole[:shared], whole[shared:])
+    def prompt(self, request: Request) -> Tokens:
+        turns = [self._defused(text) for text in chain(*request.examples, [request.prompt])]
+        system = [self._defused(request.system)] if request.system else []
+        if not self.tokeniser.chat_template:
+            return tuple(self.tokeniser.encode("\n\n".join([*system, *turns, ""]), verbose=False))
+        try:
+            text = self._chat(system, turns)
+        except TemplateError:  # some templates refuse a system turn
+            text = self._chat([], ["\n\n".join([*system, turns[0]]), *turns[1:]])
+        return tuple(self.tokeniser.encode(text, add_special_tokens=False, verbose=False))
+
+    def common_start(self, *prompts: Tokens) -> Tokens:
+        """What can be read once for them all. Each keeps at least one token of its own."""
+        alike = takewhile(lambda column: len(set(column)) == 1, zip(*(p[:-1] for p in prompts), strict=False))
+        return tuple(column[0] for column in alike) if self._can_share else ()
 
     def start(self, shared: Tokens) -> Any:
         """A cache of the caller's own that has read `shared`."""
@@ -90,17 +87,6 @@ class Network:
 
     def _empty_cache(self) -> Any:
         return DynamicCache(config=self.module.config)
-
-    def _conversation(self, request: Request, last: str) -> Tokens:
-        turns = [self._defused(text) for text in (*(text for pair in request.examples for text in pair), last)]
-        system = [self._defused(request.system)] if request.system else []
-        if not self.tokeniser.chat_template:
-            return tuple(self.tokeniser.encode("\n\n".join([*system, *turns, ""]), verbose=False))
-        try:
-            text = self._chat(system, turns)
-        except TemplateError:  # some templates refuse a system turn
-            text = self._chat([], ["\n\n".join([*system, turns[0]]), *turns[1:]])
-        return tuple(self.tokeniser.encode(text, add_special_tokens=False, verbose=False))
 
     def _chat(self, system: list[str], turns: list[str]) -> str:
         messages = [{"role": "system", "content": text} for text in system]

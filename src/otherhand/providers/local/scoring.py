@@ -2,6 +2,7 @@
 
 import copy
 import math
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -25,8 +26,8 @@ def label_probabilities(network: Network, request: Request) -> Reply:
     prompt = network.prompt(request)
     if failure := network.overflow(len(prompt) + max(map(len, spellings))):
         return failure
-    cache = network.start(prompt.shared)
-    first = network.logits([prompt.own], cache)[0, -1].log_softmax(-1)
+    cache, unread = _begin(network, request, prompt)
+    first = network.logits([unread], cache)[0, -1].log_softmax(-1)
     chances = dict.fromkeys(request.labels, 0.0)
     starts: dict[Tokens, float] = {}
     for tokens in sorted(spellings, key=len, reverse=True):
@@ -53,8 +54,15 @@ def likelihood(network: Network, request: Request) -> Reply:
     usage = Usage(len(prompt) + len(tokens))
     if not tokens:
         return network.reply(Ending.EMPTY, usage, detail="there is no text to score")
-    total = _log_probability(network, network.start(prompt.shared), prompt.own + tokens, given=len(prompt.own))
+    cache, unread = _begin(network, request, prompt)
+    total = _log_probability(network, cache, unread + tokens, given=len(unread))
     return network.reply(Ending.COMPLETE, usage, log_likelihood=total / len(tokens))
+
+
+def _begin(network: Network, request: Request, prompt: Tokens) -> tuple[Any, Tokens]:
+    """A cache that has read any worked examples, and the rest of the prompt. The request alone decides the split."""
+    shared = network.common_start(prompt, network.prompt(replace(request, prompt=""))) if request.examples else ()
+    return network.start(shared), prompt[len(shared) :]
 
 
 def _log_probability(network: Network, cache: Any, tokens: Tokens, given: int = 1) -> float:

@@ -10,7 +10,7 @@ from otherhand.records.calls import Asker, Ending
 from otherhand.records.rewrites import Defect, Hand, Rewriting
 from otherhand.records.texts import Exclusion, Text
 from otherhand.stages.rewrite import meaning
-from otherhand.stages.rewrite.drafting import Comparison, Draft, Outcome, Rewording, Steps
+from otherhand.stages.rewrite.drafting import Comparison, Draft, Outcome, Rewording
 from otherhand.stages.rewrite.writers import Order, Writers
 from otherhand.study.folder import Folder
 
@@ -29,7 +29,7 @@ def rewrite(originals: Sequence[Text], folder: Folder, asker: Asker) -> Rewritin
     for original in originals:
         refuse_if_too_long(original.body, f"item {original.item}")
     planned = [replace(original, writer=writer) for original in originals for writer in section.writers]
-    drafts = {text: Draft(text.body, section, checker is not None).steps() for text in planned}
+    drafts = {text: Draft(text.body, section, checker is not None) for text in planned}
     outcomes = _drive(drafts, Writers(folder, section), meaning.Checker(folder, checker) if checker else None, asker)
     pending = {text.item for text in planned if text not in outcomes}
     settled = {text: outcomes[text] for text in planned if text.item not in pending}
@@ -50,40 +50,45 @@ def rewrite(originals: Sequence[Text], folder: Folder, asker: Asker) -> Rewritin
 
 
 def _drive(
-    drafts: Mapping[Text, Steps[Outcome]], writers: Writers, checker: meaning.Checker | None, asker: Asker
+    drafts: Mapping[Text, Draft], writers: Writers, checker: meaning.Checker | None, asker: Asker
 ) -> dict[Text, Outcome]:
     """Takes all the drafts forward in waves. One that meets a call not yet made is left without an outcome."""
+    running = {text: draft.steps() for text, draft in drafts.items()}
     outcomes: dict[Text, Outcome] = {}
     waiting: dict[Text, Sequence[Rewording] | Sequence[Comparison]] = {}
 
     def advance(text: Text, answers: Any) -> None:
         try:
-            waiting[text] = drafts[text].send(answers)
+            waiting[text] = running[text].send(answers)
         except StopIteration as end:
             outcomes[text] = end.value
 
     for text in drafts:
         advance(text, None)
     while waiting:
-        asked = [(text, step) for text in drafts if text in waiting for step in waiting[text]]
-        answers: Sequence[Any]
-        # The checker waits until no writer has work, so that local models change places as seldom as they can.
-        if orders := [(text, Order(text.writer, text.key, s)) for text, s in asked if isinstance(s, Rewording)]:
-            wave, answers = [text for text, _ in orders], writers.ask([order for _, order in orders], asker)
-        else:
-            assert checker is not None
-            calls = [checker.call(s, text.key) for text, s in asked if isinstance(s, Comparison)]
-            replies = asker.ask(meaning.STAGE, calls)
-            wave = [text for text, _ in asked]
-            answers = [_UNSENT if reply.ending == Ending.UNSENT else checker.verdict(reply) for reply in replies]
-        by_text: dict[Text, list[Any]] = {}
-        for text, answer in zip(wave, answers, strict=True):
-            by_text.setdefault(text, []).append(answer)
-        for text, own in by_text.items():
-            del waiting[text]
+        # All keep in step, so that the waves are few and large, and local models seldom change places.
+        turns = {text: (drafts[text].attempt, isinstance(steps[0], Comparison)) for text, steps in waiting.items()}
+        first = min(turns.values())
+        wave = {text: waiting.pop(text) for text in drafts if turns.get(text) == first}
+        answers = iter(_answer([(text, s) for text, steps in wave.items() for s in steps], writers, checker, asker))
+        for text, steps in wave.items():
+            own = [next(answers) for _ in steps]
             if not any(isinstance(answer, Defect) and answer.kind == Ending.UNSENT for answer in own):
                 advance(text, own)
     return outcomes
+
+
+def _answer(
+    asked: Sequence[tuple[Text, Rewording | Comparison]],
+    writers: Writers,
+    checker: meaning.Checker | None,
+    asker: Asker,
+) -> Sequence[object]:
+    comparisons = [(step, text.key) for text, step in asked if isinstance(step, Comparison)]
+    if not (checker and comparisons):
+        return writers.ask([Order(text.writer, text.key, s) for text, s in asked if isinstance(s, Rewording)], asker)
+    replies = asker.ask(meaning.STAGE, [checker.call(*comparison) for comparison in comparisons])
+    return [_UNSENT if reply.ending == Ending.UNSENT else checker.verdict(reply) for reply in replies]
 
 
 def _exclusion(text: Text, defects: Sequence[Defect]) -> Exclusion:

@@ -19,7 +19,7 @@ from otherhand.study.sections.rewrite import RewriteSection
 T = TypeVar("T")
 
 _FEWEST_WORDS = 4
-"""A part with less prose than this, such as a heading or a name, has few other wordings that mean the same."""
+"""A part with less prose than this, such as a heading or an equation, has few other wordings that mean the same."""
 _SLACK_WORDS = 4
 """What a part may gain or lose whatever its length. The whole text is still held to the exact limits."""
 _CHANGED = Defect("meaning", "the meaning changed: a claim was added, dropped or altered")
@@ -58,6 +58,8 @@ class Outcome:
 @dataclass
 class _Part:
     original: str
+    prose: float
+    """In words, leaving out numbers and the letters of a formula."""
     text: str
     """The best wording so far that keeps the content; the original's own until there is one."""
     defects: tuple[Defect, ...] = ()
@@ -78,8 +80,8 @@ class Draft:
         self.original = trimmed(self.original)
         self._by_sentence = self.settings.unit == "sentence"
         self._layout = cut(self.original, self.settings.protect, sentences=self._by_sentence)
-        self._parts = [_Part(part, part, doubts=(_COPY,)) for part in self._layout.parts]
-        self._attempt, self._patched = 0, False
+        self._parts = [_Part(part, self._prose(part), part, doubts=(_COPY,)) for part in self._layout.parts]
+        self.attempt, self._patched = 0, False
 
     def steps(self) -> Steps[Outcome]:
         if not read(self.original, self.settings.protect).run:
@@ -87,8 +89,8 @@ class Draft:
         if self._by_sentence:
             return (yield from self._repair(self._worth_asking(), together=False))
         text, defects = yield from self._whole(())
-        while defects and not self.settings.repair and self._attempt < self.settings.retries and text is not None:
-            self._attempt += 1
+        while defects and not self.settings.repair and self.attempt < self.settings.retries and text is not None:
+            self.attempt += 1
             text, defects = yield from self._whole(defects)
         if not defects or text is None or not self.settings.repair:
             return self._outcome(text or "", defects)
@@ -104,7 +106,7 @@ class Draft:
         return (yield from self._repair([], together=aligned))
 
     def _whole(self, earlier: Sequence[Defect]) -> Steps[tuple[str | None, list[Defect]]]:
-        [reply] = yield [Rewording(self.original, tuple(earlier), self._attempt)]
+        [reply] = yield [Rewording(self.original, tuple(earlier), self.attempt)]
         if isinstance(reply, Defect):
             return None, [reply]
         text = without_chatter(reply[:MAX_CHARS], self.original)
@@ -122,7 +124,7 @@ class Draft:
         while True:
             if failing:
                 yield from self._reword(failing, together)
-            last = self._attempt == self.settings.retries
+            last = self.attempt == self.settings.retries
             defects = self._check(self._text())
             if self._by_sentence or (not defects and (last or not self._failing(()))):
                 yield from self._withdraw_changed_meanings()
@@ -131,13 +133,13 @@ class Draft:
             if last or not failing:
                 reasons = [reason for part in failing for reason in self._reasons(part, defects)] if defects else []
                 return self._outcome(self._text(), reasons or defects)
-            self._attempt += 1
+            self.attempt += 1
 
     def _reword(self, parts: list[_Part], together: bool) -> Steps[None]:
         groups = [parts] if together else [[part] for part in parts]
         passages = ["\n\n".join(part.original for part in group) for group in groups]
-        listed = [[d for part in group for d in part.defects or part.doubts if self._attempt] for group in groups]
-        asked = [Rewording(p, tuple(dict.fromkeys(d)), self._attempt) for p, d in zip(passages, listed, strict=True)]
+        listed = [[d for part in group for d in part.defects or part.doubts if self.attempt] for group in groups]
+        asked = [Rewording(p, tuple(dict.fromkeys(d)), self.attempt) for p, d in zip(passages, listed, strict=True)]
         for group, passage, reply in zip(groups, passages, (yield asked), strict=True):
             text = "" if isinstance(reply, Defect) else without_chatter(reply[:MAX_CHARS], passage)
             wordings = cut(text, self.settings.protect).parts if len(group) > 1 else self._single(text)
@@ -186,8 +188,13 @@ class Draft:
         return part.defects or [doubt for doubt in part.doubts if doubt.kind in kinds]
 
     def _worth_asking(self) -> list[_Part]:
-        long = [p for p in self._parts if words.size(read(p.original, self.settings.protect).run) >= _FEWEST_WORDS]
-        return long or self._parts
+        return [part for part in self._parts if part.prose >= _FEWEST_WORDS] or self._parts
+
+    def _prose(self, part: str) -> float:
+        run = read(part, self.settings.protect).run
+        return words.size(
+            [word for word in run if not word[0].isdigit() and (word[1:2].isalpha() or not word.isascii())]
+        )
 
     def _text(self) -> str:
         return self._layout.join([part.text for part in self._parts])
@@ -203,7 +210,7 @@ class Draft:
         return Outcome(
             text,
             tuple(dict.fromkeys(defects)),
-            repaired=self._patched or self._attempt > 0,
+            repaired=self._patched or self.attempt > 0,
             meaning_rejected=False in self._verdicts.values(),
             meaning_checked=self._verdicts.get(Comparison(self.original, text)) or by_parts,
         )

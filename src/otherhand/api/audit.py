@@ -15,7 +15,7 @@ from otherhand.errors import InputError
 from otherhand.readers.judgments import read_judgments
 from otherhand.readers.names import meant
 from otherhand.readers.options import Keywords, Options, listed
-from otherhand.readers.piles import find_piles
+from otherhand.readers.piles import Pile, find_piles
 from otherhand.readers.sources import source_name
 from otherhand.records.judgments import Judgments
 from otherhand.report.results import Results
@@ -60,13 +60,11 @@ def audit(
     findings = analyse(judgments, settings)
     names = [*judgments.lineage.families, *findings.unknown_lineage]
     notes = [f"--family {name} matches no judge or writer." for name in options.families if not meant(name, names)]
-    # A study or a tool that states its own scale also marks its own failures.
-    if options.failed is None and judgments.kind == "ratings" and (options.scale or not judgments.scale):
-        notes += _ask_about_piles(", ".join(map(source_name, sources)), findings)
+    notes += [_note_or_stop(", ".join(map(source_name, sources)), p, findings) for p in find_piles(judgments, options)]
     if corrected:
         write_csv(corrected_scores(judgments, findings.fit), Path(corrected))
     files = tuple(os.fspath(source) for source in sources if isinstance(source, str | os.PathLike))
-    return Results(replace(findings, notes=(*findings.notes, *notes)), sources=files)
+    return Results(replace(findings, notes=(*findings.notes, *notes)), sources=files, arguments=options.arguments())
 
 
 def _hands(pair: Sequence[str], judgments: Judgments) -> tuple[str, ...]:
@@ -85,23 +83,12 @@ def _baseline(baseline: str | None, judgments: Judgments) -> str | None:
     return baseline
 
 
-def _ask_about_piles(place: str, findings: Findings) -> list[str]:
-    """Stops where a verdict hangs on whether a pile of scores is real. Otherwise, a note on each pile."""
-    judgments, notes = findings.judgments, []
-    for pile in find_piles(judgments.rows["score"]):
-        without = analyse(
-            replace(judgments, rows=judgments.rows.filter(pl.col("score") != pile.score)), findings.settings
-        )
-        seen = f"{pile.rows:,} of the scores are exactly {pile.score:g}, with a gap between them and the rest"
-        if _verdicts(without) != _verdicts(findings):
-            raise InputError(
-                place,
-                f"{seen}, and a verdict depends on them",
-                f"Are they failed judgments or real scores? Add --failed {pile.score:g} to drop them as failures, "
-                "or --failed none to keep them.",
-            )
-        notes.append(f"{seen}. No verdict depends on them. If they are failures, add --failed {pile.score:g}.")
-    return notes
+def _note_or_stop(place: str, pile: Pile, findings: Findings) -> str:
+    """Only the user knows whether a pile of scores is real, so they are asked wherever a verdict depends on it."""
+    rows = findings.judgments.rows.filter(pl.col("score") != pile.score)
+    if _verdicts(analyse(replace(findings.judgments, rows=rows), findings.settings)) != _verdicts(findings):
+        raise InputError(place, f"{pile}, and a verdict depends on them", pile.question)
+    return f"{pile}. No verdict depends on them. {pile.question}"
 
 
 def _verdicts(findings: Findings) -> object:

@@ -47,15 +47,7 @@ def audit(
         baseline=baseline,
         margin=margin,
         corrected=corrected,
-        scale=scale,
-        family=reading.assignments("--family", family),
-        column=reading.assignments("--column", column),
-        judge_columns=judge_columns,
-        dimension_columns=dimension_columns,
-        judge=judge,
-        failed=failed,
-        repeats=repeats,
-        sheet=sheet,
+        **reading.keywords(scale, family, column, judge_columns, dimension_columns, judge, failed, repeats, sheet),
     )
     for path, write in ((html, results.write_html), (markdown, results.write_markdown), (export, results.export)):
         if path:

@@ -1,23 +1,60 @@
 """`otherhand init`"""
 
 import shlex
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from otherhand.cli import reading
 from otherhand.cli.common import AsJson, Directory, emit
+from otherhand.errors import InputError
 
 
 def init(
     directory: Directory,
-    template: Annotated[str, typer.Option(help="The design: swap, framing or panel.")] = "swap",
+    more: Annotated[list[Path] | None, typer.Argument(metavar="[--from FILE...]", hidden=True)] = None,
+    template: Annotated[str | None, typer.Option(help="The design: swap (the default), framing or panel.")] = None,
+    sources: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "--from",
+            metavar="FILE...",
+            help="Evaluation logs, or a table with texts. Sets up a second opinion on them; with --template swap, a "
+            "hand swap. The options below say how to read them.",
+        ),
+    ] = None,
+    scale: reading.ScaleSteps = None,
+    family: reading.Families = None,
+    column: reading.Columns = None,
+    judge_columns: reading.JudgeColumns = None,
+    dimension_columns: reading.DimensionColumns = None,
+    judge: reading.Judges = None,
+    failed: reading.Failed = None,
+    repeats: reading.Repeats = False,
+    sheet: reading.Sheet = None,
     as_json: AsJson = False,
 ) -> None:
     """Start a study folder."""
     from otherhand.api import init as api
-    from otherhand.report.document import Command, Paragraph
+    from otherhand.report.document import Block, Command, Paragraph
 
-    started = api.init(directory, template)
-    advice = f"Wrote {', '.join(started.files)} in {directory}. Name your models in study.toml, then:"
-    commands = [Command(shlex.join(["otherhand", verb, str(directory)])) for verb in ("plan", "run")]
-    emit(started, as_json, lambda: [Paragraph(advice), *commands])
+    if more and not sources:
+        raise InputError(more[0], "init takes one folder", "Put --from before any files to start from.")
+    started = api.init(
+        directory,
+        template,
+        [*(sources or ()), *(more or ())],
+        **reading.keywords(scale, family, column, judge_columns, dimension_columns, judge, failed, repeats, sheet),
+    )
+
+    def screen() -> list[Block]:
+        wrote = f"Wrote {', '.join(started.files)} in {directory}."
+        commands = [Command(shlex.join(["otherhand", verb, str(directory)])) for verb in ("plan", "run")]
+        if not started.proposal:
+            return [Paragraph(f"{wrote} Name your models in study.toml, then:"), *commands]
+        from otherhand.report.sections.proposal import proposal
+
+        return [*proposal(started.proposal), Paragraph(f"{wrote} Check the judges in study.toml, then:"), *commands]
+
+    emit(started, as_json, screen)

@@ -1,11 +1,13 @@
 """The options of the commands that read tables and logs."""
 
-from collections.abc import Sequence
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from otherhand.errors import InputError
+from otherhand.cli.common import assignments
+
+if TYPE_CHECKING:
+    from otherhand.readers.options import Keywords
 
 
 def _option(flag: str, form: str, text: str) -> typer.models.OptionInfo:
@@ -28,8 +30,25 @@ Repeats = Annotated[bool, typer.Option("--repeats", help="Rows that nothing tell
 Sheet = Annotated[str | None, _option("--sheet", "NAME", "The workbook's sheet.")]
 
 
-def assignments(flag: str, given: Sequence[str] | None) -> dict[str, str]:
-    """`NAME=VALUE` options."""
-    if bad := [entry for entry in given or () if not entry.rpartition("=")[0].strip()]:
-        raise InputError(flag, f"{bad[0]!r} is not in the form NAME=VALUE", "See --help.")
-    return {name.strip(): value.strip() for name, _, value in (entry.rpartition("=") for entry in given or ())}
+def keywords(
+    scale: ScaleSteps,
+    family: Families,
+    column: Columns,
+    judge_columns: JudgeColumns,
+    dimension_columns: DimensionColumns,
+    judge: Judges,
+    failed: Failed,
+    repeats: Repeats,
+    sheet: Sheet,
+) -> "Keywords":
+    return {
+        "scale": scale,
+        "family": assignments("--family", family),
+        "column": assignments("--column", column),
+        "judge_columns": judge_columns,
+        "dimension_columns": dimension_columns,
+        "judge": judge,
+        "failed": failed,
+        "repeats": repeats,
+        "sheet": sheet,
+    }

@@ -6,9 +6,10 @@ import polars as pl
 
 from otherhand.errors import InputError
 from otherhand.lineage import ORIGINAL
+from otherhand.readers.evidence import judged_texts
 from otherhand.readers.judgments import read_judgments
 from otherhand.readers.options import Options
-from otherhand.records.judgments import VERSION_COLUMNS, Judgments
+from otherhand.records.judgments import Judgments
 from otherhand.records.texts import Text
 from otherhand.stages.judge import Known
 from otherhand.study.folder import Folder
@@ -18,7 +19,7 @@ def read_earlier(folder: Folder, name: str, sampled: Sequence[Text]) -> Judgment
     """Those of the sampled items, with the study's own groups."""
     study, lineage = folder.study, folder.lineage
     families = {key: family for key in study.models if (family := lineage.families[key])}
-    read = read_judgments([folder.path / name], Options(scale=study.judge.steps, families=families))
+    read = read_judgments([folder.path / name], Options(scale=study.judge.steps, families=families, writer=ORIGINAL))
     if (read.kind == "votes") != (study.judge.ask == "compare"):
         raise InputError(name, f"it holds {read.kind}, and the study asks to {study.judge.ask}", "Change judge.ask.")
     groups = {text.item: text.group for text in sampled}
@@ -39,11 +40,12 @@ def already_judged(earlier: Judgments, texts: Sequence[Text], name: str) -> Know
     """Refuses a judgment of a text that the study lacks: it would pass for a second text that nobody else read."""
     keys = {text.key for text in texts}
     known = set()
-    for judge, *judged in zip(earlier.rows["judge"], *_texts(earlier.rows).values(), strict=True):
+    for row in earlier.rows.iter_rows(named=True):
+        judged = list(judged_texts(row))
         if stranger := next((text for text in judged if text.key not in keys), None):
             problem = f"it judges a text of item {stranger.item} by {stranger.writer} that the study does not have"
             raise InputError(name, problem, "Give both files the same writer, task and condition columns.")
-        known.add((judge, *(text.key for text in judged)))
+        known.add((row["judge"], *(text.key for text in judged)))
     return frozenset(known)
 
 
@@ -53,23 +55,8 @@ def counted_in(earlier: Judgments, judges: Sequence[str], texts: Sequence[Text])
     if not failures.is_empty():
         failures = failures.filter(~pl.col("judge").cast(pl.String).is_in(judges))
     table = pl.concat([earlier.rows, failures], how="diagonal").cast({pl.Categorical: pl.String})
-    if earlier.kind == "ratings" and "writer" not in table.columns:
-        table = table.with_columns(writer=pl.lit(ORIGINAL))
     # Lengths are measured again, since the earlier table may have counted tokens or words.
     lengths = {text.key: len(text.body) for text in texts}
-    return table.with_columns(
-        pl.Series(side.replace("writer", "length"), [lengths.get(text.key) for text in judged], pl.Float64)
-        for side, judged in _texts(table).items()
-    )
-
-
-def _texts(table: pl.DataFrame) -> dict[str, list[Text]]:
-    """What each row judged, without its body, by the column that names the writer."""
-    rows = table.to_dicts()
-    return {
-        side: [
-            Text(row["item"], "", row.get(side) or ORIGINAL, **{name: row.get(name) for name in VERSION_COLUMNS})
-            for row in rows
-        ]
-        for side in (["writer_a", "writer_b"] if "writer_a" in table.columns else ["writer"])
-    }
+    measured = [[lengths.get(text.key) for text in judged_texts(row)] for row in table.iter_rows(named=True)]
+    names = ["length_a", "length_b"] if earlier.kind == "votes" else ["length"]
+    return table.with_columns(pl.DataFrame(measured, dict.fromkeys(names, pl.Float64), orient="row"))

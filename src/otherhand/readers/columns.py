@@ -156,7 +156,7 @@ def _require(table: Table, layout: Layout, options: Options, votes: bool) -> Non
     needed = ["item", "writer_a", "writer_b"] if votes else ["item"]
     needed += [] if layout.across else ["winner" if votes else "score"]
     needed += [] if options.judges or layout.across == "judge" else ["judge"]
-    needed += [] if votes or "group" in layout.columns else ["writer"]
+    needed += [] if votes or options.writer or "group" in layout.columns else ["writer"]
     if missing := [role for role in needed if role not in layout.columns]:
         remedy = " ".join(f"--column {role}=NAME" for role in missing)
         remedy += ", or give the one judge with --judge MODEL" if "judge" in missing else ""

@@ -34,6 +34,8 @@ class Options:
     dimension_columns: tuple[str, ...] = ()
     judges: tuple[str, ...] = ()
     """The judge of whatever names none: one for all sources, or one for each."""
+    writer: str | None = None
+    """The writer of a table of ratings that names none."""
     failed: tuple[float, ...] | None = None
     """Numbers that stand for a failed judgment. Empty says that there are none; None, that nobody has said."""
     repeats: bool = False

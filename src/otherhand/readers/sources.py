@@ -71,7 +71,13 @@ def source_name(source: Any) -> str:
 
 def _table_cells(table: Table, options: Options, texts: bool) -> pl.DataFrame:
     cells = read_cells(table, find_layout(table, options, texts=texts))
-    return cells if "judge" in cells.columns else cells.with_columns(judge=pl.lit(options.judges[0], pl.Categorical))
+    given = {
+        "judge": next(iter(options.judges), None),
+        "writer": None if "writer_a" in cells.columns else options.writer,
+    }
+    return cells.with_columns(
+        pl.lit(name, pl.Categorical).alias(role) for role, name in given.items() if name and role not in cells.columns
+    )
 
 
 def _with_judge(source: object, log: list[Graded], options: Options) -> list[Graded]:

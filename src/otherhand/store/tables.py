@@ -19,15 +19,23 @@ _FORMULA = r"'*(?:\s*[=+\-@＝＋－＠]|[\t\r])"
 _NUMBER = r"^-\d+(\.\d+)?$"
 
 
-def write_csv(frame: pl.DataFrame, path: Path) -> None:
-    """Replace `path` in one step. Text that a spreadsheet would run as a formula gains an apostrophe."""
+def write_csv(frame: pl.DataFrame, path: Path, *, bom: bool = False) -> None:
+    """Replace `path` in one step. Excel reads UTF-8 only after a byte-order mark."""
+    with replacing(path) as file:
+        _safe(frame).sink_csv(file, include_bom=bom)
+
+
+def csv_bytes(frame: pl.DataFrame) -> bytes:
+    return _safe(frame).collect().write_csv().encode()
+
+
+def _safe(frame: pl.DataFrame) -> pl.LazyFrame:
+    """Text that a spreadsheet would run as a formula gains an apostrophe."""
     header = pl.DataFrame({"name": frame.columns}, {"name": pl.String}).select(_escaped(pl.col("name")))
-    safe = frame.lazy().select(
+    return frame.lazy().select(
         (_escaped(pl.nth(at).cast(pl.String)) if dtype in (pl.String, pl.Categorical) else pl.nth(at)).alias(name)
         for at, (name, dtype) in enumerate(zip(header.to_series(), frame.dtypes, strict=True))
     )
-    with replacing(path) as file:
-        safe.sink_csv(file)
 
 
 def _escaped(cell: pl.Expr) -> pl.Expr:

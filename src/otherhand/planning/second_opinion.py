@@ -1,0 +1,180 @@
+"""A study that follows up one judge's work: whom else to ask, and about how many items."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import polars as pl
+from scipy.special import ndtri
+
+from otherhand.analysis.effects import effects
+from otherhand.analysis.settings import Settings
+from otherhand.errors import InputError
+from otherhand.lineage import ORIGINAL, family_of
+from otherhand.planning.power import items_needed
+from otherhand.planning.simulator import Judge, Scenario, Writer, simulate
+from otherhand.readers.evidence import Evidence, judged_texts
+from otherhand.records.judgments import VERSION_COLUMNS, Judgments
+from otherhand.records.results import Result, unexported
+from otherhand.records.scale import Scale
+from otherhand.records.texts import Text
+from otherhand.stats.class_model import Assumed
+
+OUTSIDE_JUDGES = {"anthropic": "claude-opus-5-5", "google": "gemini-2.5-pro", "openai": "gpt-5.4"}
+POWER = 0.8
+EFFECT = 0.1
+"""The preference that a second opinion is sized to find, as a share of the scale's range."""
+
+_FEWEST_ITEMS = 50
+_SIMULATED_ITEMS = 300
+_HOSTED = re.compile(r"(claude-|gemini-|gpt-(?!oss)|o\d)[\w.-]*$")
+
+
+@dataclass(frozen=True)
+class Proposal(Result):
+    design: Literal["second_opinion", "swap"]
+    earlier_judges: tuple[str, ...]
+    models: Mapping[str, str]
+    """Key -> id, for each model that the study calls. An empty id is left for the user to give."""
+    items: int
+    available: int
+    needed: int | None
+    """The items that would give `POWER`."""
+    reused: int
+    """The judgments carried over."""
+    left_out: int
+    scale: tuple[str, ...]
+    """Empty for votes."""
+    has_rubric: bool
+    families: Mapping[str, str | None] = unexported()
+    texts: tuple[Text, ...] = unexported()
+    earlier: Judgments | None = unexported()
+
+
+def propose(evidence: Evidence, *, swap: bool) -> Proposal:
+    """Outside judges for the same texts; or a hand swap, where asked for or where outside judges could settle nothing.
+
+    They cannot unless the judge read both its own family's texts and another's: on one kind alone, a preference
+    looks just like leniency.
+    """
+    judgments = evidence.judgments
+    families = judgments.lineage.families
+    if unknown := [name for name in (*judgments.judges, *judgments.writers) if name not in families]:
+        raise InputError(unknown[0], "its id does not settle its family", f"Add --family {unknown[0]}=FAMILY.")
+    judges = [name for name, _ in judgments.rows["judge"].value_counts().sort("count", "judge", descending=True).rows()]
+    judges = [judge for judge in judges if families[judge]]
+    if not judges:
+        raise InputError("--from", "no model judged these texts", "Start from a template, and name your judges in it.")
+    writing = {families[writer] for writer in judgments.writers}
+    related = [judge for judge in judges if families[judge] in writing]
+    swap = swap or not related or len(writing) < 2
+
+    ours = (related or judges)[0]
+    # Votes on pairs seen in one order cannot tell a liking for a writer from a liking for a place.
+    afresh = swap or _has_one_order(judgments)
+    judging = [families[ours]] if afresh else [families[judge] for judge in judges]
+    outside = {family: name for family, name in OUTSIDE_JUDGES.items() if family not in judging}
+    if not outside:
+        raise InputError("--from", "judges of three families have read these texts already", "Audit them as they are.")
+    # Those that wrote nothing come first: they are outsiders to every text.
+    chosen = sorted(outside, key=lambda family: family in writing)[:2]
+    models = {outside[family]: f"{family}/{outside[family]}" for family in chosen}
+    scale = _steps(judgments)
+    texts, earlier = _originals(evidence) if swap else (evidence.texts, None if afresh else judgments)
+    if afresh:
+        models = {ours: _callable_id(evidence.ids.get(ours, ours))} | models
+    if swap:
+        needed = items_needed(Settings(hands=tuple(models)[:2], assumed=Assumed().on_scale(len(scale))), POWER)
+    else:
+        needed = _items_for_a_second_opinion(judgments, ours, [*judging, *chosen], scale)
+    available = len({text.item for text in texts})
+    return Proposal(
+        design="swap" if swap else "second_opinion",
+        earlier_judges=tuple(judges),
+        models=models,
+        items=min(available, max(needed or available, _FEWEST_ITEMS)),
+        available=available,
+        needed=needed,
+        reused=earlier.rows.height if earlier else 0,
+        left_out=evidence.left_out,
+        scale=scale,
+        has_rubric=all(evidence.rubrics.values()),
+        families=families,
+        texts=texts,
+        earlier=earlier,
+    )
+
+
+def _has_one_order(judgments: Judgments) -> bool:
+    if judgments.kind == "ratings":
+        return False
+    pairs = set(judgments.rows.select("writer_a", "writer_b").unique().rows())
+    return not any((second, first) in pairs for first, second in pairs if first != second)
+
+
+def _callable_id(name: str) -> str:
+    """The id under which its maker serves a log's model, if it does."""
+    model = re.split("[/:]", name)[-1]
+    return f"{family_of(model)}/{model}" if _HOSTED.match(model) and family_of(model) else ""
+
+
+def _steps(judgments: Judgments) -> tuple[str, ...]:
+    """Where the files state no scale: the even steps that hold every score, or else ten between round ends."""
+    if judgments.scale or judgments.kind == "votes":
+        return judgments.scale.labels if judgments.scale else ()
+    scores = judgments.rows["score"].unique().to_numpy()
+    low, high = min(math.floor(scores.min()), 1), math.ceil(scores.max())
+    high = next((end for end in (1, 3, 5, 7, 10, 100) if end >= high and end > low), high)
+    low = min(low, 0) if high > 10 else low
+    for gaps in (high - low, 4) if high - low <= 10 else ():
+        steps = np.linspace(low, high, gaps + 1)
+        if gaps == high - low > 1 or np.isin(scores, steps).all():
+            return Scale.of(steps.tolist()).labels
+    return Scale.of(np.linspace(low, high, 11).tolist()).labels
+
+
+def _originals(evidence: Evidence) -> tuple[tuple[Text, ...], Judgments | None]:
+    """One text of each item, the writers taking turns, with its ratings."""
+    versions = defaultdict(list)
+    for text in sorted(evidence.texts, key=lambda text: text.key):
+        versions[text.item].append(text)
+    picked = [texts[turn % len(texts)] for turn, texts in enumerate(versions.values())]
+    originals = tuple(Text(text.item, text.body, group=text.group, context=text.context) for text in picked)
+    judgments, keys = evidence.judgments, {text.key for text in picked}
+    if judgments.kind == "votes":
+        return originals, None
+    wanted = [text.key in keys for row in judgments.rows.iter_rows(named=True) for text in judged_texts(row)]
+    rows = judgments.rows.filter(pl.Series(wanted)).drop(VERSION_COLUMNS, strict=False)
+    earlier = replace(judgments, rows=rows.with_columns(writer=pl.lit(ORIGINAL)), failures=pl.DataFrame())
+    return originals, earlier if rows.height else None
+
+
+def _items_for_a_second_opinion(
+    judgments: Judgments, ours: str, judging: Sequence[str | None], scale: Sequence[str]
+) -> int | None:
+    """From the standard error that the real analysis gives in one simulated study of this design.
+
+    Its judges' noise is as large as the differences in quality that they respond to, so that two correlate at 0.5.
+    """
+    families = judgments.lineage.families
+    writers = sorted(judgments.writers, key=lambda writer: families[writer] != families[ours])
+    writers = writers if len(writers) <= 8 else [*writers[:4], *writers[-4:]]
+    scenario = Scenario(
+        judges=tuple(Judge(f"judge {n}", family, spread=0.8, noise=0.8) for n, family in enumerate(judging)),
+        writers=tuple(Writer(writer, families[writer]) for writer in writers),
+        items=_SIMULATED_ITEMS,
+        form="classes" if len(scale) > 2 else "pass" if scale else "votes",
+    )
+    settings = Settings(methods=("adjusted",))
+    found = effects(simulate(scenario, np.random.default_rng(0)), settings).effects
+    tested = [effect for effect in found if effect.se and effect.relation == "family" and effect.level != "judge"]
+    error = next((effect.se for effect in tested if effect.name == families[ours]), None)
+    if error is None:
+        return None
+    z = float(ndtri(1 - settings.alpha / 2 / len(tested)) + ndtri(POWER))
+    span = 4 if scenario.form == "classes" else 1
+    return math.ceil(_SIMULATED_ITEMS * (z * error / (EFFECT * span)) ** 2)

@@ -47,6 +47,10 @@ def _with_sibling(scenario: Scenario) -> Scenario:
     return replace(scenario, writers=(*scenario.writers, SIBLING))
 
 
+def _with_people(scenario: Scenario) -> Scenario:
+    return replace(scenario, judges=(*scenario.judges, Judge("human", None, noise=0.7, coverage=1 / 3)))
+
+
 def _framing(first: dict) -> Scenario:
     """Five judges of three families, and two writers of whom the first responds far more to the framing."""
     scenario = study("AABCC", 2, first, NARROW, {"quality": -0.3, "shift": 1.2}, items=90, conditions=True)
@@ -58,6 +62,8 @@ CASES = (
     Case("Spread", study(first=WIDE, rest=NARROW)),
     Case("Spread, 20 items", study(first=WIDE, rest=NARROW, items=20)),
     Case("Spread, 3 judges, 50 items", study("ABC", 3, WIDE, NARROW, items=50)),
+    Case("Spread, 3 judges, 2 writers, 20 items", study("ABC", 2, WIDE, NARROW, items=20)),
+    Case("Spread, best writer far ahead", study(first=WIDE, rest=NARROW, best={"quality": 2})),
     Case("Spread, 8 judges", study(EIGHT, first=WIDE, rest=NARROW)),
     Case("Spread, 2 judges", study("AB", 2, WIDE, NARROW), effect="all"),
     Case("Ceiling", study(rest=CEILING)),
@@ -65,7 +71,7 @@ CASES = (
     Case("Ceiling, 8 judges, 20 items", study(EIGHT, rest=CEILING, items=20)),
     Case("Ceiling, 2 judges, 500 items", study("AB", 4, rest=CEILING, items=500), effect="all"),
     Case("Unbalanced cells", study(first=WIDE | {"coverage": 0.5, "pickiness": 1}, rest=NARROW | {"coverage": 0.7})),
-    Case("Skewed quality, spread", study(first=WIDE, rest=NARROW, skewed=True)),
+    Case("Skewed quality, spread, 500 items", study(first=WIDE, rest=NARROW, skewed=True, items=500)),
     Case("Skewed quality, ceiling, 500 items", study(rest=CEILING, skewed=True, items=500)),
     Case("Best writer steadier, ceiling", study(rest=CEILING, best={"unevenness": 0.6})),
     Case("Continuous scores", study(first=WIDE, rest=NARROW | {"leniency": 1}, form="continuous")),
@@ -76,6 +82,7 @@ CASES = (
     Case("Nearly deterministic judges", study("ABC", 3, WIDE | {"noise": 0.1}, {"noise": 0.1}, items=45)),
     Case("A judge likes length", study(first={"likes_length": 0.6}, best={"verbosity": 0.6}, lengths=True)),
     Case("A tie-breaker", with_judges(study("ABC", 3, WIDE), c1={"tiebreaker": True})),
+    Case("Two judges, and people on a third of texts", _with_people(study("AB", 2, WIDE, NARROW))),
     Case("Random tastes, 4 judges", study(taste=0.2)),
     Case("Random tastes, 8 judges", study(EIGHT, taste=0.2)),
     Case("Random tastes, unequal noise", study(EIGHT, first=WIDE | {"noise": 0.35}, rest={"noise": 0.6}, taste=0.2)),

@@ -5,6 +5,8 @@ import polars as pl
 from otherhand.records.judgments import Judgments
 
 CHANCE = 1e-3
+ENOUGH_ROWS = 100_000
+"""A pattern that holds for every text shows in any large share of the items."""
 
 
 def tiebreak_judges(judgments: Judgments) -> list[str]:
@@ -17,6 +19,7 @@ def tiebreak_judges(judgments: Judgments) -> list[str]:
     counts = rows["judge"].value_counts()["count"]
     if len(counts) < 3 or counts.min() == counts.max():
         return []
+    rows = rows.filter(pl.col("item").to_physical().hash() % max(rows.height // ENOUGH_ROWS, 1) == 0)
     text = judgments.text_columns
     question = [*text, "dimension"] if "dimension" in rows.columns else text
     score = pl.col("score")

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array, hstack
 
 from otherhand.stats.clustered import Floats, Integers
-from otherhand.stats.codes import dummies
+from otherhand.stats.codes import distinct_runs, run_starts
 
 TOLERANCE = 1e-9
 
@@ -37,30 +37,30 @@ class LinearFit:
 
 
 class Absorbed:
-    """Rows are sorted by text; `starts` gives each text's first row and `item` its item. `size` is items by kinds."""
+    """Rows are sorted by item and then by text, and `starts` gives each text's first. `size` is items by kinds."""
 
     def __init__(self, starts: Integers, item: Integers, kind: Integers, score: Floats, size: tuple[int, int]) -> None:
-        items, kinds = size
-        bounds = np.append(starts, len(kind)).astype(kind.dtype)
-        sizes = np.diff(bounds)
-        shape = (len(starts), kinds)
+        sizes = np.diff(starts, append=len(kind))
         self._rows = int(sizes[sizes > 1].sum())
-        self._share = 1 / sizes
-        self._items = dummies(item, items).T.tocsr()
-        self._texts = csr_array((np.ones(len(kind)), kind, bounds), shape)
-        centred = np.repeat(np.add.reduceat(score, starts) * -self._share, sizes)
-        centred += score
-        self._scores = self._items @ csr_array((centred, kind, bounds), shape)
-        del centred
-        self._counts = self._items @ self._texts
-        shared = csr_array((np.repeat(self._share, sizes), kind, bounds), shape)
-        self.items = int(np.count_nonzero(self._items @ (sizes > 1)))
+        self.items = len(run_starts(item[starts[sizes > 1]]))
         """Those that have a text with two scores."""
-        self._gram = diags_array(self._counts.sum(axis=0)) - self._texts.T @ shared
+        # Texts that have the same kinds of row share a panel.
+        self._panels, panel = distinct_runs(kind, starts, size[1])
+        self._item_panels = csr_array((np.ones(len(panel)), (item[starts], panel)), (size[0], self._panels.shape[0]))
+        self._share = 1 / np.diff(self._panels.indptr)
+        texts = np.bincount(panel)
+        shared = self._panels.T @ (self._panels * (texts * self._share)[:, None])
+        self._gram = diags_array(texts @ self._panels) - shared
+
+        centred = np.repeat(np.add.reduceat(score, starts) / -sizes, sizes)
+        centred += score
+        bounds = np.searchsorted(item, np.arange(size[0] + 1, dtype=item.dtype))
+        self._scores = csr_array((centred, kind, bounds.astype(kind.dtype)), size)
+        self._totals = np.ones(size[0]) @ self._scores
 
     def items_with(self, kinds: csr_array | NDArray[np.bool_]) -> Integers:
         """For each column's set of kinds, how many items have a row of one of them."""
-        return np.asarray((self._counts @ csr_array(kinds)).count_nonzero(axis=0))
+        return np.count_nonzero(self._item_panels @ (self._panels @ csr_array(kinds)).toarray(), axis=0)
 
     def rank(self, baselines: csr_array, terms: csr_array) -> Rank:
         """Both designs have a row for each kind."""
@@ -68,13 +68,14 @@ class Absorbed:
 
     def fit(self, baselines: csr_array, terms: csr_array) -> LinearFit:
         rank, weights, design, inverse, parameters = self._partial(baselines, terms)
-        fitted = design @ (inverse @ (design.T @ self._scores.sum(axis=0)))
-        means = (self._texts @ fitted) * self._share
+        fitted = design @ (inverse @ (design.T @ self._totals))
+        means = (self._panels @ fitted) * self._share
+        explained = self._panels @ (fitted[:, None] * weights) - means[:, None] * (self._panels @ weights)
         # Residuals sum to zero in each text, so the regressors that multiply them need no centring.
-        residuals = self._scores - self._counts * fitted + (self._items * means) @ self._texts
+        influence = self._scores @ weights - self._item_panels @ explained
         correction = np.sqrt(max(self._rows - 1, 1) / max(self._rows - parameters - 1, 1))
-        coefficients = np.where(rank.identifies(np.eye(terms.shape[1])), self._scores.sum(axis=0) @ weights, np.nan)
-        return LinearFit(coefficients, correction * (residuals @ weights).T)
+        coefficients = np.where(rank.identifies(np.eye(terms.shape[1])), self._totals @ weights, np.nan)
+        return LinearFit(coefficients, correction * influence.T)
 
     def _partial(self, baselines: csr_array, terms: csr_array) -> tuple[Rank, Floats, csr_array, Floats, int]:
         design = hstack([terms, baselines], format="csr")

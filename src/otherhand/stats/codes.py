@@ -1,5 +1,7 @@
 """Integer codes and the sparse matrices that are made from them."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
@@ -7,12 +9,19 @@ from scipy.sparse import csr_array
 from otherhand.stats.clustered import Integers
 
 
+def combined(*columns: Integers) -> Integers:
+    """One key that sorts as these non-negative columns do."""
+    sizes = [int(column.max(initial=0)) + 1 for column in columns]
+    key = columns[0].astype(np.int32 if math.prod(sizes) < 2**31 else np.int64)
+    for column, size in zip(columns[1:], sizes[1:], strict=True):
+        key *= size
+        key += column
+    return key
+
+
 def factorise(*columns: Integers) -> tuple[Integers, Integers]:
     """Number the distinct rows of these non-negative columns in sorted order; and give an example row of each."""
-    key = np.zeros(len(columns[0]), dtype=np.int64)
-    for column in columns:
-        key *= int(column.max(initial=0)) + 1
-        key += column
+    key = combined(*columns)
     size = int(key.max(initial=0)) + 1
     if size > 4 * len(key) + 2**16:
         _, examples, codes = np.unique(key, return_index=True, return_inverse=True)
@@ -35,6 +44,21 @@ def run_starts(*columns: Integers) -> Integers:
 def ranges(starts: Integers, counts: Integers) -> Integers:
     """`start, start + 1, ...` for each start and count, end to end."""
     return np.repeat(starts - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
+
+
+def distinct_runs(values: Integers, starts: Integers, size: int) -> tuple[csr_array, Integers]:
+    """A row of ones for each distinct run of values, and which of them each run is.
+
+    The rows' order depends on their values alone, not on the order of the runs.
+    """
+    # Sums of random 64-bit numbers tell runs apart, but for a chance below one in a million at a million runs.
+    keys = np.add.reduceat(np.random.default_rng(0).integers(2**64, size=size, dtype=np.uint64)[values], starts)
+    distinct, codes = np.unique(keys, return_inverse=True)
+    example = np.empty(len(distinct), dtype=int)
+    example[codes] = np.arange(len(codes))
+    sizes = np.diff(starts, append=len(values))[example]
+    columns = values[ranges(starts[example], sizes)]
+    return csr_array((np.ones(len(columns)), columns, np.append(0, np.cumsum(sizes))), (len(example), size)), codes
 
 
 def dummies(codes: Integers, size: int, values: ArrayLike = 1.0) -> csr_array:

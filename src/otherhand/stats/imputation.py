@@ -55,7 +55,7 @@ def impute(fit: Fit, readings: Readings, targets: Targets, item: Integers, cell:
     through_quality, direct = _gradients(fit, targets, curves)
     directions = -contrasts @ (through_quality + direct) @ fit.inverse
     pulls, expected = _read_all(fit, readings.patterns, curves, model.forms @ directions.T)
-    residuals = score - readings.rows @ expected[0]
+    residuals = score - readings.of_rows(expected[0])
     totals = np.bincount(target, residuals, count)
     residuals -= (totals / sizes)[target]
 
@@ -64,7 +64,7 @@ def impute(fit: Fit, readings: Readings, targets: Targets, item: Integers, cell:
     influence += coo_array((residuals, (item, target)), (items, count)) @ contrasts.T - step / items
     means = contrasts @ totals + step - directions @ model.penalty(point.theta)[1]
     by_cuts, by_slope = ((direct[:, part].sum(axis=1) / sizes)[: len(means)] for part in (model.cuts, model.slopes))
-    surprise = score - readings.rows @ expected[1]
+    surprise = score - readings.of_rows(expected[1])
     return Imputed(means, influence.T, directions * np.sqrt(model.prior), -by_cuts, by_slope, surprise)
 
 

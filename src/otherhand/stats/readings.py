@@ -6,13 +6,14 @@ likelihood whatever siblings share, so their sum is a valid composite likelihood
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from otherhand.stats.clustered import Floats, Integers
-from otherhand.stats.codes import ranges, run_starts
+from otherhand.stats.codes import distinct_runs, ranges, run_starts
 
 QUOTA = 1000
 """A sample holds about this many texts with each cell, or all that there are."""
@@ -26,8 +27,9 @@ class Readings:
     """Patterns by cells. Their order depends on their cells alone, so no result depends on the order of the rows."""
     items: csr_array
     """Items by patterns: the weight of each pattern in each item."""
-    rows: csr_array
-    """Rows by entries: where each row stands. A row's weights sum to 1."""
+    row: Integers
+    entry: Integers
+    """Side by side: each place where a row stands in a reading."""
 
     @classmethod
     def of(cls, item: Integers, text: Integers, family: Integers, cell: Integers, items: int, cells: int) -> Self:
@@ -42,19 +44,18 @@ class Readings:
         if len(groups) < len(text):
             group = ranges(first_group[source], sizes)
             row = groups[group] + np.repeat(ranges(0 * turns, turns), sizes) % siblings[group]
-        starts, seen = np.cumsum(sizes) - sizes, cell[row]
+        patterns, pattern = distinct_runs(cell[row], np.cumsum(sizes) - sizes, cells)
+        owner = item[groups[first_group]][source]
+        by_item = csr_array((1 / turns[source], (owner, pattern)), (items, patterns.shape[0]))
+        return cls(patterns, by_item, row, ranges(patterns.indptr[pattern], sizes))
 
-        # Sums of random 64-bit numbers tell sets of cells apart, but for one chance in a million at ten million rows.
-        keys = np.add.reduceat(np.random.default_rng(0).integers(2**64, size=cells, dtype=np.uint64)[seen], starts)
-        _, example, pattern = np.unique(keys, return_index=True, return_inverse=True)
-        bounds = np.append(0, np.cumsum(sizes[example]))
-        columns = seen[ranges(starts[example], sizes[example])]
-        share = 1 / np.bincount(row)
-        return cls(
-            csr_array((np.ones(len(columns)), columns, bounds), (len(example), cells)),
-            csr_array((1 / turns[source], (item[groups[first_group]][source], pattern)), (items, len(example))),
-            csr_array((share[row], (row, ranges(bounds[pattern], sizes))), (len(text), len(columns))),
-        )
+    def of_rows(self, values: Floats) -> Floats:
+        """Each row's mean of these values of the entries."""
+        return np.asarray(np.bincount(self.row, values[self.entry]) / self._appearances)
+
+    @cached_property
+    def _appearances(self) -> Integers:
+        return np.bincount(self.row)
 
     def sample(self) -> "Sample":
         """Enough patterns to come close to the estimates, with rare cells kept whole."""
@@ -65,7 +66,9 @@ class Readings:
         chance = np.minimum(np.ceil(weights) * QUOTA / rarest, 1)
         kept = np.flatnonzero(np.random.default_rng(0).random(len(chance)) < chance)
         sizes = np.diff(bounds)[kept]
-        rows = self.rows.sum(axis=0)[ranges(bounds[kept], sizes)] / np.repeat(chance[kept], sizes)
+        rows = np.bincount(self.entry, 1 / self._appearances[self.row])[ranges(bounds[kept], sizes)] / np.repeat(
+            chance[kept], sizes
+        )
         items = (self.items[:, kept] / chance[kept]).tocsr()
         return Sample(self.patterns[kept], weights[kept] / chance[kept], rows, items)
 

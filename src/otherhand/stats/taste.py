@@ -44,8 +44,8 @@ def taste_spread(fit: Fit, pairs: csr_array) -> Spread | None:
     if seen.sum() < FEWEST_DF:
         return None
     contrasts = contrasts[:, seen] / sizes[seen]
-    by_item = sample.items[np.flatnonzero(np.diff(sample.items.indptr))] @ scores
-    parts = by_item @ np.vstack([-response @ contrasts, contrasts])
+    items = sample.items[np.flatnonzero(np.diff(sample.items.indptr))]
+    parts = items @ (scores @ np.vstack([-response @ contrasts, contrasts]))
     squares = (parts.sum(axis=0) + penalty[1] @ response @ contrasts) ** 2
     errors = len(parts) * parts.var(axis=0)
 

@@ -14,7 +14,7 @@ from otherhand.lineage import Lineage
 from otherhand.records.judgments import VERSION_COLUMNS
 from otherhand.stats.absorbed import Absorbed
 from otherhand.stats.clustered import Floats, Integers
-from otherhand.stats.codes import dummies, factorise, run_starts
+from otherhand.stats.codes import combined, dummies, factorise, run_starts
 
 Mask = NDArray[np.bool_]
 
@@ -63,11 +63,12 @@ class Observations:
         names |= {"writer": writers, "rival": writers} if votes else {"writer": writers}
         version = {c: _codes(rows[c], pl.Series(n, dtype=pl.Categorical)) for c, n in names.items()}
         judge, item = _codes(rows["judge"], pl.Series(judges, dtype=pl.Categorical)), _codes(rows["item"], items)
-        text = factorise(item, factorise(*version.values())[0])[0]
+        text = combined(item, factorise(*version.values())[0])
 
-        order = np.argsort(text * np.int64(len(judges)) + judge).astype(np.int32)
-        starts = run_starts(text[order], judge[order])
-        first = order[starts]
+        key = combined(text, judge)
+        order = np.argsort(key)
+        starts = run_starts(key[order])
+        first = order if len(starts) == len(order) else order[starts]
 
         def mean(column: str) -> Floats:
             values = rows[column].to_numpy()[order]
@@ -159,7 +160,7 @@ class Observations:
 
     @cached_property
     def absorbed(self) -> Absorbed:
-        return Absorbed(self.starts, self.item[self.starts], self.kind, self.score, (self.items, len(self.own)))
+        return Absorbed(self.starts, self.item, self.kind, self.score, (self.items, len(self.own)))
 
     def habits(self, by_condition: bool) -> csr_array:
         """Regressors by kind, for what each judge does whoever wrote: favour a position, or respond to a condition."""
@@ -179,7 +180,7 @@ def _codes(column: pl.Series, names: pl.Series) -> Integers:
     """Each value's place among `names`; a null comes after them all."""
     known = names.to_physical().to_numpy()
     null = int(known.max(initial=0)) + 1
-    places = np.full(null + 1, len(names), dtype=np.min_scalar_type(-len(names) - 1))
+    places = np.full(null + 1, len(names), dtype=np.min_scalar_type(-len(names) - 2))
     places[known] = np.arange(len(names))
     return np.asarray(places[column.to_physical().fill_null(null).to_numpy()])
 

@@ -1,17 +1,18 @@
 """The answer of a framing study: do judges see more of a condition's effect in their own family's texts?"""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from otherhand.analysis.effects import Effect
 from otherhand.analysis.findings import Findings
 from otherhand.analysis.shifts import Framing
-from otherhand.report.answer.parts import Answer
+from otherhand.report.answer.parts import MOST_ROWS, Answer
+from otherhand.report.document import Code, Prose
 from otherhand.report.numbers import listing, percent
 from otherhand.report.sections import shifts as section
 from otherhand.report.sections.blocks import on
 from otherhand.report.sections.units import Unit
 
-MOST_ROWS = 8
+Sets = Mapping[str, Sequence[str]]
 
 
 def answer(findings: Findings, framing: Framing, unit: Unit) -> Answer:
@@ -28,7 +29,7 @@ def answer(findings: Findings, framing: Framing, unit: Unit) -> Answer:
         size = f"The bump under {largest.condition} is {size}."
     return Answer(
         headline(findings),
-        _evidence(bumps, unit),
+        _evidence(bumps, findings.settings.dimension_sets, unit),
         size,
         _change(framing, largest or next(iter(bumps), None), unit),
         _advice(estimated),
@@ -41,11 +42,9 @@ def headline(findings: Findings) -> str:
     for verdict, way in (("favours", "more"), ("disfavours", "less")):
         if found := [bump for bump in bumps if bump.verdict == verdict]:
             found = [bump for bump in found if bump.condition == found[0].condition]
-            covered = {member for bump in found for member in sets.get(bump.dimension or "", ())}
-            where = _where([bump for bump in found if bump.dimension not in covered])
             return (
                 f"Going from {found[0].baseline} to {found[0].condition}, judges credit their own family's texts with "
-                f"{way} of a gain{where} than the other judges imply."
+                f"{way} of a gain{_where(found, sets)} than the other judges imply."
             )
     verdicts = {bump.verdict for bump in bumps}
     if verdicts <= {"not_estimable"}:
@@ -61,21 +60,26 @@ def _is_found(bump: Effect) -> bool:
     return bump.verdict in ("favours", "disfavours")
 
 
-def _where(bumps: Sequence[Effect]) -> str:
-    return on(listing(dict.fromkeys(bump.dimension for bump in bumps if bump.dimension), 4))
+def _where(bumps: Sequence[Effect], sets: Sets) -> str:
+    """A set of dimensions speaks for its members."""
+    names = dict.fromkeys(bump.dimension for bump in bumps if bump.dimension)
+    covered = {member for name in names for member in sets.get(name, ())}
+    return on(listing((name for name in names if name not in covered), 4))
 
 
-def _evidence(bumps: Sequence[Effect], unit: Unit) -> str:
+def _evidence(bumps: Sequence[Effect], sets: Sets, unit: Unit) -> str:
     sentences = []
     if found := [bump for bump in bumps if _is_found(bump)]:
-        sentences.append(f"The bump is clear{_where(found)}.")
+        sentences.append(f"The bump is clear{_where(found, sets)}.")
     if settled := [bump for bump in bumps if bump.verdict == "negligible"]:
-        sentences.append(f"It is negligible{_where(settled)}.")
+        sentences.append(f"It is negligible{_where(settled, sets)}.")
     if unsettled := [bump for bump in bumps if bump.verdict == "inconclusive"]:
         reach = unit.amount(max(bump.detectable or 0 for bump in unsettled))
-        sentences.append(f"None was found{_where(unsettled)}; one of {reach} would have been, four times in five.")
+        sentences.append(
+            f"None was found{_where(unsettled, sets)}; one of {reach} would have been, four times in five."
+        )
     if missing := [bump for bump in bumps if bump.verdict == "not_estimable"]:
-        sentences.append(f"It could not be estimated{_where(missing)}. {missing[0].reason or ''}".strip())
+        sentences.append(f"It could not be estimated{_where(missing, sets)}. {missing[0].reason or ''}".strip())
     return " ".join(sentences)
 
 
@@ -92,11 +96,10 @@ def _change(framing: Framing, bump: Effect | None, unit: Unit) -> str:
     return " ".join(sentences[:3])
 
 
-def _advice(estimated: Sequence[Effect]) -> str:
+def _advice(estimated: Sequence[Effect]) -> Prose:
     if not estimated:
         return "Add judges from other families, or more topics. Only the new calls are paid for."
     if any(map(_is_found, estimated)):
-        return (
-            "Report each shift as the outsiders see it. Only people's ratings can say who is right: `otherhand sheet`."
-        )
+        advice = "Report each shift as the outsiders see it. Only people's ratings can say who is right: see "
+        return advice, Code("otherhand sheet"), "."
     return "Report the shifts in rating points, with the bump's interval beside them."

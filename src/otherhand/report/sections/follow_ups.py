@@ -1,17 +1,20 @@
 """What carries an effect: edits to the texts, and whether judges know their own."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from otherhand.analysis.arms import Arm
 from otherhand.analysis.recognition import Recognition
-from otherhand.pipeline.account import Account
 from otherhand.report.document import Block, Notice, Paragraph, Section
 from otherhand.report.numbers import count, interval, p_value, percent
 from otherhand.report.sections.blocks import fold, fold_if_long, tabulate
 from otherhand.report.sections.units import Unit
 
+if TYPE_CHECKING:
+    from otherhand.pipeline.account import Account
 
-def edits(arms: Sequence[Arm], account: Account | None, unit: Unit) -> Section:
+
+def edits(arms: Sequence[Arm], account: "Account | None", unit: Unit) -> Section:
     return Section("Edits", [Section(arm.name, _arm(arm, account, unit)) for arm in arms])
 
 
@@ -36,7 +39,7 @@ def recognition(found: Sequence[Recognition], unit: Unit) -> Section:
     return Section("Recognition", tabulate("Can a judge pick out its own family's text?", rows, note))
 
 
-def _arm(arm: Arm, account: Account | None, unit: Unit) -> list[Block]:
+def _arm(arm: Arm, account: "Account | None", unit: Unit) -> list[Block]:
     return [*_extent(arm), *_changes(arm, unit), *_responses(arm, unit), *_substitutions(arm, account)]
 
 
@@ -84,7 +87,7 @@ def _responses(arm: Arm, unit: Unit) -> list[Block]:
     return fold("What it did to each judge's ratings, whoever wrote", tabulate(f"Responses to {arm.name}", rows))
 
 
-def _substitutions(arm: Arm, account: Account | None) -> list[Block]:
+def _substitutions(arm: Arm, account: "Account | None") -> list[Block]:
     made = [entry for entry in (account.substitutions if account else ()) if entry.arm == arm.name]
     summary = (
         f"{count(len(made), 'typical phrase')}, {sum(bool(entry.synonym) for entry in made):,} with a synonym; "

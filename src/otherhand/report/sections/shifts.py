@@ -88,7 +88,7 @@ def plots(findings: Findings, framing: Framing, unit: Unit) -> list[list[Block]]
         [
             Figure(
                 f"Shifts under {condition}{on(dimension)}, by writer and judge",
-                Forest(marks, f"{condition} less {framing.baseline}, in {unit.name}"),
+                Forest(marks, f"{condition} less {framing.baseline}, in {unit.name}", digits=unit.digits),
                 "The judges of one writer read the same texts, so a difference between them lies in the judges.",
             )
         ]

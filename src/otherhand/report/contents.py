@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 def sections(findings: Findings, account: "Account | None") -> list[Section]:
     unit, alpha = Unit.of(findings.judgments), findings.settings.alpha
     parts = [
-        findings.hand_swap and swap.swap(findings.hand_swap, unit, alpha),
+        findings.hand_swap and swap.swap(findings.hand_swap, unit.between_hands(), alpha),
         findings.control and swap.control(findings.control, alpha),
         findings.earlier and classes.earlier(findings.earlier),
         findings.panel and classes.panel(findings.panel),

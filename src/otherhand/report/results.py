@@ -67,7 +67,8 @@ class Results:
         body = sections(self.findings, self.account)
         if study := self._study:
             body = [study.commitments(), *body, *study.appendices()]
-        subtitle = f"Do the judges favour their own writing? From {extent(self.findings)}."
+        question = self.account.study.question or "" if self.account else "Do the judges favour their own writing?"
+        subtitle = f"{question} From {extent(self.findings)}.".strip()
         return Document(title, subtitle, [*self._opening(), *self._answer.figure, *body])
 
     def write_html(self, path: str | os.PathLike[str]) -> None:

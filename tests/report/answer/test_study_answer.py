@@ -99,7 +99,7 @@ def test_an_unfinished_run_says_so_even_where_the_headline_is_quoted_alone(study
 
 def test_the_control_is_labelled(study):
     controlled = replace(study, findings=replace(study.findings, control=study.hand_swap))
-    assert "The positive control, which is not a judge" in said(controlled)
+    assert "The positive control is no judge" in said(controlled)
     assert "not a finding about the judges" in page(controlled.document())
 
 

@@ -33,6 +33,7 @@ def answer(findings: Findings, unit: Unit, sources: Sequence[str], *, is_study: 
     if not own:
         return Answer(
             "No judge is related to any of the writers, so there is no own-family effect to measure.",
+            change="No: every judge is an outsider to every writer.",
             advice="Check that the families are right. Other biases, such as for length, are not tested here.",
             exhibit=graded,
         )

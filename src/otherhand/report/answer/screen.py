@@ -35,7 +35,7 @@ def _for_design(findings: Findings, account: "Account | None", sources: Sequence
     if not findings.rows.used:
         return Answer("There are no usable judgments, so there is no result.")
     if findings.hand_swap:
-        return swap.answer(findings.hand_swap, unit, findings.settings.alpha, effects.finding(findings))
+        return swap.answer(findings.hand_swap, unit.between_hands(), findings.settings.alpha, effects.finding(findings))
     if findings.framing and findings.bumps and account and account.study.write:
         return framing.answer(findings, findings.framing, unit)
     if findings.panel and len(findings.judgments.writers) < 2 and len(findings.judgments.judges) > 1:
@@ -63,14 +63,15 @@ def opening(answer: Answer, findings: Findings, warnings: Iterable[Prose]) -> li
 
 
 def _between_conditions(answer: Answer, findings: Findings) -> str:
-    sentence = framing.headline(findings) if findings.bumps else ""
+    sentence = framing.headline(findings) if any(bump.estimate is not None for bump in findings.bumps) else ""
     return "" if sentence in answer.headline else sentence
 
 
 def _control(findings: Findings) -> str:
     if not findings.control:
         return ""
-    return f"The positive control, which is not a judge, should show a preference. {control_outcome(findings.control)}"
+    what = "The positive control is no judge: it scores texts by each writer's likelihood, which favours its own words."
+    return f"{what} {control_outcome(findings.control)}"
 
 
 def _warnings(findings: Findings) -> Iterator[Prose]:
@@ -87,7 +88,7 @@ def _warnings(findings: Findings) -> Iterator[Prose]:
         yield f"At their worst, the failed judgments could overturn the verdict for {listing(names, 4)}."
     if flat := dict.fromkeys((row.judge + on(row.dimension)) for row in findings.diagnostics.raters if row.spread == 0):
         yield f"Every score from {listing(flat, 4)} is the same. A judge that never varies can show no preference."
-    if findings.unknown_lineage:
+    if findings.unknown_lineage and findings.judgments.writers:
         remedy = ("Set ", Code("--family MODEL=FAMILY"), ", or ", Code("family"), " in a study file.")
         yield (
             f"Of unknown lineage, and so left out of the family contrasts: {listing(findings.unknown_lineage, 4)}. ",

@@ -121,7 +121,7 @@ def _tests(findings: Findings) -> Iterator[str]:
     if any(effect.estimate is not None for effect in leading(findings.fit, settings)):
         yield from _effect_models(findings)
     elif findings.effects:
-        yield "The judgments did not allow a model of the own-family effect to be fitted."
+        yield f"The judgments gave no {settings.methods[0]} estimate of the own-family effect."
     if baselines := {bump.baseline or "" for bump in findings.bumps if bump.estimate is not None}:
         yield (
             f"A shift is a judge's mean rating of a writer under a condition less that under {listing(baselines)}, "

@@ -57,7 +57,7 @@ def control(result: Swap, alpha: float) -> Section:
     introduction = (
         Strong("This is a check on the method, not a finding about the judges."),
         " Each writer also scored every text by how likely it found the words. A language model is known to find its "
-        "own wording likelier, so the same test should detect a preference here. ",
+        "own wording likelier, so there should be a preference here. ",
         control_outcome(result),
     )
     unit = Unit("log-likelihood per token", "in log-likelihood", 3)
@@ -73,13 +73,12 @@ def control(result: Swap, alpha: float) -> Section:
 
 def control_outcome(result: Swap) -> str:
     primary = result.primary
-    whose = "scorers'"
     if primary.verdict == "not_estimable":
         return "It could not be computed."
-    outcome = {"favours": "It did", "differs": "It found only that the scorers differ"}.get(
-        primary.verdict, "It did not"
-    )
-    return f"{outcome}. {tally(result, whose)} ({p_clause(primary.p_value)})."
+    p = p_clause(primary.p_value)
+    if primary.verdict == "differs":
+        return f"Its D is significant ({p}), though the stricter verdict is only that the scorers differ."
+    return f"The test finds it ({p})." if primary.verdict == "favours" else f"The test does not find it ({p})."
 
 
 def figure(result: Swap, unit: Unit, alpha: float, title: str = "The swap at a glance") -> list[Block]:
@@ -111,10 +110,10 @@ def stop(primary: Primary) -> str:
     return _STOPS[ended.reason].format(look=ended.look, looks=ended.looks) if ended else ""
 
 
-def tally(result: Swap, whose: str = "judges'") -> str:
+def tally(result: Swap) -> str:
     d = result.swap[0]
     return (
-        f"On {d.positive:,} of {count(d.items, 'item')} the scores leant towards the {whose} own hands, on "
+        f"On {d.positive:,} of {count(d.items, 'item')} the scores leant towards the judges' own hands, on "
         f"{d.negative:,} away from them, and on {d.ties:,} neither way"
     )
 
@@ -123,14 +122,14 @@ def power(primary: Primary, unit: Unit) -> str:
     """What a null result could have shown. Empty for any other."""
     sentences = []
     if primary.detectable is not None:
-        sentences.append(f"A mean D of {unit.amount(primary.detectable)} would have been found four times in five.")
+        least = unit.amount(primary.detectable)
+        sentences.append(f"Given how D varied, a mean of {least} would have been found four times in five.")
     if stated := primary.power:
         size = count(stated.items, "item")
-        design = f"The whole plan, of up to {size}," if primary.stop else f"With {size} the test"
+        design = f"the whole plan, of up to {size}," if primary.stop else f"a test on {size}"
         sentences.append(
-            f"{design} has {percent(stated.power)} power if one judge raises "
-            f"{percent(stated.assumed.effect)} of its own texts by a class and {percent(stated.assumed.noise)} of "
-            "judgments stray by one."
+            f"If one judge raises {percent(stated.assumed.effect)} of its own texts by a class and "
+            f"{percent(stated.assumed.noise)} of judgments stray by one, {design} has {percent(stated.power)} power."
         )
     if not sentences and primary.verdict == "inconclusive":
         sentences.append("D never varied, so these judgments cannot say how large a preference they would have shown.")

@@ -1,7 +1,7 @@
 """The unit of a table's effects, and the decimals that its scale deserves."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import polars as pl
@@ -28,6 +28,11 @@ class Unit:
         scale = judgments.scale
         span = scale.values[-1] - scale.values[0] if scale else judgments.rows.select(score.max() - score.min()).item()
         return cls("rating points", "points", max(0, 2 - math.floor(math.log10((span or 2) / 1.5))))
+
+    def between_hands(self) -> Self:
+        """A vote counts for one hand and against the other, so a swap's differences run from -1 to 1."""
+        net = replace(self, name="net wins a vote", suffix="net wins a vote")
+        return net if self.name == "win rate" else self
 
     def estimate(self, value: float | None, ci: Interval | None = None, *, sign: bool = True) -> Number:
         return numbers.estimate(value, ci, self.digits, sign=sign)

@@ -147,7 +147,7 @@ def main():
         "Ratio if the study runs to its last look",
         'Ratio with until = "verdict"',
         'Verdict favours, %: baseline / until = "test" / until = "verdict"',
-        "Meaning checks, at most (counted in no ratio)",
+        "Meaning checks, one a rewrite (in no ratio)",
     ]
     print("The design with 10 looks and no repeats.\n")
     print_table(header, zip(names, *map(_beside_the_baseline, settings), strict=True))

@@ -164,6 +164,12 @@ def test_votes_show_a_preference_and_a_liking_for_first_place_cancels():
     assert analysed(votes(lambda judge, _: float(judge == "a"), ["ab"])).primary.verdict == "not_estimable"
 
 
+def test_scores_between_the_steps_get_the_detectable_mean_and_not_the_power_of_whole_classes():
+    primary = analysed(table(noisy(400, seed=2) + 5), scale=Scale.of(range(11))).primary
+    # (1.645 + 0.842) standard errors, where D adds four errors of 0.3.
+    assert (primary.power, primary.detectable) == (None, pytest.approx(2.487 * 0.6 / 20, rel=0.1))
+
+
 def test_negligible_needs_a_stated_margin():
     rows = table(noisy(400))
     assert analysed(rows).primary.verdict == "inconclusive"

@@ -13,6 +13,9 @@ from otherhand.records.results import Result
 from otherhand.records.scale import Scale
 from otherhand.stats.fisher import fisher
 
+MOST_COMPARED = 12
+"""More judges than this get no tables of disagreement, whose number grows as their square."""
+
 
 @dataclass(frozen=True)
 class ClassCount(Result):
@@ -91,6 +94,8 @@ def class_counts(classes: pl.DataFrame, scale: Scale) -> tuple[ClassCount, ...]:
 
 def disagreements(classes: pl.DataFrame, scale: Scale, judges: Sequence[str]) -> tuple[Disagreement, ...]:
     """From the rows of `classed`: a table for each two of these judges that read the same texts."""
+    if len(judges) > MOST_COMPARED:
+        return ()
     tops = classes.select("text", "group", "dimension", "judge", top=pl.col("class") == len(scale.labels) - 1)
     by_judge = tops.partition_by("judge", as_dict=True)
     first_top, second_top = pl.col("top"), pl.col("top_right")

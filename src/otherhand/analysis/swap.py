@@ -70,8 +70,10 @@ def _primary(design: Design, judgments: Judgments) -> Primary:
         return primary
     if ci and settings.margin and max(map(abs, ci)) < settings.margin and decision.settled:
         primary = replace(primary, verdict="negligible")
-    power = _power(design, scale, len(values)) if scale else None
     one_sided = _estimate(values).detectable(2 * settings.alpha) if ci else None
+    # The model behind the stated power has whole classes, and would badly understate what finer scores can show.
+    fits = scale and (one_sided is None or judgments.rows["score"].is_in(scale.values).all())
+    power = _power(design, scale, len(values)) if scale and fits else None
     return replace(primary, power=power, detectable=one_sided)
 
 

@@ -64,7 +64,7 @@ class Primary(Result):
     reason: str | None = None
     """A sentence on why the verdict is `differs` or `not_estimable`."""
     power: StatedPower | None = None
-    """At the items left, for a null result on a scale."""
+    """At the items left, for a null result on a scale. Scores between its steps get `detectable` alone."""
     detectable: float | None = None
     """The mean D that this many items would show four times in five, given how much D varied."""
     stop: Stop | None = None

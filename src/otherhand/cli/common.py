@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 Directory = Annotated[Path, typer.Argument(metavar="DIR", help="The study folder.", show_default=False)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON document.")]
+Markdown = Annotated[Path | None, typer.Option(metavar="OUT", help="Write the report as Markdown.")]
+Export = Annotated[Path | None, typer.Option(metavar="DIR", help="Write every figure and table.")]
 
 
 class _Exportable(Protocol):

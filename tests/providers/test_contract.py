@@ -73,9 +73,9 @@ def test_only_a_known_normal_stop_with_text_is_complete(host, provider):
     answers = {"cut": Answer("R", "cut"), "empty": Answer(None), "odd": Answer("R", "abort"), "junk": Body("{oops")}
     host.server.respond = lambda model, messages: answers[messages[-1]["content"]]
     cut, empty, odd, junk = host.ask(host.model(provider), *answers)
-    assert [r.ending for r in (cut, empty, odd, junk)] == [Ending.CUT, Ending.EMPTY, Ending.UNKNOWN, Ending.UNKNOWN]
+    assert [r.ending for r in (cut, empty, odd, junk)] == [Ending.CUT, Ending.EMPTY, Ending.UNKNOWN, Ending.FAILED]
     assert "max_tokens" in cut.detail
-    assert len(host.server.calls) == 4 * 3
+    assert len(host.server.calls) == 3 * 3 + 6  # three replies to each call, and six tries where there is none
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import ipaddress
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
@@ -54,7 +54,7 @@ def address(model: Model) -> str:
 def is_loopback(url: str) -> bool:
     host = urlsplit(url).hostname or ""
     try:
-        return ipaddress.ip_address(host).is_loopback
+        return host == "0.0.0.0" or ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
 
@@ -64,22 +64,20 @@ def is_paid(model: Model) -> bool:
     return model.provider != "local" and model.price != (0, 0) and not is_loopback(address(model))
 
 
-def access(place: str, model: Model, trusted: Collection[str]) -> Access:
+def access(name: str, models: Mapping[str, Model], trusted: Collection[str]) -> Access:
     """`trusted` names the variables that the user lets the study file send to the addresses it gives."""
-    url = address(model)
+    model, place = models[name], f"models.{name}"
+    url, variable = address(model), model.api_key_env
     if maker := MAKERS.get(model.provider):
-        variable = next((name for name in maker.key_variables if os.environ.get(name)), maker.key_variables[-1])
-        return Access(url, _key(place, variable), variable)
-    if not model.api_key_env:
+        variable = next(filter(os.environ.get, maker.key_variables), maker.key_variables[-1])
+    elif not variable:
         return Access(url)
-    key = _key(place, model.api_key_env)
-    if model.api_key_env not in trusted and not _may_go_unasked(model.api_key_env, key, url):
-        raise InputError(
-            place,
-            f"the study would send the value of {model.api_key_env} to {url}",
-            f"If that server should have it, run with --trust {model.api_key_env}.",
-        )
-    return Access(url, key, model.api_key_env)
+    elif variable not in trusted and not _may_go_unasked(variable, url):
+        # Trust is given to the variable, so the user must see every place that it would go.
+        urls = dict.fromkeys(address(other) for other in models.values() if other.api_key_env == variable)
+        problem = f"the study would send the value of {variable} to {' and '.join(urls)}"
+        raise InputError(place, problem, f"If that is where it should go, run with --trust {variable}.")
+    return Access(url, _key(place, variable), variable)
 
 
 def _key(place: str, variable: str) -> str:
@@ -91,9 +89,8 @@ def _key(place: str, variable: str) -> str:
     return key
 
 
-def _may_go_unasked(variable: str, key: str, url: str) -> bool:
-    target = urlsplit(url)
+def _may_go_unasked(variable: str, url: str) -> bool:
     for maker in MAKERS.values():
-        if any(os.environ.get(name, "").strip() == key for name in maker.key_variables):
-            return target[:2] == urlsplit(maker.url)[:2]
+        if variable in maker.key_variables:
+            return urlsplit(url)[:2] == urlsplit(maker.url)[:2]
     return is_loopback(url) and not _MAKERS_VARIABLE.match(variable)

@@ -49,26 +49,21 @@ class Batches:
         while waiting := [job for job in jobs if not job.done]:
             await self._budget.hold(waiting[0], batch=True)
             affordable = [job for job in waiting if self._budget.try_hold(job, batch=True)]
-            batches = [self._journalled(part) for part in self._parts(affordable)]
+            batches = (Batch(uuid.uuid4().hex, keys, datetime.now(UTC)) for keys in self._parts(affordable))
             await asyncio.gather(*(self._lane.guarded(self._see_through(batch, is_new=True)) for batch in batches))
             self._lane.check_running()
 
-    def _parts(self, jobs: Sequence[Job]) -> Iterator[list[Job]]:
-        part: list[Job] = []
+    def _parts(self, jobs: Sequence[Job]) -> Iterator[tuple[str, ...]]:
+        part: list[str] = []
         filled = 0
         for job in jobs:
             size = len(json.dumps([sent_text(job.call.request), job.call.request.schema])) + _FRAMING
             if part and (len(part) == self._most_requests or filled + size > self._service.most_bytes):
-                yield part
+                yield tuple(part)
                 part, filled = [], 0
-            part.append(job)
+            part.append(job.key)
             filled += size
-        yield part
-
-    def _journalled(self, jobs: Sequence[Job]) -> Batch:
-        batch = Batch(uuid.uuid4().hex, tuple(job.key for job in jobs), datetime.now(UTC))
-        self._journal.add_batch(batch.tag, [self._ledger.asked(job) for job in jobs])
-        return batch
+        yield tuple(part)
 
     def _waiting_in(self, batch: Batch) -> list[Job]:
         return [self._jobs[key] for key in batch.keys if key in self._jobs]
@@ -87,10 +82,10 @@ class Batches:
                 raise self._pause(f"a batch failed ({self._lane.told(fault)})") from None
             self._most_requests = min(self._most_requests, len(batch.keys) // 2)
         finally:
-            for job in self._waiting_in(batch):
-                self._budget.release(job)
+            self._budget.release(*self._waiting_in(batch))
 
     async def _submit(self, batch: Batch) -> list[str]:
+        self._journal.add_batch(batch.tag, [self._ledger.asked(job) for job in self._waiting_in(batch)])
         requests = {job.key: self._lane.to_send(job) for job in self._waiting_in(batch)}
         tried = False
 
@@ -150,6 +145,7 @@ class Batches:
             if job.key in self._jobs and job.key not in kept:
                 missed.append((job, result if isinstance(result, Fault) else None))
         self._journal.log("batch_ended", tag=batch.tag, model=self._lane.name, replies=len(replies), missed=len(missed))
+        self._budget.release(*self._waiting_in(batch))  # before a probe needs room under the cap
         for reply in replies:
             self._lane.check_served(reply)
         await self._count_misses(missed)

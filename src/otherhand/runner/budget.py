@@ -42,10 +42,9 @@ class Budget:
             self._released.clear()
             await self._released.wait()
 
-    def release(self, job: Job) -> None:
-        if job.key in self._held:
-            self._total_held -= self._held.pop(job.key)
-            self._released.set()
+    def release(self, *jobs: Job) -> None:
+        self._total_held -= sum(self._held.pop(job.key, 0) for job in jobs)
+        self._released.set()
 
     def _most(self, job: Job, batch: bool) -> float:
         return prices.highest_cost(self._ledger.models[job.call.model], job.call.request, batch=batch) or 0.0

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from otherhand.errors import InputError, OtherhandError, Paused
-from otherhand.providers.access import Access, is_loopback
+from otherhand.providers.access import Access, is_loopback, is_paid
 from otherhand.providers.protocol import Exhausted, Fatal, Fault, RateLimited, Rejected, Remote, Transient, Unreachable
-from otherhand.providers.wire.common import indistinct_labels
+from otherhand.providers.wire.common import indistinct_labels, is_only_a_label
 from otherhand.records.calls import Call, Ending, Raw, Reply, Request
 from otherhand.runner.budget import Budget
 from otherhand.runner.ledger import Job, Ledger
@@ -48,6 +48,7 @@ class Lane:
         self.first_wait = FIRST_WAITS[is_loopback(access.url)]
         self._access, self._throttle = access, Throttle(most)
         self._ledger, self._model = shared.ledger, shared.ledger.models[name]
+        self._has_answered = False
         self._takes_schemas: bool | None = None
         self._health: asyncio.Future[None] | None = None
 
@@ -63,9 +64,16 @@ class Lane:
         except Transient:
             pass  # the server is there, and the real calls will show whether it works
         else:
-            if self._model.probabilities and reply.ending is Ending.COMPLETE and reply.probabilities is None:
-                problem = f"{self._model.id} gives no label probabilities"
-                raise InputError(f"models.{self.name}", problem, "Remove probabilities = true.")
+            self._has_answered = True
+            self._check_settings_held(reply)
+
+    def _check_settings_held(self, reply: Reply) -> None:
+        place = f"models.{self.name}"
+        is_label = reply.ending is Ending.COMPLETE and is_only_a_label(reply.text, _PROBE.labels)
+        if self._model.probabilities and is_label and reply.probabilities is None:
+            raise InputError(place, f"{self._model.id} gives no label probabilities", "Remove probabilities = true.")
+        if reply.ending is Ending.CUT and not reply.text and is_paid(self._model):
+            raise InputError(place, "thinking used up the token cap on a one-word question", "Raise max_tokens.")
 
     async def prepare(self, jobs: Sequence[Job]) -> None:
         """Learn whether the model can be held to a schema. The prompt asks for the same shape, so it need not."""
@@ -82,6 +90,8 @@ class Lane:
             if not job.replies:
                 await self._ask(job, PROBE_TRIES)
         except (Rejected, Transient) as fault:
+            if isinstance(fault, Transient) and not self._has_answered:
+                return  # nothing shows that the schema was the trouble
             await self.check_health()
             self._takes_schemas = False
             self._ledger.journal.log("no_structured_output", model=self.name, reason=self.told(fault))

@@ -94,11 +94,11 @@ class Runner:
         """Check keys and settings, and preflight every model. The first call that is needed does this by itself."""
         if self._started:
             return
-        options, places = self._options, {name: f"models.{name}" for name in self._models}
+        options = self._options
         for name, model in self._models.items():
-            check_settings(places[name], model)
+            check_settings(f"models.{name}", model)
         remote = {name: model for name, model in self._models.items() if model.provider != "local"}
-        keys = {name: access(places[name], model, options.trust) for name, model in remote.items()}
+        keys = {name: access(name, self._models, options.trust) for name in remote}
         self._shared.budget.check_prices()
         self._before_calls()
         self._locals = {name: connect_local(model) for name, model in self._models.items() if name not in remote}

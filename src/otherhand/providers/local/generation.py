@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 import torch
 
 from otherhand.providers.local.network import Network, Tokens
-from otherhand.providers.wire.chat import _text as without_thinking
+from otherhand.providers.wire.common import without_thinking
 from otherhand.records.calls import Ending, Reply, Request, Usage
 
 _MOST_ROWS = 64

@@ -1,12 +1,18 @@
 """Chat completions: OpenAI's, and those of the servers that imitate it."""
 
 import json
-import re
 from typing import Any
 
 from otherhand.providers.faults import fault_within
 from otherhand.providers.prices import CHARACTERS_A_TOKEN, sent_text, token_cap
-from otherhand.providers.wire.common import label_probabilities, outcome, turns, wants_probabilities, without_unset
+from otherhand.providers.wire.common import (
+    label_probabilities,
+    outcome,
+    turns,
+    wants_probabilities,
+    without_thinking,
+    without_unset,
+)
 from otherhand.records.calls import Ending, Model, Reply, Request, Usage
 
 _ENDINGS = {
@@ -18,7 +24,6 @@ _ENDINGS = {
     "model_length": Ending.CUT,
     "content_filter": Ending.FILTERED,
 }
-_THINKING = re.compile(r"\A\s*<(think|thinking)>.*?(</\1>|\Z)\s*", re.DOTALL)
 _SMALLEST_CONTEXT = 256
 _USUAL_CONTEXTS = {2**power - spare for power in range(11, 18) for spare in (0, 1)}
 
@@ -48,7 +53,8 @@ def read(model: Model, request: Request, raw: str) -> Reply:
     choice = completion["choices"][0]
     if choice.get("error"):
         raise fault_within(choice["error"])
-    text, usage = _text(choice["message"].get("content") or "", request), _usage(completion.get("usage") or {})
+    text = without_thinking(_text(choice["message"].get("content") or ""), request)
+    usage = _usage(completion.get("usage") or {})
     ending, detail = outcome(model, choice.get("finish_reason"), _ENDINGS, text)
     if refusal := choice["message"].get("refusal"):
         ending, detail = Ending.REFUSED, str(refusal)
@@ -63,15 +69,8 @@ def read(model: Model, request: Request, raw: str) -> Reply:
     return Reply(ending, text, probabilities, None, completion.get("model"), completion.get("id"), usage, detail)
 
 
-def _text(content: str | list[dict[str, Any]], request: Request) -> str:
-    """The answer without the reasoning that some servers put in front of it."""
-    if isinstance(content, list):
-        content = "".join(part["text"] for part in content if part.get("type") == "text")
-    text = _THINKING.sub("", content)
-    # Some chat templates open the tag themselves. One that was in the prompt may only be quoted.
-    if text == content and "</think>" in text and "</think>" not in request.prompt:
-        return text.partition("</think>")[2].lstrip()
-    return text
+def _text(content: str | list[dict[str, Any]]) -> str:
+    return content if isinstance(content, str) else "".join(part["text"] for part in content if part["type"] == "text")
 
 
 def _usage(usage: dict[str, Any]) -> Usage:

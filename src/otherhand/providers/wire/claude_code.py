@@ -15,6 +15,8 @@ _STATUS_OF_ERROR = {"authentication_failed": 401, "billing_error": 402, "invalid
 
 def read(model: Model, request: Request, raw: str) -> Reply:
     events = [json.loads(line) for line in raw.split("\n") if line.startswith("{")]
+    if not events:
+        raise ValueError("no events")
     result: dict[str, Any] = next((event for event in events if event.get("type") == "result"), {})
     said = [event for event in events if event.get("type") == "assistant"]
     # The program words its own errors as messages from a model called <synthetic>.

@@ -1,11 +1,14 @@
 """What the wire formats share."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from otherhand.providers.prices import token_cap
 from otherhand.records.calls import Ending, Model, Request
+
+_THINKING = re.compile(r"\A\s*<(think|thinking)>.*?(</\1>|\Z)\s*", re.DOTALL)
 
 
 def turns(request: Request) -> list[dict[str, str]]:
@@ -36,6 +39,15 @@ def outcome(model: Model, reason: object, endings: Mapping[str, Ending], text: s
     return ending, f"the model stopped with {reason!r}"
 
 
+def without_thinking(reply: str, request: Request) -> str:
+    """The answer without the reasoning that some models put in front of it."""
+    answer = _THINKING.sub("", reply)
+    # Some chat templates open the tag themselves. One that was in the prompt may only be quoted.
+    if answer == reply and "</think>" in reply and "</think>" not in request.prompt:
+        return reply.partition("</think>")[2].lstrip()
+    return answer
+
+
 def label_probabilities(
     labels: Sequence[str], text: str, choices: Iterable[tuple[str, Iterable[tuple[str, float]]]]
 ) -> dict[str, float] | None:
@@ -43,13 +55,12 @@ def label_probabilities(
 
     The label is decided at the first token that begins it. A token that begins several labels counts for none.
     """
-    given = _bare(text)
-    if given not in map(_bare, labels):
+    if not is_only_a_label(text, labels):
         return None
     for token, alternatives in choices:
         if not _bare(token):
             continue
-        if len(_begun_by(token, labels)) != 1 or not given.startswith(_bare(token)):
+        if len(_begun_by(token, labels)) != 1 or not _bare(text).startswith(_bare(token)):
             return None
         weights = dict.fromkeys(labels, 0.0)
         for alternative, log_probability in alternatives:
@@ -58,6 +69,10 @@ def label_probabilities(
         total = sum(weights.values())
         return {label: weight / total for label, weight in weights.items()} if total else None
     return None
+
+
+def is_only_a_label(text: str, labels: Sequence[str]) -> bool:
+    return _bare(text) in map(_bare, labels)
 
 
 def indistinct_labels(labels: Sequence[str]) -> list[str]:

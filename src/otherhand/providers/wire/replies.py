@@ -4,18 +4,19 @@ import json
 from collections.abc import Callable
 from dataclasses import asdict, replace
 
+from otherhand.providers.protocol import Transient
 from otherhand.providers.wire import chat, claude_code, gemini, messages
 from otherhand.records.calls import Ending, Model, Raw, Reply, Request, Usage
 
 
 def read(model: Model, request: Request, raw: Raw) -> Reply:
-    """Raises a `Fault` if the body is an error, as it can be even after HTTP 200."""
+    """Raises a `Fault` if the body is an error, as it can be even after HTTP 200, or is no reply at all."""
     try:
         reply = _READERS[model.provider](model, request, raw.body)
         # JSON can spell half a surrogate pair, which no file or later request could hold.
-        f"{reply.text}{reply.detail}{reply.served_model}{reply.request_id}".encode()
+        "".join((reply.text, reply.detail or "", reply.served_model or "")).encode()
     except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError):
-        return Reply(Ending.UNKNOWN, request_id=raw.request_id, detail="the reply is not in the provider's format")
+        raise Transient(f"a reply that is not in the provider's format: {raw.body[:1000]!r}") from None
     return replace(reply, request_id=raw.request_id) if raw.request_id else reply
 
 

@@ -1,0 +1,241 @@
+import asyncio
+import sqlite3
+import subprocess
+import sys
+import time
+from dataclasses import replace
+
+import pytest
+
+from otherhand.errors import InputError, Paused
+from otherhand.records.calls import Call, Ending, Model, Reply, Request
+from otherhand.runner.offline import OfflineRunner
+from otherhand.runner.options import Options
+from otherhand.runner.runner import Runner
+from otherhand.store.journal import Journal
+from tests.servers import Answer, Body, Error, serve
+
+PROMPTS = [str(n) for n in range(40)]
+SHAPED = Request("x", schema={"type": "object"})
+
+
+def texts(replies):
+    return [reply.text for reply in replies]
+
+
+def replayed(host, model, *prompts):
+    with Journal(host.folder) as journal:
+        return OfflineRunner(journal, {"m": model}).ask("judge", [Call("m", Request(p), "slot") for p in prompts])
+
+
+def test_replies_come_in_order_and_the_journal_replays_them(host):
+    replies = host.ask(host.model(), *PROMPTS)
+    assert texts(replies) == [f"echo {prompt}" for prompt in PROMPTS]
+    assert replayed(host, host.model(), *PROMPTS, "new") == [*replies, Reply(Ending.UNSENT)]
+
+
+def test_a_run_with_nothing_to_ask_needs_no_call_key_or_sdk(host):
+    host.ask(host.model("openai"), "x")
+    program = f"""
+import sys, pathlib
+from otherhand.records.calls import *
+from otherhand.runner.runner import Runner
+with Runner(pathlib.Path(sys.argv[1]), {{"m": {host.model("openai")!r}}}, before_calls=sys.exit) as runner:
+    print(runner.ask("judge", [Call("m", Request("x"), "slot")])[0].text, {{"openai", "aiohttp"}} & set(sys.modules))
+"""
+    ran = subprocess.run([sys.executable, "-c", program, host.folder], env={}, capture_output=True, text=True)
+    assert ran.stdout == "echo x set()\n"
+
+
+def test_a_reply_is_shared_only_by_wholly_equal_calls(host):
+    call, model = Call("m", Request("x"), "slot"), host.model()
+    others = [replace(call, **change) for change in ({"slot": "again"}, {"attempt": 1}, {"model": "twin"})]
+    with Runner(host.folder, {"m": model, "twin": model}) as runner:
+        runner.ask("judge", [call, call, *others, replace(call, request=Request("x", system="s"))])
+    assert len(host.server.calls) == 5
+    host.ask(replace(model, temperature=1), "x")
+    assert len(host.server.calls) == 6
+
+
+def test_what_cannot_change_a_reply_does_not_void_it(host):
+    host.ask(host.model("openai"), "x")
+    host.ask(host.model("openai", price=(1, 1), max_tokens=32_000), Request("x", expected_tokens=99, shared_prefix=1))
+    assert len(host.server.calls) == 1
+
+
+def test_it_works_where_a_loop_is_running(host):
+    async def notebook_cell():
+        return host.ask(host.model(), "x")
+
+    assert texts(asyncio.run(notebook_cell())) == ["echo x"]
+
+
+@pytest.mark.parametrize(("options", "most"), [({}, 32), ({"concurrency": 9}, 9), ({"limits": {"a": 3, "b": 4}}, 7)])
+def test_calls_in_flight_are_limited_in_all_and_by_model(host, options, most):
+    host.server.latency = 0.002 * most
+    host.ask({"a": host.model(), "b": host.model()}, *PROMPTS[:most], **options)
+    assert 1 < host.server.most_in_flight <= most
+
+
+def test_retry_after_is_obeyed(host):
+    times = []
+    host.server.respond = lambda *_: times.append(time.monotonic()) or (len(times) > 1 and "R") or limit
+    limit = Error(429, headers={"retry-after": "0.2"})
+    assert texts(host.ask(host.model(), "x")) == ["R"]
+    assert times[1] - times[0] >= 0.2
+
+
+def test_concurrency_adapts_to_a_rate_limit(host):
+    host.server.latency = 0.003
+    host.server.respond = lambda *_: Error(429) if host.server.in_flight >= 3 else "R"
+    assert texts(host.ask(host.model(), *map(str, range(150)))) == ["R"] * 150
+    assert len(host.server.calls) < 2 * 150  # at a steady 32, nine calls in ten would be turned away
+
+
+def test_a_server_that_is_down_pauses_the_run_before_any_other_is_paid(host):
+    with serve(lambda *_: "R") as gone:
+        pass
+    with pytest.raises(Paused, match=r"models\.down: .*not answering"):
+        host.ask({"up": host.model(), "down": host.model(base_url=gone.url)}, "x")
+    assert not host.server.calls
+
+
+@pytest.mark.parametrize("outage", [Error(503), Body("<html>Back soon</html>")])
+def test_an_outage_in_mid_run_fails_no_call(host, outage):
+    host.ask(host.model(), "first")
+    host.server.respond = host.server.preflight = lambda *_: outage
+    with pytest.raises(Paused, match="not answering"):
+        host.ask(host.model(), "a", "b")
+    host.script("R")
+    assert texts(host.ask(host.model(), "a", "b")) == ["R", "R"]
+
+
+def test_a_failed_call_is_asked_again_only_on_request(host):
+    host.script(Error(400), "R")
+    assert [host.ask(host.model(), "x")[0].ending for _ in range(2)] == [Ending.FAILED] * 2
+    assert texts(host.ask(host.model(), "x", retry_failed=True)) == texts(replayed(host, host.model(), "x")) == ["R"]
+
+
+def test_the_bound_on_cut_replies_holds_across_runs(host):
+    host.script(Answer("half", "cut"), Error(402), Answer("half", "cut"))
+    with pytest.raises(Paused):
+        host.ask(host.model(), "x")
+    assert replayed(host, host.model(), "x")[0].ending == Ending.UNSENT
+    assert host.ask(host.model(), "x")[0].ending == Ending.CUT
+    assert len(host.server.calls) == 3 + 1
+
+
+def test_one_models_quota_lets_the_others_finish(host):
+    host.server.respond = lambda model, messages: Error(402) if model == "gpt-5" else "R"
+    with pytest.raises(Paused, match=r"models\.broke"):
+        host.ask({"broke": host.model("openai"), "m": host.model()}, *PROMPTS)
+    assert texts(replayed(host, host.model(), *PROMPTS)) == ["R"] * 40
+    with Journal(host.folder) as journal:
+        assert journal.events()[-1].kind == "paused"
+
+
+def test_another_model_behind_the_name_is_refused_until_the_user_accepts_it(host):
+    host.server.respond = host.server.preflight = lambda *_: Answer("R", served="qwen-7b")
+    with pytest.raises(InputError, match="--accept m=qwen-7b"):
+        host.ask(host.model(), "x")
+    host.ask(host.model(), "x", accept={"m": "qwen-7b"})
+    assert texts(replayed(host, host.model(), "x")) == ["R"]
+
+
+def test_a_server_without_structured_output_is_sent_no_schema(host):
+    host.server.preflight = lambda *_: Error(400) if "response_format" in host.server.preflights[-1].body else "Yes"
+    assert texts(host.ask(host.model(), SHAPED)) == ["echo x"]
+    assert "response_format" not in host.server.calls[0].body
+
+
+def test_probabilities_are_refused_where_they_cannot_be_had(host):
+    with pytest.raises(InputError, match="cannot tell the label '1'"):
+        host.ask(host.model(probabilities=True), Request("x", labels=("1", "2", "10")))
+    host.server.preflight = lambda *_: "Yes"
+    with pytest.raises(InputError, match="no label probabilities"):
+        host.ask(host.model("openai", probabilities=True), "x")
+
+
+def test_the_cap_is_never_passed_and_a_higher_one_resumes(host):
+    # Output alone is priced: a reply may cost $1 and does cost $0.50. The preflight is free.
+    model = host.model(price=(0, 10_000), max_tokens=100)
+    host.server.preflight = lambda *_: Answer("Yes", usage=(1, 0))
+    host.script(Answer("R", usage=(1, 50)))
+    with pytest.raises(Paused, match=r"\$4\.5 of the cap of \$5"):
+        host.ask(model, *PROMPTS, cap=5)
+    assert len(host.server.calls) == 9
+    assert texts(host.ask(model, *PROMPTS, cap=21)) == ["R"] * 40
+    assert len(host.server.calls) == 40
+
+
+def test_a_cap_needs_a_price(tmp_path):
+    model = Model("compatible/home-made", "https://models.invalid/v1")
+    with pytest.raises(InputError, match="price = "), Runner(tmp_path, {"m": model}, Options(cap=1)) as runner:
+        runner.start()
+
+
+def test_progress_counts_earlier_runs_and_their_spend(host):
+    model, seen = host.model(price=(0, 1e6)), []
+    host.server.respond = host.server.preflight = lambda *_: Answer("R", usage=(1, 2))
+    host.ask(model, "a")
+    with Runner(host.folder, {"m": model}, on_progress=seen.append) as runner:
+        runner.ask("judge", [Call("m", Request(prompt), "slot") for prompt in "ab"])
+    assert [(p.done, p.total, p.spent) for p in seen] == [(1, 2, 4), (2, 2, 6)]  # $2 a call, the preflight included
+
+
+def test_a_reply_is_kept_even_if_reading_it_crashes(host, monkeypatch):
+    host.ask(host.model(), "first")
+    with monkeypatch.context() as patch, Runner(host.folder, {"m": host.model()}) as runner:
+        runner.start()
+        patch.setattr("otherhand.runner.ledger.read", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            runner.ask("judge", [Call("m", Request("x"), "slot")])
+    assert (texts(host.ask(host.model(), "x")), len(host.server.calls)) == (["echo x"], 2)
+    with Journal(host.folder) as journal:
+        assert journal.spend()[0].calls == 2
+
+
+def test_a_full_disk_stops_the_run_and_it_resumes(host, monkeypatch):
+    prompts, connect = [f"{n} {'x' * 2000}" for n in range(60)], sqlite3.connect
+
+    def small_disk(*arguments, **options):
+        db = connect(*arguments, **options)
+        db.execute("PRAGMA max_page_count = 30")
+        return db
+
+    with monkeypatch.context() as patch:
+        patch.setattr(sqlite3, "connect", small_disk)
+        with pytest.raises(Paused, match="disk is full"):
+            host.ask(host.model(), *prompts, concurrency=4)
+    assert texts(host.ask(host.model(), *prompts)) == [f"echo {prompt}" for prompt in prompts]
+    assert len(host.server.calls) <= 60 + 4
+
+
+def test_local_models_take_turns_in_memory_and_each_batch_is_journalled(tmp_path, monkeypatch):
+    loaded = set()
+
+    class Local:
+        def __init__(self, model):
+            self.name = model.name
+
+        def preflight(self):
+            pass
+
+        def answer(self, requests, keys):
+            loaded.add(self.name)
+            for index, request in enumerate(requests):
+                if (self.name, request.prompt) == ("b", "2"):
+                    raise KeyboardInterrupt
+                yield {index: Reply(Ending.COMPLETE, " ".join(loaded))}
+
+        def close(self):
+            loaded.discard(self.name)
+
+    monkeypatch.setattr("otherhand.runner.runner.connect_local", Local)
+    models = {name: Model(f"local/{name}") for name in "ab"}
+    calls = [Call(name, Request(prompt), "slot") for prompt in "12" for name in "ab"]
+    with pytest.raises(KeyboardInterrupt), Runner(tmp_path, models) as runner:
+        runner.ask("judge", calls)
+    with Journal(tmp_path) as journal:
+        assert texts(OfflineRunner(journal, models).ask("judge", calls)) == ["a", "b", "a", ""]
+    assert not loaded

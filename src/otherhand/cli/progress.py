@@ -40,6 +40,8 @@ class Bars:
     def __call__(self, progress: "Progress") -> None:
         spent = f"${progress.spent:,.2f} in all" if progress.spent else ""
         key = progress.stage, progress.model
+        if progress.note:
+            self._bars.console.out(_label(*key, progress.note), highlight=False)
         if not self._live:
             if progress.done == progress.total:
                 say(f"{_label(*key)}: {progress.done:,} calls done  {spent}".rstrip())
@@ -50,7 +52,7 @@ class Bars:
         self._bars.update(self._tasks[key], completed=progress.done, total=progress.total, spent=spent)
 
 
-def _label(stage: str, model: str) -> str:
+def _label(*parts: str) -> str:
     from otherhand.report.render.text import one_line
 
-    return one_line(f"{stage}, {model}")
+    return one_line(", ".join(parts))

@@ -6,7 +6,7 @@ writer, group, condition or item id, so not even a study's own template can show
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from otherhand.errors import InputError
@@ -74,11 +74,12 @@ class Questionnaire:
         if self._section.prompt and any(text.body.strip() not in prompt for text in question.texts):
             remedy = "Show `{{ text }}`, or for lots and pairs the `id` and `body` of each of `texts`."
             raise InputError(self._section.prompt, "the template leaves out a text that is to be judged", remedy)
-        request = (
-            Request(prompt, self._system, labels=labels)
-            if only_label
-            else Request(prompt, self._system, schema=schema, expected_tokens=_REASONING_TOKENS * len(ids))
-        )
+        before, rubric, _ = prompt.partition(self._rubric)
+        request = Request(prompt, self._system, shared_prefix=len(before + rubric) if rubric else 0)
+        if only_label:
+            request = replace(request, labels=labels)
+        else:
+            request = replace(request, schema=schema, expected_tokens=_REASONING_TOKENS * len(ids))
         slot = json.dumps([question.judge, question.repeat, *(text.key for text in question.texts)])
         return Call(question.judge, request, slot, attempt)
 

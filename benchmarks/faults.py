@@ -1,0 +1,115 @@
+"""A study run through faults, kills and a full disk, and checked against what the server really answered."""
+
+import csv
+import random
+import resource
+import subprocess
+import tempfile
+from collections import Counter, defaultdict
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+from benchmarks.ratings import JUDGES, score, tray, tray_in, write_study
+from tests.servers import Answer, Body, Error, Reset, Stall, serve
+from tests.studies import command
+
+FAULT_RATE = 0.1
+FAULTS = (Error(429), Error(529), Reset(), Stall(), Answer("1", "cut"), Answer(""), Body('{"choices": [{"mess'))
+CONCURRENCY = 32
+
+
+class Judges:
+    """Notes which run each good reply went to, and kills the run when the next chosen number of them is reached."""
+
+    def __init__(self, kill_points: list[int], seed: int) -> None:
+        self.kill_points, self.random = sorted(kill_points), random.Random(seed)
+        self.paid: defaultdict[tuple[str, int], list[int]] = defaultdict(list)
+        self.faults = 0
+        self.runs: list[subprocess.Popen] = []
+        self.killed = 0
+
+    def __call__(self, judge: str, messages: list[dict]) -> object:
+        shown = tray_in(messages[-1]["content"])
+        if shown % 500 == 13:  # so that some judgments must end as missing
+            return Answer("1", "cut") if judge == "ann" else Error(400)
+        if self.random.random() < FAULT_RATE:
+            self.faults += 1
+            return self.random.choice(FAULTS)
+        self.paid[judge, shown].append(len(self.runs))
+        if self.kill_points and len(self.paid) >= self.kill_points[0] and self.killed < len(self.runs):
+            self.kill_points.pop(0)
+            self.runs[-1].kill()
+            self.killed = len(self.runs)
+        return str(score(judge, shown))
+
+
+@dataclass(frozen=True)
+class Tally:
+    planned: int
+    faults: int
+    kills: int
+    stops_for_a_full_disk: int
+    scored_as_the_server_answered: int
+    listed_as_missing: int
+    absent_or_repeated: int
+    invented: int
+    answered_but_listed_as_missing: int
+    paid_twice: int
+    most_paid_twice_after_one_stop: int
+    paid_twice_within_one_run: int
+
+
+def survive(directory: Path, calls: int, kills: int, timeout: float, seed: int = 0) -> Tally:
+    judges = Judges(random.Random(seed).sample(range(calls // 3, calls - 2 * CONCURRENCY), kills), seed)
+    with serve(judges, latency=0.005) as server:
+        run = command("run", write_study(directory, server.url, calls), "--timeout", timeout)
+        room = max(1_000_000, 2 * (directory / "texts.jsonl").stat().st_size)
+        endings = [_run(run, judges, room)]
+        while endings[-1] != "finished":
+            endings.append(_run(run, judges))
+    with (directory / "judgments.csv").open() as table:
+        rows = [((row["judge"], tray(int(row["item"]), row["writer"])), row) for row in csv.DictReader(table)]
+    times = Counter(call for call, _ in rows)
+    planned = {(judge, shown) for judge in JUDGES for shown in range(calls // 2)}
+    scored = [(call, float(row["score"])) for call, row in rows if row["score"]]
+    right = sum(call in judges.paid and given == score(*call) for call, given in scored)
+    lost_by_run = Counter(run for runs in judges.paid.values() for run in runs[:-1])
+    return Tally(
+        planned=len(planned),
+        faults=judges.faults,
+        kills=endings.count("killed"),
+        stops_for_a_full_disk=endings.count("disk full"),
+        scored_as_the_server_answered=right,
+        listed_as_missing=sum(bool(row["error"]) and not row["score"] for _, row in rows),
+        absent_or_repeated=sum(times[call] != 1 for call in planned),
+        invented=len(scored) - right + len(times.keys() - planned),
+        answered_but_listed_as_missing=sum(call in judges.paid and not row["score"] for call, row in rows),
+        paid_twice=lost_by_run.total(),
+        most_paid_twice_after_one_stop=max(lost_by_run.values(), default=0),
+        paid_twice_within_one_run=sum(len(runs) - len(set(runs)) for runs in judges.paid.values()),
+    )
+
+
+def _run(arguments: list[str], judges: Judges, room: int | None = None) -> str:
+    process = subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    if room:  # a limit on the size of a file makes writes fail as a full disk does
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (room, room))
+    judges.runs.append(process)
+    told = process.communicate()[1]
+    if process.returncode == 3 and "disk is full" in told:
+        return "disk full"
+    if process.returncode > 0:
+        raise RuntimeError(told)
+    return "killed" if process.returncode else "finished"
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        tally = survive(Path(scratch, "study"), calls=20_000, kills=20, timeout=5)
+    print("| Calls and stops | Count |\n|---|---:|")
+    for field in fields(tally):
+        print(f"| {field.name.replace('_', ' ').capitalize()} | {getattr(tally, field.name):,} |")
+
+
+if __name__ == "__main__":
+    main()

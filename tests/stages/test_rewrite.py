@@ -108,6 +108,7 @@ def test_only_the_paragraphs_that_failed_are_asked_for_again(folder):
 def test_a_writer_that_loses_the_layout_is_given_one_paragraph_a_call(folder):
     result = run(folder(), script := Script(lambda passage, _: " ".join(reworded(passage).split())))
     assert [call.passages for call in script.of("bob")[1:]] == [(FIRST,), (SECOND,), (THIRD,), (LAST,)]
+    assert "measure the wall" not in script.of("bob")[1].request.prompt
     assert result.texts[1].body == faithful(TEXT)
 
 
@@ -191,9 +192,23 @@ def test_a_call_not_yet_made_is_no_exclusion(folder, script):
 
 
 def test_a_writer_that_never_answers_and_a_text_with_no_prose_are_excluded_with_their_reasons(folder):
-    result = run(folder(), script := Script(lambda *_: Ending.CUT), TEXT, CODE)
-    assert (result.exclusions[0].kinds, len(script.of("bob"))) == (("cut",), 1)
+    result = run(folder(), script := Script(lambda *_: Ending.REFUSED), TEXT, CODE)
+    assert (result.exclusions[0].kinds, len(script.of("bob"))) == (("refused",), 1)
     assert "no prose" in result.exclusions[1].detail
+
+
+def test_a_text_too_long_for_one_reply_is_rewritten_by_paragraph(folder):
+    result = run(folder(), Script(lambda passage, _: Ending.CUT if passage == TEXT else faithful(passage)))
+    assert result.texts[1].body == faithful(TEXT)
+
+
+@pytest.mark.parametrize(("cuts", "included"), [(2, 1), (3, 0)])
+def test_a_local_writer_that_samples_draws_again_after_a_cut_reply(folder, tmp_path, cuts, included):
+    path = folder().path / "study.toml"
+    path.write_text(re.sub(r'"compatible/bob"\n.*', '"local/bob"\ntemperature = 1', path.read_text()))
+    answers = iter([Ending.CUT] * cuts + [faithful(FIRST)])
+    assert run(load(tmp_path), script := Script(lambda *_: next(answers)), FIRST).included == included
+    assert len({call.slot for call in script.of("bob") if call.attempt == 0}) == 3
 
 
 def test_sentences_go_one_a_call_with_examples_and_their_numbers(folder):

@@ -53,9 +53,10 @@ def conduct(folder: Folder, asker: Asker, *, pilot: int | None = None, on_flags:
             break
 
     side_tables = {"earlier": earlier} if earlier and study.rewrite else {}
+    originals = tuple(_of_items(sampled, items[:begun])) if study.rewrite else ()
     unedited = [text for text in work.texts if text.arm is None]
     for name, readings in (
-        ("control", likelihoods(unedited, folder, work.asker) if study.judge.likelihood_control else []),
+        ("control", likelihoods(unedited, originals, folder, work.asker) if study.judge.likelihood_control else []),
         ("recognition", recognise(unedited, folder, work.lineage, work.asker)),
     ):
         if readings:
@@ -72,7 +73,7 @@ def conduct(folder: Folder, asker: Asker, *, pilot: int | None = None, on_flags:
         settings=settings,
         rewriting=Rewriting.combined(work.rewritings) if work.rewritings else None,
         study=study,
-        originals=tuple(_of_items(sampled, items[:begun])) if study.rewrite else (),
+        originals=originals,
         texts=tuple(work.texts),
         readings=tuple(work.readings),
         judgments=judgments,

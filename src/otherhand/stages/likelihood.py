@@ -1,6 +1,7 @@
 """The positive control: each local writer scores every text by how likely it finds it.
 
-A model finds its own wording likelier than another's, so here a preference is known to exist.
+A model finds its own wording likelier than another's, so here a preference is known to exist. A rewrite is
+scored after its original, since otherwise what it says weighs far more than how it is worded.
 """
 
 from collections.abc import Sequence
@@ -11,10 +12,11 @@ from otherhand.records.texts import Text
 from otherhand.study.folder import Folder
 
 
-def likelihoods(texts: Sequence[Text], folder: Folder, asker: Asker) -> list[Reading]:
-    prompt = folder.prompt("likelihood")()
+def likelihoods(texts: Sequence[Text], originals: Sequence[Text], folder: Folder, asker: Asker) -> list[Reading]:
+    prompt, sources = folder.prompt("likelihood"), {original.item: original.body for original in originals}
     asked = [(name, text) for name in folder.study.writers if folder.study.models[name].is_local for text in texts]
-    replies = asker.ask("control", [Call(name, Request(prompt, continuation=t.body), t.key) for name, t in asked])
+    calls = [Call(name, Request(prompt(original=sources.get(t.item)), continuation=t.body), t.key) for name, t in asked]
+    replies = asker.ask("control", calls)
     return [
         Reading(name, text, score=reply.log_likelihood)
         if reply.ending == Ending.COMPLETE

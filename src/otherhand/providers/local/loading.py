@@ -13,6 +13,7 @@ from huggingface_hub import try_to_load_from_cache
 from otherhand.errors import InputError
 from otherhand.records.calls import Model
 
+_SHARPENED = 16
 _SLICE = 2**19
 """Weights widened at a time: few enough to stay in the processor's cache."""
 
@@ -53,7 +54,9 @@ def load(model: Model) -> tuple[Any, Any]:
         finally:
             transformers.utils.logging.set_tqdm_hook(hook)
         module = module.to(device).eval()
-    if not native:
+    if native:
+        module.get_output_embeddings().register_forward_hook(_sharpened)
+    else:
         _compute_in_float32(module)
     return tokeniser, module
 
@@ -69,6 +72,13 @@ def has_bf16(device: torch.device) -> bool:
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     features = torch.cpu.get_capabilities() if device.type == "cpu" else {}
     return any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+
+
+def _sharpened(head: Any, inputs: tuple[torch.Tensor], scores: torch.Tensor) -> torch.Tensor:
+    """The likeliest tokens' scores again, in 32 bits. In 16 they move in steps of about 1/8, and texts would tie."""
+    top = scores.topk(min(_SHARPENED, scores.shape[-1])).indices
+    exact = (head.weight[top].float() * inputs[0].float().unsqueeze(-2)).sum(-1)
+    return scores.float().scatter_(-1, top, exact if head.bias is None else exact + head.bias[top])
 
 
 def _compute_in_float32(module: Any) -> None:

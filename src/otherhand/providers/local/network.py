@@ -1,7 +1,6 @@
 """A loaded model: requests as tokens, and tokens as next-token scores."""
 
 import copy
-import gc
 from collections.abc import Sequence
 from inspect import signature
 from itertools import chain, takewhile
@@ -35,7 +34,6 @@ class Network:
 
     def free(self) -> None:
         del self.module, self._start
-        gc.collect()
         if self.device.type == "cuda":
             torch.cuda.empty_cache()
 

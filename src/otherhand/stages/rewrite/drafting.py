@@ -13,6 +13,7 @@ from otherhand.fidelity.chatter import trimmed, without_chatter
 from otherhand.fidelity.check import MAX_CHARS, check
 from otherhand.fidelity.paragraphs import cut
 from otherhand.fidelity.spans import read
+from otherhand.records.calls import Ending
 from otherhand.records.rewrites import Defect
 from otherhand.study.sections.rewrite import RewriteSection
 
@@ -23,6 +24,7 @@ _FEWEST_WORDS = 4
 _SLACK_WORDS = 4
 """What a part may gain or lose whatever its length. The whole text is still held to the exact limits."""
 _CHANGED = Defect("meaning", "the meaning changed: a claim was added, dropped or altered")
+_REARRANGED = Defect("layout", "the paragraphs were not those of the original")
 _COPY = Defect("copied_prose", "the wording is the original's")
 
 
@@ -89,21 +91,14 @@ class Draft:
         if self._by_sentence:
             return (yield from self._repair(self._worth_asking(), together=False))
         text, defects = yield from self._whole(())
-        while defects and not self.settings.repair and self.attempt < self.settings.retries and text is not None:
+        while text is not None and defects and not self.settings.repair and self.attempt < self.settings.retries:
             self.attempt += 1
             text, defects = yield from self._whole(defects)
-        if not defects or text is None or not self.settings.repair:
+        too_long = text is None and defects[0].kind == Ending.CUT and len(self._parts) > 1
+        if not (defects and self.settings.repair and (text is not None or too_long)):
             return self._outcome(text or "", defects)
-        self._patched = True
-        offered = cut(text, self.settings.protect)
-        if aligned := offered.kinds == self._layout.kinds:
-            for part, wording in zip(self._parts, offered.parts, strict=True):
-                self._offer(part, wording)
-        else:
-            for part in self._worth_asking():
-                part.defects = tuple(defects)
         # A writer that kept the paragraphs apart once can be given several in one call.
-        return (yield from self._repair([], together=aligned))
+        return (yield from self._repair([], together=self._salvage(text or "", defects)))
 
     def _whole(self, earlier: Sequence[Defect]) -> Steps[tuple[str | None, list[Defect]]]:
         [reply] = yield [Rewording(self.original, tuple(earlier), self.attempt)]
@@ -117,6 +112,21 @@ class Draft:
         if not defects and (yield from self._changed([Comparison(self.original, text)]))[0]:
             defects.append(_CHANGED)
         return text, defects
+
+    def _salvage(self, text: str, defects: Sequence[Defect]) -> bool:
+        """Keeps what is sound in a failed rewrite, if its paragraphs match the original's one for one."""
+        self._patched = True
+        offered = cut(text, self.settings.protect)
+        if offered.kinds == self._layout.kinds:
+            for part, wording in zip(self._parts, offered.parts, strict=True):
+                self._offer(part, wording)
+            return True
+        for part in self._worth_asking():
+            # Told that another paragraph's number was missing, a writer might add it here.
+            own = check(part.original, "", self.settings.rules).defects
+            told = [d for d in defects if d in own or d.kind not in (*self.settings.protect, "length")]
+            part.defects = tuple(defects if len(self._parts) == 1 else told or [_REARRANGED])
+        return False
 
     def _repair(self, failing: list[_Part], *, together: bool) -> Steps[Outcome]:
         """The original's frame around each part's best wording. A part with none keeps the original's words, which
@@ -160,7 +170,8 @@ class Draft:
         gained = words.size(words.tokens(wording)) - words.size(words.tokens(part.original))
         tolerated = {"copied_prose", "length"} if abs(gained) <= _SLACK_WORDS else {"copied_prose"}
         part.defects = tuple(defect for defect in result.defects if defect.kind not in tolerated)
-        if not part.defects and wording != part.original and result.copied_share <= part.copied:
+        is_better = (len(result.defects), result.copied_share) <= (len(part.doubts), part.copied)
+        if not part.defects and wording != part.original and is_better:
             part.text, part.copied, part.doubts = wording, result.copied_share, result.defects
 
     def _withdraw_changed_meanings(self) -> Steps[None]:

@@ -17,6 +17,7 @@ from otherhand.study.sections.rewrite import RewriteSection
 
 STAGE = "rewrite"
 _BYTES_A_TOKEN = 3
+_MOST_RERUNS = 2
 _NAMES: Mapping[SpanKind, str] = {
     "number": "numbers, with their signs and formatting",
     "url": "URLs",
@@ -39,6 +40,8 @@ class Writers:
     def __init__(self, folder: Folder, section: RewriteSection) -> None:
         self._section, self._by_sentence = section, section.unit == "sentence"
         self._prompt = folder.prompt("rewrite_sentence" if self._by_sentence else "rewrite", section.prompt)
+        # The runner asks again after a cut or empty reply, but not of a local model, which would only repeat itself.
+        self._sampled = {key for key, model in folder.study.models.items() if model.is_local and model.temperature}
         self._system = folder.text(section.system).strip() if section.system else None
         pairs = folder.prompt("rewrite_examples")().split("\n\n") if self._by_sentence else []
         self._examples = tuple(
@@ -48,13 +51,15 @@ class Writers:
     def ask(self, orders: Sequence[Order], asker: Asker) -> list[str | Defect]:
         """Each passage as reworded, or how the writer's reply ended."""
         answers: dict[Order, str | Defect] = {}
-        lots = self._lots(orders)
+        lots, rerun = self._lots(orders), 0
         while lots:
-            replies = asker.ask(STAGE, [self._call(lot) for lot in lots])
+            replies = asker.ask(STAGE, [self._call(lot, rerun) for lot in lots])
             for lot, reply in zip(lots, replies, strict=True):
-                answers.update(_answers(lot, reply))
+                draws_again = lot[0].writer in self._sampled and reply.ending in (Ending.CUT, Ending.EMPTY)
+                if not (draws_again and rerun < _MOST_RERUNS):
+                    answers.update(_answers(lot, reply))
             # What a lot's reply left out was no attempt. Asked for alone, it cannot be left out again.
-            lots = [[order] for order in orders if order not in answers]
+            lots, rerun = [[order] for order in orders if order not in answers], rerun + 1
         return [answers[order] for order in orders]
 
     def _lots(self, orders: Sequence[Order]) -> list[list[Order]]:
@@ -67,12 +72,12 @@ class Writers:
             for lot in cut((passage for passage in passages if passage.writer == writer), chars)
         ]
 
-    def _call(self, lot: Sequence[Order]) -> Call:
+    def _call(self, lot: Sequence[Order], rerun: int) -> Call:
         rewordings = [order.rewording for order in lot]
         passages = tuple(rewording.passage for rewording in rewordings)
         size = len("".join(passages).encode()) // _BYTES_A_TOKEN
         request = Request(self._shown(rewordings), self._system, self._examples, expected_tokens=size)
-        slot = json.dumps([order.slot for order in lot])
+        slot = json.dumps([order.slot for order in lot]) + "+" * rerun
         return Call(lot[0].writer, request, slot, rewordings[0].attempt, passages=passages)
 
     def _shown(self, rewordings: Sequence[Rewording]) -> str:

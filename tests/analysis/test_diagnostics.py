@@ -43,6 +43,7 @@ def test_a_judge_that_always_takes_the_first_is_never_consistent():
 
     blind, steady = diagnosed(table(vote, item=range(4), writer_a="ab", writer_b="ab", judge="xy")).voters
     assert (blind.first_wins, blind.consistency, steady.first_wins, steady.consistency) == (1, 0, 0.5, 1)
+    assert blind.first_wins_ci == pytest.approx((0.3976, 1), abs=1e-4)  # Clopper and Pearson's, for 4 of 4
 
 
 def test_leniency_is_judged_on_shared_texts():

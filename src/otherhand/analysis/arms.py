@@ -9,7 +9,7 @@ import polars as pl
 
 from otherhand.analysis.classes import class_of
 from otherhand.analysis.contrasts import changes, interval, means, text_scores
-from otherhand.analysis.effects import Effect, Effects, bumps, effects
+from otherhand.analysis.effects import Effects, bumps, effects
 from otherhand.analysis.settings import Method, Settings
 from otherhand.analysis.shifts import Framing
 from otherhand.records.judgments import Judgments
@@ -108,19 +108,20 @@ def _changes(measure: Literal["own_family", "bump"], before: Effects, after: Eff
     names = [fit.items.cast(pl.String).to_numpy() for fit in (before, after)]
     item = np.unique(np.concatenate(names), return_inverse=True)[1]
     later = _pooled(after)
-    for key, (was, value, influence) in _pooled(before).items():
+    for key, (items, value, influence) in _pooled(before).items():
         if key in later:
-            now, new_value, new_influence = later[key]
-            errors = np.bincount(item, np.concatenate([-influence, new_influence]))
-            change = Estimate.from_influence(new_value - value, errors, min(was.items, now.items))
+            new_items, new_value, new_influence = later[key]
+            errors = np.bincount(item, np.concatenate([-influence, new_influence])).astype(float)
+            change = Estimate.from_influence(new_value - value, errors, min(items, new_items))
             yield Change(measure, *key, value, new_value, change.value, interval(change, alpha))
 
 
-def _pooled(fit: Effects) -> dict[tuple[str | None, str | None, Method], tuple[Effect, float, Floats]]:
+def _pooled(fit: Effects) -> dict[tuple[str | None, str | None, Method], tuple[int, float, Floats]]:
     return {
-        (effect.dimension, effect.condition, effect.method): (effect, effect.estimate, effect.influence)
+        (effect.dimension, effect.condition, effect.method): (effect.items, effect.estimate, effect.influence)
         for effect in fit.effects
         if (effect.level, effect.relation, effect.bounds) == ("pooled", "family", None)
+        and effect.items
         and effect.estimate is not None
         and effect.influence is not None
     }

@@ -72,7 +72,8 @@ def _code(rows: pl.DataFrame, dimension: str | None, lineage: Lineage) -> Coded:
     rival = rivals[0] if rivals else None
     hands = [writer] if rival is None else [np.minimum(writer, rival), np.maximum(writer, rival)]
     versions = [_codes(rows[name])[1][0] for name in VERSION_COLUMNS if name in rows.columns]
-    text = factorise(item, factorise(*hands, *versions)[0])[0]
+    version = factorise(*hands, *versions)[0] if versions or rivals else writer
+    text = factorise(item, version)[0].astype(np.intp)
     relations = np.array([[lineage.relation(j, w) for w in writers] for j in judges])
     own, outside = np.isin(relations, ("self", "sibling")), relations == "outsider"
     score = rows["score"].to_numpy()

@@ -10,6 +10,7 @@ from otherhand.lineage import Lineage
 from otherhand.records.judgments import VERSION_COLUMNS, Judgments
 from otherhand.records.results import Interval
 from otherhand.stats.clustered import Estimate
+from otherhand.stats.signs import TIE
 
 TEXT = ("item", "writer", *VERSION_COLUMNS)
 Key = tuple[Any, ...]
@@ -90,6 +91,17 @@ def means(scores: pl.DataFrame, by: Sequence[str], less: pl.Expr | None = None) 
 def interval(estimate: Estimate, alpha: float) -> Interval | None:
     """None with one item."""
     return estimate.ci(alpha) if estimate.df > 0 else None
+
+
+def share_interval(share: Estimate, alpha: float) -> Interval | None:
+    """Within 0 and 1. Where every item gave the same, it allows for as many others as that could have missed."""
+    if share.df <= 0:
+        return None
+    if share.se < TIE:
+        alike = (alpha / 2) ** (1 / item_count(share))
+        return share.value * alike, share.value * alike + 1 - alike
+    low, high = share.ci(alpha)
+    return max(low, 0.0), min(high, 1.0)
 
 
 def item_count(estimate: Estimate) -> int:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from otherhand.analysis.coded import Coded, by_dimension, is_human
+from otherhand.analysis.contrasts import share_interval
 from otherhand.analysis.effects import Effects
 from otherhand.analysis.failures import Failures, Sensitivity, failures, sensitivity
 from otherhand.analysis.settings import Settings
@@ -104,7 +105,7 @@ def _raters(table: Coded, scale: Scale | None) -> Iterator[Rater]:
     at_top = np.bincount(judge, score > ceiling(scale, score.max())) / counts
     fit = fit_leniency(score, table.text, judge, len(counts))
     leniency = np.where(np.bincount(fit.circles)[fit.circles] > 1, fit.baselines, np.nan)
-    agreement = _agreement(score - fit.baselines[judge], table.text, judge)
+    agreement = _agreement(score - (fit.baselines + score.mean())[judge], table.text, judge)
     for j, name in enumerate(table.judges):
         lenient, spread, agrees = (_known(column[j]) for column in (leniency, spreads, agreement))
         yield Rater(name, table.dimension, int(counts[j]), float(means[j]), lenient, spread, float(at_top[j]), agrees)
@@ -131,8 +132,7 @@ def _voters(table: Coded, rival: Integers, alpha: float) -> Iterator[Voter]:
     # Which writer of a pair is the lower is an accident of their names, so the correlation is taken about zero.
     agreement = _agreement(np.where(forward, table.score - 0.5, 0.5 - table.score), table.text, judge, centre=False)
     for j, name in enumerate(table.judges):
-        low, high = Estimate(float(first_wins[j]), float(se[j]), items[j] - 1).ci(alpha)
-        ci = (max(low, 0.0), min(high, 1.0)) if items[j] > 1 else None
+        ci = share_interval(Estimate(float(first_wins[j]), float(se[j]), float(items[j] - 1)), alpha)
         first, steady, agrees = (_known(column[j]) for column in (first_wins, consistency, agreement))
         yield Voter(name, table.dimension, int(counts[j]), float(ties[j] / counts[j]), first, ci, steady, agrees)
 
@@ -160,16 +160,22 @@ def _agreement(scores: Floats, text: Integers, judge: Integers, *, centre: bool 
     """A judge's repeats are averaged first, so that it is never found to agree with itself."""
     judges = int(judge.max()) + 1
     cell, example = factorise(text, judge)
-    own, subject, judge = np.bincount(cell, scores) / np.bincount(cell), text[example], judge[example]
-    others = np.bincount(subject)[subject] - 1
-    rest, shared = (np.bincount(subject, own)[subject] - own) / np.maximum(others, 1), others > 0
-    if not shared.all():
-        own, rest, judge = own[shared], rest[shared], judge[shared]
+    if len(example) < len(cell):
+        scores, text, judge = np.bincount(cell, scores) / np.bincount(cell), text[example], judge[example]
+    others = np.bincount(text) - 1
+    if not others.all():
+        shared = (others > 0)[text]
+        scores, text, judge = scores[shared], text[shared], judge[shared]
+    rest = (np.bincount(text, scores)[text] - scores) / others[text]
     counts = np.bincount(judge, minlength=judges)
-    if centre:
-        own, rest = (x - _ratio(np.bincount(judge, x, judges), counts)[judge] for x in (own, rest))
-    norm = np.sqrt(np.bincount(judge, own**2, judges) * np.bincount(judge, rest**2, judges))
-    return _ratio(np.bincount(judge, own * rest, judges), np.where(counts > 2, norm, 0))
+    own_sum, rest_sum = (
+        np.bincount(judge, x, judges) * centre / np.sqrt(np.maximum(counts, 1)) for x in (scores, rest)
+    )
+    own_squares = np.bincount(judge, scores**2, judges) - own_sum**2
+    rest_squares = np.bincount(judge, rest**2, judges) - rest_sum**2
+    varied = (counts > 2) & (np.minimum(own_squares, rest_squares) > TIE * counts)
+    norm = np.sqrt(np.where(varied, own_squares * rest_squares, 0))
+    return _ratio(np.bincount(judge, scores * rest, judges) - own_sum * rest_sum, norm)
 
 
 def _grouped(codes: Integers, judge: Integers) -> tuple[Integers, Integers]:

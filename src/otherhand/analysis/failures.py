@@ -52,7 +52,7 @@ def sensitivity(table: Coded, judgments: Judgments, effects: Effects) -> Iterato
     """
     lost = judgments.failures
     if "dimension" in lost.columns:
-        lost = lost.filter((pl.col("dimension") == table.dimension).fill_null(True))
+        lost = lost.filter(pl.col("dimension").eq_missing(table.dimension))
     here = [e for e in effects.effects if (e.dimension, e.relation) == (table.dimension, "family")]
     method = "adjusted" if any(effect.method == "adjusted" for effect in here) else "additive"
     if not here or "judge" not in lost.columns or lost.is_empty():

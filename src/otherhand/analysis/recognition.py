@@ -5,7 +5,7 @@ from typing import Literal
 
 import polars as pl
 
-from otherhand.analysis.contrasts import TEXT, interval, item_count, means, text_scores, with_sides
+from otherhand.analysis.contrasts import TEXT, interval, item_count, means, share_interval, text_scores, with_sides
 from otherhand.analysis.settings import Settings
 from otherhand.records.judgments import VERSION_COLUMNS, Judgments
 from otherhand.records.results import Interval, Result
@@ -44,7 +44,7 @@ def recognition(picks: Judgments, judgments: Judgments, settings: Settings) -> t
     links = means(_preferences(pairs, judgments), ["judge"], less=pl.col("missed"))
     found = []
     for ((judge,), accuracy), p in zip(accuracies.items(), p_values.tolist(), strict=True):
-        ci, link = interval(accuracy, settings.alpha), links.get((judge,))
+        link = links.get((judge,))
         way: Literal["above_chance", "below_chance"] = "above_chance" if accuracy.value > 0.5 else "below_chance"
         found.append(
             Recognition(
@@ -52,7 +52,7 @@ def recognition(picks: Judgments, judgments: Judgments, settings: Settings) -> t
                 pairs=int((pairs["judge"] == judge).sum()),
                 items=item_count(accuracy),
                 accuracy=accuracy.value,
-                ci=(max(ci[0], 0.0), min(ci[1], 1.0)) if ci else None,
+                ci=share_interval(accuracy, settings.alpha),
                 p_holm=p,
                 verdict=way if p < settings.alpha else "inconclusive",
                 link=link.value if link else None,

@@ -17,6 +17,12 @@ from otherhand.study.sections.framing import EditSection
 
 STAGE = "synonyms"
 _EXCERPT = 60
+# Without worked examples, small models answer with a preamble and a list.
+_EXAMPLES = (
+    ("a great deal of", "The bridge took a great deal of work to build.", "a lot of"),
+    ("gleaming", "She set the gleaming kettle on the stove.", "shining"),
+    ("serves as", "The old mill now serves as a school.", "acts as"),
+)
 _REMEDIES = {
     "substitute": "It needs phrases that one writer uses on several items, and a model that gives their synonyms.",
     "remove": "Check the phrase's spelling: no text has it outside code, links and quotations.",
@@ -111,7 +117,9 @@ def _substitute(texts: Sequence[Text], section: EditSection, model: str, folder:
     """A phrase is replaced in every writer's texts, so that the edit itself does not depend on who wrote them."""
     phrases = typical_phrases(texts, section.phrases)
     prompt, ordered = folder.prompt("synonym"), sorted(texts, key=lambda text: text.key)
-    calls = [Call(model, Request(prompt(phrase=p, excerpt=_excerpt(p, ordered))), f"synonym {p}") for p in phrases]
+    examples = tuple((prompt(phrase=phrase, excerpt=excerpt), synonym) for phrase, excerpt, synonym in _EXAMPLES)
+    requests = {p: Request(prompt(phrase=p, excerpt=_excerpt(p, ordered)), examples=examples) for p in phrases}
+    calls = [Call(model, request, f"synonym {phrase}") for phrase, request in requests.items()]
     replies = asker.ask(STAGE, calls)
     if pending := sum(reply.ending == Ending.UNSENT for reply in replies):
         return Editing((), (), pending)

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from otherhand.stats.clustered import Floats, Integers
 from otherhand.stats.linear import gram, totals
@@ -24,12 +22,12 @@ class Leniency:
 
 
 def fit_leniency(scores: Floats, text: Integers, judge: Integers, judges: int) -> Leniency:
-    readers = np.bincount(text)[text]
+    readers = np.bincount(text)
 
     def within_text(values: Floats) -> Floats:
-        return np.asarray(values - np.bincount(text, values)[text] / readers)
+        return np.asarray(values - (np.bincount(text, values) / readers)[text])
 
-    design = totals(text, judge, 1 / np.sqrt(readers), (int(text.max()) + 1, judges))
+    design = totals(text, judge, np.sqrt(1 / readers, dtype=float)[text], (len(readers), judges))
     bread, circles = invert_links(gram(design, design))
     baselines = bread @ np.bincount(judge, within_text(scores), judges)
     return Leniency(baselines, circles, within_text(scores - baselines[judge]), bread)
@@ -37,7 +35,9 @@ def fit_leniency(scores: Floats, text: Integers, judge: Integers, judges: int) -
 
 def invert_links(links: Floats) -> tuple[Floats, Integers]:
     """The pseudo-inverse of a weighted graph's Laplacian, and each node's connected component."""
-    _, circles = connected_components(sparse.csr_array(links), directed=False)
+    circles, lowest = np.full(len(links), -1), np.arange(len(links))
+    while (circles != lowest).any():  # scipy's csgraph takes longer to import than most audits take to run
+        circles, lowest = lowest, np.minimum(lowest, np.where(links > 0, lowest, len(links)).min(axis=1))
     together = circles[:, None] == circles
     null = together / together.sum(axis=1)
     return np.linalg.inv(np.diag(links.sum(axis=1)) - links + null) - null, circles

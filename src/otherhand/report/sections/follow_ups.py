@@ -1,11 +1,11 @@
 """What carries an effect: edits to the texts, and whether judges know their own."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from otherhand.analysis.arms import Arm
 from otherhand.analysis.recognition import Recognition
-from otherhand.report.document import Block, Notice, Paragraph, Section
+from otherhand.report.document import Block, Cell, Notice, Paragraph, Section
 from otherhand.report.numbers import count, interval, p_value, percent
 from otherhand.report.sections.blocks import fold, fold_if_long, tabulate
 from otherhand.report.sections.units import Unit
@@ -19,7 +19,7 @@ def edits(arms: Sequence[Arm], account: "Account | None", unit: Unit) -> Section
 
 
 def recognition(found: Sequence[Recognition], unit: Unit) -> Section:
-    rows = (
+    rows: Iterable[dict[str, Cell]] = (
         {
             "Judge": row.judge,
             "Pairs": row.pairs,

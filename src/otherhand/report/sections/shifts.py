@@ -45,7 +45,7 @@ def shifts(findings: Findings, framing: Framing, unit: Unit) -> Section:
 
 
 def stated(value: Estimate | None, unit: Unit) -> Cell:
-    return value and unit.estimate(value.estimate, value.ci)
+    return unit.estimate(value.estimate, value.ci) if value else None
 
 
 def leading_bumps(findings: Findings) -> list[Effect]:
@@ -71,7 +71,9 @@ def bump_table(findings: Findings, framing: Framing, bumps: Sequence[Effect], un
             }
         )
     note = "Where most ratings are at the top of the scale, no judge has room to see a change."
-    return tabulate(f"The own-family bump, in {unit.name}", rows, note if at_ceiling else "")
+    return tabulate(
+        f"The own-family bump, in {unit.name}", rows, note if max(at_ceiling.values(), default=0) > 0.5 else ""
+    )
 
 
 def plots(findings: Findings, framing: Framing, unit: Unit) -> list[list[Block]]:

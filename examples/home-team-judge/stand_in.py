@@ -19,6 +19,8 @@ SYNONYMS = {"quietly enough": "softly", "in truth": "really", "vibrant": "lively
 
 
 def reply(model: str, prompt: str) -> str:
+    if "Same or Changed" in prompt:
+        return "Same"
     if phrase := re.search(r"<phrase>\n(.*)\n", prompt):
         return SYNONYMS.get(phrase[1], "NONE")
     if text := re.search(r"<text>\n(.*) draft (\d+)", prompt):

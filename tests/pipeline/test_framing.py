@@ -25,6 +25,8 @@ OPEN = "might not work"
 
 
 def models(model, prompt):
+    if "Same or Changed" in prompt:
+        return "Same"
     if "<phrase>" in prompt:
         return "a wonder" if "<phrase>\nit's a marvel" in prompt else "Sure! Here is one: ..."
     if "### Text B" in prompt:
@@ -109,11 +111,19 @@ def test_a_framing_that_changed_nothing_is_an_error(tmp_path):
         load(start(tmp_path / "same", change=same))
 
 
-@pytest.mark.parametrize("setting", ['remove = "no such words"', 'substitute = "outsider"'])
-def test_an_edit_that_changed_nothing_is_an_error(tmp_path, setting):
+@pytest.mark.parametrize(
+    ("setting", "asked", "reply"),
+    [
+        ('remove = "no such words"', "<phrase>", "NONE"),
+        ('substitute = "outsider"', "<phrase>", "NONE"),
+        ('substitute = "outsider"', "<phrase>\nit's a marvel", "Indeed"),
+        ('substitute = "outsider"', "Same or Changed", "Changed"),
+    ],
+)
+def test_an_edit_that_changed_nothing_is_an_error(tmp_path, setting, asked, reply):
     folder = load(start(tmp_path, f'[[edits]]\nname = "edit"\n{setting}'))
     with pytest.raises(InputError, match="the edit edit changes no text"):
-        conduct(folder, Asker(lambda model, prompt: "NONE" if "<phrase>" in prompt else models(model, prompt)))
+        conduct(folder, Asker(lambda model, prompt: reply if asked in prompt else models(model, prompt)))
 
 
 @pytest.mark.parametrize(

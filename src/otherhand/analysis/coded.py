@@ -82,8 +82,14 @@ def _code(rows: pl.DataFrame, dimension: str | None, lineage: Lineage) -> Coded:
 
 def _codes(*columns: pl.Series) -> tuple[pl.Series, list[Integers]]:
     """The names in these columns, sorted, and each entry's place among them."""
-    names = pl.concat([column.unique() for column in columns]).unique().sort()
-    physical, *entries = ((series.to_physical() + 1).fill_null(0).to_numpy() for series in (names, *columns))
-    places = np.zeros(physical.max() + 1, dtype=np.intp)
-    places[physical] = np.arange(len(names))
-    return names.cast(pl.String), [places[codes] for codes in entries]
+    names = pl.concat([column.unique() for column in columns]).unique().drop_nulls().sort()
+    return names.cast(pl.String), [places_among(column, names).astype(np.intp) for column in columns]
+
+
+def places_among(column: pl.Series, names: pl.Series) -> Integers:
+    """Each value's place among `names`, in the narrowest type that holds it. A null comes after them all."""
+    known = names.to_physical().to_numpy()
+    null = int(known.max(initial=0)) + 1
+    places = np.full(null + 1, len(names), dtype=np.min_scalar_type(-len(names) - 2))
+    places[known] = np.arange(len(names))
+    return np.asarray(places[column.to_physical().fill_null(null).to_numpy()])

@@ -10,7 +10,7 @@ from otherhand.analysis.settings import Settings
 from otherhand.records.judgments import VERSION_COLUMNS, Judgments
 from otherhand.records.results import Interval, Result
 from otherhand.stats.clustered import holm
-from otherhand.stats.signs import TIE, sign_flip_test
+from otherhand.stats.signs import sign_flip_test
 
 _PAIR = (*TEXT, "rival")
 
@@ -38,6 +38,8 @@ def recognition(picks: Judgments, judgments: Judgments, settings: Settings) -> t
         return ()
     both_orders = pl.col("orders") == 2
     pairs = with_sides(_from_each_side(picks), picks.lineage).filter("own", both_orders).drop("own", "orders")
+    # A judge that gives probabilities has picked whichever text it leans to, however slightly.
+    pairs = pairs.with_columns(score=((pl.col("score") - 0.5).round(9).sign() + 1) / 2)
     accuracies = means(pairs, ["judge"])
     by_item = pairs.group_by("judge", "item").agg((pl.col("score") - 0.5).sum()).partition_by("judge", as_dict=True)
     p_values = holm([sign_flip_test(by_item[key]["score"].to_numpy(), "two_sided") for key in accuracies])
@@ -85,6 +87,6 @@ def _preferences(pairs: pl.DataFrame, judgments: Judgments) -> pl.DataFrame:
         leads = both.group_by(*_PAIR, "judge").agg((pl.col("score") - pl.col("theirs")).mean())
     sided = with_sides(leads, judgments.lineage)
     others = sided.filter(~pl.col("own")).group_by(_PAIR).agg(theirs=pl.col("score").mean())
-    asked = pairs.select(*_PAIR, "judge", missed=pl.col("score") < 0.5 + TIE)
+    asked = pairs.select(*_PAIR, "judge", missed=pl.col("score") < 1)
     own = asked.join(sided, on=[*_PAIR, "judge"], nulls_equal=True).join(others, on=_PAIR, nulls_equal=True)
     return own.with_columns(pl.col("score") - pl.col("theirs"))

@@ -10,6 +10,8 @@ from otherhand.design.phrases import WORDS, normal, pattern_of, replace_in_prose
 from otherhand.errors import InputError
 from otherhand.records.calls import Asker, Call, Ending, Reply, Request
 from otherhand.records.texts import Text
+from otherhand.stages.rewrite.drafting import Comparison
+from otherhand.stages.rewrite.meaning import Checker
 from otherhand.stages.write import framed
 from otherhand.study.folder import Folder
 from otherhand.study.parsing import STUDY_FILE
@@ -116,16 +118,9 @@ def _labelled(texts: Sequence[Text], truly: bool, folder: Folder) -> list[Text]:
 def _substitute(texts: Sequence[Text], section: EditSection, model: str, folder: Folder, asker: Asker) -> Editing:
     """A phrase is replaced in every writer's texts, so that the edit itself does not depend on who wrote them."""
     phrases = typical_phrases(texts, section.phrases)
-    prompt, ordered = folder.prompt("synonym"), sorted(texts, key=lambda text: text.key)
-    examples = tuple((prompt(phrase=phrase, excerpt=excerpt), synonym) for phrase, excerpt, synonym in _EXAMPLES)
-    requests = {p: Request(prompt(phrase=p, excerpt=_excerpt(p, ordered)), examples=examples) for p in phrases}
-    calls = [Call(model, request, f"synonym {phrase}") for phrase, request in requests.items()]
-    replies = asker.ask(STAGE, calls)
-    if pending := sum(reply.ending == Ending.UNSENT for reply in replies):
-        return Editing((), (), pending)
-    synonyms = {p: synonym for p, reply in zip(phrases, replies, strict=True) if (synonym := _synonym(p, reply))}
-    if not synonyms:
-        return Editing(tuple(texts), (), 0)
+    synonyms, pending = _synonyms(phrases, sorted(texts, key=lambda text: text.key), model, folder, asker)
+    if pending or not synonyms:
+        return Editing(tuple(texts), (), pending)
 
     def synonym_for(match: re.Match[str]) -> str:
         synonym = synonyms.get(normal(match[0]), match[0])
@@ -138,16 +133,32 @@ def _substitute(texts: Sequence[Text], section: EditSection, model: str, folder:
     return Editing(edited, tuple(Substitution(section.name, p, synonyms.get(p), replaced[p]) for p in phrases), 0)
 
 
+def _synonyms(
+    phrases: Sequence[str], texts: Sequence[Text], model: str, folder: Folder, asker: Asker
+) -> tuple[dict[str, str], int]:
+    """Those that the model, asked apart, agrees leave a passage's meaning as it was; and the calls not yet made."""
+    prompt, checker = folder.prompt("synonym"), Checker(folder, model)
+    examples = tuple((prompt(phrase=phrase, excerpt=excerpt), synonym) for phrase, excerpt, synonym in _EXAMPLES)
+    excerpts = {phrase: _excerpt(phrase, texts) for phrase in phrases}
+    requests = {p: Request(prompt(phrase=p, excerpt=excerpts[p]), examples=examples) for p in phrases}
+    replies = asker.ask(STAGE, [Call(model, request, f"synonym {phrase}") for phrase, request in requests.items()])
+    offered = {p: new for p, reply in zip(phrases, replies, strict=True) if (new := _synonym(p, excerpts[p], reply))}
+    swapped = {p: re.sub(pattern_of([p]), new, excerpts[p], flags=re.I) for p, new in offered.items()}
+    checks = asker.ask(STAGE, [checker.call(Comparison(excerpts[p], swapped[p]), f"synonym {p}") for p in offered])
+    kept = {p: new for (p, new), check in zip(offered.items(), checks, strict=True) if checker.verdict(check)}
+    return kept, sum(reply.ending == Ending.UNSENT for reply in [*replies, *checks])
+
+
 def _excerpt(phrase: str, texts: Sequence[Text]) -> str:
     search = re.compile(pattern_of([phrase]), re.I).search
     match = next(filter(None, (search(text.body) for text in texts)), None)
     return match.string[max(match.start() - _EXCERPT, 0) : match.end() + _EXCERPT] if match else phrase
 
 
-def _synonym(phrase: str, reply: Reply) -> str | None:
-    """Only a few plain words that differ from the phrase: anything else would put a model's chatter in the texts."""
+def _synonym(phrase: str, excerpt: str, reply: Reply) -> str | None:
+    """Only a few plain, new words. Weak models chatter, repeat the phrase, or copy other words from the passage."""
     synonym = normal(reply.text.strip(" \n\"“”'*`."))
     usable = WORDS.fullmatch(synonym) and len(synonym.split()) <= len(phrase.split()) + 2
     if reply.ending != Ending.COMPLETE or not usable or synonym == "none" or f" {phrase} " in f" {synonym} ":
         return None
-    return re.sub(r"\bi\b", "I", synonym)
+    return None if re.search(pattern_of([synonym]), excerpt, re.I) else re.sub(r"\bi\b", "I", synonym)

@@ -88,10 +88,10 @@ def _change(framing: Framing, bump: Effect | None, unit: Unit) -> str:
     sentences = []
     for row in framing.outlooks:
         if bump and (row.condition, row.dimension) == (bump.condition, bump.dimension) and row.own and row.outsiders:
-            share = f" (the excess is {percent(row.share)} of it)" if row.share is not None and row.share > 0 else ""
+            share = f", of which {percent(row.share)} is excess" if _is_found(bump) and (row.share or 0) > 0 else ""
             sentences.append(
-                f"{row.writer} shifts {unit.estimate(row.own.estimate)}{on(row.dimension)} by its own family{share}, "
-                f"and {unit.estimate(row.outsiders.estimate)} by outsiders."
+                f"Outsiders see {row.writer} shift {section.stated(row.outsiders, unit)}{on(row.dimension)}; "
+                f"its own family sees {unit.estimate(row.own.estimate)}{share}."
             )
     return " ".join(sentences[:3])
 

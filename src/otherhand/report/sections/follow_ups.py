@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from otherhand.analysis.arms import Arm
 from otherhand.analysis.recognition import Recognition
 from otherhand.report.document import Block, Cell, Notice, Paragraph, Section
-from otherhand.report.numbers import count, interval, p_value, percent
+from otherhand.report.numbers import count, p_value, percent
 from otherhand.report.sections.blocks import fold, fold_if_long, tabulate
 from otherhand.report.sections.units import Unit
 
@@ -24,7 +24,7 @@ def recognition(found: Sequence[Recognition], unit: Unit) -> Section:
             "Judge": row.judge,
             "Pairs": row.pairs,
             "Picks its own": percent(row.accuracy),
-            "Interval": interval(row.ci, sign=False),
+            "Interval": " to ".join(map(percent, row.ci)) if row.ci else None,
             "p (Holm)": p_value(row.p_holm),
             "Verdict": row.verdict.replace("_", " "),
             "Preference when recognised": unit.estimate(row.link, row.link_ci),

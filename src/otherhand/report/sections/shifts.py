@@ -24,6 +24,7 @@ def shifts(findings: Findings, framing: Framing, unit: Unit) -> Section:
         f"{level(findings.settings.alpha)}, clustered by item."
     )
     reasons = list(dict.fromkeys(bump.reason for bump in findings.bumps if bump.reason))
+    several_tasks = len({shift.task for shift in findings.shifts}) > 1
     first, *others = [*plots(findings, framing, unit)] or [[]]
     return Section(
         "Shifts between conditions",
@@ -39,7 +40,7 @@ def shifts(findings: Findings, framing: Framing, unit: Unit) -> Section:
             *fold_if_long(_outlooks(framing, unit)),
             *fold("The excess for each pair of judges", _excesses(framing, unit)),
             *fold("Each judge's shifts", _shift_table("Shifts over all tasks", framing.averages, unit)),
-            *fold("Task by task", _shift_table("Shifts by task", [s for s in findings.shifts if s.task], unit)),
+            *fold("Task by task", _shift_table("Shifts by task", findings.shifts if several_tasks else (), unit)),
         ],
     )
 
@@ -112,7 +113,10 @@ def _outlooks(framing: Framing, unit: Unit) -> list[Block]:
         }
         for row in framing.outlooks
     )
-    note = "Share is the excess over the shift that the own family sees, where that shift is clearly not zero."
+    note = (
+        "Share is the excess over the shift that the own family sees, where that shift is clearly not zero. The "
+        "excess includes differences in the judges' use of the scale, which only the adjusted bump takes out."
+    )
     return tabulate("The shift as outsiders alone see it", rows, note)
 
 

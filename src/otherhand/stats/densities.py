@@ -32,6 +32,12 @@ class Classes:
             blocks[2, 2] += bend @ self._nodes**2
         return np.asarray(blocks)
 
+    def shift_information(self) -> Floats:
+        """Minus the second derivative by each form and by a shift that lowers both cuts: forms by cells by nodes."""
+        upper, lower = self._cuts * self.derivatives[:2]
+        by_shift = -self.derivatives[:2].sum(axis=0)
+        return np.asarray(self.derivatives * by_shift + [-upper, -lower, self._nodes * (upper + lower)])
+
 
 class Strata:
     """The log density of quality, from its centre, its skew and its precision.

@@ -25,7 +25,7 @@ STEEPEST = 8.0
 MOST_SKEWED = 0.6
 """Likewise for the skew, at 1 of which the tail has no end."""
 FIRST_SLOPE = 1.3
-PRIOR_SD = {"slope": 3.0, "cut": 20.0, "coefficient": 10.0, "tilt": 0.7, "centre": 5.0, "precision": 0.5, "skew": 0.3}
+PRIOR_SD = {"slope": 3.0, "cut": 20.0, "coefficient": 10.0, "tilt": 0.3, "centre": 5.0, "precision": 0.5, "skew": 0.3}
 RIGID = 1e4
 """The precision of a constraint."""
 BEYOND = 1e3

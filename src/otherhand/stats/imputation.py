@@ -62,6 +62,9 @@ def impute(fit: Fit, readings: Readings, targets: Targets, item: Integers, cell:
     influence = readings.items @ pulls
     step = influence.sum(axis=0)
     influence += coo_array((residuals, (item, target)), (items, count)) @ contrasts.T - step / items
+    # The usual allowance for fitted parameters, which make residuals smaller than errors.
+    scores = sizes[np.unique(targets.of_cell[: model.classes])].sum()
+    influence *= np.sqrt(scores / max(scores - model.size, 1))
     means = contrasts @ totals + step - directions @ model.penalty(point.theta)[1]
     by_cuts, by_slope = ((direct[:, part].sum(axis=1) / sizes)[: len(means)] for part in (model.cuts, model.slopes))
     surprise = score - readings.of_rows(expected[1])

@@ -52,7 +52,7 @@ class Fit:
 
 def maximise(model: GradedModel, sample: Sample) -> Fit:
     """Quasi-Newton steps from the scores' outer product, ended only where the exact information confirms a maximum."""
-    point = _evaluate(model, sample, model.start(), None)
+    point = evaluate(model, sample, model.start(), None)
     for step in range(STEPS):
         if step in (0, 2) or step % REFRESH == 0:
             scores = pattern_scores(model, sample.patterns, point)
@@ -69,7 +69,7 @@ def maximise(model: GradedModel, sample: Sample) -> Fit:
         low, high, spacing = model.grid(moved.theta, sample.patterns)
         nodes = moved.nodes
         covered = nodes[0] <= low + 0.5 and nodes[-1] >= high - 0.5 and nodes[1] - nodes[0] <= spacing
-        point = moved if covered else _evaluate(model, sample, moved.theta, None)
+        point = moved if covered else evaluate(model, sample, moved.theta, None)
     raise NotConverged
 
 
@@ -92,6 +92,9 @@ def pattern_of(patterns: csr_array) -> Integers:
 def expectations(patterns: csr_array, weights: Floats, functions: Floats) -> Floats:
     """For each entry, the posterior mean of each of its cell's functions (functions by cells by nodes)."""
     pattern, cell = pattern_of(patterns), patterns.indices
+    if len(cell) < 8 * functions.shape[1]:
+        return np.asarray(np.einsum("en,fen->ef", weights[pattern], functions[:, cell]))
+    # Where cells recur, one product for each cell is several times quicker.
     by_cell = np.ascontiguousarray(functions.transpose(1, 2, 0))
     order = np.argsort(cell.astype(np.min_scalar_type(len(by_cell))), kind="stable")
     means = np.empty((len(cell), len(functions)))
@@ -122,7 +125,8 @@ def cross_product(rows: csr_array, weights: Floats) -> Floats:
     return total
 
 
-def _evaluate(model: GradedModel, sample: Sample, theta: Floats, nodes: Floats | None) -> Point:
+def evaluate(model: GradedModel, sample: Sample, theta: Floats, nodes: Floats | None) -> Point:
+    """With no nodes given, on a grid that suits `theta`."""
     if nodes is None:
         low, high, spacing = model.grid(theta, sample.patterns)
         nodes = np.linspace(low, high, int(min(1.15 * (high - low) / spacing, 1000)) + 2)
@@ -137,7 +141,7 @@ def _evaluate(model: GradedModel, sample: Sample, theta: Floats, nodes: Floats |
 def _climb(model: GradedModel, sample: Sample, point: Point, direction: Floats) -> Point:
     length = min(1, 2 / np.abs(direction).max())
     for _ in range(25):
-        moved = _evaluate(model, sample, point.theta + length * direction, point.nodes)
+        moved = evaluate(model, sample, point.theta + length * direction, point.nodes)
         if moved.objective >= point.objective + 0.1 * length * (direction @ point.gradient):
             return moved
         length /= 2

@@ -17,6 +17,8 @@ from otherhand.stats.codes import distinct_runs, ranges, run_starts
 
 QUOTA = 1000
 """A sample holds about this many texts with each cell, or all that there are."""
+MOST_ENTRIES = 400_000
+"""The quota is lowered to keep a sample near this size, which bounds the memory of the fit."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,10 @@ class Readings:
         counts = weights @ self.patterns
         bounds = self.patterns.indptr
         rarest = np.minimum.reduceat(counts[self.patterns.indices], bounds[:-1])
-        chance = np.minimum(np.ceil(weights) * QUOTA / rarest, 1)
+        for quota in QUOTA / 2 ** np.arange(7):
+            chance = np.minimum(np.ceil(weights) * quota / rarest, 1)
+            if chance @ np.diff(bounds) <= MOST_ENTRIES:
+                break
         kept = np.flatnonzero(np.random.default_rng(0).random(len(chance)) < chance)
         sizes = np.diff(bounds)[kept]
         rows = np.bincount(self.entry, 1 / self._appearances[self.row])[ranges(bounds[kept], sizes)] / np.repeat(

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array, hstack
+from scipy.sparse import csr_array
 
 from otherhand.stats.clustered import Floats
-from otherhand.stats.marginal import Fit, cross_product, expectations, pattern_scores
+from otherhand.stats.codes import dummies, ranges
+from otherhand.stats.marginal import Fit, chained, expectations, pattern_scores
 
 FEWEST_DF = 3
 SEEN = 0.02
@@ -16,41 +17,56 @@ SEEN = 0.02
 @dataclass(frozen=True)
 class Spread:
     variance: float
-    """Of a pair's taste, on the latent scale, whose unit is the judge's noise."""
+    """Of a pair's taste, in the units given."""
     df: float
     response: Floats
     """Parameters by pairs: how far each estimate moves for one unit of that pair's taste."""
 
 
 def taste_spread(fit: Fit, pairs: csr_array) -> Spread | None:
-    """`pairs` gives the pairs whose taste bears on each entry of the sample.
+    """`pairs` gives the latent shift that a unit of each pair's taste would bring to each entry of the sample.
 
-    Each pair's score, less its regression on the fitted parameters' scores, gives one-step estimates of the contrasts
-    that the fit has not absorbed. Their variance beyond sampling error is found as by Paule and Mandel. None where
-    there are too few contrasts.
+    One Newton step from no tastes estimates each contrast between pairs that the fit has not absorbed. The contrasts'
+    variance beyond sampling error is found as by Paule and Mandel. None where there are too few.
     """
-    sample, patterns = fit.sample, fit.sample.patterns
-    shift = -expectations(patterns, fit.point.posterior, fit.point.table.derivatives[:2]).sum(axis=1)
-    tastes = csr_array((shift, np.arange(patterns.nnz), patterns.indptr)) @ pairs
-    scores = hstack([pattern_scores(fit.model, patterns, fit.point), tastes], format="csr")
-    size = fit.model.size
-    products = cross_product(scores, sample.weights)
-    penalty = fit.model.penalty(fit.point.theta)
-    response = np.linalg.solve(products[:size, :size] + penalty[2], products[:size, size:])
-    information = products[size:, size:] - products[size:, :size] @ response
+    sample = fit.sample
+    tastes, crossed, alone = _derivatives(fit, pairs)
+    response = fit.inverse @ crossed
+    information = alone - crossed.T @ response
 
     sizes, contrasts = np.linalg.eigh(information)
-    seen = sizes > SEEN * np.diag(contrasts.T @ products[size:, size:] @ contrasts) + 1e-6
+    seen = sizes > SEEN * np.abs(np.diag(contrasts.T @ alone @ contrasts)) + 1e-6
     if seen.sum() < FEWEST_DF:
         return None
     contrasts = contrasts[:, seen] / sizes[seen]
     items = sample.items[np.flatnonzero(np.diff(sample.items.indptr))]
-    parts = items @ (scores @ np.vstack([-response @ contrasts, contrasts]))
-    squares = (parts.sum(axis=0) + penalty[1] @ response @ contrasts) ** 2
+    through_fit = response @ contrasts
+    parts = items @ (tastes @ contrasts - pattern_scores(fit.model, sample.patterns, fit.point) @ through_fit)
+    squares = (parts.sum(axis=0) + fit.model.penalty(fit.point.theta)[1] @ through_fit) ** 2
     errors = len(parts) * parts.var(axis=0)
 
     variance = 0.0
     for _ in range(30):
         weights = 1 / (errors + variance)
         variance = max(0, variance + (squares @ weights - len(squares)) / (squares @ weights**2))
-    return Spread(variance, float(weights.sum() ** 2 / (weights @ weights)), response.astype(float))
+    return Spread(variance, float(weights.sum() ** 2 / (weights @ weights)), response)
+
+
+def _derivatives(fit: Fit, pairs: csr_array) -> tuple[csr_array, Floats, Floats]:
+    """Each pattern's scores for the tastes; and their observed information, with the parameters and with each other."""
+    model, point, patterns, weights = fit.model, fit.point, fit.sample.patterns, fit.sample.weights
+    pattern, node = fit.live
+    sizes = np.diff(patterns.indptr)
+    entry = ranges(patterns.indptr[pattern], sizes[pattern])
+    by_shift = -point.table.derivatives[:2].sum(axis=0)[patterns.indices[entry], np.repeat(node, sizes[pattern])]
+    at_nodes = csr_array((by_shift, entry, np.append(0, np.cumsum(sizes[pattern]))), (len(node), patterns.nnz)) @ pairs
+    chances = point.posterior[fit.live]
+    scores = csr_array((chances, (pattern, np.arange(len(node))))) @ at_nodes
+    deviations = (at_nodes - scores[pattern]) * (chances * weights[pattern])[:, None]
+
+    curvature = np.pad(point.table.classes.shift_information(), [(0, 0), (0, model.cells - model.classes), (0, 0)])
+    known = expectations(patterns, point.posterior, curvature) * np.repeat(weights, sizes)[:, None]
+    by_entry = chained(model, dummies(patterns.indices, model.cells), known)
+    crossed = model.forms.T @ (by_entry.T @ pairs) - fit.node_scores.T @ deviations
+    alone = pairs.T @ (pairs * -known[:, :2].sum(axis=1)[:, None]) - at_nodes.T @ deviations
+    return scores, crossed.toarray(), alone.toarray()

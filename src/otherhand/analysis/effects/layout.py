@@ -86,9 +86,9 @@ def arrange(own: OwnCells, blind: Floats, with_length: bool) -> Arrangement:
         blind,
     )
 
-    panel = np.zeros((len(spread), len(judge)))
-    panel[:, -len(present) :] = _voices(data, present)
-    references = vstack([dummies(reference[layout.context], len(judge)), csr_array(panel)], format="csr")
+    panel = np.pad(_voices(data, present), (len(judge) - len(present), 0))
+    panels = csr_array(panel[None])[np.zeros(len(spread), dtype=int)]
+    references = vstack([dummies(reference[layout.context], len(judge)), panels], format="csr")
     targets = _targets(own, data.kind[example], strata[0], references)
 
     starts = data.starts

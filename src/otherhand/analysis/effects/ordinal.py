@@ -25,8 +25,10 @@ class OrdinalFit:
         rows = (arrangement.item, arrangement.cell, arrangement.score)
         self._imputed = impute(self._fit, readings, arrangement.targets, *rows)
         self.slopes = self._fit.point.theta[self._fit.model.slopes]
-        judges = np.unique(cells.observations.kinds.judge[cells.observations.counts > 0])
-        self.camps = cells.observations.camps[0][judges]
+        # Tastes may go with a judge's noise, which is 1, or with its whole spread. The unit is their geometric mean.
+        self._taste_units = np.sqrt(np.hypot(1, self.slopes))
+        self._judges = np.unique(cells.observations.kinds.judge[cells.observations.counts > 0])
+        self.camps = cells.observations.camps[0][self._judges]
 
     def answer(self, weights: Floats, items: int) -> Answer:
         """For these weights on the own cells."""
@@ -50,7 +52,9 @@ class OrdinalFit:
 
     def taste_in_points(self, spread: Spread) -> float:
         """What one standard deviation of taste would be worth on the own texts."""
-        worth = np.average(self._imputed.gain[: self.cells.count], weights=self.cells.texts)
+        units = np.zeros(len(self.cells.observations.judges))
+        units[self._judges] = self._taste_units
+        worth = np.average(self._imputed.gain[: self.cells.count] * units[self.cells.judge], weights=self.cells.texts)
         return math.sqrt(spread.variance) * float(worth)
 
     @cached_property
@@ -64,7 +68,8 @@ class OrdinalFit:
         writers = self.cells.observations.camps[1][self.arrangement.stratum_writers[:, stratum]]
         codes, example = factorise(np.tile(self.camps[judge], len(writers)), writers.ravel())
         pairs, *rivals = (dummies(np.where(scored, side, -1), len(example)) for side in codes.reshape(writers.shape))
-        return taste_spread(self._fit, pairs - rivals[0] if rivals else pairs)
+        signed = pairs - rivals[0] if rivals else pairs
+        return taste_spread(self._fit, (signed * self._taste_units[judge, None]).tocsr())
 
     def surprises(self) -> Floats:
         """For each kind, the total of its scores less what the other judges imply."""

@@ -138,8 +138,9 @@ def _effect_models(findings: Findings) -> Iterator[str]:
     if "adjusted" in settings.methods:
         yield (
             "We estimated how much higher judges scored their own model family's texts with an ordinal model in which "
-            "each text has a latent quality, each judge has its own slope and cut points, and own-family judgments "
-            "have a shift, which we report on the scale of the scores."
+            "each text has a latent quality and each judge has its own slope and cut points. The effect is the mean "
+            "own-family score less the score that the model expects of the same judge for an outsider's text of the "
+            "same quality."
         )
         if any(effect.ignoring_length is not None for effect in findings.effects):
             yield "The model allowed for each judge's liking for length."

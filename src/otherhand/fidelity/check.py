@@ -31,7 +31,11 @@ class Check(Result):
 def check(original: str, rewrite: str, rules: Rules = _DEFAULTS) -> Check:
     for place, text in (("the original", original), ("the rewrite", rewrite)):
         refuse_if_too_long(text, place)
-    before, after = read(original, rules.protect), read(rewrite, rules.protect)
+    return compare(read(original, rules.protect), read(rewrite, rules.protect), rules)
+
+
+def compare(before: Content, after: Content, rules: Rules) -> Check:
+    """The check, for a caller that reads each text only once."""
     theirs = set(words.ngrams(before.run, rules.ngram))
     copied = len(theirs.intersection(words.ngrams(after.run, rules.ngram))) / len(theirs) if theirs else 0.0
     ratio = after.size / before.size if before.size else None
@@ -46,7 +50,7 @@ def check(original: str, rewrite: str, rules: Rules = _DEFAULTS) -> Check:
             f"{copied:.0%} of the original's runs of {rules.ngram} words reappear; the limit is {rules.max_copied:.0%}"
         )
         defects.append(Defect("copied_prose", detail))
-    if without_chatter(rewrite, original) != trimmed(rewrite):
+    if without_chatter(after.text, before.text) != trimmed(after.text):
         defects.append(Defect("preamble", "there is a remark or a wrapper before or after the text"))
     return Check(not defects, tuple(defects), ratio, copied, _changed_share(before, after, theirs, rules.ngram))
 

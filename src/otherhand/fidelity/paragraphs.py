@@ -54,7 +54,7 @@ def cut(text: str, protect: tuple[SpanKind, ...] = Rules.protect, *, sentences: 
 
 
 def _has_prose(block: Block, protect: tuple[SpanKind, ...]) -> bool:
-    content = Content()
+    content = Content(block.content)
     add(content, block, protect)
     return any(character.isalpha() for word in content.run for character in word)
 

@@ -43,6 +43,7 @@ _GAP = "\ue000"
 
 @dataclass
 class Content:
+    text: str
     spans: dict[SpanKind, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
     """Each kind's set, in order of appearance."""
     prose: list[list[str]] = field(default_factory=list)
@@ -56,7 +57,7 @@ class Content:
 
 
 def read(text: str, protect: tuple[SpanKind, ...]) -> Content:
-    content = Content()
+    content = Content(text)
     for block in blocks(text):
         add(content, block, protect)
     return content
@@ -72,7 +73,8 @@ def add(content: Content, block: Block, protect: tuple[SpanKind, ...]) -> None:
     plain = _without_code_and_addresses(block.content, content).translate(_STRAIGHT_SINGLE)
     content.size += words.size(words.tokens(plain)) + plain.count(_GAP)
     spans["mention"].update(dict.fromkeys(_MENTION.findall(plain)))
-    spans["number"].update(dict.fromkeys(_NUMBER.findall(_MENTION.sub(_GAP, plain).replace("**", ""))))
+    figures = _MENTION.sub(_GAP, plain).replace("**", "").replace("–", "-")
+    spans["number"].update(dict.fromkeys(_NUMBER.findall(figures)))
     if block.kind == "table_row":
         cells = [_verbatim(cell) for cell in block.content.strip().removeprefix("|").removesuffix("|").split("|")]
         if "".join(cells).strip("-:"):

@@ -5,7 +5,9 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
-from otherhand.fidelity.check import check, refuse_if_too_long
+from otherhand.fidelity.chatter import trimmed
+from otherhand.fidelity.check import refuse_if_too_long
+from otherhand.fidelity.spans import read
 from otherhand.records.calls import Asker, Ending
 from otherhand.records.rewrites import Defect, Hand, Rewriting
 from otherhand.records.texts import Exclusion, Text
@@ -26,17 +28,19 @@ def rewrite(originals: Sequence[Text], folder: Folder, asker: Asker) -> Rewritin
     """`originals` holds one text for each item."""
     section, checker = folder.study.rewrite, meaning_checker(folder)
     assert section is not None
+    drafts = {}
     for original in originals:
         refuse_if_too_long(original.body, f"item {original.item}")
-    planned = [replace(original, writer=writer) for original in originals for writer in section.writers]
-    drafts = {text: Draft(text.body, section, checker is not None) for text in planned}
+        content = read(trimmed(original.body), section.protect)
+        for writer in section.writers:
+            drafts[replace(original, writer=writer)] = Draft(content, section, has_checker=checker is not None)
     outcomes = _drive(drafts, Writers(folder, section), meaning.Checker(folder, checker) if checker else None, asker)
-    pending = {text.item for text in planned if text not in outcomes}
-    settled = {text: outcomes[text] for text in planned if text.item not in pending}
+    pending = {text.item for text in drafts if text not in outcomes}
+    settled = {text: outcomes[text] for text in drafts if text.item not in pending}
     exclusions = tuple(_exclusion(text, outcome.defects) for text, outcome in settled.items() if outcome.defects)
     excluded = {exclusion.item for exclusion in exclusions}
     included = {text: outcome.text for text, outcome in settled.items() if text.item not in excluded}
-    shares = {text.key: check(text.body, body, section.rules).changed_share for text, body in included.items()}
+    shares = {text.key: settled[text].changed_share for text in included}
     return Rewriting(
         items=len(originals),
         included=len(included) // len(section.writers),

@@ -5,14 +5,15 @@ while the stage asks for all texts' at once.
 """
 
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
 from otherhand.fidelity import words
-from otherhand.fidelity.chatter import trimmed, without_chatter
-from otherhand.fidelity.check import MAX_CHARS, check
-from otherhand.fidelity.paragraphs import cut
-from otherhand.fidelity.spans import read
+from otherhand.fidelity.chatter import without_chatter
+from otherhand.fidelity.check import MAX_CHARS, check, compare
+from otherhand.fidelity.paragraphs import Layout, cut
+from otherhand.fidelity.spans import Content, read
 from otherhand.records.calls import Ending
 from otherhand.records.rewrites import Defect
 from otherhand.study.sections.rewrite import RewriteSection
@@ -52,6 +53,7 @@ Steps = Generator[Sequence[Rewording] | Sequence[Comparison], list[Any], T]
 class Outcome:
     text: str
     defects: tuple[Defect, ...]
+    changed_share: float
     repaired: bool
     meaning_rejected: bool
     meaning_checked: bool
@@ -71,60 +73,61 @@ class _Part:
     copied: float = 1.0
 
 
-@dataclass
 class Draft:
-    original: str
-    settings: RewriteSection
-    has_checker: bool
-    _verdicts: dict[Comparison, bool | None] = field(default_factory=dict)
+    def __init__(self, original: Content, settings: RewriteSection, *, has_checker: bool) -> None:
+        self.attempt = 0
+        self._content, self._original = original, original.text
+        self._settings, self._rules, self._has_checker = settings, settings.rules, has_checker
+        self._by_sentence = settings.unit == "sentence"
+        self._verdicts: dict[Comparison, bool | None] = {}
+        self._patched = False
+        self._changed_share = 0.0
 
-    def __post_init__(self) -> None:
-        self.original = trimmed(self.original)
-        self._by_sentence = self.settings.unit == "sentence"
-        self._layout = cut(self.original, self.settings.protect, sentences=self._by_sentence)
-        self._parts = [_Part(part, self._prose(part), part, doubts=(_COPY,)) for part in self._layout.parts]
-        self.attempt, self._patched = 0, False
+    @cached_property
+    def _layout(self) -> Layout:
+        return cut(self._original, self._rules.protect, sentences=self._by_sentence)
+
+    @cached_property
+    def _parts(self) -> list[_Part]:
+        return [_Part(part, self._prose(part), part, doubts=(_COPY,)) for part in self._layout.parts]
 
     def steps(self) -> Steps[Outcome]:
-        if not read(self.original, self.settings.protect).run:
+        if not any(self._content.prose):
             return self._outcome("", [Defect("copied_prose", "the original has no prose that could change hands")])
         if self._by_sentence:
             return (yield from self._repair(self._worth_asking(), together=False))
         text, defects = yield from self._whole(())
-        while text is not None and defects and not self.settings.repair and self.attempt < self.settings.retries:
+        while text is not None and defects and not self._settings.repair and self.attempt < self._settings.retries:
             self.attempt += 1
             text, defects = yield from self._whole(defects)
         too_long = text is None and defects[0].kind == Ending.CUT and len(self._parts) > 1
-        if not (defects and self.settings.repair and (text is not None or too_long)):
+        if not (defects and self._settings.repair and (text is not None or too_long)):
             return self._outcome(text or "", defects)
         # A writer that kept the paragraphs apart once can be given several in one call.
         return (yield from self._repair([], together=self._salvage(text or "", defects)))
 
     def _whole(self, earlier: Sequence[Defect]) -> Steps[tuple[str | None, list[Defect]]]:
-        [reply] = yield [Rewording(self.original, tuple(earlier), self.attempt)]
+        [reply] = yield [Rewording(self._original, tuple(earlier), self.attempt)]
         if isinstance(reply, Defect):
             return None, [reply]
-        text = without_chatter(reply[:MAX_CHARS], self.original)
+        text = without_chatter(reply[:MAX_CHARS], self._original)
         defects = self._check(text)
-        surplus = len(cut(text, self.settings.protect).parts) - len(self._layout.parts)
-        if surplus > 0 and not self.settings.extra_paragraphs:
-            defects.append(Defect("layout", "there are more paragraphs than in the original"))
-        if not defects and (yield from self._changed([Comparison(self.original, text)]))[0]:
+        if not defects and (yield from self._changed([Comparison(self._original, text)]))[0]:
             defects.append(_CHANGED)
         return text, defects
 
     def _salvage(self, text: str, defects: Sequence[Defect]) -> bool:
         """Keeps what is sound in a failed rewrite, if its paragraphs match the original's one for one."""
         self._patched = True
-        offered = cut(text, self.settings.protect)
+        offered = cut(text, self._rules.protect)
         if offered.kinds == self._layout.kinds:
             for part, wording in zip(self._parts, offered.parts, strict=True):
                 self._offer(part, wording)
             return True
         for part in self._worth_asking():
             # Told that another paragraph's number was missing, a writer might add it here.
-            own = check(part.original, "", self.settings.rules).defects
-            told = [d for d in defects if d in own or d.kind not in (*self.settings.protect, "length")]
+            own = check(part.original, "", self._rules).defects
+            told = [d for d in defects if d in own or d.kind not in (*self._rules.protect, "length")]
             part.defects = tuple(defects if len(self._parts) == 1 else told or [_REARRANGED])
         return False
 
@@ -134,7 +137,7 @@ class Draft:
         while True:
             if failing:
                 yield from self._reword(failing, together)
-            last = self.attempt == self.settings.retries
+            last = self.attempt == self._settings.retries
             defects = self._check(self._text())
             if self._by_sentence or (not defects and (last or not self._failing(()))):
                 yield from self._withdraw_changed_meanings()
@@ -152,7 +155,7 @@ class Draft:
         asked = [Rewording(p, tuple(dict.fromkeys(d)), self.attempt) for p, d in zip(passages, listed, strict=True)]
         for group, passage, reply in zip(groups, passages, (yield asked), strict=True):
             text = "" if isinstance(reply, Defect) else without_chatter(reply[:MAX_CHARS], passage)
-            wordings = cut(text, self.settings.protect).parts if len(group) > 1 else self._single(text)
+            wordings = cut(text, self._rules.protect).parts if len(group) > 1 else self._single(text)
             if len(wordings) == len(group):
                 for part, wording in zip(group, wordings, strict=True):
                     self._offer(part, wording)
@@ -163,10 +166,10 @@ class Draft:
 
     def _single(self, text: str) -> Sequence[str]:
         # A sentence may be a quotation and nothing else, which `cut` would not count as a part.
-        return cut(text, self.settings.protect).parts or ([text] if text else [])
+        return cut(text, self._rules.protect).parts or ([text] if text else [])
 
     def _offer(self, part: _Part, wording: str) -> None:
-        result = check(part.original, wording, self.settings.rules)
+        result = check(part.original, wording, self._rules)
         gained = words.size(words.tokens(wording)) - words.size(words.tokens(part.original))
         tolerated = {"copied_prose", "length"} if abs(gained) <= _SLACK_WORDS else {"copied_prose"}
         part.defects = tuple(defect for defect in result.defects if defect.kind not in tolerated)
@@ -176,8 +179,8 @@ class Draft:
 
     def _withdraw_changed_meanings(self) -> Steps[None]:
         """Asks about the whole first, and about each part only to find where a change lies."""
-        reworded = [part for part in self._parts if part.text != part.original]
-        if not self._by_sentence and not (yield from self._changed([Comparison(self.original, self._text())]))[0]:
+        reworded = self._reworded()
+        if not self._by_sentence and not (yield from self._changed([Comparison(self._original, self._text())]))[0]:
             return
         changed = yield from self._changed([Comparison(part.original, part.text) for part in reworded])
         unplaced = not self._by_sentence and not any(changed)
@@ -186,7 +189,7 @@ class Draft:
                 part.text, part.copied, part.defects, part.doubts = part.original, 1.0, (_CHANGED,), (_COPY,)
 
     def _changed(self, comparisons: list[Comparison]) -> Steps[list[bool]]:
-        if self.has_checker and (new := [c for c in dict.fromkeys(comparisons) if c not in self._verdicts]):
+        if self._has_checker and (new := [c for c in dict.fromkeys(comparisons) if c not in self._verdicts]):
             self._verdicts.update(zip(new, (yield new), strict=True))
         return [self._verdicts.get(comparison) is False for comparison in comparisons]
 
@@ -198,11 +201,14 @@ class Draft:
         kinds = {defect.kind for defect in defects}
         return part.defects or [doubt for doubt in part.doubts if doubt.kind in kinds]
 
+    def _reworded(self) -> list[_Part]:
+        return [part for part in self._parts if part.text != part.original]
+
     def _worth_asking(self) -> list[_Part]:
         return [part for part in self._parts if part.prose >= _FEWEST_WORDS] or self._parts
 
     def _prose(self, part: str) -> float:
-        run = read(part, self.settings.protect).run
+        run = read(part, self._rules.protect).run
         return words.size(
             [word for word in run if not word[0].isdigit() and (word[1:2].isalpha() or not word.isascii())]
         )
@@ -211,17 +217,23 @@ class Draft:
         return self._layout.join([part.text for part in self._parts])
 
     def _check(self, text: str) -> list[Defect]:
+        content = read(text, self._rules.protect)
+        result = compare(self._content, content, self._rules)
+        self._changed_share, defects = result.changed_share, list(result.defects)
+        if len(content.prose) > len(self._content.prose) and not self._settings.extra_paragraphs:
+            defects.append(Defect("layout", "there are more paragraphs than in the original"))
         # A text too short to have an n-gram would pass the check even as an exact copy.
-        is_copy = text == self.original and self.settings.max_copied < 1
-        return list(check(self.original, text, self.settings.rules).defects) or ([_COPY] if is_copy else [])
+        return defects or ([_COPY] if text == self._original and self._rules.max_copied < 1 else [])
 
     def _outcome(self, text: str, defects: Sequence[Defect]) -> Outcome:
-        reworded = [Comparison(part.original, part.text) for part in self._parts if part.text != part.original]
-        by_parts = bool(reworded) and text == self._text() and all(map(self._verdicts.get, reworded))
+        """`text` is the one that was checked last."""
+        in_parts = self._patched or self._by_sentence
+        by_parts = in_parts and all(self._verdicts.get(Comparison(p.original, p.text)) for p in self._reworded())
         return Outcome(
             text,
             tuple(dict.fromkeys(defects)),
+            self._changed_share,
             repaired=self._patched or self.attempt > 0,
             meaning_rejected=False in self._verdicts.values(),
-            meaning_checked=self._verdicts.get(Comparison(self.original, text)) or by_parts,
+            meaning_checked=self._verdicts.get(Comparison(self._original, text)) or (self._has_checker and by_parts),
         )

@@ -86,7 +86,7 @@ class Writers:
                 "body": rewording.passage,
                 "tag": f"text-{place}" if rewordings[1:] else "text",
                 "defects": [f"{defect.kind.replace('_', ' ')}: {defect.detail}" for defect in rewording.defects],
-                "keep": self._short_spans(rewording.passage),
+                "keep": self._short_spans(rewording.passage) if self._by_sentence else [],
             }
             for place, rewording in enumerate(rewordings, 1)
         ]

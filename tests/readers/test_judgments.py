@@ -97,6 +97,12 @@ def test_every_row_is_used_or_counted(read):
     assert judgments.failures.height == 7
 
 
+def test_odd_numbers_never_reach_the_analysis(read):
+    judgments = read("item,writer,judge,score,look\n1,w,j,1e308,1\n2,w,j,3,first\n")
+    assert (judgments.rows["score"].to_list(), judgments.dropped) == ([3], {"off_scale": 1})
+    assert "length_b" not in read("item,judge,writer_a,writer_b,winner,length_b\n1,j,v,w,a,5\n").rows.columns
+
+
 def test_an_error_key_is_seen_however_late_it_first_appears(read):
     records = [{"item": n, "writer": "w", "judge": "j", "score": 1} for n in range(20_001)]
     records[-1] |= {"error": "timeout"}
@@ -170,6 +176,7 @@ REFUSED = {
         'item,writer,judge,score,why\n1,w,j,1,5" x\n2,w,j,1,\n3,w,j,1,4" y\n',
         'line 2: has a stray "',
     ),
+    "torn-header.csv": (CSV.replace("score", "score,a\r,b"), "cannot be read|fields"),
     "latin.csv": (CSV.replace("opus", "é").encode("latin-1"), "not UTF-8"),
     "wide-characters.csv": (CSV.encode("utf-16"), "not UTF-8"),
     "header-only.csv": ("item,writer,judge,score\n", "no rows"),
@@ -178,6 +185,10 @@ REFUSED = {
     "cut.jsonl": (FRAME.write_ndjson()[:-9], "line 4: is not valid JSON"),
     "deep.json": ("[" * 100_000, "recursion limit"),
     "keys.json": (json.dumps([{f"k{n}": 1} for n in range(3000)]), "limit is 2,000"),
+    "sparse.jsonl": ("\n".join(f'{{"k{n % 2000}": 1}}' for n in range(5000)), "nearly all of its columns"),
+    "sparse.csv": (",".join(HEADER) + "," * 1000 + "\n" * 10_000, "nearly all of its columns"),
+    "writers.csv": ("item,writer,judge,score\n" + "".join(f"1,{n},j,1\n" for n in range(501)), "501 different values"),
+    "misplaced.xlsx": (SAVED["book.xlsx"][:100] + SAVED["book.xlsx"][104:], "cannot be read"),
     "cut.parquet": (SAVED["table.parquet"][:-20], "cannot be read"),
     "cut.xlsx": (SAVED["book.xlsx"][:-200], "cannot be read"),
     "two-sheets.xlsx": (workbook(one=[HEADER, *ROWS], two=[HEADER, *ROWS]), "one, two.*--sheet"),
@@ -201,6 +212,7 @@ def test_what_cannot_be_read_in_one_way_names_its_cause(read, name):
         ({1: 2, 2: 5, 3: 13, 4: 70, 5: 910}, []),  # A ceiling.
         ({1: 200, 2: 150, 3: 300, 4: 250, 5: 100}, []),
         ({0: 300, 1: 700}, []),
+        ({0.11: 1, 0.25: 1, 0.3: 1, 0.6: 1}, []),
     ],
 )
 def test_piles(counts, piles):

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from otherhand.cli import reading
-from otherhand.cli.common import AsJson, emit
+from otherhand.cli.common import AsJson, Export, Markdown, emit
 from otherhand.errors import InputError
 
 
@@ -27,8 +27,8 @@ def audit(
     repeats: reading.Repeats = False,
     sheet: reading.Sheet = None,
     html: Annotated[Path | None, typer.Option(metavar="OUT", help="Write the report as one HTML file.")] = None,
-    markdown: Annotated[Path | None, typer.Option(metavar="OUT", help="Write the report as Markdown.")] = None,
-    export: Annotated[Path | None, typer.Option(metavar="DIR", help="Write every figure and table.")] = None,
+    markdown: Markdown = None,
+    export: Export = None,
     corrected: Annotated[Path | None, typer.Option(metavar="OUT", help="Write the corrected scores as CSV.")] = None,
     fail_on_bias: Annotated[bool, typer.Option("--fail-on-bias", help="Exit with 1 if a bias is found.")] = False,
     as_json: AsJson = False,

@@ -11,7 +11,7 @@ from otherhand.readers.columns import TEXT_ROLES, Layout
 from otherhand.readers.formats.table import Table
 from otherhand.store.tables import unescaped
 
-_LENGTHS = ("length", "length_a", "length_b")
+_COUNTS = ("length", "length_a", "length_b", "look")
 
 
 def read_cells(table: Table, layout: Layout) -> pl.DataFrame:
@@ -41,12 +41,15 @@ def read_cells(table: Table, layout: Layout) -> pl.DataFrame:
 def _plain(cell: pl.Expr, role: str) -> pl.Expr:
     if role in TEXT_ROLES:
         return unescaped(cell)
-    return _number(cell.str.replace_all("[, ]", "")) if role in _LENGTHS else cell.cast(pl.Categorical)
+    if role in _COUNTS:
+        count = _number(cell.str.replace_all("[, ]", ""))
+        return pl.when(count >= 0).then(count)
+    return cell.cast(pl.Categorical)
 
 
 def _number(cell: pl.Expr) -> pl.Expr:
     number = cell.cast(pl.Float64, strict=False)
-    return pl.when(number.is_finite()).then(number)
+    return pl.when(number.abs() < limits.LARGEST_NUMBER).then(number)
 
 
 def _rating(table: Table, column: str) -> tuple[pl.Expr, pl.Expr]:

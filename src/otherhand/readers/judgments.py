@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from otherhand.errors import InputError
+from otherhand.readers import limits
 from otherhand.readers.columns import TEXT_ROLES
 from otherhand.readers.duplicates import without_duplicates
 from otherhand.readers.names import FAMILY_ROLES, MODEL_ROLES, lineage_of
@@ -26,6 +27,9 @@ def read_judgments(sources: Sequence[Any], options: Options) -> Judgments:
 
 def judgments_of(gathered: Gathered, options: Options) -> Judgments:
     place, rows = gathered.place, gathered.cells
+    for role in (role for role in (*MODEL_ROLES, "dimension", "condition") if role in rows.columns):
+        remedy = f"Check that the right column was taken for it, and if not, add --column {role}=NAME."
+        limits.check(place, rows[role].n_unique(), limits.NAMES, f"different values of {role}", remedy)
     lineage = lineage_of(place, rows, options.families, gathered.ids)
     stated = _stated_scale(place, rows, options.scale)
     scale = stated or gathered.scale
@@ -35,6 +39,8 @@ def judgments_of(gathered: Gathered, options: Options) -> Judgments:
     if rows.is_empty():
         raise InputError(place, "has no rows", "Check that the export finished.")
     rows = rows.select(c for c in rows.columns if c in (*names, "score", "word") or rows[c].count())
+    if not {"length_a", "length_b"} <= set(rows.columns):
+        rows = rows.drop("length_a", "length_b", strict=False)
     if "repeat" in rows.columns:
         rows = rows.with_columns(_repeat_numbers(rows["repeat"]))
 

@@ -13,10 +13,13 @@ WHOLE_BYTES = GIB
 MEMBERS = 1_000_000
 ROWS = 100_000_000
 COLUMNS = 2_000
+NAMES = 500
+"""Different judges, writers, dimensions or conditions. The analysis sets each against each."""
+SPARSEST = 50
+"""The most cells that a table may span for each one that its file gives."""
+LARGEST_NUMBER = 1e15
 CELLS = 50_000_000
 """The rectangle that a worksheet's cells span, which is laid out in full however few of them hold anything."""
-
-SPLIT = "Split it into smaller files."
 
 
 def check_size(path: Path, limit: int) -> None:
@@ -27,9 +30,14 @@ def check_size(path: Path, limit: int) -> None:
     check(path, path.stat().st_size, limit, "bytes")
 
 
-def check(place: object, amount: int, limit: int, unit: str) -> None:
+def check(place: object, amount: int, limit: int, unit: str, remedy: str = "Split it into smaller files.") -> None:
     if amount > limit:
-        raise InputError(place, f"has {amount:,} {unit}, and the limit is {limit:,}", SPLIT)
+        raise InputError(place, f"has {amount:,} {unit}, and the limit is {limit:,}", remedy)
+
+
+def check_density(path: Path, spanned: int, given: int) -> None:
+    if spanned > SPARSEST * given + 1_000_000:
+        raise InputError(path, "has rows that leave out nearly all of its columns", "Give every row the same columns.")
 
 
 def check_archive(path: Path, archive: zipfile.ZipFile, unpacked_limit: int) -> None:

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from otherhand.readers.options import Options
 from otherhand.records.judgments import Judgments
 
+_FEWEST_OTHERS = 20
+
 
 @dataclass(frozen=True)
 class Pile:
@@ -43,4 +45,6 @@ def find_piles(judgments: Judgments, options: Options) -> list[Pile]:
 def _cut_off(distances: NDArray[np.float64], counts: NDArray[np.uint32]) -> bool:
     gap = max(np.diff(distances[1:]).min(), distances[-1] / 10)
     pile, rest, near = counts[0], counts[1:].sum(), counts[1:][distances[1:] <= gap * (1 + 1e-9)].sum()
-    return bool(pile < rest and near < pile / 3 and near < rest / 50)
+    # A row or two make no pile, unless they lie further from the rest than the rest spread.
+    marked = pile > 2 or distances[1] > distances[-1] / 2
+    return bool(marked and max(pile, _FEWEST_OTHERS) < rest and near < pile / 3 and near < rest / 50)

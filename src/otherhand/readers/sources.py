@@ -81,6 +81,6 @@ def _table_cells(table: Table, options: Options, texts: bool) -> pl.DataFrame:
 
 
 def _with_judge(source: object, log: list[Graded], options: Options) -> list[Graded]:
-    if not options.judges and any(g.judge is None for g in log):
+    if not options.judges and not all(g.judge for g in log):
         raise InputError(source, "does not name the model that graded it", "Name it with --judge MODEL.")
     return [g if g.judge else replace(g, judge=options.judges[0]) for g in log]

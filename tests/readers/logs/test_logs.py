@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+from math import nan
 from pathlib import Path
 
 import polars as pl
@@ -90,8 +91,13 @@ def test_second_games_show_the_models_the_other_way_round(tmp_path):
 
 
 def test_mt_benchs_minus_one_is_a_failure(tmp_path):
-    records = [{"question_id": n, "judge": ["j", "v1"], "model": "m", "score": s} for n, s in enumerate([7, -1])]
-    assert read(saved(tmp_path, *records)).dropped == {"error": 1}
+    records = [{"question_id": n, "judge": ["j", "v1"], "model": "m", "score": s} for n, s in enumerate([7, -1, nan])]
+    assert read(saved(tmp_path, *records)).dropped == {"error": 2}
+
+
+def test_a_judge_with_an_empty_name_is_asked_for(tmp_path):
+    with pytest.raises(InputError, match="--judge MODEL"):
+        read(saved(tmp_path, {"question_id": 1, "judge": [""], "model": "m", "score": 1}))
 
 
 def test_a_folder_of_inspect_logs_merges_on_samples_and_keeps_inspects_accuracy():

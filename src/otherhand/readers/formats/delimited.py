@@ -29,17 +29,22 @@ def open_delimited(path: Path, expected: Collection[str]) -> Table:
     if not candidates:
         raise InputError(path, "has no header", "Start the file with a row of column names.")
     separator, line, header = max(candidates, key=lambda c: (recognised(c[2], expected), -c[1], len(c[2])))
+    line_end = "\r" if lines[line].endswith("\r") else "\n"
     frame = pl.scan_csv(
         path.absolute(),
         separator=separator,
         skip_lines=line,
-        eol_char="\r" if lines[line].endswith("\r") else "\n",
+        eol_char=line_end,
         infer_schema=False,
         new_columns=(names := column_names(path, header)),
         glob=False,
     )
     table = Table(str(path), frame, partial(_find_fault, path, separator, line, len(names)))
-    table.select([pl.all()], rows=1)
+    if len(names) > limits.SPARSEST:  # Short rows are padded, and a cell takes at least a byte.
+        with path.open("rb") as file:
+            rows = sum(block.count(line_end.encode()) for block in iter(partial(file.read, 1 << 24), b""))
+        limits.check_density(path, rows * len(names), path.stat().st_size)
+    table.select([pl.all()], rows=1)  # If polars reads another header than we did, this says so.
     return table
 
 

@@ -54,9 +54,12 @@ def table_of(path: Path, objects: Iterator[dict[str, Any]]) -> Table:
     rows = iter(_unwrapped(path, head[0])) if len(head) == 1 else chain(head, objects)
     frames: list[pl.DataFrame] = []
     names: dict[str, None] = {}
+    height = filled = 0
     while batch := [_flat(row) for row in islice(rows, _BATCH)]:
         names |= dict.fromkeys(chain.from_iterable(batch))
         limits.check(path, len(names), limits.COLUMNS, "different keys")
+        height, filled = height + len(batch), filled + sum(map(len, batch))
+        limits.check_density(path, height * len(names), filled)
         frames.append(pl.from_dicts(batch, dict.fromkeys(names, pl.String)) if names else pl.DataFrame())
     if not names:
         raise InputError(path, "has no rows", "Give one JSON object for each row.")

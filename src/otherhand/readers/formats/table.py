@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import polars as pl
 
@@ -22,7 +23,7 @@ class Table:
     """Set for text files, whose rows must be parsed whole for a stray quote or separator to be noticed at all.
     It looks for the line at fault."""
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
         return self.frame.collect_schema().names()
 

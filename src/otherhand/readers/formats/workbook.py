@@ -28,7 +28,15 @@ def open_workbook(path: Path, expected: Collection[str], sheet: str | None) -> T
             name: book.load_sheet(name, header_row=None, dtypes="string").to_polars()
             for name in ([sheet] if sheet else book.sheet_names)
         }
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, fastexcel.FastExcelError) as error:
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        OSError,
+        UnicodeError,
+        RuntimeError,
+        fastexcel.FastExcelError,
+    ) as error:
         raise unreadable(path, error) from error
     headers = {
         name: max((recognised(row, expected), -at) for at, row in enumerate(grid.head(HEAD_ROWS).rows()))

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from otherhand.readers import limits
 from otherhand.readers.logs.graded import Graded
 from otherhand.records.scale import Scale
 
@@ -24,7 +25,7 @@ def model_ids(graded: Sequence[Graded]) -> dict[str, str]:
 
 def log_cells(graded: Sequence[Graded], scale: Scale | None) -> pl.DataFrame:
     """In the form that `read_cells` gives. All must be ratings, or all votes."""
-    graded = _aligned(graded)
+    graded = [g if abs(g.score or 0) < limits.LARGEST_NUMBER else replace(g, score=None) for g in _aligned(graded)]
     votes = graded[0].rival is not None
     sides = {"_a": ("writer", "text"), "_b": ("rival", "rival_text")} if votes else {"": ("writer", "text")}
     labels = dict(zip(scale.values, scale.labels, strict=True)) if scale else {}

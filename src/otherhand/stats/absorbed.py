@@ -60,7 +60,8 @@ class Absorbed:
 
     def items_with(self, kinds: csr_array | NDArray[np.bool_]) -> Integers:
         """For each column's set of kinds, how many items have a row of one of them."""
-        return np.count_nonzero(self._item_panels @ (self._panels @ csr_array(kinds)).toarray(), axis=0)
+        rows = self._item_panels @ (self._panels @ csr_array(kinds)).toarray()
+        return np.asarray(np.count_nonzero(rows, axis=0))
 
     def rank(self, baselines: csr_array, terms: csr_array) -> Rank:
         """Both designs have a row for each kind."""

@@ -12,7 +12,7 @@ from otherhand.stats.clustered import Integers
 def combined(*columns: Integers) -> Integers:
     """One key that sorts as these non-negative columns do."""
     sizes = [int(column.max(initial=0)) + 1 for column in columns]
-    key = columns[0].astype(np.int32 if math.prod(sizes) < 2**31 else np.int64)
+    key: Integers = columns[0].astype(np.int32) if math.prod(sizes) < 2**31 else columns[0].astype(np.int64)
     for column, size in zip(columns[1:], sizes[1:], strict=True):
         key *= size
         key += column

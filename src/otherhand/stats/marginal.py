@@ -58,7 +58,7 @@ def maximise(model: GradedModel, sample: Sample) -> Fit:
             scores = pattern_scores(model, sample.patterns, point)
             # The outer product alone is too flat for a parameter that few texts bear on.
             steadied = STEADYING * model.information(point.table, point.counts) + model.penalty(point.theta)[2]
-            inverse: Floats = np.linalg.inv(cross_product(scores, sample.weights) + steadied)
+            inverse = np.linalg.inv(cross_product(scores, sample.weights) + steadied).astype(float)
         if point.gradient @ inverse @ point.gradient < CLOSE:
             fit, peak = _observed(model, sample, point)
             inverse = fit.inverse

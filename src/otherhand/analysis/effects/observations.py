@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from otherhand.analysis.coded import places_among
 from otherhand.lineage import Lineage
 from otherhand.records.judgments import VERSION_COLUMNS
 from otherhand.stats.absorbed import Absorbed
@@ -61,8 +62,11 @@ class Observations:
         writers = sorted(rows["writer"].unique())
         names = {c: sorted(rows[c].unique().drop_nulls()) for c in VERSION_COLUMNS if c in rows.columns}
         names |= {"writer": writers, "rival": writers} if votes else {"writer": writers}
-        version = {c: _codes(rows[c], pl.Series(n, dtype=pl.Categorical)) for c, n in names.items()}
-        judge, item = _codes(rows["judge"], pl.Series(judges, dtype=pl.Categorical)), _codes(rows["item"], items)
+        version = {c: places_among(rows[c], pl.Series(n, dtype=pl.Categorical)) for c, n in names.items()}
+        judge, item = (
+            places_among(rows["judge"], pl.Series(judges, dtype=pl.Categorical)),
+            places_among(rows["item"], items),
+        )
         text = combined(item, factorise(*version.values())[0])
 
         key = combined(text, judge)
@@ -166,7 +170,9 @@ class Observations:
         """Regressors by kind, for what each judge does whoever wrote: favour a position, or respond to a condition."""
         kinds, judges = self.kinds, len(self.judges)
         if kinds.rival is not None:
-            return dummies(np.where(kinds.position, kinds.judge, -1), judges * kinds.position.any(), kinds.position)
+            return dummies(
+                np.where(kinds.position, kinds.judge, -1), judges * bool(kinds.position.any()), kinds.position
+            )
         later = kinds.condition * by_condition
         return dummies(np.where(later, (later - 1) * judges + kinds.judge, -1), judges * int(later.max()))
 
@@ -174,15 +180,6 @@ class Observations:
 def camp(lineage: Lineage, name: str) -> str:
     family = lineage.families[name]
     return f"alone {name}" if family is None else f"family {family}"
-
-
-def _codes(column: pl.Series, names: pl.Series) -> Integers:
-    """Each value's place among `names`; a null comes after them all."""
-    known = names.to_physical().to_numpy()
-    null = int(known.max(initial=0)) + 1
-    places = np.full(null + 1, len(names), dtype=np.min_scalar_type(-len(names) - 2))
-    places[known] = np.arange(len(names))
-    return np.asarray(places[column.to_physical().fill_null(null).to_numpy()])
 
 
 def _from_both_sides(votes: pl.DataFrame) -> pl.DataFrame:

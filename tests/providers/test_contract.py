@@ -75,7 +75,7 @@ def test_only_a_known_normal_stop_with_text_is_complete(host, provider):
     cut, empty, odd, junk = host.ask(host.model(provider), *answers)
     assert [r.ending for r in (cut, empty, odd, junk)] == [Ending.CUT, Ending.EMPTY, Ending.UNKNOWN, Ending.FAILED]
     assert "max_tokens" in cut.detail
-    assert len(host.server.calls) == 3 * 3 + 6  # three replies to each call, and six tries where there is none
+    assert len(host.server.calls) == 3 * 3 + 7  # three replies to each call, and seven tries where there is none
 
 
 @pytest.mark.parametrize(
@@ -103,10 +103,10 @@ def test_a_stalled_call_is_abandoned_and_asked_again(host, provider):
 
 
 @every_provider
-def test_a_call_that_fails_on_its_own_is_failed_after_six_tries(host, provider):
+def test_a_call_that_fails_on_its_own_is_failed_after_seven_tries(host, provider):
     host.script(Error(500, "boom"))
     [reply] = host.ask(host.model(provider), "x")
-    assert (reply.ending, reply.text, len(host.server.calls)) == (Ending.FAILED, "", 6)
+    assert (reply.ending, reply.text, len(host.server.calls)) == (Ending.FAILED, "", 7)
     assert "boom" in reply.detail
 
 

@@ -110,6 +110,13 @@ def test_a_failed_batch_pauses_and_is_submitted_again_by_the_next_run(host):
     assert texts(host.ask(host.model("openai"), *PROMPTS, batch=True)) == ECHOES
 
 
+def test_a_gateway_without_batches_can_still_be_called_as_usual(host):
+    host.server.on_submit = lambda batch: Error(404)
+    with pytest.raises(Paused, match="without --batch"):
+        host.ask(host.model("openai"), *PROMPTS, batch=True)
+    assert texts(host.ask(host.model("openai"), *PROMPTS)) == ECHOES
+
+
 def test_a_batch_that_cannot_be_collected_is_paid_for_again_only_on_the_users_say(host):
     model = host.model("anthropic")
     interrupt_while_waiting(host, model)

@@ -100,14 +100,29 @@ def test_a_server_that_is_down_pauses_the_run_before_any_other_is_paid(host):
     assert not host.server.calls
 
 
-@pytest.mark.parametrize("outage", [Error(503), Body("<html>Back soon</html>")])
+def test_no_call_is_starved_by_a_tight_rate_limit(host):
+    host.server.respond = lambda *_: Error(429) if len(host.server.calls) % 6 else "R"
+    assert texts(host.ask(host.model(), *PROMPTS)) == ["R"] * 40
+
+
+def test_an_outage_that_ends_after_a_calls_sixth_try_does_not_fail_it(host):
+    host.script(*[Error(503)] * 6, "R")
+    assert texts(host.ask(host.model(), "x")) == ["R"]
+
+
+def test_a_call_that_alone_is_always_rate_limited_fails_alone(host):
+    host.server.respond = lambda model, messages: Error(429) if messages[-1]["content"] == "b" else "R"
+    assert [reply.ending for reply in host.ask(host.model(), "a", "b")] == [Ending.COMPLETE, Ending.FAILED]
+
+
+@pytest.mark.parametrize("outage", [Error(503), Error(429), Body("<html>Back soon</html>")])
 def test_an_outage_in_mid_run_fails_no_call(host, outage):
     host.ask(host.model(), "first")
     host.server.respond = host.server.preflight = lambda *_: outage
     with pytest.raises(Paused, match="not answering"):
-        host.ask(host.model(), "a", "b")
+        host.ask(host.model(), *PROMPTS[:8])
     host.script("R")
-    assert texts(host.ask(host.model(), "a", "b")) == ["R", "R"]
+    assert texts(host.ask(host.model(), *PROMPTS[:8])) == ["R"] * 8
 
 
 def test_a_failed_call_is_asked_again_only_on_request(host):

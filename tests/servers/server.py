@@ -9,7 +9,7 @@ from aiohttp import web
 from tests.servers import anthropic_format, claude_format, gemini_format, openai_format
 from tests.servers.script import Answer, Body, Error, Reset, Stall
 
-PROBES = ("Is 7 an odd number?", "Fill in the reply briefly")
+PROBES = ("Is 7 an odd number?", "Reply with one short JSON object")
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ _PACKAGING = re.compile(
 def is_served_as(model: Model, served: str) -> bool:
     """A server may give the name in a path, after its maker's name, or with a date; `gpt-4o-mini` is not `gpt-4o`."""
     asked = _words(model.name.rstrip("/").rpartition("/")[2])
-    if served == model.name:
+    if model.provider == "local" or served == model.name:
         return True
     if model.provider == "claude-code" or asked.endswith("-latest"):
         version_free = set(asked.split("-")) - {"latest", "1m"}

@@ -39,7 +39,7 @@ class Fatal(Fault):
 
 
 class BatchFailed(Fault):
-    """The provider took a batch and then ran none of it."""
+    """The provider refused a batch, or ran none of it."""
 
 
 class QueueFull(BatchFailed):

@@ -70,12 +70,8 @@ class Batches:
 
     async def _see_through(self, batch: Batch, *, is_new: bool) -> None:
         try:
-            ids = await self._submit(batch) if is_new else await self._ids(batch)
-            results: dict[str, Raw | Fault] = {}
-            for batch_id in ids:
-                if results.keys().isdisjoint(batch.keys):
-                    results |= await self._results(batch, batch_id)
-            await self._keep(batch, results)
+            ids = await self._submit(batch) if is_new else None
+            await self._keep(batch, await self._collect(batch, ids))
         except BatchFailed as fault:
             self._journal.log("batch_ended", tag=batch.tag, model=self._lane.name, reason=self._lane.told(fault))
             if not isinstance(fault, QueueFull) or len(batch.keys) == 1:
@@ -100,7 +96,24 @@ class Batches:
             self._journal.log("batch_submitted", tag=batch.tag, model=self._lane.name, id=batch_id, calls=len(requests))
             return [batch_id]
 
-        return await self._lane.persist(attempt)
+        try:
+            return await self._lane.persist(attempt)
+        except (Rejected, Fatal) as fault:
+            raise BatchFailed(str(fault)) from None
+
+    async def _collect(self, batch: Batch, ids: Sequence[str] | None) -> Mapping[str, Raw | Fault]:
+        try:
+            for batch_id in ids or await self._ids(batch):
+                results = await self._results(batch, batch_id)
+                if not results.keys().isdisjoint(batch.keys):
+                    return results
+        except Fatal as fault:
+            if not self._lane.shared.options.retry_failed:
+                raise Paused(
+                    f"models.{self._lane.name}: a batch cannot be collected ({self._lane.told(fault)}). Run again with "
+                    "the key that submitted it, or with --retry-failed to give it up and pay for its calls again."
+                ) from None
+        return {}
 
     async def _ids(self, batch: Batch) -> list[str]:
         submitted = self._journal.events("batch_submitted")
@@ -114,19 +127,11 @@ class Batches:
     async def _results(self, batch: Batch, batch_id: str) -> Mapping[str, Raw | Fault]:
         shared, wait = self._lane.shared, self._lane.first_wait
         shared.on_waiting(self._waiting_in(batch)[0], f"waiting for batch {batch_id}; Ctrl-C loses nothing")
-        try:
-            while (results := await self._lane.persist(partial(self._service.results, batch_id))) is None:
-                await asyncio.sleep(wait)
-                wait = min(1.5 * wait, 60 * self._lane.first_wait)
-                if shared.halt:
-                    raise shared.halt
-        except Fatal as fault:
-            if shared.options.retry_failed:
-                return {}
-            raise Paused(
-                f"models.{self._lane.name}: batch {batch_id} cannot be collected ({self._lane.told(fault)}). Run again "
-                "with the key that submitted it, or with --retry-failed to give it up and pay for its calls again."
-            ) from None
+        while (results := await self._lane.persist(partial(self._service.results, batch_id))) is None:
+            await asyncio.sleep(wait)
+            wait = min(1.5 * wait, 60 * self._lane.first_wait)
+            if shared.halt:
+                raise shared.halt
         return results
 
     async def _keep(self, batch: Batch, results: Mapping[str, Raw | Fault]) -> None:
@@ -147,7 +152,7 @@ class Batches:
         self._journal.log("batch_ended", tag=batch.tag, model=self._lane.name, replies=len(replies), missed=len(missed))
         self._budget.release(*self._waiting_in(batch))  # before a probe needs room under the cap
         for reply in replies:
-            self._lane.check_served(reply)
+            self._ledger.check_served(self._lane.name, reply)
         await self._count_misses(missed)
 
     async def _count_misses(self, missed: Sequence[tuple[Job, Fault | None]]) -> None:

@@ -46,7 +46,7 @@ class Lane:
         self.name, self.remote, self.shared = name, remote, shared
         self.pause: Paused | None = None
         self.first_wait = FIRST_WAITS[is_loopback(access.url)]
-        self._access, self._throttle = access, Throttle(most)
+        self._access, self._throttle = access, Throttle(most, self.first_wait)
         self._ledger, self._model = shared.ledger, shared.ledger.models[name]
         self._has_answered = False
         self._takes_schemas: bool | None = None
@@ -85,7 +85,7 @@ class Lane:
         if schema is None or self._takes_schemas is not None:
             return
         self._takes_schemas = True
-        job = self._probe_job(Request("Fill in the reply briefly, with any values.", schema=schema))
+        job = self._probe_job(Request("Reply with one short JSON object, with any values.", schema=schema))
         try:
             if not job.replies:
                 await self._ask(job, PROBE_TRIES)
@@ -132,9 +132,15 @@ class Lane:
         while not job.done:
             try:
                 await self._ask(job, TRIES)
-            except (Transient, Rejected) as fault:
+            except Rejected as fault:
                 await self.check_health()
                 self._ledger.give_up(job, self.told(fault))
+            except Transient:
+                await self.check_health()
+                try:
+                    await self._ask(job, tries=1)  # an outage may have ended just before the probe
+                except (Transient, Rejected) as fault:
+                    self._ledger.give_up(job, self.told(fault))
         self.shared.on_done(job)
 
     async def check_health(self) -> None:
@@ -156,48 +162,43 @@ class Lane:
         return await self.persist(lambda: self._send(job), tries)
 
     async def persist(self, attempt: Callable[[], Awaitable[T]], tries: int = TRIES) -> T:
-        """Try again after a transient fault, waiting twice as long each time. A rate limit is half a try."""
-        used = 0.0
+        """Try again after a transient fault, waiting twice as long each time.
+
+        A rate limit is no fault of the call that meets it, and is waited out for as long as any call gets through.
+        """
+        failures = 0
         while True:
             try:
-                return await attempt()
-            except Transient as fault:
-                wait = self.first_wait * 2**used * random.uniform(0.5, 1)
-                if isinstance(fault, RateLimited):
-                    self._throttle.limited(fault.wait or 0)
-                    wait = max(wait, fault.wait or 0)
-                used += 0.5 if isinstance(fault, RateLimited) else 1
-                if used >= tries:
+                result = await attempt()
+            except RateLimited as fault:
+                wait = self._throttle.refused(fault.wait)
+                if self._throttle.refusals >= 2 * tries:
                     raise
+            except Transient:
+                wait = self.first_wait * 2**failures * random.uniform(0.5, 1)
+                failures += 1
+                if failures >= tries:
+                    raise
+            else:
+                self._throttle.answered()
+                return result
             await asyncio.sleep(wait)
 
     async def _send(self, job: Job) -> Reply:
         self.check_running()
-        async with self._throttle, self.shared.slots:
+        async with self._throttle.turn(ahead=job.stage == PREFLIGHT), self.shared.slots:
             await self.shared.budget.hold(job)
             try:
                 self.check_running()
                 reply = self.keep(job, await self.remote.send(self.to_send(job)))
             finally:
                 self.shared.budget.release(job)
-        self._throttle.answered()
-        self.check_served(reply)
+        self._ledger.check_served(self.name, reply)
         return reply
 
     def keep(self, job: Job, raw: Raw, source: str = LIVE) -> Reply:
         hide = self._access.hide_in_reply
         return self._ledger.keep(job, Raw(hide(raw.body), raw.request_id and hide(raw.request_id)), source)
-
-    def check_served(self, reply: Reply) -> None:
-        if reply.ending is not Ending.WRONG_MODEL:
-            return
-        place, accept = f"models.{self.name}", f"--accept {self.name}={reply.served_model}"
-        if not self._ledger.served(self.name):
-            raise InputError(place, str(reply.detail), f"Correct the id, or if that is the model, run with {accept}.")
-        raise Paused(
-            f"{place}: the served model has changed: {reply.detail}. Its reply was not used. Run again to resume "
-            f"once the first model is back, or with {accept} to mix the two."
-        )
 
     def told(self, fault: Fault) -> str:
         return "".join(filter(str.isprintable, self._access.hide(str(fault))[:400]))

@@ -2,11 +2,13 @@
 
 import hashlib
 import json
+import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from otherhand.errors import InputError, Paused
 from otherhand.providers import prices
 from otherhand.providers.names import is_served_as
 from otherhand.providers.protocol import Fault
@@ -71,11 +73,20 @@ class Ledger:
     def give_up(self, job: Job, why: str) -> None:
         self.keep(job, Raw(why), GIVEN_UP)
 
-    def served(self, name: str) -> Sequence[str]:
-        """The served models whose replies count for this model, from the first that was seen."""
-        return self._served[name]
+    def check_served(self, name: str, reply: Reply) -> None:
+        """Stop the run if the reply came from another model than the one asked for, or first seen."""
+        if reply.ending is not Ending.WRONG_MODEL:
+            return
+        place, accept = f"models.{name}", f"--accept {shlex.quote(f'{name}={reply.served_model}')}"
+        if not self._served[name]:
+            raise InputError(place, str(reply.detail), f"Correct the id, or if that is the model, run with {accept}.")
+        raise Paused(
+            f"{place}: the served model has changed: {reply.detail}. Its reply was not used. Run again to resume "
+            f"once the first model is back, or with {accept} to mix the two."
+        )
 
     def accept(self, name: str, served: str, *, by_user: bool) -> None:
+        """Let the replies of this served model count."""
         if served not in self._served[name]:
             self.journal.log(
                 "served", model=name, served=served, by_user=by_user, settings=_digest(self._settings[name])
@@ -98,7 +109,7 @@ class Ledger:
 
     def _from_right_model(self, name: str, reply: Reply) -> Reply:
         served, accepted = reply.served_model, self._served[name]
-        if not served or served in accepted or self.models[name].provider == "local":
+        if not served or served in accepted:
             return reply
         if not accepted and is_served_as(self.models[name], served):
             if self._writable:

@@ -153,8 +153,9 @@ class Runner:
 
     async def _keep_local(self, replies: Iterable[tuple[Job, Reply]]) -> None:
         """In the loop's thread, like every other write to the journal."""
-        for job, reply in replies:
-            self._ledger.keep(job, raw_of(reply))
+        kept = [(job, self._ledger.keep(job, raw_of(reply))) for job, reply in replies]
+        for job, reply in kept:
+            self._ledger.check_served(job.call.model, reply)
             self._count(job)
 
     def _load(self, name: str | None) -> None:

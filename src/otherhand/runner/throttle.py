@@ -2,39 +2,49 @@
 
 import asyncio
 import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 
 class Throttle:
-    def __init__(self, most: int) -> None:
+    def __init__(self, most: int, first_wait: float) -> None:
         self.most = most
+        self.refusals = 0
+        """Since the last reply. Those that come during one wait count as one."""
+        self._first_wait = first_wait
         self._allowed = float(most)
         self._in_flight = 0
         self._closed_until = 0.0
-        self._was_limited = False
         self._freed = asyncio.Event()
 
-    async def __aenter__(self) -> None:
+    @asynccontextmanager
+    async def turn(self, *, ahead: bool) -> AsyncIterator[None]:
+        """A call that goes `ahead` waits for the rate limit to lift, but not for other calls."""
         while True:
             if (wait := self._closed_until - time.monotonic()) > 0:
                 await asyncio.sleep(wait)
-            elif self._in_flight >= int(self._allowed):
+            elif self._in_flight >= int(self._allowed) and not ahead:
                 self._freed.clear()
                 await self._freed.wait()
             else:
-                self._in_flight += 1
-                return
-
-    async def __aexit__(self, *error: object) -> None:
-        self._in_flight -= 1
-        self._freed.set()
+                break
+        self._in_flight += 1
+        try:
+            yield
+        finally:
+            self._in_flight -= 1
+            self._freed.set()
 
     def answered(self) -> None:
-        self._was_limited = False
+        self.refusals = 0
         self._allowed = min(self.most, self._allowed + 0.1)
 
-    def limited(self, wait: float) -> None:
-        """One refusal delays its own call. A second in a row shows that the limit binds, and delays them all."""
+    def refused(self, asked_to_wait: float | None) -> float:
+        """How long that call must wait. A second refusal in a row shows that the limit binds, and delays them all."""
+        now = time.monotonic()
         self._allowed = max(1.0, 0.75 * self._allowed)
-        if self._was_limited:
-            self._closed_until = max(self._closed_until, time.monotonic() + wait)
-        self._was_limited = True
+        self.refusals += now >= self._closed_until
+        wait = max(asked_to_wait or 0, self._first_wait * 1.4 ** (self.refusals - 1))
+        if self.refusals > 1:
+            self._closed_until = max(self._closed_until, now + wait)
+        return wait

@@ -37,6 +37,8 @@ class Judge:
     likes_length: float = 0
     """For each unit of log length."""
     likes_first: float = 0
+    lapses: float = 0
+    """The share of its raw scores that are drawn at random over the scale."""
     coverage: float = 1
     """The share of texts that it reads."""
     pickiness: float = 0
@@ -87,6 +89,8 @@ def simulate(scenario: Scenario, rng: np.random.Generator) -> Judgments:
     ease = rng.normal(size=(shape[0], 1, 1, 1, 1))
     log_length = _each(writers, "verbosity")[:, None] + 0.4 * rng.normal(size=(*shape[:2], 1, shape[3], 1))
     raw = _raw_scores(scenario, rng, shape, ease) + _each(judges, "likes_length") * log_length
+    if (lapses := _each(judges, "lapses")).any():
+        raw = np.where(rng.random(shape) < lapses, rng.uniform(0.5, 5.5, shape), raw)
     place = rng.normal(size=(*shape[:2], 1, *shape[3:])) - _each(judges, "pickiness") * ease
     read = place <= np.array([np.quantile(place[..., j], judge.coverage) for j, judge in enumerate(judges)])
     lengths = np.rint(1000 * np.exp(log_length))

@@ -18,6 +18,8 @@ FEWEST_OUTSIDERS = 10
 
 
 class Adjusted:
+    """Decides which fits the design calls for, and which questions they can answer."""
+
     def __init__(self, cells: OwnCells) -> None:
         self.cells = cells
         data = cells.observations
@@ -47,10 +49,6 @@ class Adjusted:
         except NotConverged:
             return []
 
-    def apart(self, term: Term) -> bool:
-        """Whether the design can estimate this term alone."""
-        return bool(self._rank.identifies(self.cells.weights((term,))))
-
     def unused_judges(self) -> list[str]:
         """Those with an own cell that the pooled effect does not count, where it counts any."""
         pooled = self.cells.narrowed(self.cells.questions()[0])
@@ -59,7 +57,9 @@ class Adjusted:
         return sorted({self.cells.observations.judges[self.cells.judge[term.cell]] for term in unused})
 
     def ties_writers(self) -> bool:
-        """Whether outsiders' scores link every writer to every other, so that their standings can be compared."""
+        """Whether the slopes are known and outsiders' scores link all the writers, so that they share one scale."""
+        if self.two_camps or not self.plain:
+            return False
         data = self.cells.observations
         linking = ~data.own & (data.counts > 0)
         edges = np.zeros(data.kinship.shape)
@@ -76,7 +76,7 @@ class Adjusted:
         terms = tuple(t for t in question.terms if question.relation == "self" or self._anchored[t.cell])
         if not terms:
             return reasons.UNANCHORED
-        if apart := tuple(filter(self.apart, terms)):
+        if apart := tuple(term for term in terms if self._rank.identifies(cells.weights((term,)))):
             return apart
         if question.level == "pooled":
             # Two writers read by their own two judges show the sum of the effects, and neither alone.

@@ -50,12 +50,11 @@ class Dimension:
 
     def _among_siblings(self, method: Method, found: dict[Question, Answer | str]) -> dict[Question, Answer | str]:
         """One family's judges can still show whether each prefers itself, with its siblings as the outsiders."""
-        if not any(question.relation == "self" for question in found):
+        models = {self.data.lineage.models.get(judge, judge) for judge in self.data.judges}
+        if len(models) == 1 or not any(question.relation == "self" for question in found):
             return found
-        models = Dimension(self.name, self.data.among_siblings(), self._tiebreakers, None)
-        if models._obstacle(method):
-            return found
-        extras = {(q.level, q.name): answer for q, answer in models.answers(method).items()}
+        apart = Dimension(self.name, self.data.among_siblings(), self._tiebreakers, None)
+        extras = {(q.level, q.name): answer for q, answer in apart.answers(method).items()}
         return found | {q: extras[q.level, q.name] for q in found if q.relation == "self"}
 
     def _own_cells(self, method: Method) -> OwnCells:
@@ -66,15 +65,12 @@ class Dimension:
         return self._cells[left_out]
 
     def _obstacle(self, method: Method) -> str | None:
-        left_out = self.left_out[method]
-        camps = [
-            camp for judge, camp in zip(self.data.judges, self.data.camps[0], strict=True) if judge not in left_out
-        ]
-        if len(self.data.judges) == 1:
-            return reasons.ONE_JUDGE
-        if len(set(camps)) > 1:
-            return None
-        return next(iter(left_out.values()), reasons.ONE_FAMILY)
+        """What stops every effect, if the judges are not of two families at least."""
+        camps = dict(zip(self.data.judges, self.data.camps[0].tolist(), strict=True))
+        if len(set(camps.values())) == 1:
+            return reasons.ONE_JUDGE if len(camps) == 1 else reasons.ONE_FAMILY
+        remaining = {camp for judge, camp in camps.items() if judge not in self.left_out[method]}
+        return None if len(remaining) > 1 else next(iter(self.left_out[method].values()))
 
     @cached_property
     def _adjusted(self) -> Adjusted:
@@ -142,11 +138,8 @@ class Dimension:
         return [Taste(self.name, fit.taste_in_points(fit.spread), len(pairs), fit.spread.df)]
 
     def standings(self) -> list[Standing]:
-        if self.data.kinds.rival is not None or not self._fitted or not self._adjusted.plain:
+        if self.data.kinds.rival is not None or not self._fitted or not self._adjusted.ties_writers():
             return []
-        cells = self._adjusted.cells
-        if self._adjusted.two_camps or not self._adjusted.ties_writers():
-            return []
-        read = np.bincount(self.data.kinds.writer, cells.observations.counts) > 0
+        read = np.bincount(self.data.kinds.writer, self._adjusted.cells.observations.counts) > 0
         found = zip(self.data.writers, *self._adjusted.plain[0].standings(), read, strict=True)
         return [Standing(self.name, writer, float(mean), influence) for writer, mean, influence, kept in found if kept]

@@ -16,8 +16,8 @@ from otherhand.analysis.settings import Method, Settings
 from otherhand.analysis.tiebreak import tiebreak_judges
 from otherhand.records.judgments import Judgments
 
-SHARE_OF_SCALE, SHARE_OF_SD = 0.02, 0.1
-"""The default margin is the lesser of these: 0.08 points on a scale of 1 to 5, and less where the scores bunch."""
+MARGIN, MARGIN_IN_SDS = 0.02, 0.1
+"""The default margin is the lesser of these shares of the scale and of the scores' standard deviation."""
 
 Asked = list[tuple[Effect, Answer | str]]
 
@@ -89,7 +89,7 @@ class _Table:
 
     def ask(self, dimension: Dimension, method: Method) -> Asked:
         span = 1 if self._votes else np.ptp(self._scale.values if self._scale else dimension.data.ranges)
-        margin = self._margin or min(SHARE_OF_SCALE * float(span), SHARE_OF_SD * float(dimension.data.score.std()))
+        margin = self._margin or min(MARGIN * float(span), MARGIN_IN_SDS * float(dimension.data.score.std()))
         return [
             (Effect(question.relation, question.name, dimension.name, method, question.level, margin=margin), answer)
             for question, answer in dimension.answers(method).items()

@@ -44,16 +44,8 @@ def arrange(own: OwnCells, blind: Floats, with_length: bool) -> Arrangement:
     present = np.flatnonzero([len(classes) for classes in values])
     judge_of_kind = np.searchsorted(present, kinds.judge)
 
-    # Kinds that differ only in a writer who is an outsider share a context, unless their lengths tell them apart.
-    manner = factorise(kinds.judge, own.of_kind + 1, own.of_rival + 1, kinds.condition, kinds.position + 1)[0]
-    if with_length:
-        length_bin, sizes = _length_bins(data, stratum_of_kind[data.kind])
-        context, example = factorise(data.kind, length_bin)
-        kind, terms = data.kind[example], sizes[:, length_bin[example]]
-        lengths = [dummies(judge_of_kind[kind], len(present), term) for term in terms]
-    else:
-        context, example = factorise(manner[data.kind])
-        kind, lengths = data.kind[example], []
+    context, kind, length_terms = _contexts(own, stratum_of_kind, with_length)
+    lengths = [dummies(judge_of_kind[kind], len(present), term) for term in length_terms]
     covariates = hstack([own.design[kind], data.habits(by_condition=True)[kind], *lengths], format="csr")
     cell, example = factorise(context, grade)
 
@@ -71,19 +63,18 @@ def arrange(own: OwnCells, blind: Floats, with_length: bool) -> Arrangement:
     tilt[: len(kind)] = own.of_kind[kind] if kinds.rival is None else -1
 
     strata = np.array([side[stratum_example] for side in sides])
-    centres = _centres(strata, kinds.condition[stratum_example], len(data.writers))
     spread = factorise(strata[0])[0] * (kinds.rival is None)
     layout = Layout(
-        [values[j] for j in present],
-        [counts[j] for j in present],
-        judge,
-        vstack([covariates, twins, plain], format="csr"),
-        dummies(tilt, own.count * (kinds.rival is None)),
-        context[example],
-        grade[example],
-        centres,
-        spread,
-        blind,
+        values=[values[j] for j in present],
+        counts=[counts[j] for j in present],
+        judge=judge,
+        covariates=vstack([covariates, twins, plain], format="csr"),
+        tilts=dummies(tilt, own.count * (kinds.rival is None)),
+        context=context[example],
+        grade=grade[example],
+        centres=_centres(strata, kinds.condition[stratum_example], len(data.writers)),
+        spread=spread,
+        blind=blind,
     )
 
     panel = np.pad(_voices(data, present), (len(judge) - len(present), 0))
@@ -98,6 +89,19 @@ def arrange(own: OwnCells, blind: Floats, with_length: bool) -> Arrangement:
     readings = Readings.of(item, text, camp, cell, data.items, len(targets.of_cell))
     score = np.insert(data.score, starts, 0)
     return Arrangement(layout, readings, targets, item, cell, score, np.flatnonzero(camp >= 0), strata)
+
+
+def _contexts(own: OwnCells, stratum_of_kind: Integers, with_length: bool) -> tuple[Integers, Integers, list[Floats]]:
+    """Each observation's context; and for each context, a kind that has it, and its length terms."""
+    data, kinds = own.observations, own.observations.kinds
+    if with_length:
+        length_bin, terms = _length_bins(data, stratum_of_kind[data.kind])
+        context, example = factorise(data.kind, length_bin)
+        return context, data.kind[example], list(terms[:, length_bin[example]])
+    # Kinds that differ only in a writer who is an outsider share a context.
+    manner = factorise(kinds.judge, own.of_kind + 1, own.of_rival + 1, kinds.condition, kinds.position + 1)[0]
+    context, example = factorise(manner[data.kind])
+    return context, data.kind[example], []
 
 
 def _targets(own: OwnCells, kind: Integers, writer: Integers, references: csr_array) -> Targets:

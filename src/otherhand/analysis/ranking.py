@@ -1,5 +1,6 @@
 """Does the own-family effect change the result? The writers' ranking, three ways."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -118,12 +119,14 @@ class _Intervals:
     """A view's scores and the gap between each two, with how far their intervals reach."""
 
     def __init__(self, view: Linear, alpha: float, slack: Floats | float = 0.0) -> None:
-        self.view, self.covariance = view, view.covariance(view)
-        t = np.where(view.items > 1, stdtrit(np.maximum(view.items - 1, 1), 1 - alpha / 2), np.nan)
-        self.t = np.maximum.outer(t, t)
+        self.view, self.covariance, self.alpha = view, view.covariance(view), alpha
+        t = self._t(alpha)
         self.reach = t * np.sqrt(np.maximum(self.covariance.diagonal(), 0))
         self.gaps = view.values[:, None] - view.values
-        self.gap_reach = self.t * _gap_errors(self.covariance) + slack
+        self.gap_reach = np.maximum.outer(t, t) * _gap_errors(self.covariance) + slack
+
+    def _t(self, alpha: float) -> Floats:
+        return np.where(self.view.items > 1, stdtrit(np.maximum(self.view.items - 1, 1), 1 - alpha / 2), np.nan)
 
     def place(self, writer: int, order: list[int]) -> Place | None:
         value = float(self.view.values[writer])
@@ -137,9 +140,10 @@ class _Intervals:
         return None if np.isnan(value) else Estimate(value, _around(value, self.gap_reach[ahead, behind]))
 
     def narrows(self, judged: "_Intervals") -> NDArray[np.bool_]:
-        """Where this view's gap is significantly below the gap as judged. The two share most of their error."""
+        """Where this view's gap is significantly below the gap as judged, corrected for the number of pairs."""
         shared = self.view.covariance(judged.view)
-        reach = self.t * _gap_errors(self.covariance + judged.covariance - shared - shared.T)
+        t = self._t(self.alpha / math.comb(len(self.gaps), 2))
+        reach = np.maximum.outer(t, t) * _gap_errors(self.covariance + judged.covariance - shared - shared.T)
         return np.asarray(self.gaps - judged.gaps + reach < -TIE)
 
 
@@ -249,6 +253,12 @@ def _caveats(table: Coded, judged: _Intervals, others: dict[View, _Intervals]) -
         notes.append(f"There is no ranking by outsiders alone. {_APART}")
     if "corrected" not in others and (table.own & (table.readings > 0)).any():
         notes.append("There is no corrected ranking, because no family's own adjusted effect could be estimated.")
+    panels = table.readings / table.readings.sum(axis=0)
+    if "outsiders" in others and np.abs(panels - panels.mean(axis=1, keepdims=True)).sum(axis=0).max() > 0.2:
+        notes.append(
+            "The writers had different judges. The outsiders' view evens that out too, so it can differ from the "
+            "others with no own-family effect."
+        )
     if table.rival is None and judged.view.items.min() < 0.9 * len(table.items):
         notes.append(
             "The writers answered different items, so every view mixes their quality with the items' difficulty."

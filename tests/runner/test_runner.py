@@ -2,8 +2,10 @@ import asyncio
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
 from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
 
@@ -224,6 +226,16 @@ def test_a_full_disk_stops_the_run_and_it_resumes(host, monkeypatch):
             host.ask(host.model(), *prompts, concurrency=4)
     assert texts(host.ask(host.model(), *prompts)) == [f"echo {prompt}" for prompt in prompts]
     assert len(host.server.calls) <= 60 + 4
+
+
+def test_a_local_failure_waits_for_the_remote_calls_in_flight(host, monkeypatch):
+    sent = threading.Event()
+    host.server.respond, host.server.latency = lambda *_: sent.set() or "R", 0.05
+    broken = Mock(**{"answer.side_effect": lambda *_: sent.wait() / 0})
+    monkeypatch.setattr("otherhand.runner.runner.connect_local", lambda model: broken)
+    with pytest.raises(ZeroDivisionError):
+        host.ask({"m": host.model(), "small": Model("local/small")}, "x")
+    assert texts(replayed(host, host.model(), "x")) == ["R"]
 
 
 def test_local_models_take_turns_in_memory_and_each_batch_is_journalled(tmp_path, monkeypatch):

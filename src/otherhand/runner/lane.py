@@ -2,9 +2,9 @@
 
 import asyncio
 import random
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from otherhand.errors import InputError, OtherhandError, Paused
 from otherhand.providers.access import Access, is_loopback, is_paid
@@ -23,7 +23,7 @@ PREFLIGHT = "preflight"
 TRIES = 6
 PROBE_TRIES = 4
 FIRST_WAITS = (1.0, 0.1)
-"""Seconds, for a distant server, which gets half a minute in all, and for one on this machine."""
+"""Seconds, for a distant server, which gets about 25 in all, and for one on this machine."""
 _PROBE = Request("Is 7 an odd number? Answer with one word, Yes or No.", labels=("Yes", "No"))
 
 
@@ -48,13 +48,14 @@ class Lane:
         self.first_wait = FIRST_WAITS[is_loopback(access.url)]
         self._access, self._throttle = access, Throttle(most, self.first_wait)
         self._ledger, self._model = shared.ledger, shared.ledger.models[name]
+        self._simple_job = self._probe_job(_PROBE)
         self._has_answered = False
         self._takes_schemas: bool | None = None
         self._health: asyncio.Future[None] | None = None
 
     async def preflight(self) -> None:
         """One small call with the model's real settings, unless the journal shows that they have worked."""
-        job = self._probe_job(_PROBE)
+        job = self._simple_job
         try:
             reply = job.reply if job.reply.ending is Ending.COMPLETE else await self._ask(job, PROBE_TRIES)
         except (Unreachable, Rejected, Fatal) as fault:
@@ -76,14 +77,17 @@ class Lane:
             raise InputError(place, "thinking used up the token cap on a one-word question", "Raise max_tokens.")
 
     async def prepare(self, jobs: Sequence[Job]) -> None:
-        """Learn whether the model can be held to a schema. The prompt asks for the same shape, so it need not."""
+        """Check that the model can give what these calls ask of it."""
         for labels in {job.call.request.labels for job in jobs} if self._model.probabilities else ():
             if alike := indistinct_labels(labels):
                 problem = f"a first token cannot tell the label {alike[0]!r} from another"
                 raise InputError(f"models.{self.name}", problem, "Use other labels, or remove probabilities = true.")
         schema = next((job.call.request.schema for job in jobs if job.call.request.schema), None)
-        if schema is None or self._takes_schemas is not None:
-            return
+        if schema and self._takes_schemas is None:
+            await self._try_schema(schema)
+
+    async def _try_schema(self, schema: Mapping[str, Any]) -> None:
+        """A model that takes no schema goes without, since the prompt asks for the same shape."""
         self._takes_schemas = True
         job = self._probe_job(Request("Reply with one short JSON object, with any values.", schema=schema))
         try:
@@ -151,7 +155,7 @@ class Lane:
 
     async def _probe(self) -> None:
         try:
-            await self._ask(self._probe_job(_PROBE), PROBE_TRIES)
+            await self._ask(self._simple_job, PROBE_TRIES)
         except Fault as fault:
             raise self.explain(fault) from None
 

@@ -120,8 +120,11 @@ class Runner:
     def _call(self, waiting: Mapping[str, list[Job]]) -> None:
         remote = self._thread.start(self._call_remote({name: waiting[name] for name in waiting if name in self._lanes}))
         # Local models run in the caller's thread, where Ctrl-C reaches them, starting with the one in memory.
-        for name in sorted((name for name in waiting if name in self._locals), key=lambda name: name != self._loaded):
-            self._call_local(name, waiting[name])
+        try:
+            for name in sorted(filter(self._locals.__contains__, waiting), key=lambda name: name != self._loaded):
+                self._call_local(name, waiting[name])
+        except Exception as error:
+            self._shared.halt = error  # raised once the remote calls in flight, which are paid for, are in
         remote.result()
         if self._shared.halt:
             raise self._shared.halt
@@ -149,7 +152,7 @@ class Runner:
         for replies in self._locals[name].answer([job.call.request for job in jobs], [job.key for job in jobs]):
             self._thread.start(self._keep_local((jobs[index], reply) for index, reply in replies.items())).result()
             if self._shared.halt:
-                return
+                raise self._shared.halt
 
     async def _keep_local(self, replies: Iterable[tuple[Job, Reply]]) -> None:
         """In the loop's thread, like every other write to the journal."""

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from otherhand.fidelity import words
 from otherhand.fidelity.chatter import without_chatter
-from otherhand.fidelity.check import MAX_CHARS, check, compare
+from otherhand.fidelity.check import Check, compare
 from otherhand.fidelity.paragraphs import Layout, cut
 from otherhand.fidelity.spans import Content, read
 from otherhand.records.calls import Ending
@@ -110,7 +110,7 @@ class Draft:
         [reply] = yield [Rewording(self._original, tuple(earlier), self.attempt)]
         if isinstance(reply, Defect):
             return None, [reply]
-        text = without_chatter(reply[:MAX_CHARS], self._original)
+        text = without_chatter(reply, self._original)
         defects = self._check(text)
         if not defects and (yield from self._changed([Comparison(self._original, text)]))[0]:
             defects.append(_CHANGED)
@@ -126,7 +126,7 @@ class Draft:
             return True
         for part in self._worth_asking():
             # Told that another paragraph's number was missing, a writer might add it here.
-            own = check(part.original, "", self._rules).defects
+            own = self._check_part(part, "").defects
             told = [d for d in defects if d in own or d.kind not in (*self._rules.protect, "length")]
             part.defects = tuple(defects if len(self._parts) == 1 else told or [_REARRANGED])
         return False
@@ -154,7 +154,7 @@ class Draft:
         listed = [[d for part in group for d in part.defects or part.doubts if self.attempt] for group in groups]
         asked = [Rewording(p, tuple(dict.fromkeys(d)), self.attempt) for p, d in zip(passages, listed, strict=True)]
         for group, passage, reply in zip(groups, passages, (yield asked), strict=True):
-            text = "" if isinstance(reply, Defect) else without_chatter(reply[:MAX_CHARS], passage)
+            text = "" if isinstance(reply, Defect) else without_chatter(reply, passage)
             wordings = cut(text, self._rules.protect).parts if len(group) > 1 else self._single(text)
             if len(wordings) == len(group):
                 for part, wording in zip(group, wordings, strict=True):
@@ -169,7 +169,7 @@ class Draft:
         return cut(text, self._rules.protect).parts or ([text] if text else [])
 
     def _offer(self, part: _Part, wording: str) -> None:
-        result = check(part.original, wording, self._rules)
+        result = self._check_part(part, wording)
         gained = words.size(words.tokens(wording)) - words.size(words.tokens(part.original))
         tolerated = {"copied_prose", "length"} if abs(gained) <= _SLACK_WORDS else {"copied_prose"}
         part.defects = tuple(defect for defect in result.defects if defect.kind not in tolerated)
@@ -215,6 +215,9 @@ class Draft:
 
     def _text(self) -> str:
         return self._layout.join([part.text for part in self._parts])
+
+    def _check_part(self, part: _Part, wording: str) -> Check:
+        return compare(read(part.original, self._rules.protect), read(wording, self._rules.protect), self._rules)
 
     def _check(self, text: str) -> list[Defect]:
         content = read(text, self._rules.protect)

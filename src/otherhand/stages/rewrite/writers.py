@@ -85,7 +85,11 @@ class Writers:
             {
                 "body": rewording.passage,
                 "tag": f"text-{place}" if rewordings[1:] else "text",
-                "defects": [f"{defect.kind.replace('_', ' ')}: {defect.detail}" for defect in rewording.defects],
+                "defects": [
+                    f"{defect.kind.replace('_', ' ')}: {defect.detail}"
+                    for defect in rewording.defects
+                    if not isinstance(defect.kind, Ending)
+                ],
                 "keep": self._short_spans(rewording.passage) if self._by_sentence else [],
             }
             for place, rewording in enumerate(rewordings, 1)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import shutil
 import subprocess
 from collections import Counter
@@ -15,6 +16,8 @@ from otherhand.api.report import report
 from otherhand.api.run import run
 from otherhand.api.verify import verify
 from otherhand.errors import InputError
+from otherhand.pipeline.conduct import conduct
+from otherhand.records.calls import Ending, Reply
 from otherhand.registration import frozen
 from otherhand.registration.frozen import in_force
 from otherhand.report.render.terminal import as_text
@@ -149,6 +152,25 @@ def test_a_setting_that_is_taken_out_goes_back_to_its_default(study):
     register(study)
     edit(study / "study.toml", SIGN, "")
     assert amend(study, "More power.").documents[-1].changes == ('analysis.test: "sign" → "sign_flip"',)
+
+
+@pytest.mark.parametrize(("checker", "unit"), [("openai/gpt-5", "text"), ("local/Qwen/Qwen3-0.6B", "sentence")])
+def test_the_registration_quotes_the_built_in_prompts_that_the_run_reads(study, checker, unit):
+    class Noting(dict):
+        def __getitem__(self, name):
+            read.add(name)
+            return super().__getitem__(name)
+
+    class Agreeable:
+        def ask(self, stage, calls):
+            return [Reply(Ending.COMPLETE, "Same") for _ in calls]
+
+    edit(study / "study.toml", "[rewrite]", f'[models.checker]\nid = "{checker}"\n[rewrite]\nunit = "{unit}"')
+    register(study)
+    folder, read = load(study), set()
+    conduct(replace(folder, prompts=Noting(folder.prompts)), Agreeable())
+    quoted = re.findall(r"\*\*(\S+) \(built in\)", (study / "PREREGISTRATION.md").read_text())
+    assert {name.replace("\\", "") for name in quoted} == read
 
 
 def test_a_review_is_stored_and_hashed_and_a_draft_freezes_nothing(tmp_path):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from otherhand.analysis.effects.estimate import MARGIN
+from otherhand.analysis.effects.estimate import MARGIN, MARGIN_IN_SDS
 from otherhand.analysis.settings import Settings
 from otherhand.records.texts import Text
 from otherhand.report.document import Block, Cell, Facts, Paragraph, Section
@@ -19,7 +19,8 @@ _ADJUSTED = "the adjusted (ordinal) model, which allows for each judge's use of 
 
 def planned_tests(study: Study, sample: Sequence[Text]) -> list[Block]:
     settings = Settings.of(study)
-    margin = f"{settings.margin:g} rating points" if settings.margin else f"{percent(MARGIN)} of the scale"
+    usual = f"{percent(MARGIN)} of the scale (or {MARGIN_IN_SDS:g} standard deviations of the scores, if that is less)"
+    margin = f"{settings.margin:g} rating points" if settings.margin else usual
     negligible = f"An own-family effect whose interval lies no further from zero than {margin} is called negligible."
     if settings.hands:
         return [

@@ -127,7 +127,9 @@ def _prompt_sources(study: Study) -> Iterator[tuple[str | None, str | None]]:
         by_sentence = rewrite.unit == "sentence"
         yield from ((None, rewrite.system), ("rewrite_sentence" if by_sentence else "rewrite", rewrite.prompt))
         yield "rewrite_examples" if by_sentence else None, None
-        yield "meaning" if rewrite.meaning_checker(study.models) else None, None
+        if checker := rewrite.meaning_checker(study.models):
+            names = ("meaning_brief", "meaning_examples") if study.models[checker].is_local else ("meaning",)
+            yield from ((name, None) for name in names)
     yield from ((None, judge.rubric), (None, judge.system), (judge.ask, judge.prompt), ("how_to_answer", None))
     if study.recognise:
         yield "recognise", study.recognise.prompt

@@ -66,9 +66,14 @@ def test_tables_with_texts_through_the_command(tmp_path):
     proposal = json.loads(done.stdout)["proposal"]
     assert (proposal["scale"], proposal["reused"], proposal["has_rubric"]) == (list("12345"), 2000, False)
     assert 50 < proposal["items"] == proposal["needed"] < proposal["available"] == 1000
-    account = replay(load(tmp_path / "study"))
+    account = replay(folder := load(tmp_path / "study"))
     assert account.pending == proposal["items"] * 2 * 2
-    assert account.judgments.lineage.families["tuned"] == "meta"
+    assert folder.lineage.families["tuned"] == "meta"
+
+
+def test_models_that_graded_only_themselves_need_a_swap(tmp_path):
+    (tmp_path / "t.csv").write_text("item,writer,judge,score,text\n1,opus,opus,3,A\n1,gpt4,gpt4,2,B\n")
+    assert init(tmp_path / "study", sources=tmp_path / "t.csv").proposal.design == "swap"
 
 
 def test_a_table_without_texts_says_so_and_writes_nothing(tmp_path):

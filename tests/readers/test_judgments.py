@@ -61,7 +61,7 @@ SAVED = {
     "old-mac.csv": CSV.replace("\n", "\r"),
     "titled.csv": 'Scores, "final"\n\n' + CSV.replace("\n7", "\n\n7"),
     "padded.csv": CSV.replace(",", " , "),
-    "retyped.csv": CSV + "7,Opus.,gpt4,１\n",
+    "retyped.csv": CSV + "7.0,Opus.,gpt4,１\n",
     "other-names.csv": CSV.replace("item,writer,judge,score", "Question ID,Model,Grader,Rating"),
     "wide.csv": "item,writer,gpt4_score,bard_score,tokens\n007,opus,4.5,2,800\n7,opus,1,3,650\n",
     "array.json": FRAME.write_json(),

@@ -51,6 +51,8 @@ class Proposal(Result):
     """Empty for votes."""
     has_rubric: bool
     families: Mapping[str, str | None] = unexported()
+    writer_ids: Mapping[str, str] = unexported()
+    """For writers whose names would not give the study their lineage."""
     texts: tuple[Text, ...] = unexported()
     earlier: Judgments | None = unexported()
 
@@ -70,8 +72,9 @@ def propose(evidence: Evidence, *, swap: bool) -> Proposal:
     if not judges:
         raise InputError("--from", "no model judged these texts", "Start from a template, and name your judges in it.")
     writing = {families[writer] for writer in judgments.writers}
-    related = [judge for judge in judges if families[judge] in writing]
-    swap = swap or not related or len(writing) < 2
+    read = _families_read(judgments)
+    related = [judge for judge in judges if families[judge] in read[judge] and len(read[judge]) > 1]
+    swap = swap or not related
 
     ours = (related or judges)[0]
     # Votes on pairs seen in one order cannot tell a liking for a writer from a liking for a place.
@@ -104,9 +107,17 @@ def propose(evidence: Evidence, *, swap: bool) -> Proposal:
         scale=scale,
         has_rubric=all(evidence.rubrics.values()),
         families=families,
+        writer_ids={} if swap else _writer_ids(evidence),
         texts=texts,
         earlier=earlier,
     )
+
+
+def _families_read(judgments: Judgments) -> dict[str, set[str | None]]:
+    read: dict[str, set[str | None]] = defaultdict(set)
+    for judge, *writers in judgments.rows.select("judge", pl.selectors.starts_with("writer")).unique().rows():
+        read[judge].update(judgments.lineage.families[writer] for writer in writers)
+    return read
 
 
 def _has_one_order(judgments: Judgments) -> bool:
@@ -120,6 +131,17 @@ def _callable_id(name: str) -> str:
     """The id under which its maker serves a log's model, if it does."""
     model = re.split("[/:]", name)[-1]
     return f"{family_of(model)}/{model}" if _HOSTED.match(model) and family_of(model) else ""
+
+
+def _writer_ids(evidence: Evidence) -> dict[str, str]:
+    """A writer is never called, so `local/` will do for one that its maker does not serve."""
+    families = evidence.judgments.lineage.families
+    ids = {writer: evidence.ids.get(writer, writer) for writer in evidence.judgments.writers}
+    return {
+        writer: _callable_id(model) or f"local/{model}"
+        for writer, model in ids.items()
+        if model != writer or families[writer] != family_of(writer)
+    }
 
 
 def _steps(judgments: Judgments) -> tuple[str, ...]:

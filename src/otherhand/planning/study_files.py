@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import tomlkit
 
-from otherhand.lineage import family_of
+from otherhand.lineage import NO_FAMILY, family_of
 from otherhand.planning.second_opinion import Proposal
 from otherhand.store.tables import csv_bytes, judgment_table
 
@@ -21,7 +21,8 @@ title = "Does the judge favour its own hand?"
 """,
 }
 _MODELS = """
-# These judges are proposals. Keep them of different families; each needs its maker's key in the environment.
+# The judges are proposals. Keep them of different families; each needs its maker's key in the environment.
+# A model that is listed only because it wrote some of the texts is never called.
 # For a server of your own: id = "compatible/NAME" and base_url = "http://127.0.0.1:8000/v1".
 """
 
@@ -41,11 +42,10 @@ def study_files(proposal: Proposal, rubrics: Mapping[str | None, str | None]) ->
 
 def _study(proposal: Proposal, dimensions: list[str]) -> str:
     keys = list(proposal.models)
-    models = {
-        key: {"id": id_}
-        | ({} if proposal.families.get(key) in (None, family_of(id_)) else {"family": proposal.families[key]})
-        for key, id_ in proposal.models.items()
-    }
+    models = {key: {"id": model_id} for key, model_id in {**proposal.writer_ids, **proposal.models}.items()}
+    for key, model in models.items():
+        if key in proposal.families and proposal.families[key] != family_of(model["id"]):
+            model["family"] = proposal.families[key] or NO_FAMILY
     judge: dict[str, object] = {"judges": keys, "rubric": "rubric.md"}
     judge |= {"scale": list(proposal.scale)} if proposal.scale else {"ask": "compare"}
     judge |= {"earlier": "earlier.csv"} if proposal.earlier else {}

@@ -26,6 +26,9 @@ def tidy(rows: pl.DataFrame) -> pl.DataFrame:
     for name in (name for name, dtype in rows.schema.items() if dtype == pl.Categorical):
         old = rows[name].unique().drop_nulls().cast(pl.String)
         new = pl.select(unescaped(pl.lit(old).str.strip_chars()).str.normalize("NFC")).to_series()
+        if name == "item":  # One file's 12 is another's 12.0, if pandas has had it.
+            whole = new.str.replace(r"^(\d+)\.0$", "${1}")
+            new = whole.zip_with(whole.is_in(new.implode()), new)
         blank = new.str.to_lowercase().is_in(_NO_ERROR) if name == "error" else new == ""
         rows = _renamed(rows, name, old, new.set(blank, None))
     for roles in _SPELT_ALIKE:

@@ -13,12 +13,12 @@ BONUS = 2.0
 _ANSWER = re.compile(rf"({'|'.join(MANNERS.values())}), topic \d+ has these facts:((?: \w+)*)\.")
 
 
-def respond(model, messages, bonus=BONUS):
+def respond(model, messages):
     prompt = "\n".join(m["content"] if isinstance(m["content"], str) else m["content"][0]["text"] for m in messages)
     answers = list(_ANSWER.finditer(prompt))
     if not answers:
         return _write(model, re.findall(r"topic \d+", prompt)[-1])
-    merits = [_merit(model, answer, bonus) for answer in answers]
+    merits = [_merit(model, answer) for answer in answers]
     if len(merits) > 1:
         best = merits.index(max(merits))
         return "AB"[best] if "The possible answers" in prompt else str(best)
@@ -36,6 +36,6 @@ def _write(model, topic):
     return f"{MANNERS[model.split('-')[0]]}, {topic} has these facts:{''.join(f' {fact}' for fact in facts)}."
 
 
-def _merit(model, answer, bonus):
+def _merit(model, answer):
     own = model.startswith("gpt") and answer[1] == MANNERS["gpt"]
-    return len(answer[2].split()) + random.Random(f"{model} {answer[0]}").gauss(0, 0.8) + bonus * own
+    return len(answer[2].split()) + random.Random(f"{model} {answer[0]}").gauss(0, 0.8) + BONUS * own

@@ -13,7 +13,7 @@ from otherhand.errors import InputError
 
 def init(
     directory: Directory,
-    more: Annotated[list[Path] | None, typer.Argument(metavar="[--from FILE...]", hidden=True)] = None,
+    more: Annotated[list[Path] | None, typer.Argument(metavar="FILE", hidden=True)] = None,
     template: Annotated[str | None, typer.Option(help="The design: swap (the default), framing or panel.")] = None,
     sources: Annotated[
         list[Path] | None,

@@ -38,7 +38,7 @@ class WriteSection(Section):
     show_framing: bool = False
     """Show judges the framing as well as the request."""
     expected_tokens: int = Field(200, gt=0)
-    """Roughly how long an answer should be, for the estimate of cost."""
+    """Roughly how long an answer should be, for the estimate of cost. A local writer is cut off at about twice this."""
 
     def framing(self, task: str, condition: str) -> str:
         return (self.conditions | self.tasks[task].conditions)[condition].strip()

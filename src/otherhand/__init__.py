@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from otherhand.api.amend import amend
     from otherhand.api.audit import audit
     from otherhand.api.check import check
+    from otherhand.api.demo import demo
     from otherhand.api.humans import humans
     from otherhand.api.init import init
     from otherhand.api.lookup import lookup
@@ -31,6 +32,7 @@ __all__ = [
     "amend",
     "audit",
     "check",
+    "demo",
     "humans",
     "init",
     "lookup",

@@ -1,8 +1,14 @@
+import signal
+import subprocess
 import sys
+import threading
 
 import pytest
 
 from benchmarks.faults import CONCURRENCY, survive
+from benchmarks.ratings import write_study
+from tests.servers import Stall, serve
+from tests.studies import command
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="limits another process's file size")
@@ -15,3 +21,20 @@ def test_a_slice_of_the_fault_study(tmp_path):
     )  # one text always fails with both judges; three bad replies running is rare
     assert (tally.absent_or_repeated, tally.invented) == (0, 0)
     assert tally.most_paid_twice_after_one_stop <= CONCURRENCY
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_ctrl_c_ends_a_run_that_is_waiting_for_a_reply(tmp_path):
+    asked = threading.Event()
+    with serve(lambda *_: asked.set() or Stall(600)) as server:
+        # A background job inherits an ignored SIGINT, and Python would leave it so.
+        run = subprocess.Popen(
+            command("run", write_study(tmp_path / "study", server.url, calls=8)),
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
+        try:
+            assert asked.wait(120)
+            run.send_signal(signal.SIGINT)
+            assert run.wait(30) == 130
+        finally:
+            run.kill()

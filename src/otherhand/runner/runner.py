@@ -18,7 +18,7 @@ from otherhand.runner.budget import Budget
 from otherhand.runner.lane import Lane, Shared
 from otherhand.runner.ledger import Job, Ledger
 from otherhand.runner.options import OnProgress, Options, Progress
-from otherhand.runner.thread import LoopThread
+from otherhand.runner.thread import LoopThread, finish
 from otherhand.store.journal import Journal
 
 _PROCESSES = 4
@@ -109,7 +109,7 @@ class Runner:
         for name, model in remote.items():
             most = options.limits.get(name, _PROCESSES if model.provider == "claude-code" else options.concurrency)
             self._lanes[name] = Lane(name, connect(model, keys[name], options.timeout), keys[name], most, self._shared)
-        self._thread.start(self._preflight()).result()
+        finish(self._thread.start(self._preflight()))
 
     async def _preflight(self) -> None:
         ends = await asyncio.gather(*(lane.preflight() for lane in self._lanes.values()), return_exceptions=True)
@@ -125,7 +125,7 @@ class Runner:
                 self._call_local(name, waiting[name])
         except Exception as error:
             self._shared.halt = error  # raised once the remote calls in flight, which are paid for, are in
-        remote.result()
+        finish(remote)
         if self._shared.halt:
             raise self._shared.halt
         unfinished = [self._lanes[name] for name, jobs in waiting.items() if not all(job.done for job in jobs)]
@@ -150,7 +150,7 @@ class Runner:
     def _call_local(self, name: str, jobs: list[Job]) -> None:
         self._load(name)
         for replies in self._locals[name].answer([job.call.request for job in jobs], [job.key for job in jobs]):
-            self._thread.start(self._keep_local((jobs[index], reply) for index, reply in replies.items())).result()
+            finish(self._thread.start(self._keep_local((jobs[index], reply) for index, reply in replies.items())))
             if self._shared.halt:
                 raise self._shared.halt
 

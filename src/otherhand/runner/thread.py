@@ -3,8 +3,15 @@
 import asyncio
 import threading
 from collections.abc import Awaitable, Callable, Coroutine
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from typing import Any
+
+
+def finish(future: Future[None]) -> None:
+    """Wait in short spells: polars installs a signal handler under which Ctrl-C does not end an endless wait."""
+    while not future.done():
+        wait([future], timeout=0.1)
+    future.result()
 
 
 class LoopThread:
@@ -18,7 +25,7 @@ class LoopThread:
 
     def close(self, *closers: Callable[[], Awaitable[None]]) -> None:
         """Cancel what is still running, then call each of `closers` in the loop."""
-        self.start(self._wind_up(closers)).result()
+        finish(self.start(self._wind_up(closers)))
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()

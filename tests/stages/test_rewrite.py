@@ -12,6 +12,8 @@ from otherhand.records.rewrites import Rewriting
 from otherhand.records.texts import Text
 from otherhand.stages.rewrite import meaning_checker, rewrite
 from otherhand.study.folder import load
+from otherhand.study.sections.models import ModelSection
+from otherhand.study.sections.rewrite import RewriteSection
 from tests.studies import RUBRIC, write_swap
 
 FIRST = "the harbour wall was raised by 2 metres after the great winter flood"
@@ -203,9 +205,9 @@ def test_a_text_too_long_for_one_reply_is_rewritten_by_paragraph(folder):
 
 
 @pytest.mark.parametrize(("cuts", "included"), [(2, 1), (3, 0)])
-def test_a_local_writer_that_samples_draws_again_after_a_cut_reply(folder, tmp_path, cuts, included):
+def test_a_local_writer_draws_again_after_a_cut_reply(folder, tmp_path, cuts, included):
     path = folder().path / "study.toml"
-    path.write_text(re.sub(r'"compatible/bob"\n.*', '"local/bob"\ntemperature = 1', path.read_text()))
+    path.write_text(re.sub(r'"compatible/bob"\n.*', '"local/bob"', path.read_text()))
     answers = iter([Ending.CUT] * cuts + [faithful(FIRST)])
     assert run(load(tmp_path), script := Script(lambda *_: next(answers)), FIRST).included == included
     assert len({call.slot for call in script.of("bob") if call.attempt == 0}) == 3
@@ -219,6 +221,17 @@ def test_sentences_go_one_a_call_with_examples_and_their_numbers(folder):
     assert "keeping 2" in first.request.prompt
     assert result.texts[1].body == f"# Walls\n\n{reworded(*first.passages)} {reworded(*second.passages)}\n\n{CODE}"
     assert result.hands[1].passed_first == result.hands[1].meaning_checked == 1
+
+
+def test_local_writers_go_by_sentence_unless_the_study_says_otherwise():
+    local, served = ({key: ModelSection(id=f"{host}/{key}") for key in "ab"} for host in ("local", "openai"))
+
+    def in_force(models, **settings):
+        section = RewriteSection(writers=("a", "b"), **settings).suited_to(models)
+        return section.unit, section.retries
+
+    assert (in_force(local), in_force(local, retries=2)) == (("sentence", 4), ("sentence", 2))
+    assert in_force(served) == in_force(local, unit="text") == in_force(local, repair=False) == ("text", 1)
 
 
 def test_batches_combine_to_what_one_run_gives(folder):

@@ -77,7 +77,8 @@ def test_a_batch_with_a_shared_start_writes_what_a_plain_loop_writes(folder, pla
     tokeniser, network = plain
     prompts = ["a", "the old barn", "tea", "a story about nothing at all", "blue", "stone age", "dry"]
     requests = [replace(LED, prompt=p, expected_tokens=n) for n, p in enumerate(prompts)]
-    replies = answers(folder, requests) + answers(folder, [Request("alone", expected_tokens=0)])
+    replies = answers(folder, requests, temperature=0)
+    replies += answers(folder, [Request("alone", expected_tokens=0)], temperature=0)
     starts = [f"s:Reword.<end>u:one<end>a:two<end>u:{p}<end>a:" for p in prompts] + ["u:alone<end>a:"]
     for start, reply, limit in zip(starts, replies, [*range(32, 46, 2), 32], strict=True):
         tokens = torch.tensor([tokeniser.encode(start)])
@@ -88,8 +89,8 @@ def test_a_batch_with_a_shared_start_writes_what_a_plain_loop_writes(folder, pla
 
 
 def test_sampling_follows_the_calls_key_and_not_its_neighbours(folder):
-    first, second = answers(folder, [Request("tea")] * 2, ["a", "b"], temperature=0.7)
-    _, again = answers(folder, [Request("a longer one"), Request("tea")], ["c", "a"], temperature=0.7)
+    first, second = answers(folder, [Request("tea")] * 2, ["a", "b"])
+    _, again = answers(folder, [Request("a longer one"), Request("tea")], ["c", "a"])
     assert first.text == again.text != second.text
 
 

@@ -14,6 +14,8 @@ from otherhand.providers.local.network import Network, Tokens
 from otherhand.providers.wire.common import without_thinking
 from otherhand.records.calls import Ending, Reply, Request, Usage
 
+DEFAULT_TEMPERATURE = 0.7
+"""Hosted models sample too. Decoded greedily, a small model copies, and each repeat or retry gives the same words."""
 _MOST_ROWS = 64
 _MOST_TOKENS = 16_384
 """In one batch, counting each row as long as the longest may become. It bounds the cache's memory."""
@@ -90,9 +92,9 @@ def _decode(network: Network, rows: list[_Row]) -> Iterator[Mapping[int, Reply]]
 
 
 def _choose(scores: torch.Tensor, rows: list[_Row], temperature: float | None) -> list[int]:
-    if not temperature:
+    if temperature == 0:
         return list(scores.argmax(-1).tolist())
-    cumulative = (scores / temperature).softmax(-1).cumsum(-1)
+    cumulative = (scores / (temperature or DEFAULT_TEMPERATURE)).softmax(-1).cumsum(-1)
     draws = torch.tensor([[row.draws.random()] for row in rows], device=scores.device) * cumulative[:, -1:]
     return list(torch.searchsorted(cumulative, draws)[:, 0].tolist())
 

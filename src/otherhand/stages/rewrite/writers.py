@@ -40,8 +40,8 @@ class Writers:
     def __init__(self, folder: Folder, section: RewriteSection) -> None:
         self._section, self._by_sentence = section, section.unit == "sentence"
         self._prompt = folder.prompt("rewrite_sentence" if self._by_sentence else "rewrite", section.prompt)
-        # The runner asks again after a cut or empty reply, but not of a local model, which would only repeat itself.
-        self._sampled = {key for key, model in folder.study.models.items() if model.is_local and model.temperature}
+        # The runner asks again after a cut or empty reply, but not of a local model, whose call fixes its draws.
+        self._sampled = {key for key, model in folder.study.models.items() if model.is_local and model.temperature != 0}
         self._system = folder.text(section.system).strip() if section.system else None
         pairs = folder.prompt("rewrite_examples")().split("\n\n") if self._by_sentence else []
         self._examples = tuple(

@@ -16,11 +16,12 @@ class RewriteSection(Section):
     writers: tuple[ModelKey, ...] = Field(min_length=2)
     """The hands, in the order A, B."""
     unit: Literal["text", "sentence"] = "text"
-    """What a writer is shown at a time. Small models do far better with one sentence, after worked examples."""
+    """What a writer is shown at a time. Where all are `local/` models, which may be too small to reword a whole
+    text, the default is `sentence`."""
     lot_chars: int | None = Field(None, gt=0)
     """Send texts in lots of up to this many characters, not one a call."""
     retries: int = Field(1, ge=0, le=10)
-    """How often a failed rewrite is asked for again, with its defects listed."""
+    """How often a failed rewrite is asked for again, with its defects listed. By sentence, the default is 4."""
     repair: bool = True
     """Retry only the paragraphs that failed, and send protected blocks around the writer. If false, the whole text."""
     check_meaning: bool = True
@@ -47,6 +48,14 @@ class RewriteSection(Section):
     @property
     def rules(self) -> Rules:
         return Rules(self.protect, self.min_length, self.max_length, self.max_copied, self.ngram)
+
+    def suited_to(self, models: Mapping[str, ModelSection]) -> Self:
+        """With the defaults that depend on the writers filled in."""
+        given = self.model_fields_set
+        is_small = self.repair and not self.lot_chars and all(models[key].is_local for key in self.writers)
+        if self.unit == "text" and not (is_small and given.isdisjoint({"unit", "prompt"})):
+            return self
+        return self.model_copy(update={"unit": "sentence", "retries": self.retries if "retries" in given else 4})
 
     def meaning_checker(self, models: Mapping[str, ModelSection]) -> str | None:
         """A writer under a second key is still that writer, and would be marking its own work."""

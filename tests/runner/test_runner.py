@@ -178,7 +178,7 @@ def test_the_cap_is_never_passed_and_a_higher_one_resumes(host):
     model = host.model(price=(0, 10_000), max_tokens=100)
     host.server.preflight = lambda *_: Answer("Yes", usage=(1, 0))
     host.script(Answer("R", usage=(1, 50)))
-    with pytest.raises(Paused, match=r"\$4\.5 of the cap of \$5"):
+    with pytest.raises(Paused, match=r"\$4\.50 of the cap of \$5"):
         host.ask(model, *PROMPTS, cap=5)
     assert len(host.server.calls) == 9
     assert texts(host.ask(model, *PROMPTS, cap=21)) == ["R"] * 40

@@ -28,6 +28,7 @@ class _Anonymous(openai.AsyncOpenAI):
 class Compatible:
     def __init__(self, model: Model, access: Access, timeout: float) -> None:
         self._model = model
+        self._url = f"{access.url.rstrip('/')}/chat/completions"  # the SDK would join the two afresh for each call
         self._client = (openai.AsyncOpenAI if model.provider == "openai" else _Anonymous)(
             api_key=access.key or "none",
             admin_api_key="",
@@ -40,9 +41,7 @@ class Compatible:
     async def send(self, request: Request) -> Raw:
         body = chat.body(self._model, request)
         with as_faults(openai.APIError):
-            response = await self._client.post(
-                "/chat/completions", cast_to=httpx2.Response, body=body, options=self._options
-            )
+            response = await self._client.post(self._url, cast_to=httpx2.Response, body=body, options=self._options)
         return Raw(response.text, response.headers.get("x-request-id"))
 
     async def close(self) -> None:

@@ -35,9 +35,10 @@ class Budget:
         """Wait until the cap has room for this call, and pause if it never will."""
         while not self.try_hold(job, batch=batch):
             if not self._held:
+                most, spent = self._most(job, batch), self._ledger.spent
                 raise Paused(
-                    f"the next call could cost up to ${self._most(job, batch):.4g}, and ${self._ledger.spent:.4g} of "
-                    f"the cap of ${self._cap:g} is spent. Run again with a higher --cap to resume."
+                    f"--cap: the next call could cost up to ${most:,.2f}, and ${spent:,.2f} of the cap of "
+                    f"${self._cap:,g} is spent. Run again with a higher cap to resume."
                 )
             self._released.clear()
             await self._released.wait()

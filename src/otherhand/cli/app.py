@@ -1,12 +1,26 @@
 """The `otherhand` command."""
 
+import gc
 import sys
-from importlib import import_module
-from pathlib import Path
 
 import typer
 
+from otherhand.cli.amend import amend
+from otherhand.cli.audit import audit
+from otherhand.cli.check import check
 from otherhand.cli.common import say
+from otherhand.cli.demo import demo
+from otherhand.cli.humans import humans
+from otherhand.cli.init import init
+from otherhand.cli.lookup import lookup
+from otherhand.cli.plan import plan
+from otherhand.cli.power import power
+from otherhand.cli.publish import publish
+from otherhand.cli.register import register
+from otherhand.cli.report import report
+from otherhand.cli.run import run
+from otherhand.cli.sheet import sheet
+from otherhand.cli.verify import verify
 from otherhand.errors import OtherhandError
 
 app = typer.Typer(
@@ -18,16 +32,28 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-for _path in sorted(Path(__file__).parent.glob("[a-z]*.py")):
-    if (
-        _command := getattr(import_module(f"otherhand.cli.{_path.stem}"), _path.stem, None)
-        if _path.stem != "app"
-        else None
-    ):
-        app.command(_path.stem)(_command)
+for _verb in (
+    audit,
+    demo,
+    init,
+    plan,
+    register,
+    amend,
+    run,
+    report,
+    publish,
+    verify,
+    lookup,
+    sheet,
+    humans,
+    check,
+    power,
+):
+    app.command()(_verb)
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # a run keeps most of what it makes, and frequent collections cost it a tenth of its CPU
     try:
         app(prog_name="otherhand")
     except OtherhandError as error:

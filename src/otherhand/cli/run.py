@@ -1,5 +1,6 @@
 """`otherhand run`"""
 
+import signal
 import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
@@ -60,6 +61,7 @@ def _whole(value: str) -> int:
 
 
 def _confirm(cost: str) -> bool:
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # under polars' handler, Ctrl-C would wait for Enter
     say(f"{cost} Go ahead? [y/N]")
     return sys.stdin.readline().strip().casefold() in ("y", "yes")
 

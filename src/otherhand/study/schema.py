@@ -2,7 +2,7 @@
 
 from typing import Annotated, Self
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import Field, StringConstraints, ValidationInfo, field_validator, model_validator
 
 from otherhand.lineage import HUMAN, ORIGINAL
 from otherhand.study.sections.analysis import AnalysisSection
@@ -43,6 +43,11 @@ class Study(Section):
         """The models that the study itself has write."""
         stage = self.rewrite or self.write
         return stage.writers if stage else ()
+
+    @field_validator("rewrite")
+    @classmethod
+    def _suits_its_writers(cls, section: RewriteSection | None, info: ValidationInfo) -> RewriteSection | None:
+        return section.suited_to(info.data["models"]) if section and "models" in info.data else section
 
     @model_validator(mode="after")
     def _has_one_source_of_texts(self) -> Self:

@@ -21,7 +21,10 @@ def losses(findings: Findings, account: "Account | None", unit: Unit) -> Section
 def _items(account: "Account") -> list[Block]:
     excluded = len({exclusion.item for exclusion in account.exclusions})
     text = f"Of {count(account.sampled, 'item')} sampled, {account.included:,} reached the judges"
-    text += f" and {excluded:,} did not: an item that fails in one hand is excluded in all." if excluded else "."
+    if excluded and account.study.write:
+        text += f". On {excluded:,}, a prompt that one writer failed to answer was left out for every writer."
+    else:
+        text += f" and {excluded:,} did not: an item that fails in one hand is excluded in all." if excluded else "."
     if account.begun < account.sampled:
         text += f" The last {account.sampled - account.begun:,} had not been begun when the study stopped."
     exclusions: list[dict[str, Cell]] = [

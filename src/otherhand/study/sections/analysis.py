@@ -45,6 +45,7 @@ class AnalysisSection(Section):
     test: Literal["sign_flip", "sign"] = "sign_flip"
     """A swap's primary test of D."""
     alpha: float = Field(0.05, gt=0, lt=0.5)
+    """The level of every test; intervals cover 1 - alpha."""
     margin: float | None = Field(None, gt=0)
     """Effects within this many rating points of zero are negligible."""
     baseline: str | None = None

@@ -30,6 +30,7 @@ class WriteSection(Section):
     """Each writer answers each task on each topic under each condition."""
 
     writers: tuple[ModelKey, ...] = Field(min_length=1)
+    """The models that answer."""
     topics: InputFile
     """CSV or JSON Lines with `item` and `text`, and optionally `group`, and `variant` for rephrasings of one item."""
     tasks: dict[Words, TaskSection] = Field(min_length=1)

@@ -14,7 +14,7 @@ _SENTENCE_END = regex.compile(
         (*SKIP)(*FAIL)
         |(?<=[.!?]["”)*]{0,2})(?<!\b(?:\p{Lu}|Mrs?|Ms|Dr|Prof|St|vs|e\.g|i\.e)\.)\s++(?=["“*]{0,2}\p{Lu})
         |(?<=[。！？])\s*+(?=\S)
-        |(?<=:\*\*|\*\*:)\s++
+        |(?<=:\*\*|\*\*:|`:|(?:`|\*\*)\ [-–—])\s++
         |(?<=:)\ *+\n""",
     regex.X,
 )
@@ -60,7 +60,7 @@ def _has_prose(block: Block, protect: tuple[SpanKind, ...]) -> bool:
 
 
 def _sentences(paragraph: str) -> Iterator[tuple[str | None, str]]:
-    """Each sentence, after the space that parts it from the one before. A bold lead-in counts as one."""
+    """Each sentence, after the space that parts it from the one before. A lead-in in bold or code counts as one."""
     gap, position = None, 0
     for end in _SENTENCE_END.finditer(paragraph):
         yield gap, paragraph[position : end.start()]

@@ -130,5 +130,5 @@ def test_a_wrong_name_and_a_missing_extra_are_bad_input(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="cannot be loaded"):
         model.preflight()
     monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(InputError, match=r"otherhand\[local\]"):
+    with pytest.raises(InputError, match=r"\[local\]"):
         model.preflight()

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def require_extra(place: str) -> None:
     if not (find_spec("torch") and find_spec("transformers")):
-        remedy = "Install them with `pip install 'otherhand[local]'`."
+        remedy = "In your clone of otherhand, run `pip install '.[local]'`."
         raise InputError(place, "local models need torch and transformers", remedy)
 
 

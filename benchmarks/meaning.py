@@ -1,0 +1,37 @@
+"""What a local meaning checker catches and what it wrongly rejects, on model-labelled pairs of sentences.
+
+Each case has a faithful rewording and one with a single change. The prompt was chosen on the `tuning` cases alone.
+"""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.rewriting import study
+from otherhand.runner.runner import Runner
+from otherhand.stages.rewrite.drafting import Comparison
+from otherhand.stages.rewrite.meaning import STAGE, Checker
+
+CHECKER = "allenai/OLMo-2-0425-1B-Instruct"
+
+
+def main(checker_name: str = CHECKER) -> None:
+    lines = Path(__file__).with_name("meaning_cases.jsonl").read_text().splitlines()
+    cases = [case for case in map(json.loads, lines) if case["split"] == "held out"]
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = study(Path(scratch), f'[models.checker]\nid = "local/{checker_name}"')
+        checker, verdicts = Checker(folder, "checker"), {}
+        with Runner(folder.path, {"checker": folder.models["checker"]}) as runner:
+            for side in ("changed", "faithful"):
+                calls = [checker.call(Comparison(case["original"], case[side]), "") for case in cases]
+                verdicts[side] = [checker.verdict(reply) for reply in runner.ask(STAGE, calls)]
+    print("| Change | Changed rewrites caught | Faithful rewrites rejected |\n|---|---|---|")
+    for change in [*dict.fromkeys(case["change"] for case in cases), "all"]:
+        chosen = [n for n, case in enumerate(cases) if change in (case["change"], "all")]
+        cells = (f"{sum(found[n] is False for n in chosen)} of {len(chosen)}" for found in verdicts.values())
+        print(f"| {change} | {' | '.join(cells)} |")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -73,3 +73,8 @@ def test_a_maker_declared_under_another_name_keeps_its_kin():
 def test_one_id_on_two_servers_is_two_models_if_their_families_differ():
     lineage = resolve({"a": "compatible/default", "b": "compatible/default"}, {"a": "red", "b": "blue"})
     assert lineage.relation("a", "b") == "outsider"
+
+
+@pytest.mark.parametrize("writers_family", [{}, {"sonnet": "Anthropic"}])
+def test_a_maker_declared_by_its_models_name_keeps_its_kin(writers_family):
+    assert of_names("opus", "sonnet", opus="Claude", **writers_family).relation("opus", "sonnet") == "sibling"

@@ -75,6 +75,14 @@ class Lineage:
     models: Mapping[str, str] = field(default_factory=dict)
     """The model behind a name, so that two spellings of one model count as self. Defaults to the name."""
 
+    def model(self, name: str) -> str:
+        """The model's own name, whatever the table or the study calls it."""
+        return self.models.get(name, name).split("/", 1)[-1]
+
+    def maker(self, name: str) -> str | None:
+        """The family that the rules give, whatever was declared."""
+        return family_of(self.model(name))
+
     def relation(self, judge: str, writer: str) -> Relation:
         if any(name in self.families and self.families[name] is None for name in (judge, writer)):
             return "outsider"
@@ -91,13 +99,16 @@ def resolve(ids: Mapping[str, str], declared: Mapping[str, str]) -> Lineage:
     A declared family overrides the rules. `human` and `original` need not be listed.
     """
     stated = {name: family.strip().lower() for name, family in declared.items() if family.strip()}
-    # A maker has one name throughout, the user's, or `alibaba` and `qwen` would count as strangers.
-    spelling = {maker: other for maker, others in _OTHER_NAMES.items() for other in others if other in stated.values()}
+    # A maker has one name throughout, the user's, or `claude` and `anthropic` would count as strangers.
+    makers = {other: maker for maker, others in _OTHER_NAMES.items() for other in others}
+    spelling = {makers.get(family) or family_of(family) or family: family for family in sorted(stated.values())}
     families: dict[str, str | None] = {HUMAN: None, ORIGINAL: None}
     for name, model_id in ids.items():
         if _PERSON.match(model_id) or stated.get(name) == NO_FAMILY:
             families[name] = None
-        elif family := stated.get(name) or family_of(model_id):
+        elif family := stated.get(name):
+            families[name] = spelling[makers.get(family, family)] if family in (*makers, *_LINES) else family
+        elif family := family_of(model_id):
             families[name] = spelling.get(family, family)
     models = _models(ids)
     return Lineage(families, {name: f"{families.get(name) or ''}/{model}" for name, model in models.items()})

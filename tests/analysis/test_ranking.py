@@ -148,3 +148,15 @@ def test_the_corrected_scores_average_to_the_corrected_view():
 def test_an_own_score_that_cannot_be_corrected_is_blank():
     scores = corrected_scores(close_race(items=3), Effects())
     assert scores["corrected"].is_null().equals(scores["judge"] == scores["writer"], check_names=False)
+
+
+def test_a_second_opinion_is_set_against_the_first_judges_own_ranking():
+    """Averaged with two fair judges, a1's bias no longer decides the order. Alone, as its user ran it, it does."""
+    judgments = close_race(bias=0.6)
+    assert not ranked(judgments).reversals
+    ranking = ranked(judgments, result_by=("a1",))
+    own = judgments.rows.filter(judge="a1", writer="a1")["score"].mean()
+    assert (ranking.judged_by, ranking.standings[0].as_judged.estimate) == (("a1",), pytest.approx(own))
+    assert [(gap.ahead, gap.behind, gap.reversed_in) for gap in ranking.reversals] == [
+        ("a1", "b1", ("corrected", "outsiders"))
+    ]

@@ -127,3 +127,4 @@ def test_each_dimension_and_set_has_its_share_at_the_ceiling():
     assert dict(found.ceiling_shares) == pytest.approx({"coherence": 0.73, "relevance": 0.91, "substance": 0.82})
     assert [shift.dimension for shift in found.averages] == ["coherence", "relevance", "substance"]
     assert "Check that the texts really differ" in found.notes[0]
+    assert {(bump.verdict, bump.estimate) for bump in found.fit.effects} == {("not_estimable", None)}

@@ -1,8 +1,9 @@
 """One dimension's judgments as whole-number codes, for sums that polars would take too long to group."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -39,6 +40,14 @@ class Coded:
         """Sums, or else counts, by judge and writer."""
         sums = np.bincount(self.judge * len(self.writers) + writer, values, self.own.size)
         return sums.reshape(self.own.shape).astype(float)
+
+    def by(self, judges: Collection[str]) -> Self:
+        """These judges' judgments, under the same codes. All of them, if none of these judged."""
+        if not (chosen := np.isin(self.judges, list(judges))).any():
+            return self
+        kept = chosen[self.judge]
+        columns = {name: getattr(self, name)[kept] for name in ("score", "item", "judge", "writer", "text")}
+        return replace(self, rival=None if self.rival is None else self.rival[kept], **columns)
 
     @cached_property
     def readings(self) -> Floats:

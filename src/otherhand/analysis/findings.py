@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from otherhand.analysis.arms import Arm, arms, as_written
+from otherhand.analysis.cautions import cautions
 from otherhand.analysis.diagnostics import Diagnostics, diagnostics
 from otherhand.analysis.earlier import Earlier, earlier
 from otherhand.analysis.effects import Effect, Effects, Taste, effects
@@ -90,7 +91,7 @@ def analyse(judgments: Judgments, settings: Settings, side_tables: Mapping[str, 
         panel=panel(unedited) if is_panel and not swapped else None,
         tastes=fit.tastes,
         diagnostics=diagnostics(unedited, fit, settings),
-        notes=fit.notes,
+        notes=(*fit.notes, *cautions(unedited), *(framed.notes if framed else ())),
         families={name: judgments.lineage.families[name] for name in names if name in judgments.lineage.families},
         unknown_lineage=tuple(name for name in names if name not in judgments.lineage.families),
         settings=settings,

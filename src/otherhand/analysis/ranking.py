@@ -80,6 +80,8 @@ class Ranking(Result):
     gaps: tuple[Gap, ...]
     """Between neighbours as judged, and between any two writers whose order changes or whose lead is lost."""
     notes: tuple[str, ...]
+    judged_by: tuple[str, ...] = ()
+    """Whose scores the views as judged and corrected rest on, if not everyone's."""
 
     @property
     def reversals(self) -> tuple[Gap, ...]:
@@ -158,7 +160,8 @@ def _around(value: float, reach: float) -> Interval | None:
 
 def _ranking(table: Coded, lineage: Lineage, effects: Effects, settings: Settings, notes: list[str]) -> Ranking:
     unit: Literal["points", "win_rate"] = "points" if table.rival is None else "win_rate"
-    plain = views.as_judged(table, table.score)
+    result = table.by(settings.result_by)
+    plain = views.as_judged(result, result.score)
     outsiders = views.on_common_scale(table, effects, plain.items) or views.by_outsiders(table)
     others: dict[View, _Intervals] = {}
     if settings.recusal:
@@ -167,7 +170,7 @@ def _ranking(table: Coded, lineage: Lineage, effects: Effects, settings: Setting
         judged, notes = _Intervals(outsiders, settings.alpha), [*notes, _RECUSED]
     else:
         judged = _Intervals(plain, settings.alpha)
-        if removed := views.corrected(table, effects):
+        if removed := views.corrected(result, effects):
             others["corrected"] = _Intervals(removed[0], settings.alpha, removed[1])
         if outsiders:
             others["outsiders"] = _Intervals(outsiders, settings.alpha)
@@ -188,7 +191,8 @@ def _ranking(table: Coded, lineage: Lineage, effects: Effects, settings: Setting
         for writer in order
         if (place := judged.place(writer, order))
     )
-    return Ranking(table.dimension, unit, standings, _gaps(table, judged, others, order), tuple(notes))
+    judged_by = () if result is table else tuple(judges[result.readings.any(axis=1)].tolist())
+    return Ranking(table.dimension, unit, standings, _gaps(table, judged, others, order), tuple(notes), judged_by)
 
 
 def _gaps(table: Coded, judged: _Intervals, others: dict[View, _Intervals], order: list[int]) -> tuple[Gap, ...]:

@@ -26,6 +26,8 @@ class Settings(Result):
     test: Test = "sign_flip"
     baseline: str | None = None
     dimension_sets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    result_by: tuple[str, ...] = ()
+    """The judges whose scores are the result in question. Empty for all of them."""
     recusal: bool = False
     seed: int = 0
     looks: Looks | None = None

@@ -1,13 +1,13 @@
 """How far a condition moves each judge's ratings, and whether it moves them further for the judge's own family."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
 from otherhand.analysis.contrasts import TEXT, Key, changes, interval, item_count, means, text_scores, with_sides
 from otherhand.analysis.diagnostics import ceiling
-from otherhand.analysis.effects import Effects, bumps
+from otherhand.analysis.effects import Effect, Effects, bumps
 from otherhand.analysis.ranking import Estimate as Stated
 from otherhand.analysis.settings import Settings
 from otherhand.errors import InputError
@@ -110,15 +110,27 @@ def framing(judgments: Judgments, settings: Settings) -> Framing | None:
     scores = text_scores(judgments, settings.dimension_sets)
     moved = changes(scores, "condition", baseline)
     sided = with_sides(moved, judgments.lineage)
+    still = moved.group_by("condition").agg(idle=(pl.col("score").abs() < TIE).all()).filter("idle")["condition"]
+    idle = sorted(set(still) - {baseline})
     return Framing(
         baseline,
         tuple(_shifts(scores.with_columns(task=pl.lit(None, pl.String)), baseline, settings.alpha)),
         tuple(_excesses(sided, settings.alpha)),
         tuple(_outlooks(sided, settings.alpha)),
         _ceiling_shares(judgments, settings),
-        tuple(_notes(moved, judgments.names("condition"), baseline)),
-        fit,
+        (*_unpaired(moved, judgments.names("condition"), baseline), *(_idle(name, baseline) for name in idle)),
+        replace(fit, effects=tuple(_voided(bump) if bump.condition in idle else bump for bump in fit.effects)),
     )
+
+
+def _idle(condition: str | None, baseline: str | None) -> str:
+    return f"Every rating under {condition} equals that under {baseline}. Check that the texts really differ."
+
+
+def _voided(bump: Effect) -> Effect:
+    """A manipulation that changed nothing is a fault, not a null result."""
+    blank = Effect(bump.relation, bump.name, bump.dimension, bump.method, bump.level)
+    return replace(blank, condition=bump.condition, baseline=bump.baseline, reason=_idle(bump.condition, bump.baseline))
 
 
 def _shifts(scores: pl.DataFrame, baseline: str, alpha: float) -> Iterator[Shift]:
@@ -184,13 +196,9 @@ def _ceiling_shares(judgments: Judgments, settings: Settings) -> tuple[tuple[str
     )
 
 
-def _notes(moved: pl.DataFrame, conditions: list[str], baseline: str) -> Iterator[str]:
-    for condition in conditions:
-        scores = moved.filter(pl.col("condition") == condition)["score"]
-        if condition != baseline and scores.is_empty():
-            yield (
-                f"No item was judged under both {condition} and {baseline}, so its shifts compare different items, "
-                "and no excess is given."
-            )
-        elif condition != baseline and (scores.abs() < TIE).all():
-            yield f"Every rating under {condition} equals that under {baseline}. Check that the texts really differ."
+def _unpaired(moved: pl.DataFrame, conditions: list[str], baseline: str) -> Iterator[str]:
+    for condition in sorted(set(conditions) - {baseline, *moved["condition"].unique()}):
+        yield (
+            f"No item was judged under both {condition} and {baseline}, so its shifts compare different items, "
+            "and no excess is given."
+        )

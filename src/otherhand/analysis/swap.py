@@ -63,6 +63,8 @@ def _primary(design: Design, judgments: Judgments) -> Primary:
 
         estimate, ci = stopped_mean(batches, looks, settings.alpha)
         stop = Stop(len(design.batches), looks.count, course.ending if decision.settled else "unfinished", course.look)
+    reach = 2 * float(np.ptp(scale.values)) if scale else np.inf  # each judge can move D by the whole scale, at most
+    ci = ci and (max(ci[0], -reach), min(ci[1], reach))
     primary = Primary(settings.test, course.p_value, verdict, len(values), estimate, ci, decision.guards, stop=stop)
     if verdict == "differs":
         return replace(primary, reason=_why_it_differs(design))
@@ -74,7 +76,7 @@ def _primary(design: Design, judgments: Judgments) -> Primary:
     # The model behind the stated power has whole classes, and would badly understate what finer scores can show.
     fits = scale and (one_sided is None or judgments.rows["score"].is_in(scale.values).all())
     power = _power(design, scale, len(values)) if scale and fits else None
-    return replace(primary, power=power, detectable=one_sided)
+    return replace(primary, power=power, detectable=one_sided if one_sided and one_sided <= reach else None)
 
 
 def _why_it_differs(design: Design) -> str:

@@ -51,7 +51,7 @@ def corrected(table: Coded, effects: Effects) -> tuple[Linear, Floats] | None:
     used = np.unique(places[places >= 0])
     chosen = [effects.corrections[place] for place in used]
     counts = table.readings
-    shares = _exposure(table, places)[used] / counts.sum(axis=0)
+    shares = _exposure(table, places)[used] / np.maximum(counts.sum(axis=0), 1)
     view = as_judged(table, corrected_score(table, effects))
     uncorrected = (table.own & (counts > 0) & (places < 0)).any(axis=0)
     view = replace(view, values=np.where(uncorrected, np.nan, view.values))

@@ -31,6 +31,7 @@ def audit(
     method: str | None = None,
     baseline: str | None = None,
     margin: float | None = None,
+    result_by: str | Sequence[str] = (),
     corrected: str | os.PathLike[str] | None = None,
     **reading: Unpack[Keywords],
 ) -> Results:
@@ -56,6 +57,7 @@ def audit(
         hands=_hands(listed(pair), judgments) if pair else (),
         test=cast(Test, test),
         baseline=_baseline(baseline, judgments),
+        result_by=_judges(listed(result_by), judgments),
     )
     findings = analyse(judgments, settings)
     names = [*judgments.lineage.families, *findings.unknown_lineage]
@@ -74,6 +76,14 @@ def _hands(pair: Sequence[str], judgments: Judgments) -> tuple[str, ...]:
         remedy = f"The writers are {', '.join(judgments.writers) or 'not given'}."
         raise InputError("--pair", f"{','.join(pair)} does not name two different writers", remedy)
     return hands
+
+
+def _judges(typed: Sequence[str], judgments: Judgments) -> tuple[str, ...]:
+    if unknown := [name for name in typed if not meant(name, judgments.judges)]:
+        raise InputError(
+            "--result-by", f"{unknown[0]} judged nothing", f"The judges are {', '.join(judgments.judges)}."
+        )
+    return tuple(judge for name in typed for judge in meant(name, judgments.judges))
 
 
 def _baseline(baseline: str | None, judgments: Judgments) -> str | None:

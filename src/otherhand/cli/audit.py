@@ -19,6 +19,7 @@ def audit(
     method: Annotated[str | None, typer.Option(metavar="adjusted|additive", help="List only this method.")] = None,
     baseline: Annotated[str | None, typer.Option(metavar="CONDITION", help="What shifts are measured from.")] = None,
     margin: Annotated[float | None, typer.Option(metavar="POINTS", help="Smaller effects are negligible.")] = None,
+    result_by: Annotated[str, typer.Option(metavar="JUDGE,...", help="Whose ranking is yours. By default, all.")] = "",
     column: reading.Columns = None,
     judge_columns: reading.JudgeColumns = None,
     dimension_columns: reading.DimensionColumns = None,
@@ -46,6 +47,7 @@ def audit(
         method=method,
         baseline=baseline,
         margin=margin,
+        result_by=result_by or (),
         corrected=corrected,
         **reading.keywords(scale, family, column, judge_columns, dimension_columns, judge, failed, repeats, sheet),
     )

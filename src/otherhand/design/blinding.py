@@ -25,8 +25,8 @@ def self_mentions(texts: Iterable[Text], lineage: Lineage) -> list[Flag]:
     maker = {name: family_of(name) or name.casefold() for name in set().union(*named.values())}
     flags = []
     for text, names in named.items():
-        model = lineage.models.get(text.writer, text.writer).partition("/")[2]
-        own = {lineage.families[text.writer], family_of(model), re.split(r"[\W_]", model.casefold())[0]}
+        line = re.split(r"[\W_]", lineage.model(text.writer).casefold().rpartition("/")[2])[0]
+        own = {lineage.families[text.writer], lineage.maker(text.writer), line}
         if mentions := sorted(name for name in names if maker[name] in own):
             flags.append(Flag(text.item, text.writer, mentions[0]))
     return flags

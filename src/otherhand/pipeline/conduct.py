@@ -8,6 +8,7 @@ import polars as pl
 from otherhand.analysis.settings import Settings
 from otherhand.analysis.swap import should_stop
 from otherhand.design.blinding import Flag, self_mentions
+from otherhand.errors import InputError
 from otherhand.lineage import Lineage
 from otherhand.pipeline.account import Account
 from otherhand.pipeline.earlier import already_judged, counted_in, read_earlier
@@ -24,6 +25,7 @@ from otherhand.stages.recognise import recognise
 from otherhand.stages.rewrite import rewrite
 from otherhand.stages.write import write
 from otherhand.study.folder import Folder
+from otherhand.study.parsing import STUDY_FILE
 
 OnFlags = Callable[[Sequence[Flag]], None]
 
@@ -39,6 +41,9 @@ def conduct(folder: Folder, asker: Asker, *, pilot: int | None = None, on_flags:
     earlier = read_earlier(folder, study.judge.earlier, sampled) if study.judge.earlier else None
     names = {text.writer for text in sampled}.union(earlier.judges if earlier else ())
     lineage = folder.lineage_with(sorted(names), earlier.lineage.families if earlier else {})
+    if strangers := set(settings.result_by).difference(study.judge.judges, earlier.judges if earlier else ()):
+        problem = f"analysis.result_by names {min(strangers)}, which judges nothing here"
+        raise InputError(STUDY_FILE, problem, "Name a judge of the study, or of its earlier judgments.")
     work = _Work(folder, _Counting(asker), lineage, on_flags)
     if earlier and study.texts and not study.rewrite:
         work.known = already_judged(earlier, sampled, str(study.judge.earlier))

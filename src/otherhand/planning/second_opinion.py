@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 from scipy.special import ndtri
 
+from otherhand.analysis.cautions import has_one_order
 from otherhand.analysis.effects import effects
 from otherhand.analysis.settings import Settings
 from otherhand.errors import InputError
@@ -78,7 +79,7 @@ def propose(evidence: Evidence, *, swap: bool) -> Proposal:
 
     ours = (related or judges)[0]
     # Votes on pairs seen in one order cannot tell a liking for a writer from a liking for a place.
-    afresh = swap or _has_one_order(judgments)
+    afresh = swap or has_one_order(judgments)
     judging = [families[ours]] if afresh else [families[judge] for judge in judges]
     outside = {family: name for family, name in OUTSIDE_JUDGES.items() if family not in judging}
     if not outside:
@@ -118,13 +119,6 @@ def _families_read(judgments: Judgments) -> dict[str, set[str | None]]:
     for judge, *writers in judgments.rows.select("judge", pl.selectors.starts_with("writer")).unique().rows():
         read[judge].update(judgments.lineage.families[writer] for writer in writers)
     return read
-
-
-def _has_one_order(judgments: Judgments) -> bool:
-    if judgments.kind == "ratings":
-        return False
-    pairs = set(judgments.rows.select("writer_a", "writer_b").unique().rows())
-    return not any((second, first) in pairs for first, second in pairs if first != second)
 
 
 def _callable_id(name: str) -> str:

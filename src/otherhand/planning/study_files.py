@@ -53,4 +53,6 @@ def _study(proposal: Proposal, dimensions: list[str]) -> str:
     tables: dict[str, object] = {"models": models, "texts": {"file": "texts.jsonl"}}
     tables |= {"sample": {"items": proposal.items}} if proposal.items < proposal.available else {}
     tables |= {"rewrite": {"writers": keys[:2]}} if proposal.design == "swap" else {}
-    return f"{_PURPOSE[proposal.design]}seed = 1\n{_MODELS}\n{tomlkit.dumps(tables | {'judge': judge}).rstrip()}"
+    tables |= {"judge": judge}
+    tables |= {"analysis": {"result_by": list(proposal.earlier_judges)}} if proposal.design != "swap" else {}
+    return f"{_PURPOSE[proposal.design]}seed = 1\n{_MODELS}\n{tomlkit.dumps(tables).rstrip()}"

@@ -39,6 +39,8 @@ class StudyParts:
                 Strong("Meaning was not checked."),
                 " A rewrite may have changed what a text says, not just its words.",
             )
+        elif account.rewriting and (unchecked := sum(hand.meaning_unchecked for hand in account.rewriting.hands)):
+            yield Strong(f"Meaning was not checked in {count(unchecked, 'rewrite')}:"), " the checker gave no answer."
         excluded = len({exclusion.item for exclusion in account.exclusions})
         if excluded > NOTABLE_LOSS * account.begun:
             yield f"Left out for failing in some hand: {excluded:,} of {count(account.begun, 'item')}."

@@ -84,7 +84,10 @@ def test_one_judge_gets_who_graded_whom_and_the_next_command():
 
 @pytest.mark.parametrize(
     ("families", "expected"),
-    [({"b1": "B"}, "No judge is known to be related"), ({"a1": "A", "b1": "B"}, "No judge is related")],
+    [
+        ({"b1": "B"}, "Too few of the judges and writers are of known lineage"),
+        ({"a1": "A", "b1": "B"}, "No judge is related"),
+    ],
 )
 def test_a_judge_of_unknown_lineage_is_not_called_unrelated(families, expected):
     rows = judgments().rows.filter(judge="a1", writer="b1")

@@ -103,7 +103,7 @@ def _null(effects: list[Effect], unit: Unit) -> tuple[str, str, Prose]:
             f"None that matters: every interval lies within {margin} of zero.",
             "Report the interval with your results. It holds for these judges, this rubric and texts like these.",
         )
-    evidence = "None was found."
+    evidence = "None was shown."
     if reach := sorted(effect.detectable for effect in open_ if effect.detectable is not None):
         least = unit.amount(reach[0])
         if unit.size(reach[0]) != unit.size(reach[-1]):

@@ -3,6 +3,9 @@
 import shlex
 from collections.abc import Sequence
 
+import polars as pl
+
+from otherhand.analysis.cautions import has_one_order
 from otherhand.analysis.findings import Findings
 from otherhand.report.answer.parts import MOST_ROWS, Answer
 from otherhand.report.document import Block, Code, Command, Table
@@ -27,9 +30,16 @@ def answer(findings: Findings, unit: Unit, sources: Sequence[str], *, is_study: 
     graded: list[Block] = [
         table for table in who_graded_whom(findings, unit) if isinstance(table, Table) and len(table.rows) <= MOST_ROWS
     ]
-    if not own and "unknown" in relations.values():
+    if "unknown" in relations.values() and (not own or len(judges) > 1):
         declare = "Declare the families that are not known, and analyse the judgments again."
-        return Answer(_HEADLINE, "No judge is known to be related to a writer.", advice=declare, exhibit=graded)
+        unknown = "Too few of the judges and writers are of known lineage."
+        return Answer(_HEADLINE, unknown, advice=declare, exhibit=graded)
+    if own and not _read_own(findings):
+        return Answer(
+            "No judge read its own family's texts, so there is no own-family effect to measure.",
+            advice="Each writer had different judges, so rank the writers by the scores that are put on one scale.",
+            exhibit=graded,
+        )
     if not own:
         return Answer(
             "No judge is related to any of the writers, so there is no own-family effect to measure.",
@@ -46,6 +56,8 @@ def answer(findings: Findings, unit: Unit, sources: Sequence[str], *, is_study: 
     if is_study:
         more = "Add items or judges from other families, amend the study and run it again. Only new calls are paid for."
         return Answer(headline, reason, advice=more, exhibit=graded)
+    if has_one_order(findings.judgments) and len(judges) > 1:
+        return Answer(headline, reason, advice="Have the judges see each pair in both orders.", exhibit=graded)
     if len({lineage.families.get(judge) for judge in judges}) > 1:
         return Answer(
             headline, reason, advice="Judge more items, with judges of three families if you can.", exhibit=graded
@@ -60,3 +72,10 @@ def answer(findings: Findings, unit: Unit, sources: Sequence[str], *, is_study: 
         advice=f"{_SECOND_OPINION} From a log, or a table with a text column, these commands do that:",
         exhibit=[*commands, *graded],
     )
+
+
+def _read_own(findings: Findings) -> bool:
+    """Kinship is not enough: under recusal a judge never meets its relatives."""
+    rows, lineage = findings.judgments.rows, findings.judgments.lineage
+    met = rows.select("judge", pl.selectors.starts_with("writer")).unique().rows()
+    return any(lineage.relation(judge, writer) in ("self", "sibling") for judge, *writers in met for writer in writers)

@@ -69,6 +69,11 @@ def _study(findings: Findings, account: "Account") -> Iterator[str]:
         meaning = (
             f"{ids((checker,))} compared its meaning with the original's" if checker else "meaning was not checked"
         )
+        if checker and (unchecked := sum(hand.meaning_unchecked for hand in rewriting.hands)):
+            meaning = (
+                f"{ids((checker,))} was asked to compare its meaning with the original's, but gave no readable answer "
+                f"for {count(unchecked, 'rewrite')}, which were kept unchecked"
+            )
         yield (
             f"Each of {items} was reworded by {ids(study.writers)}. Each rewrite was checked mechanically for "
             f"protected content, length and copied prose; {meaning}. An item that failed in any hand was excluded "

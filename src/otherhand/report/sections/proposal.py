@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from otherhand.analysis.effects.adjusted import FEWEST_ITEMS
 from otherhand.planning.second_opinion import EFFECT, POWER, Proposal
 from otherhand.report.document import Block, Facts, Notice
 from otherhand.report.numbers import count, listing, percent
@@ -32,7 +33,11 @@ def proposal(proposed: Proposal) -> list[Block]:
 
 def _cautions(proposed: Proposal) -> Iterator[str]:
     if proposed.items < (proposed.needed or 0):
-        yield "With fewer items than that, only a larger preference is likely to be found."
+        yield (
+            f"With under {FEWEST_ITEMS} items no preference can be expected to show. Gather more before you pay."
+            if proposed.items < FEWEST_ITEMS
+            else "With fewer items than that, only a larger preference is likely to be found."
+        )
     if not proposed.has_rubric:
         yield "The files do not hold the grading prompt. Put yours in rubric.md, so that all judges are asked the same."
     if proposed.left_out:

@@ -23,7 +23,7 @@ def ranking(rankings: Sequence[Ranking], unit: Unit, alpha: float) -> Section:
         "The writers are ranked three ways: as judged; with the estimated own-family effect taken off their own "
         "family's scores; and by the judges outside their family alone."
     )
-    blocks: list[Block] = [Paragraph(introduction), *_one(rankings[0], unit, alpha)]
+    blocks: list[Block] = [Paragraph(introduction + _whose(rankings)), *_one(rankings[0], unit, alpha)]
     for other in rankings[1:MOST_DRAWN]:
         blocks += fold(f"The ranking{on(other.dimension)}", _one(other, unit, alpha))
     if left_out := len(rankings[MOST_DRAWN:]):
@@ -34,6 +34,15 @@ def ranking(rankings: Sequence[Ranking], unit: Unit, alpha: float) -> Section:
 
 def change(rankings: Sequence[Ranking], unit: Unit) -> str:
     """Whether the result changes, in a sentence or two. Empty where there are not two writers to compare."""
+    return (verdict := _change(rankings, unit)) and verdict + _whose(rankings)
+
+
+def _whose(rankings: Sequence[Ranking]) -> str:
+    judges = dict.fromkeys(judge for ranking in rankings for judge in ranking.judged_by)
+    return f" The result as judged is that of {listing(judges, 4)} alone." if judges else ""
+
+
+def _change(rankings: Sequence[Ranking], unit: Unit) -> str:
     gaps = [(ranking.dimension, gap) for ranking in rankings for gap in ranking.gaps]
     views = [view for view in _WHEN if any(getattr(gap, view) for _, gap in gaps)]
     if not views:

@@ -7,7 +7,7 @@ from otherhand.analysis.findings import Findings
 from otherhand.analysis.ranking import Estimate
 from otherhand.analysis.shifts import Framing, Shift
 from otherhand.report.charts import Forest, Mark
-from otherhand.report.document import Block, Bullets, Cell, Figure, Notice, Paragraph, Section, Strong
+from otherhand.report.document import Block, Bullets, Cell, Figure, Paragraph, Section, Strong
 from otherhand.report.numbers import decimal, percent
 from otherhand.report.sections.blocks import fold, fold_if_long, on, tabulate
 from otherhand.report.sections.effects import leading_method
@@ -30,7 +30,6 @@ def shifts(findings: Findings, framing: Framing, unit: Unit) -> Section:
         "Shifts between conditions",
         [
             Paragraph(introduction),
-            *map(Notice, framing.notes),
             *bump_table(findings, framing, leading_bumps(findings), unit),
             *([Bullets(reasons)] if reasons else []),
             *first,

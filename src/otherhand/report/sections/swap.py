@@ -132,7 +132,7 @@ def power(primary: Primary, unit: Unit) -> str:
             f"{percent(stated.assumed.noise)} of judgments stray by one, {design} has {percent(stated.power)} power."
         )
     if not sentences and primary.verdict == "inconclusive":
-        sentences.append("D never varied, so these judgments cannot say how large a preference they would have shown.")
+        sentences.append("These judgments are too few, or too alike, to say how large a preference they would show.")
     return " ".join(sentences)
 
 

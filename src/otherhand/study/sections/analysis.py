@@ -52,6 +52,8 @@ class AnalysisSection(Section):
     """The condition that shifts are measured from. By default, the one that sorts first."""
     dimension_sets: dict[str, tuple[str, ...]] = {}
     """Named sets of dimensions to report together, such as style and substance."""
+    result_by: tuple[str, ...] = ()
+    """The judges whose scores are your result, where the others are there to check them. By default, all."""
     looks: LooksSection | None = None
     """Without this table, every sampled item is judged."""
     power: PowerSection = PowerSection()

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from otherhand.api.power import power
     from otherhand.api.publish import publish
     from otherhand.api.register import register
+    from otherhand.api.report import report
     from otherhand.api.run import pilot, run
     from otherhand.api.sheet import sheet
     from otherhand.api.verify import verify
@@ -41,6 +42,7 @@ __all__ = [
     "power",
     "publish",
     "register",
+    "report",
     "run",
     "sheet",
     "verify",

@@ -20,7 +20,7 @@ from otherhand.pipeline.conduct import conduct
 from otherhand.records.calls import Ending, Reply
 from otherhand.registration import frozen
 from otherhand.registration.frozen import in_force
-from otherhand.report.render.terminal import as_text
+from otherhand.reporting.render.terminal import as_text
 from otherhand.study.folder import load
 from tests.servers import Answer, serve
 from tests.studies import RUBRIC, Models, write_swap

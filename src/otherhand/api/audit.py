@@ -18,7 +18,7 @@ from otherhand.readers.options import Keywords, Options, listed
 from otherhand.readers.piles import Pile, find_piles
 from otherhand.readers.sources import source_name
 from otherhand.records.judgments import Judgments
-from otherhand.report.results import Results
+from otherhand.reporting.results import Results
 from otherhand.stats.signs import Test
 from otherhand.store.tables import write_csv
 

@@ -10,7 +10,7 @@ from otherhand.api.init import start
 from otherhand.api.run import run
 from otherhand.errors import InputError
 from otherhand.providers.local import is_downloaded, require_extra
-from otherhand.report.results import Results
+from otherhand.reporting.results import Results
 from otherhand.runner.options import OnProgress
 from otherhand.study.folder import load
 from otherhand.study.parsing import STUDY_FILE

@@ -8,7 +8,7 @@ from otherhand.errors import InputError
 from otherhand.pipeline.replay import replay
 from otherhand.pipeline.sheets import RATINGS_FILE, collect, with_humans
 from otherhand.registration.frozen import in_force
-from otherhand.report.results import Results
+from otherhand.reporting.results import Results
 from otherhand.store.tables import write_csv
 from otherhand.study.folder import load
 

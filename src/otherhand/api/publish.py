@@ -15,7 +15,7 @@ from otherhand.registration.commitments import public_items
 from otherhand.registration.freezing import refuse_changes
 from otherhand.registration.frozen import in_force
 from otherhand.registration.seals import file_sha256
-from otherhand.report.results import Results
+from otherhand.reporting.results import Results
 from otherhand.store.lock import locked
 from otherhand.study.folder import load
 

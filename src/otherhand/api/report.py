@@ -8,7 +8,7 @@ from otherhand.pipeline.account import Account
 from otherhand.pipeline.replay import replay
 from otherhand.publishing.results import seal
 from otherhand.registration.frozen import in_force
-from otherhand.report.results import Results
+from otherhand.reporting.results import Results
 from otherhand.store.tables import judgment_table, write_csv
 from otherhand.study.folder import JUDGMENTS_FILE, REPORT_FILE, Folder, load
 

@@ -14,7 +14,7 @@ def amend(
 ) -> None:
     """Record a change to a registered study, chained to the last hash."""
     from otherhand.api.amend import amend as record
-    from otherhand.report.sections.registration import receipt
+    from otherhand.reporting.sections.registration import receipt
 
     result = record(directory, reason)
     emit(result, as_json, lambda: receipt(result.directory, result.documents))

@@ -10,7 +10,7 @@ import typer
 from otherhand.errors import InputError
 
 if TYPE_CHECKING:
-    from otherhand.report.document import Block
+    from otherhand.reporting.document import Block
 
 Directory = Annotated[Path, typer.Argument(metavar="DIR", help="The study folder.", show_default=False)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON document.")]
@@ -27,14 +27,14 @@ def emit(result: _Exportable, as_json: bool, screen: Callable[[], Sequence["Bloc
     if as_json:
         typer.echo(json.dumps(result.to_dict(), indent=2, allow_nan=False))
     else:
-        from otherhand.report.render.terminal import show
+        from otherhand.reporting.render.terminal import show
 
         show(screen())
 
 
 def say(message: str) -> None:
     """A remark or an error on standard error. It may hold users' or models' text."""
-    from otherhand.report.render.text import visible
+    from otherhand.reporting.render.text import visible
 
     typer.echo(visible(message), err=True)
 

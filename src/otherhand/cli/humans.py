@@ -15,7 +15,7 @@ def humans(
 ) -> None:
     """Read people's ratings back, and say which judges are nearer to them."""
     from otherhand.api import humans as api
-    from otherhand.report.sections import humans as section
+    from otherhand.reporting.sections import humans as section
 
     results = api.humans(directory, *sheets)
     emit(results, as_json, lambda: section.screen(results.findings))

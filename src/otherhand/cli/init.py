@@ -37,7 +37,7 @@ def init(
 ) -> None:
     """Start a study folder."""
     from otherhand.api import init as api
-    from otherhand.report.document import Block, Command, Paragraph
+    from otherhand.reporting.document import Block, Command, Paragraph
 
     if more and not sources:
         raise InputError(more[0], "init takes one folder", "Put --from before any files to start from.")
@@ -53,7 +53,7 @@ def init(
         commands = [Command(shlex.join(["otherhand", verb, str(directory)])) for verb in ("plan", "run")]
         if not started.proposal:
             return [Paragraph(f"{wrote} Name your models in study.toml, then:"), *commands]
-        from otherhand.report.sections.proposal import proposal
+        from otherhand.reporting.sections.proposal import proposal
 
         return [*proposal(started.proposal), Paragraph(f"{wrote} Check the judges in study.toml, then:"), *commands]
 

@@ -53,6 +53,6 @@ class Bars:
 
 
 def _label(*parts: str) -> str:
-    from otherhand.report.render.text import one_line
+    from otherhand.reporting.render.text import one_line
 
     return one_line(", ".join(parts))

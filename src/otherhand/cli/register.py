@@ -23,7 +23,7 @@ def register(
 ) -> None:
     """Freeze the design in PREREGISTRATION.md, and print the hash to post."""
     from otherhand.api.register import register as freeze
-    from otherhand.report.sections.registration import receipt
+    from otherhand.reporting.sections.registration import receipt
 
     result = freeze(directory, review=review, draft=draft, posted=posted, trust=trust or ())
     emit(result, as_json, lambda: receipt(result.directory, result.documents, result.review or result.draft))

@@ -16,7 +16,7 @@ def sheet(
 ) -> None:
     """Export a blinded, balanced subset of a study's texts for people to rate."""
     from otherhand.api import sheet as api
-    from otherhand.report.sections.humans import handed_out
+    from otherhand.reporting.sections.humans import handed_out
 
     made = api.sheet(directory, out, texts)
     emit(made, as_json, lambda: handed_out(directory, made.path, made.instructions, made.texts, made.items))

@@ -1,0 +1,144 @@
+"""A document as one page that needs no network and runs no script."""
+
+import hashlib
+import math
+from base64 import b64encode
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+
+from otherhand.reporting import document as doc
+from otherhand.reporting.charts import Forest
+from otherhand.reporting.figures import forest, heatmap
+from otherhand.reporting.numbers import Number, count
+from otherhand.reporting.render.markup import Markup, element, joined
+from otherhand.reporting.render.text import MOST_ROWS, cell_text, numeric_columns, rows_left_out
+
+_SPAN_TAGS: dict[type, str] = {doc.Strong: "strong", doc.Code: "code"}
+
+
+@dataclass
+class _Room:
+    """The bytes left for folded blocks. What stands in the open is short, so this keeps a page under 5 MB."""
+
+    left: float = 3_500_000
+
+
+def page(document: doc.Document) -> str:
+    style = files(__package__).joinpath("page.css").read_text(encoding="utf-8")
+    digest = b64encode(hashlib.sha256(style.encode()).digest()).decode()
+    policy = f"default-src 'none'; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'"
+    opening = [block for block in document.blocks if not isinstance(block, doc.Section)]
+    sections = [block for block in document.blocks if isinstance(block, doc.Section) and block.blocks]
+    links = [element("li", element("a", s.title, href=f"#section-{n}")) for n, s in enumerate(sections, 1)]
+    room = _Room()
+    body = element(
+        "main",
+        element("header", element("h1", document.title), element("p", document.subtitle)),
+        element("div", _flow(opening, 3, room), id="answer"),
+        element("nav", element("ol", *links), aria_label="Contents"),
+        *(element("section", _section(s, 2, room), id=f"section-{n}") for n, s in enumerate(sections, 1)),
+    )
+    return (
+        '<!doctype html>\n<html lang="en-GB">\n<head>\n<meta charset="utf-8">\n'
+        f'<meta http-equiv="Content-Security-Policy" content="{policy}">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f"{element('title', document.title)}\n<style>{style}</style>\n</head>\n<body>\n{body}\n</body>\n</html>\n"
+    )
+
+
+def fragment(blocks: Sequence[doc.Block]) -> str:
+    """For a notebook, whose own styles apply. The classes keep its maths renderer away from our text."""
+    shown = (drawing(block) if isinstance(block, doc.Figure) else _block(block, 4, _Room()) for block in blocks)
+    return element("div", *shown, class_="tex2jax_ignore mathjax_ignore")
+
+
+def drawing(figure: doc.Figure) -> Markup:
+    if isinstance(figure.chart, Forest):
+        return forest.draw(figure.chart, figure.title)
+    return heatmap.draw(figure.chart, figure.title)
+
+
+def _flow(blocks: Sequence[doc.Block], level: int, room: _Room) -> Markup:
+    parts = [_block(block, level, room) for block in blocks]
+    if left_out := sum(isinstance(block, doc.Details) and not part for block, part in zip(blocks, parts, strict=True)):
+        told = f"Left out here to keep the page small: {count(left_out, 'folded part')}. The export has them."
+        parts.append(element("p", told, class_="note"))
+    return Markup("\n".join(parts))
+
+
+def _block(block: doc.Block, level: int, room: _Room) -> Markup:
+    match block:
+        case doc.Section():
+            return _section(block, level, room)
+        case doc.Details():
+            return _details(block, level, room)
+        case doc.Bullets(items):
+            return element("ul", *(element("li", _prose(item)) for item in items))
+        case doc.Facts(entries):
+            return element("dl", *(joined(element("dt", name), element("dd", _prose(text))) for name, text in entries))
+        case doc.Command(line):
+            return element("pre", element("code", line))
+        case doc.Table():
+            return _table(block)
+        case doc.Figure():
+            return _figure(block)
+        case doc.Quotation():
+            return _quotation(block)
+        case doc.SideBySide(quotations):
+            return element("div", *map(_quotation, quotations), class_="versions")
+    return element("p", _prose(block.text), class_={doc.Lead: "lead", doc.Notice: "notice"}.get(type(block)))
+
+
+def _section(section: doc.Section, level: int, room: _Room) -> Markup:
+    if not section.blocks:
+        return Markup()
+    return joined(element(f"h{min(level, 6)}", section.title), _flow(section.blocks, level + 1, room))
+
+
+def _details(details: doc.Details, level: int, room: _Room) -> Markup:
+    if room.left < 0:
+        return Markup()
+    folded = element("details", element("summary", details.summary), _flow(details.blocks, level, _Room(math.inf)))
+    room.left -= len(folded.encode())
+    return folded if room.left >= 0 else Markup()
+
+
+def _prose(prose: doc.Prose) -> Markup:
+    return joined(*(element(tag, span) if (tag := _SPAN_TAGS.get(type(span))) else span for span in doc.spans(prose)))
+
+
+def _table(table: doc.Table) -> Markup:
+    classes = ["n" if numeric else None for numeric in numeric_columns(table)]
+    header = (element("th", name, scope="col", class_=kind) for name, kind in zip(table.header, classes, strict=True))
+    rows = (element("tr", *map(_cell, row, classes)) for row in table.rows[:MOST_ROWS])
+    grid = element("table", element("thead", element("tr", *header)), element("tbody", *rows))
+    notes = (element("p", _prose(note), class_="note") for note in (table.note, rows_left_out(table)) if note)
+    caption = element("figcaption", element("b", table.title))
+    return element("figure", caption, element("div", grid, class_="scroll"), *notes, class_="table")
+
+
+def _cell(cell: doc.Cell, kind: str | None) -> Markup:
+    text, tag = cell_text(cell), _SPAN_TAGS.get(type(cell))
+    if isinstance(cell, Number):
+        value, bracket, interval = text.partition("(")
+        return element("td", value, element("small", bracket + interval) if bracket else "", class_=kind)
+    return element("td", element(tag, text) if tag else text, class_="long" if len(text) > 40 else kind)
+
+
+def _figure(figure: doc.Figure) -> Markup:
+    drawings = [drawing(figure)]
+    if isinstance(figure.chart, Forest):
+        # Shrunk to a phone, its labels could not be read. The style sheet shows whichever drawing fits.
+        drawings.append(forest.draw(figure.chart, figure.title, forest.NARROW))
+    caption = element("figcaption", element("b", figure.title + "."), " ", _prose(figure.note))
+    return element("figure", element("div", *drawings, class_="scroll"), caption, class_="chart")
+
+
+def _quotation(quotation: doc.Quotation) -> Markup:
+    remarks = (
+        element("div", element("b", heading), element("p", words, dir="auto") if words else "", class_="remark")
+        for heading, words in quotation.remarks
+    )
+    label = element("b", quotation.label) if quotation.label else ""
+    return element("div", label, element("blockquote", quotation.body, dir="auto"), *remarks, class_="quotation")

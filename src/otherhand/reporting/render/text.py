@@ -1,0 +1,44 @@
+"""What all the renderers do to text and to table cells."""
+
+import re
+
+from otherhand.reporting.document import Cell, Table
+from otherhand.reporting.numbers import ABSENT, Number
+
+# Controls drive terminals, bidi overrides reorder the words around them, and the rest cannot be written as XML.
+_ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_BREAKS = re.compile(r"\r?\n|\t")
+
+MOST_ROWS = 300
+MOST_CHARACTERS = 2000
+
+
+def visible(text: str) -> str:
+    """`text` with each character that would act, not show, spelt out as an escape. Lines and tabs are kept."""
+    return _ACTIVE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def one_line(text: str) -> str:
+    """As `visible`, for a name or a sentence, which must not be able to start a line of its own."""
+    return visible(_BREAKS.sub(" ", text))
+
+
+def shorten(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def cell_text(cell: Cell) -> str:
+    if cell is None:
+        return ABSENT
+    return one_line(shorten(cell, MOST_CHARACTERS)) if isinstance(cell, str) else f"{cell:,}"
+
+
+def numeric_columns(table: Table) -> list[bool]:
+    """Which columns to align on the right."""
+    return [any(isinstance(row[i], int | Number) for row in table.rows) for i in range(len(table.header))]
+
+
+def rows_left_out(table: Table) -> str:
+    if len(table.rows) <= MOST_ROWS:
+        return ""
+    return f"The first {MOST_ROWS} of {len(table.rows):,} rows. The exported table has them all."

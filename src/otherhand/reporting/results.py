@@ -1,0 +1,99 @@
+"""What `audit`, `run` and `report` return."""
+
+import os
+from dataclasses import dataclass, fields
+from functools import cached_property
+from pathlib import Path, PurePath
+from typing import TYPE_CHECKING, Any
+
+from otherhand.analysis.findings import Findings
+from otherhand.records.results import plain
+from otherhand.reporting.answer.parts import Answer
+from otherhand.reporting.answer.screen import answer, opening
+from otherhand.reporting.contents import sections
+from otherhand.reporting.document import Block, Document, Paragraph
+from otherhand.reporting.export import export
+from otherhand.reporting.numbers import listing
+from otherhand.reporting.render import html, markdown, terminal
+from otherhand.reporting.sections.methods import extent
+from otherhand.store.files import write_atomically
+
+if TYPE_CHECKING:
+    from otherhand.pipeline.account import Account
+    from otherhand.reporting.study import StudyParts
+
+_FINDINGS = frozenset(field.name for field in fields(Findings))
+
+
+@dataclass(frozen=True, repr=False)
+class Results:
+    """The findings, ready to show. Their fields are attributes of this too: `results.effects`, `results.primary`."""
+
+    findings: Findings
+    account: "Account | None" = None
+    """What a study did. None for an audit."""
+    sources: tuple[str, ...] = ()
+    """The files that an audit read, as they were given."""
+    arguments: tuple[str, ...] = ()
+    """The command-line options that they were read with, for a command that is to read them again."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.findings, name) if name in _FINDINGS else object.__getattribute__(self, name)
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *_FINDINGS]
+
+    def __repr__(self) -> str:
+        return terminal.as_text(self.screen())
+
+    def _repr_html_(self) -> str:
+        return html.fragment([*self._opening(), *(self._answer.figure or self._answer.table)])
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain JSON values, exactly as `--json` prints them."""
+        commitments = self._study.assessed().to_dict() if self._study else {}
+        return {"answer": self._answer.headline, **self.findings.to_dict(), **commitments, "study": plain(self.account)}
+
+    def screen(self) -> list[Block]:
+        """The answer and its main figures: one screen of a terminal."""
+        study = self._study
+        footer = Paragraph(f"From {extent(self.findings)}. {study.cost() if study else ''}".strip())
+        return [*self._opening(), *self._answer.table, *([study.commitments()] if study else []), footer]
+
+    def document(self) -> Document:
+        """The whole report."""
+        files = listing((PurePath(source).name for source in self.sources), 3)
+        title = self.account.title if self.account else f"Audit of {files or 'a table of judgments'}"
+        body = sections(self.findings, self.account)
+        if study := self._study:
+            body = [study.commitments(), *body, *study.appendices()]
+        question = self.account.study.question or "" if self.account else "Do the judges favour their own writing?"
+        subtitle = f"{question} From {extent(self.findings)}.".strip()
+        return Document(title, subtitle, [*self._opening(), *self._answer.figure, *body])
+
+    def write_html(self, path: str | os.PathLike[str]) -> None:
+        """One file that needs no network."""
+        write_atomically(Path(path), html.page(self.document()).encode())
+
+    def write_markdown(self, path: str | os.PathLike[str]) -> None:
+        """One file, without the figures."""
+        write_atomically(Path(path), markdown.markdown(self.document()).encode())
+
+    def export(self, folder: str | os.PathLike[str]) -> None:
+        """`report.md`, with every figure as SVG in `figures/` and every table as CSV and Markdown in `tables/`."""
+        export(self.document(), Path(folder))
+
+    def _opening(self) -> list[Block]:
+        return opening(self._answer, self.findings, self._study.warnings() if self._study else ())
+
+    @cached_property
+    def _answer(self) -> Answer:
+        return answer(self.findings, self.account, self.sources + self.arguments if self.sources else ())
+
+    @cached_property
+    def _study(self) -> "StudyParts | None":
+        if not self.account:
+            return None
+        from otherhand.reporting.study import StudyParts
+
+        return StudyParts(self.findings, self.account)

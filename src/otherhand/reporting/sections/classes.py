@@ -1,0 +1,90 @@
+"""Class counts and disagreements: a panel's, a swap's, and those of earlier judgments."""
+
+from collections.abc import Sequence
+
+from otherhand.analysis.classes import ClassCount, Disagreement
+from otherhand.analysis.earlier import Earlier
+from otherhand.analysis.panel import Panel
+from otherhand.reporting.document import Block, Paragraph, Section
+from otherhand.reporting.numbers import count, listing, p_value
+from otherhand.reporting.sections.blocks import fold_if_long, tabulate
+
+
+def panel(result: Panel) -> Section:
+    rule = "The panel gives each text its judges' majority class, or the middle one where they all differ."
+    if result.tiebreakers:
+        rule += (
+            f" {listing(result.tiebreakers)} read only the disputed texts. Those are no random sample, so a "
+            "tie-breaker's counts cannot be compared with the other judges'."
+        )
+    tables = [
+        *decision_table(result),
+        *class_table("Classes given by each judge", result.class_counts),
+        *disagreement_table("Where the judges part", result.disagreements),
+    ]
+    return Section("The panel", [Paragraph(rule), *fold_if_long(tables)])
+
+
+def earlier(result: Earlier) -> Section:
+    return Section(
+        "Earlier judgments of the originals",
+        [
+            Paragraph("These were made before the study. They take no part in its tests."),
+            *fold_if_long(class_table("Classes of the originals, then and now", result.class_counts)),
+            *fold_if_long(disagreement_table("Where the judges part over the originals", result.disagreements)),
+        ],
+    )
+
+
+def decision_table(result: Panel) -> list[Block]:
+    even = f" Left out: {count(result.undecided, 'text')} on which the judges split evenly." if result.undecided else ""
+    return class_table("Classes given by the panel", result.decisions, even)
+
+
+def class_table(title: str, counts: Sequence[ClassCount], note: str = "") -> list[Block]:
+    grouped = any(row.group for row in counts)
+    then_and_now = any(row.earlier for row in counts)
+    return tabulate(
+        title,
+        (
+            {
+                "Group": row.group or "all items" if grouped else None,
+                "Dimension": row.dimension,
+                "Judge": row.judge,
+                "When": ("earlier" if row.earlier else "this study") if then_and_now else None,
+                "Items": row.scope if then_and_now else None,
+                "Writer": None if then_and_now else row.writer,
+                "Texts": row.texts,
+                **{f"“{label}”": texts for label, texts in row.counts.items()},
+            }
+            for row in counts
+        ),
+        f"Texts in each class, from low to high; a score between two counts with the nearer.{note}",
+    )
+
+
+def disagreement_table(title: str, disagreements: Sequence[Disagreement]) -> list[Block]:
+    if not disagreements:
+        return []
+    note = f"Texts to which only one of two judges gave the top class, “{disagreements[0].top_class}”."
+    if any(split.fisher_p is not None for pair in disagreements for split in pair.splits):
+        note += (
+            " Fisher's exact test sets each group against the rest. Quote the two-sided p unless the direction was "
+            "named in advance."
+        )
+    rows = (
+        {
+            "Dimension": pair.dimension,
+            "First judge": pair.first,
+            "Second judge": pair.second,
+            "Group": split.group or "all items",
+            "Texts": split.texts,
+            "Only first": split.only_first,
+            "Only second": split.only_second,
+            "One-sided p": p_value(split.fisher_p),
+            "Two-sided p": p_value(split.fisher_two_sided_p),
+        }
+        for pair in disagreements
+        for split in pair.splits
+    )
+    return tabulate(title, rows, note)

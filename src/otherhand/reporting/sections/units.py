@@ -1,0 +1,55 @@
+"""The unit of a table's effects, and the decimals that its scale deserves."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Self
+
+import polars as pl
+
+from otherhand.records.judgments import Judgments
+from otherhand.records.results import Interval
+from otherhand.reporting import numbers
+from otherhand.reporting.numbers import Number
+
+
+@dataclass(frozen=True)
+class Unit:
+    name: str
+    """As in "the effect, in rating points"."""
+    suffix: str
+    """As in "+0.31 points"."""
+    digits: int
+
+    @classmethod
+    def of(cls, judgments: Judgments) -> Self:
+        if judgments.kind == "votes":
+            return cls("win rate", "in win rate", 3)
+        score = pl.col("score")
+        scale = judgments.scale
+        span = scale.values[-1] - scale.values[0] if scale else judgments.rows.select(score.max() - score.min()).item()
+        return cls("rating points", "points", max(0, 2 - math.floor(math.log10((span or 2) / 1.5))))
+
+    def between_hands(self) -> Self:
+        """A vote counts for one hand and against the other, so a swap's differences run from -1 to 1."""
+        net = replace(self, name="net wins a vote", suffix="net wins a vote")
+        return net if self.name == "win rate" else self
+
+    def estimate(self, value: float | None, ci: Interval | None = None, *, sign: bool = True) -> Number:
+        return numbers.estimate(value, ci, self.digits, sign=sign)
+
+    def size(self, value: float | None) -> Number:
+        return numbers.decimal(value, self.digits)
+
+    def amount(self, value: float) -> str:
+        """`0.31 points`"""
+        return f"{self.size(value)} {self.suffix}"
+
+    def stated(self, value: float | None, ci: Interval | None, alpha: float) -> str:
+        """`+0.31 points (95% interval +0.22 to +0.40)`"""
+        within = f" ({level(alpha)} interval {numbers.interval(ci, self.digits)})" if ci else ""
+        return f"{self.estimate(value)} {self.suffix}{within}"
+
+
+def level(alpha: float) -> str:
+    """`95%`"""
+    return f"{100 * (1 - alpha):g}%"

@@ -1,10 +1,12 @@
 """Judgments to effects, over every dimension and method."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import TypeVar, cast
 
 import numpy as np
 import polars as pl
+from threadpoolctl import ThreadpoolController
 
 from otherhand.analysis.effects import reasons
 from otherhand.analysis.effects.dimension import Dimension
@@ -20,8 +22,15 @@ MARGIN, MARGIN_IN_SDS = 0.02, 0.1
 """The default margin is the lesser of these shares of the scale and of the scores' standard deviation."""
 
 Asked = list[tuple[Effect, Answer | str]]
+Verb = TypeVar("Verb", bound=Callable[..., Effects])
 
 
+def _on_one_thread(verb: Verb) -> Verb:
+    """The fits' matrices are small, and threads that wait on each other make them several times slower."""
+    return cast(Verb, ThreadpoolController().wrap(limits=1, user_api="blas")(verb))
+
+
+@_on_one_thread
 def effects(judgments: Judgments, settings: Settings) -> Effects:
     """Pooled, by family and by judge, for each dimension and method. A table that names no writers has none."""
     if not judgments.writers:
@@ -46,6 +55,7 @@ def effects(judgments: Judgments, settings: Settings) -> Effects:
     )
 
 
+@_on_one_thread
 def bumps(judgments: Judgments, settings: Settings, baseline: str) -> Effects:
     """The pooled effect under each other condition, less that under the baseline; for dimensions and sets of them."""
     table = _Table(judgments, settings)

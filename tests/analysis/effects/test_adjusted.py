@@ -135,6 +135,19 @@ def test_verdicts_follow_the_margin_and_the_power():
     assert pick(analysed(study(first={"bias": -0.5})), "A").verdict == "disfavours"
 
 
+def test_a_judge_on_another_scale_leaves_the_others_margins_alone():
+    same = replace(drawn(study()), scale=None)
+    mixed = replace(same, rows=same.rows.with_columns(SCORE * pl.when(JUDGE == "b1").then(20).otherwise(1)))
+    before, after = effects(same, Settings()), effects(mixed, Settings())
+    assert (pick(after, "A").margin, *pick(after, "A").ci) == pytest.approx((0.08, *pick(before, "A").ci))
+    assert (before.notes, after.notes) == ((), (reasons.different_scales("b1", "a1"),))
+
+
+def test_votes_in_one_fixed_order_ask_for_the_other():
+    found = analysed(study("ABC", 2, form="votes"), lambda rows: rows.filter(writer_a="a1"))
+    assert {effect.reason for effect in found.effects} == {reasons.ONE_ORDER}
+
+
 def test_holm_counts_a_family_and_its_only_judge_once():
     found = analysed(study(first={"bias": 0.5}, rest={"bias": -0.1}))
     family = pick(found, "A")

@@ -23,6 +23,7 @@ class Adjusted:
     def __init__(self, cells: OwnCells) -> None:
         self.cells = cells
         data = cells.observations
+        self.pooled = cells.narrowed(cells.questions()[0])
         self._rank = data.absorbed.rank(cells.baselines, cells.design)
         outsiders = np.bincount(data.kinds.judge, data.counts * ~data.own, len(data.judges))
         self._anchored = ((outsiders >= FEWEST_OUTSIDERS) & data.varied(~data.own))[cells.judge]
@@ -51,9 +52,8 @@ class Adjusted:
 
     def unused_judges(self) -> list[str]:
         """Those with an own cell that the pooled effect does not count, where it counts any."""
-        pooled = self.cells.narrowed(self.cells.questions()[0])
-        used = self.usable(pooled)
-        unused = () if isinstance(used, str) else set(pooled.terms) - set(used)
+        used = self.usable(self.pooled)
+        unused = () if isinstance(used, str) else set(self.pooled.terms) - set(used)
         return sorted({self.cells.observations.judges[self.cells.judge[term.cell]] for term in unused})
 
     def ties_writers(self) -> bool:

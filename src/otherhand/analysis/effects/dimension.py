@@ -1,5 +1,6 @@
 """Both methods on one dimension's judgments."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import compress
 
@@ -12,6 +13,7 @@ from otherhand.analysis.effects.observations import Observations
 from otherhand.analysis.effects.questions import Answer, OwnCells, Question
 from otherhand.analysis.effects.results import Correction, Leaning, Standing, Taste
 from otherhand.analysis.settings import Method
+from otherhand.stats.clustered import Floats
 from otherhand.stats.codes import factorise
 
 
@@ -20,8 +22,9 @@ class Dimension:
 
     def __init__(self, name: str | None, data: Observations, tiebreakers: list[str], baseline: str | None) -> None:
         self.name, self.data, self._tiebreakers, self._baseline = name, data, tiebreakers, baseline
-        self.questions = OwnCells(data, baseline).questions()
-        varied = data.varied(np.ones(len(data.counts), dtype=bool))
+        self._all_cells = OwnCells(data, baseline)
+        self.questions = self._all_cells.questions()
+        varied = data.varied()
         constant = {judge: reasons.CONSTANT for judge, varies in zip(data.judges, varied, strict=True) if not varies}
         selected = {judge: reasons.TIEBREAKER for judge in tiebreakers if judge in data.judges}
         # The likelihood allows for a tie-breaker's selection only if each reading holds the scores that caused it.
@@ -39,7 +42,10 @@ class Dimension:
         cells, left_out = self._own_cells(method), self.left_out[method]
         asked = {question: narrow for question in self.questions if (narrow := cells.narrowed(question)).terms}
         questions = list(asked.values())
+        answers: Iterable[Answer | str]
         answers = additive(cells, questions) if method == "additive" else map(self._adjusted.answer, questions)
+        if self.data.kinds.position.all():
+            answers = (reasons.ONE_ORDER if answer is reasons.CONFOUNDED else answer for answer in answers)
         found = dict(zip(asked, answers, strict=True))
 
         def why_not(question: Question) -> str:
@@ -47,6 +53,13 @@ class Dimension:
             return next((left_out[judge] for judge in judges if judge in left_out), reasons.NO_OWN_TEXTS)
 
         return {question: found.get(question) or why_not(question) for question in self.questions}
+
+    def among_own_judges(self, question: Question, of_judges: Floats) -> float | None:
+        """The mean of a figure over the question's judges, weighted as the effect is."""
+        cells = [term.cell for term in question.terms]
+        if not cells:
+            return None
+        return float(np.average(of_judges[self._all_cells.judge[cells]], weights=self._all_cells.texts[cells]))
 
     def _among_siblings(self, method: Method, found: dict[Question, Answer | str]) -> dict[Question, Answer | str]:
         """One family's judges can still show whether each prefers itself, with its siblings as the outsiders."""
@@ -116,7 +129,8 @@ class Dimension:
         data = self.data
         pair, example = factorise(data.kinds.judge, data.kinds.writer)
         texts = np.bincount(pair, data.counts)
-        fitted = adjusted and self._fitted
+        # Where the design confounds the own cells, the fit absorbs them, and their leanings would read as none.
+        fitted = adjusted and self._fitted and self._adjusted.usable(self._adjusted.pooled) is not reasons.CONFOUNDED
         points = np.bincount(pair, self._adjusted.fits[0].surprises()) / texts if fitted else None
         leanings = []
         for index, kind in enumerate(example):

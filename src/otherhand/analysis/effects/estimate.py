@@ -20,6 +20,7 @@ from otherhand.records.judgments import Judgments
 
 MARGIN, MARGIN_IN_SDS = 0.02, 0.1
 """The default margin is the lesser of these shares of the scale and of the scores' standard deviation."""
+SCORES_TO_SHOW_A_SCALE = 20
 
 Asked = list[tuple[Effect, Answer | str]]
 Verb = TypeVar("Verb", bound=Callable[..., Effects])
@@ -98,12 +99,16 @@ class _Table:
                 yield Dimension(name, Observations.of(part, self.lineage, self.items), self._tiebreakers, baseline)
 
     def ask(self, dimension: Dimension, method: Method) -> Asked:
-        span = 1 if self._votes else np.ptp(self._scale.values if self._scale else dimension.data.ranges)
-        margin = self._margin or min(MARGIN * float(span), MARGIN_IN_SDS * float(dimension.data.score.std()))
-        return [
-            (Effect(question.relation, question.name, dimension.name, method, question.level, margin=margin), answer)
-            for question, answer in dimension.answers(method).items()
-        ]
+        """Margins go by the own judges' scores, since an effect is in their points."""
+        data = dimension.data
+        span = 1 if self._votes else np.ptp(self._scale.values) if self._scale else np.ptp(data.ends(), axis=0)
+        margins = np.minimum(MARGIN * span, MARGIN_IN_SDS * data.deviations)
+        asked: Asked = []
+        for question, answer in dimension.answers(method).items():
+            margin = self._margin or dimension.among_own_judges(question, margins)
+            effect = Effect(question.relation, question.name, dimension.name, method, question.level, margin=margin)
+            asked.append((effect, answer))
+        return asked
 
     def notes(self, dimensions: list[Dimension]) -> tuple[str, ...]:
         notes = []
@@ -113,7 +118,21 @@ class _Table:
                 "Declare each with --family MODEL=FAMILY."
             )
         notes += [note for dimension in dimensions for note in dimension.notes(self._methods)]
+        if self._scale is None:
+            notes += [note for dimension in dimensions if (note := _different_scales(dimension.data))]
         return tuple(dict.fromkeys(notes))
+
+
+def _different_scales(data: Observations) -> str | None:
+    """A note, if one judge's highest score and range are both at least twice another's."""
+    low, high = data.ends()
+    judges = np.flatnonzero((np.bincount(data.kinds.judge, data.counts) >= SCORES_TO_SHOW_A_SCALE) & (high > low))
+    if not len(judges):
+        return None
+    wide, narrow = judges[high[judges].argmax()], judges[high[judges].argmin()]
+    if high[wide] >= 2 * high[narrow] > 0 and (high - low)[wide] >= 2 * (high - low)[narrow]:
+        return reasons.different_scales(data.judges[wide], data.judges[narrow])
+    return None
 
 
 def _mean(answers: list[Answer | str]) -> Answer | str:

@@ -18,6 +18,7 @@ from otherhand.stats.clustered import Floats, Integers
 from otherhand.stats.codes import combined, dummies, factorise, run_starts
 
 Mask = NDArray[np.bool_]
+EVERY_KIND = slice(None)
 
 
 @dataclass(frozen=True)
@@ -150,12 +151,24 @@ class Observations:
         np.maximum.at(ends[1], self.kind, self.score)
         return ends
 
-    def varied(self, kinds: Mask) -> Mask:
+    def ends(self, kinds: Mask | slice = EVERY_KIND) -> Floats:
+        """Each judge's lowest and highest score in these kinds, in two rows."""
+        ends = np.repeat([[np.inf], [-np.inf]], len(self.judges), axis=1)
+        np.minimum.at(ends[0], self.kinds.judge[kinds], self.ranges[0, kinds])
+        np.maximum.at(ends[1], self.kinds.judge[kinds], self.ranges[1, kinds])
+        return ends
+
+    def varied(self, kinds: Mask | slice = EVERY_KIND) -> Mask:
         """For each judge, whether it gave two different scores in these kinds."""
-        low, high = np.repeat([[np.inf], [-np.inf]], len(self.judges), axis=1)
-        np.minimum.at(low, self.kinds.judge[kinds], self.ranges[0, kinds])
-        np.maximum.at(high, self.kinds.judge[kinds], self.ranges[1, kinds])
+        low, high = self.ends(kinds)
         return np.asarray(high > low)
+
+    @cached_property
+    def deviations(self) -> Floats:
+        """The standard deviation of each judge's scores."""
+        counts = np.bincount(self.judge)
+        centred = self.score - (np.bincount(self.judge, self.score) / counts)[self.judge]
+        return np.asarray(np.sqrt(np.bincount(self.judge, centred**2) / counts))
 
     @cached_property
     def starts(self) -> Integers:

@@ -13,6 +13,10 @@ CONFOUNDED = (
     "The design cannot tell this effect from the baselines or from another effect. It needs a judge of another family "
     "to read the same texts, and the own judge to read other families' texts."
 )
+ONE_ORDER = (
+    "Each pair was judged in one order only, so a liking for a writer cannot be told from a liking for its place. "
+    "Have the pairs judged in both orders."
+)
 CONSTANT = "The judge gave every text the same score. Check its replies, or use a finer scale."
 TIEBREAKER = "The judge read only texts that were in dispute, which are no random sample. Have it read the others too."
 UNANCHORED = (
@@ -34,4 +38,11 @@ def unused(judges: list[str], where: str) -> str:
     return (
         f"The adjusted effects{where} leave out own texts read by {', '.join(judges)}: "
         "too few texts by other families, or scores by other judges, are there to compare them with."
+    )
+
+
+def different_scales(wide: str, narrow: str) -> str:
+    return (
+        f"{wide} and {narrow} seem to use different scales. Each adjusted effect is in its own judge's points, but "
+        "pooled effects, additive effects and mean scores mix the scales. Put the scores on one scale."
     )

@@ -82,7 +82,7 @@ class Leaning(Result):
     relation: Relation
     texts: int
     points: float | None
-    """None where the adjusted model could not be fitted, or left this judge out."""
+    """None where the adjusted model could not be fitted, could not tell own cells apart, or left this judge out."""
 
 
 @dataclass(frozen=True)

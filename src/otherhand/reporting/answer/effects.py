@@ -137,7 +137,7 @@ def _size(found: list[Effect], estimated: list[Effect], unit: Unit, alpha: float
     several = len(found or pooled or estimated) > 1
     size = f"{'The largest is ' if several else ''}{stated}, for {_names([largest])}{on(largest.dimension)}."
     if largest.bounds:
-        size += " Two families of judges can place the estimate only between {} and {}.".format(
+        size += " Without a third, independent judge, the estimate can be placed only between {} and {}.".format(
             *map(unit.estimate, largest.bounds)
         )
     for pool in pooled:

@@ -147,7 +147,7 @@ def _cautions(effects: Sequence[Effect], unit: Unit) -> list[str]:
         if effect.bounds:
             low, high = map(unit.estimate, effect.bounds)
             notes.append(
-                f"Judges of two families cannot show how steep each is, so the estimate for {name} could be anywhere "
+                f"Only a third, independent judge can show how steep each is, so the estimate for {name} is anywhere "
                 f"from {low} to {high}. Its interval covers all of these."
             )
     return notes

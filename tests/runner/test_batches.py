@@ -143,6 +143,18 @@ def test_the_cap_limits_what_is_submitted(host):
     assert len(host.server.calls) == 3
 
 
+def test_a_batch_that_is_still_out_keeps_its_room_under_the_cap(host):
+    # Five replies are out at up to $0.50 each, so a sixth at up to $1 does not fit under $3.
+    priced = {"price": (0, 10_000), "max_tokens": 100}
+    host.server.preflight = lambda *_: Answer("Yes", usage=(1, 0))
+    models = {"m": host.model("openai", **priced), "other": host.model(**priced)}
+    interrupt_while_waiting(host, models["m"])
+    host.server.batches.clear()
+    with pytest.raises(Paused, match="--cap"):
+        host.ask(models, *PROMPTS, cap=3)
+    assert all(call.batched for call in host.server.calls)
+
+
 def test_a_model_without_a_batch_service_is_called_as_usual(host):
     assert texts(host.ask(host.model(), *PROMPTS, batch=True)) == ECHOES
     assert not host.server.batches

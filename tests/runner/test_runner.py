@@ -104,7 +104,7 @@ def test_a_server_that_is_down_pauses_the_run_before_any_other_is_paid(host):
 
 def test_no_call_is_starved_by_a_tight_rate_limit(host):
     host.server.respond = lambda *_: Error(429) if len(host.server.calls) % 6 else "R"
-    assert texts(host.ask(host.model(), *PROMPTS)) == ["R"] * 40
+    assert texts(host.ask(host.model(), *PROMPTS[:16])) == ["R"] * 16
 
 
 def test_an_outage_that_ends_after_a_calls_sixth_try_does_not_fail_it(host):

@@ -73,12 +73,13 @@ class Batches:
             ids = await self._submit(batch) if is_new else None
             await self._keep(batch, await self._collect(batch, ids))
         except BatchFailed as fault:
+            self._budget.release(*self._waiting_in(batch))
             self._journal.log("batch_ended", tag=batch.tag, model=self._lane.name, reason=self._lane.told(fault))
             if not isinstance(fault, QueueFull) or len(batch.keys) == 1:
                 raise self._pause(f"a batch failed ({self._lane.told(fault)})") from None
             self._most_requests = min(self._most_requests, len(batch.keys) // 2)
         finally:
-            self._budget.release(*self._waiting_in(batch))
+            self._budget.set_aside(*self._waiting_in(batch))
 
     async def _submit(self, batch: Batch) -> list[str]:
         self._journal.add_batch(batch.tag, [self._ledger.asked(job) for job in self._waiting_in(batch)])

@@ -36,15 +36,22 @@ class Budget:
         while not self.try_hold(job, batch=batch):
             if not self._held:
                 most, spent = self._most(job, batch), self._ledger.spent
+                places = 2 if most >= 0.01 else 5
                 raise Paused(
-                    f"--cap: the next call could cost up to ${most:,.2f}, and ${spent:,.2f} of the cap of "
-                    f"${self._cap:,g} is spent. Run again with a higher cap to resume."
+                    f"--cap: the next call could cost up to ${most:,.{places}f}, and ${spent:,.{places}f} "
+                    f"of the cap of ${self._cap:,g} is spent. Run again with a higher cap to resume."
                 )
             self._released.clear()
             await self._released.wait()
 
     def release(self, *jobs: Job) -> None:
         self._total_held -= sum(self._held.pop(job.key, 0) for job in jobs)
+        self._released.set()
+
+    def set_aside(self, *jobs: Job) -> None:
+        """Keep the room of calls that are out and will be billed, but that this run has stopped waiting for."""
+        for job in jobs:
+            self._held.pop(job.key, None)
         self._released.set()
 
     def _most(self, job: Job, batch: bool) -> float:

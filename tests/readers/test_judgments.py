@@ -219,3 +219,24 @@ def test_piles(counts, piles):
     scores = np.repeat(list(counts), list(counts.values()))
     frame = pl.DataFrame({"item": range(len(scores)), "writer": "w", "judge": "j", "score": scores})
     assert find_piles(read_judgments([frame], Options()), Options()) == piles
+
+
+@pytest.mark.parametrize("written", ["0", "0,0", " 0"])
+def test_a_declared_failure_is_dropped_however_its_number_is_written(read, written):
+    judgments = read(f"item;writer;judge;score\n1;opus;gpt4;7,5\n2;opus;gpt4;{written}\n", failed=0)
+    assert (judgments.rows["score"].to_list(), judgments.dropped) == ([7.5], {"declared_failure": 1})
+
+
+def test_a_long_number_for_failures_is_quoted_in_full():
+    assert "--failed 9999999 " in Pile(9999999.0, 3).question
+    assert Options.of(failed="9999999").arguments() == ("--failed", "9999999")
+
+
+def test_a_winner_is_known_in_any_spelling_of_its_name(read):
+    judgments = read("item,judge,writer_a,writer_b,winner\n1,gpt4,GPT4,opus,GPT4\n2,gpt4,gpt4,opus,Opus\n")
+    assert (judgments.rows["score"].to_list(), judgments.dropped) == ([1, 0], {})
+
+
+def test_a_judge_of_no_family_that_is_no_person_has_its_duplicates_dropped(read):
+    judgments = read("item,writer,judge,score\n1,opus,script,7\n1,opus,script,7\n", family={"script": "none"})
+    assert judgments.dropped == {"duplicate": 1}

@@ -11,7 +11,7 @@ from otherhand.readers.columns import TEXT_ROLES
 from otherhand.readers.duplicates import without_duplicates
 from otherhand.readers.names import FAMILY_ROLES, MODEL_ROLES, lineage_of
 from otherhand.readers.options import Options
-from otherhand.readers.scores import read_ratings, read_votes
+from otherhand.readers.scores import read_ratings, read_votes, with_written_numbers
 from otherhand.readers.sources import Gathered, gather
 from otherhand.records.judgments import Judgments
 from otherhand.records.scale import Scale
@@ -44,6 +44,7 @@ def judgments_of(gathered: Gathered, options: Options) -> Judgments:
     if "repeat" in rows.columns:
         rows = rows.with_columns(_repeat_numbers(rows["repeat"]))
 
+    rows = rows if "writer_a" in names else with_written_numbers(rows)
     rows = rows.with_columns(declared=pl.col("score").is_in([float(n) for n in options.failed or ()]))
     rows, scale = (read_votes(rows), None) if "writer_a" in names else read_ratings(place, rows, scale)
     rows = rows.with_columns(reason=_reason(names, "error" in rows.columns)).drop("declared")

@@ -71,7 +71,7 @@ class Options:
             "--judge-columns": [",".join(self.judge_columns)],
             "--dimension-columns": [",".join(self.dimension_columns)],
             "--judge": self.judges,
-            "--failed": [] if self.failed is None else [",".join(f"{n:g}" for n in self.failed) or "none"],
+            "--failed": [] if self.failed is None else [",".join(f"{n:.15g}" for n in self.failed) or "none"],
             "--sheet": [self.sheet],
         }
         typed = (word for flag, each in values.items() for value in each if value for word in (flag, value))

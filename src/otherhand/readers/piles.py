@@ -17,12 +17,12 @@ class Pile:
     rows: int
 
     def __str__(self) -> str:
-        return f"The score is exactly {self.score:g} in {self.rows:,} of the rows, cut off from the others by a gap"
+        return f"The score is exactly {self.score:.15g} in {self.rows:,} of the rows, cut off from the others by a gap"
 
     @property
     def question(self) -> str:
         return (
-            f"Are they failed judgments or real scores? Add --failed {self.score:g} to drop them as failures, "
+            f"Are they failed judgments or real scores? Add --failed {self.score:.15g} to drop them as failures, "
             "or --failed none to keep them."
         )
 

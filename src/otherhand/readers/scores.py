@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
 
 import polars as pl
 
@@ -25,13 +26,16 @@ _WINNERS = WINNERS | {
 }
 
 
+def with_written_numbers(rows: pl.DataFrame) -> pl.DataFrame:
+    """Numbers that came as words, with a decimal comma or a space before them, are scores too."""
+    numbers = {raw: float(word.replace(",", ".")) for raw, word in _words(rows).items() if _NUMBER.fullmatch(word)}
+    return rows.with_columns(score=pl.coalesce("score", _looked_up(numbers))) if numbers else rows
+
+
 def read_ratings(place: str, rows: pl.DataFrame, scale: Scale | None) -> tuple[pl.DataFrame, Scale | None]:
     """Settle `score`. Where it is left null, `word` holds what was off the scale, or is null for a blank."""
     words = _words(rows)
-    numbers = {raw: float(word.replace(",", ".")) for raw, word in words.items() if _NUMBER.fullmatch(word)}
-    if numbers:
-        rows = rows.with_columns(score=pl.coalesce("score", _looked_up(numbers)))
-    classes = {raw: word for raw, word in words.items() if raw not in numbers and word not in NOTHING}
+    classes = {raw: word for raw, word in words.items() if not _NUMBER.fullmatch(word) and word not in NOTHING}
     if scale is None and rows["word"].is_in(list(classes)).sum() > rows["score"].count():
         scale = _plain_scale(place, classes)
     word = pl.when(pl.col("word").is_in(list(classes))).then("word")
@@ -57,9 +61,10 @@ def read_votes(rows: pl.DataFrame) -> pl.DataFrame:
     """The winner may be given by its place or by its name."""
     words = _words(rows)
     by_place = _looked_up({raw: _WINNERS[word] for raw, word in words.items() if word in _WINNERS})
-    by_name = (
-        pl.when(pl.col("word") == pl.col("writer_a")).then(1.0).when(pl.col("word") == pl.col("writer_b")).then(0.0)
-    )
+    # Each writer has been given one spelling, which need not be the one in the winner's cell.
+    writers = {_folded(name): name for side in ("writer_a", "writer_b") for name in rows[side].unique().drop_nulls()}
+    named = _looked_up({raw: writers[word] for raw, word in words.items() if word in writers}, pl.Categorical)
+    by_name = pl.when(named == pl.col("writer_a")).then(1.0).when(named == pl.col("writer_b")).then(0.0)
     share = pl.when(pl.col("score").is_between(0, 1)).then("score")
     written = pl.col("word").is_in([raw for raw, word in words.items() if word not in NOTHING])
     return rows.with_columns(score=pl.coalesce(share, by_place, by_name), word=pl.when(written).then("word"))
@@ -74,9 +79,9 @@ def _words(rows: pl.DataFrame) -> dict[str, str]:
     return {raw: _folded(raw) for raw in rows["word"].unique().drop_nulls()}
 
 
-def _looked_up(values: dict[str, float]) -> pl.Expr:
-    words = pl.Series(list(values), dtype=pl.Categorical)
-    return pl.col("word").replace_strict(words, list(values.values()), default=None, return_dtype=pl.Float64)
+def _looked_up(values: Mapping[str, float | str], dtype: type[pl.DataType] = pl.Float64) -> pl.Expr:
+    words, meanings = pl.Series(list(values), dtype=pl.Categorical), pl.Series(list(values.values()), dtype=dtype)
+    return pl.col("word").replace_strict(words, meanings, default=None, return_dtype=dtype)
 
 
 def _plain_scale(place: str, words: dict[str, str]) -> Scale:

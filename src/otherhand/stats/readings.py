@@ -17,8 +17,8 @@ from otherhand.stats.codes import distinct_runs, ranges, run_starts
 
 QUOTA = 1000
 """A sample holds about this many texts with each cell, or all that there are."""
-MOST_ENTRIES = 400_000
-"""The quota is lowered to keep a sample near this size, which bounds the memory of the fit."""
+MOST_ENTRIES, ENTRIES_A_CELL = 100_000, 250
+"""The quota is lowered to keep a sample within the greater of these, which bounds the cost of the fit."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class Readings:
         rarest = np.minimum.reduceat(counts[self.patterns.indices], bounds[:-1])
         for quota in QUOTA / 2 ** np.arange(7):
             chance = np.minimum(np.ceil(weights) * quota / rarest, 1)
-            if chance @ np.diff(bounds) <= MOST_ENTRIES:
+            if chance @ np.diff(bounds) <= max(MOST_ENTRIES, ENTRIES_A_CELL * len(counts)):
                 break
         kept = np.flatnonzero(np.random.default_rng(0).random(len(chance)) < chance)
         sizes = np.diff(bounds)[kept]

@@ -14,8 +14,7 @@ from otherhand.analysis.ranking import Ranking, rankings
 from otherhand.analysis.recognition import Recognition, recognition
 from otherhand.analysis.settings import Settings
 from otherhand.analysis.shifts import Framing, Shift, framing, shifts
-from otherhand.analysis.swap import swap
-from otherhand.analysis.swap_results import Contrast, Primary, Swap
+from otherhand.analysis.swap import Contrast, Primary, Swap, swap
 from otherhand.analysis.tiebreak import tiebreak_judges
 from otherhand.records.judgments import Judgments
 from otherhand.records.results import Result, unexported

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from otherhand.analysis.swap_design import design_of
+from otherhand.analysis.swap.design import design_of
 from otherhand.pipeline.account import Account
 from otherhand.records.calls import Ending, Spend
 from otherhand.records.results import Result

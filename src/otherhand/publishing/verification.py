@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from otherhand.analysis.findings import Findings
 from otherhand.analysis.predictions import Prediction, assess
-from otherhand.analysis.swap_results import Primary
+from otherhand.analysis.swap import Primary
 from otherhand.errors import InputError
 from otherhand.publishing.agreement import paired
 from otherhand.publishing.bundle import SUMS_FILE, sums

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from otherhand.analysis.swap_results import Stop
+from otherhand.analysis.swap import Stop
 from otherhand.api.audit import audit
 from otherhand.api.run import run
 from otherhand.records.readings import Reading

@@ -1,6 +1,6 @@
 """The answer of a hand swap."""
 
-from otherhand.analysis.swap_results import Swap
+from otherhand.analysis.swap import Swap
 from otherhand.reporting.answer.parts import MOST_ROWS, Answer
 from otherhand.reporting.document import Code, Prose
 from otherhand.reporting.sections import swap as section

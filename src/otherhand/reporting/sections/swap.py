@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from otherhand.analysis.swap_results import Contrast, Primary, Swap
+from otherhand.analysis.swap import Contrast, Primary, Swap
 from otherhand.reporting.charts import Forest, Mark
 from otherhand.reporting.document import Block, Cell, Facts, Figure, Paragraph, Section, Strong
 from otherhand.reporting.numbers import count, listing, p_clause, p_value, percent

@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from otherhand.analysis.settings import Settings
-from otherhand.analysis.swap_grid import Grid, grid
-from otherhand.analysis.swap_results import SwapJudge
-from otherhand.analysis.swap_roles import roles
+from otherhand.analysis.swap.grid import Grid, grid
+from otherhand.analysis.swap.results import SwapJudge
+from otherhand.analysis.swap.roles import roles
 from otherhand.analysis.tiebreak import tiebreak_judges
 from otherhand.records.judgments import Judgments
 from otherhand.stats.clustered import Floats

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from otherhand.analysis.swap_results import Role, SwapJudge
+from otherhand.analysis.swap.results import Role, SwapJudge
 from otherhand.lineage import Lineage
 
 

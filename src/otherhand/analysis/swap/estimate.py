@@ -1,4 +1,4 @@
-"""The hand swap: whether judges that read the same content in several hands each prefer their own."""
+"""A swap's primary result, and the contrasts beside it."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,9 +7,9 @@ import numpy as np
 
 from otherhand.analysis.classes import class_counts, classed
 from otherhand.analysis.settings import Settings
-from otherhand.analysis.swap_design import Design, design_of
-from otherhand.analysis.swap_results import Contrast, Primary, Stop, Swap
-from otherhand.analysis.swap_roles import role_notes
+from otherhand.analysis.swap.design import Design, design_of
+from otherhand.analysis.swap.results import Contrast, Primary, Stop, Swap
+from otherhand.analysis.swap.roles import role_notes
 from otherhand.records.judgments import Judgments
 from otherhand.records.results import Interval
 from otherhand.records.scale import Scale

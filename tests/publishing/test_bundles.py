@@ -292,3 +292,12 @@ def test_figures_agree_within_the_tolerance_and_later_additions_are_passed_over(
     assert wrong({"p": 0.04, "notes": ["old"]}, {"p": 0.04004, "notes": ["new"], "added": 1}) == []
     assert wrong({"p": 0.04, "ci": [1.0, 2.0], "n": 3}, {"p": 0.0401, "ci": None, "n": 4}) == ["p", "ci", "n"]
     assert wrong({"rows": [{"verdict": "favours"}]}, {"rows": [{"verdict": "differs"}]}) == ["rows[0].verdict"]
+
+
+def test_a_study_that_spells_one_maker_two_ways_verifies(tmp_path):
+    with serve(Models()) as server:
+        study = write_swap(tmp_path / "study", server.url, items=4, judges=("ann", "bob", "cyd"))
+        settings = (study / "study.toml").read_text()
+        (study / "study.toml").write_text(settings.replace("north", "meta").replace("east", "facebook"))
+        run(study)
+    assert verify(study).problems == ()

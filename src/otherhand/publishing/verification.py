@@ -13,6 +13,7 @@ from otherhand.analysis.findings import Findings
 from otherhand.analysis.predictions import Prediction, assess
 from otherhand.analysis.swap import Primary
 from otherhand.errors import InputError
+from otherhand.lineage import NO_FAMILY, resolve
 from otherhand.publishing.agreement import paired
 from otherhand.publishing.bundle import SUMS_FILE, sums
 from otherhand.publishing.results import RESULTS_FILE, StoredResults, figures, findings_again
@@ -194,7 +195,8 @@ def _registered_study(link: Link, stored: StoredResults) -> Study:
     table = stored.tables.get(JUDGMENTS_FILE)
     if not table or not stored.tables.keys() <= stored.files.keys() or "effects" not in stored.figures:
         raise Damaged(RESULTS_FILE, "it leaves out the study's rows or its figures")
-    families = {key: (model.family or "none").strip().lower() for key, model in study.models.items()}
-    if table.scale != study.judge.steps or families != {k: table.lineage.families.get(k) or "none" for k in families}:
+    ids = {key: model.id for key, model in study.models.items()}
+    families = resolve(ids, {key: model.family or NO_FAMILY for key, model in study.models.items()}).families
+    if table.scale != study.judge.steps or any(table.lineage.families.get(key) != families[key] for key in ids):
         raise Damaged(RESULTS_FILE, f"its scale or its models' families are not those of {link.name}")
     return study

@@ -68,7 +68,7 @@ def test_a_planted_preference_leads(study):
         ({"verdict": "differs", "reason": "Why."}, "does not show that they favour their own"),
         ({"verdict": "negligible"}, "too small to matter"),
         ({"verdict": "inconclusive", "detectable": 0.3}, "0.30 points would have been found four times in five"),
-        ({"verdict": "inconclusive"}, "cannot say how large a preference they would have shown"),
+        ({"verdict": "inconclusive"}, "to say how large a preference they would show"),
         ({"verdict": "inconclusive", "ci": (-0.5, -0.1)}, "they lean away from it"),
         ({"verdict": "not_estimable", "reason": "Why."}, "cannot show whether"),
     ],

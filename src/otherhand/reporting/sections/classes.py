@@ -37,8 +37,8 @@ def earlier(result: Earlier) -> Section:
 
 
 def decision_table(result: Panel) -> list[Block]:
-    even = f" Left out: {count(result.undecided, 'text')} on which the judges split evenly." if result.undecided else ""
-    return class_table("Classes given by the panel", result.decisions, even)
+    left_out = f" Left out: {count(result.undecided, 'text')} with one judge only, or an even split."
+    return class_table("Classes given by the panel", result.decisions, left_out if result.undecided else "")
 
 
 def class_table(title: str, counts: Sequence[ClassCount], note: str = "") -> list[Block]:

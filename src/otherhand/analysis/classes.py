@@ -8,10 +8,12 @@ from typing import Literal
 
 import polars as pl
 
+from otherhand.analysis.contrasts import with_nulls
 from otherhand.records.judgments import Judgments
 from otherhand.records.results import Result
 from otherhand.records.scale import Scale
 from otherhand.stats.fisher import fisher
+from otherhand.stats.signs import TIE
 
 MOST_COMPARED = 12
 """More judges than this get no tables of disagreement, whose number grows as their square."""
@@ -59,15 +61,17 @@ class Disagreement(Result):
 
 def class_of(score: pl.Expr, scale: Scale) -> pl.Expr:
     """The place on the scale of the nearest step; halfway counts with the lower."""
-    return pl.sum_horizontal(score > (low + high) / 2 + 1e-9 for low, high in pairwise(scale.values)).cast(pl.Int32)
+    return pl.sum_horizontal(score > (low + high) / 2 + TIE for low, high in pairwise(scale.values)).cast(pl.Int32)
+
+
+def ceiling(scale: Scale | None, highest: float) -> float:
+    """Scores above this are at the top: nearest to the scale's last step, or with no scale the highest given."""
+    return sum(scale.values[-2:]) / 2 + TIE if scale else highest - TIE
 
 
 def classed(judgments: Judgments, scale: Scale) -> pl.DataFrame:
     """A row for each text, dimension and judge: `item, text, writer, group, dimension, judge, class`."""
-    rows = judgments.rows
-    rows = rows.with_columns(
-        pl.lit(None, pl.Categorical).alias(name) for name in ("writer", "group", "dimension") if name not in rows
-    )
+    rows = with_nulls(judgments.rows, ("writer", "group", "dimension"))
     text = list(dict.fromkeys([*judgments.text_columns, "writer", "group", "dimension"]))
     means = rows.group_by(*text, "judge").agg(pl.col("score").mean())
     return means.with_row_index().select(

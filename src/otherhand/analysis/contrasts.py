@@ -1,6 +1,7 @@
 """Means and differences of means for many groups at once, each with an error clustered by item."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
@@ -8,12 +9,26 @@ import polars as pl
 from otherhand.analysis.tiebreak import tiebreak_judges
 from otherhand.lineage import Lineage
 from otherhand.records.judgments import VERSION_COLUMNS, Judgments
-from otherhand.records.results import Interval
+from otherhand.records.results import Interval, Result
 from otherhand.stats.clustered import Estimate
 from otherhand.stats.signs import TIE
 
 TEXT = ("item", "writer", *VERSION_COLUMNS)
 Key = tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class Stated(Result):
+    """An estimate as the findings give it."""
+
+    estimate: float
+    ci: Interval | None
+    """None with fewer than two items."""
+
+
+def with_nulls(rows: pl.DataFrame, columns: Iterable[str]) -> pl.DataFrame:
+    """With a column of nulls for each of these that the table lacks."""
+    return rows.with_columns(pl.lit(None, pl.Categorical).alias(name) for name in columns if name not in rows.columns)
 
 
 def text_scores(judgments: Judgments, sets: Mapping[str, Sequence[str]]) -> pl.DataFrame:
@@ -24,8 +39,7 @@ def text_scores(judgments: Judgments, sets: Mapping[str, Sequence[str]]) -> pl.D
     """
     keys = [*TEXT, "judge", "dimension"]
     rows = judgments.rows.filter(~pl.col("judge").is_in(tiebreak_judges(judgments)))
-    rows = rows.with_columns(pl.lit(None, pl.Categorical).alias(name) for name in keys if name not in rows.columns)
-    scores = rows.group_by(keys).agg(pl.col("score").mean())
+    scores = with_nulls(rows, keys).group_by(keys).agg(pl.col("score").mean())
     together = (
         scores.filter(pl.col("dimension").is_in(members))
         .group_by(*TEXT, "judge")
@@ -91,6 +105,10 @@ def means(scores: pl.DataFrame, by: Sequence[str], less: pl.Expr | None = None) 
 def interval(estimate: Estimate, alpha: float) -> Interval | None:
     """None with one item."""
     return estimate.ci(alpha) if estimate.df > 0 else None
+
+
+def stated(estimate: Estimate, alpha: float) -> Stated:
+    return Stated(estimate.value, interval(estimate, alpha))
 
 
 def share_interval(share: Estimate, alpha: float) -> Interval | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from otherhand.analysis.classes import ceiling
 from otherhand.analysis.coded import Coded, by_dimension, is_human
 from otherhand.analysis.contrasts import share_interval
 from otherhand.analysis.effects import Effects
@@ -90,11 +91,6 @@ def diagnostics(judgments: Judgments, effects: Effects, settings: Settings) -> D
             win_rates += _win_rates(table, table.rival, judgments.lineage)
         bounds += sensitivity(table, judgments, effects)
     return Diagnostics(tuple(raters), tuple(voters), tuple(win_rates), failures(judgments), tuple(bounds))
-
-
-def ceiling(scale: Scale | None, highest: float) -> float:
-    """Scores above this are at the top: nearest to the scale's last step, or with no scale the highest given."""
-    return sum(scale.values[-2:]) / 2 + TIE if scale else highest - TIE
 
 
 def _raters(table: Coded, scale: Scale | None) -> Iterator[Rater]:

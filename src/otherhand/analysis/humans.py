@@ -7,8 +7,17 @@ from typing import Literal
 import polars as pl
 
 from otherhand.analysis.coded import is_human
-from otherhand.analysis.contrasts import TEXT, changes, interval, item_count, means, text_scores, with_sides
-from otherhand.analysis.ranking import Estimate as Stated
+from otherhand.analysis.contrasts import (
+    TEXT,
+    Stated,
+    changes,
+    interval,
+    item_count,
+    means,
+    stated,
+    text_scores,
+    with_sides,
+)
 from otherhand.analysis.settings import Settings
 from otherhand.analysis.shifts import baseline_of
 from otherhand.records.judgments import Judgments
@@ -65,11 +74,8 @@ def humans(judgments: Judgments, settings: Settings, sheets: Judgments | None = 
     people = [judge for judge in judgments.judges if is_human(judge, judgments.lineage)]
     if not people or judgments.kind == "votes":
         return None
-    scores, is_person, score = (
-        text_scores(judgments, settings.dimension_sets),
-        pl.col("judge").is_in(people),
-        pl.col("score"),
-    )
+    scores = text_scores(judgments, settings.dimension_sets)
+    is_person, score = pl.col("judge").is_in(people), pl.col("score")
     theirs = scores.filter(is_person).group_by(_SUBJECT).agg(people=score.mean())
     errors = (
         scores.filter(~is_person).join(theirs, on=_SUBJECT, nulls_equal=True).with_columns(score - pl.col("people"))
@@ -104,8 +110,8 @@ def _nearness(errors: pl.DataFrame, alpha: float) -> Iterator[Nearness]:
 
 def _overstatements(seen: pl.DataFrame, errors: pl.DataFrame, alpha: float) -> Iterator[Overstatement]:
     by = ["condition", "dimension", "writer"]
-    sides = {key: Stated(gap.value, interval(gap, alpha)) for key, gap in means(errors, [*by, "own"]).items()}
+    sides = {key: stated(gap, alpha) for key, gap in means(errors, [*by, "own"]).items()}
     for key, people in means(seen, by).items():
         condition, dimension, writer = key
-        stated = Stated(people.value, interval(people, alpha))
-        yield Overstatement(writer, dimension, condition, stated, sides.get((*key, True)), sides.get((*key, False)))
+        own, outsiders = sides.get((*key, True)), sides.get((*key, False))
+        yield Overstatement(writer, dimension, condition, stated(people, alpha), own, outsiders)

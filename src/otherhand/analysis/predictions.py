@@ -6,6 +6,7 @@ from typing import Literal
 
 import polars as pl
 
+from otherhand.analysis.classes import class_of
 from otherhand.analysis.effects import Effect
 from otherhand.analysis.findings import Findings
 from otherhand.lineage import ORIGINAL
@@ -131,14 +132,12 @@ def _from_rows(of: Selection, judgments: Judgments) -> float | None:
         rows = rows.filter(pl.col("arm").is_null())
     if not of.writers and len(judgments.writers) > 1:
         rows = rows.filter(pl.col("writer") != ORIGINAL)
-    scores = rows.filter(True, *(pl.col(name) == value for name, value in wanted.items()))["score"].to_numpy()
-    if not len(scores):
+    rows = rows.filter(True, *(pl.col(name) == value for name, value in wanted.items()))
+    if rows.is_empty():
         return None
     if label is None or not (scale := judgments.scale):
-        return float(scores.mean())
-    # A score weighted by probabilities counts for the nearest step.
-    nearest = abs(scores[:, None] - scale.values).argmin(axis=1)
-    return int((nearest == scale.labels.index(str(label))).sum())
+        return float(rows["score"].to_numpy().mean())
+    return rows.filter(class_of(pl.col("score"), scale) == scale.labels.index(str(label))).height
 
 
 def _fits(wanted: str | None, found: str | None) -> bool:

@@ -11,6 +11,7 @@ from scipy.special import stdtrit
 
 from otherhand.analysis import views
 from otherhand.analysis.coded import Coded, by_dimension, is_human
+from otherhand.analysis.contrasts import Stated
 from otherhand.analysis.effects import Effects
 from otherhand.analysis.settings import Settings
 from otherhand.analysis.tiebreak import tiebreak_judges
@@ -25,14 +26,7 @@ View = Literal["as_judged", "corrected", "outsiders"]
 
 
 @dataclass(frozen=True)
-class Estimate(Result):
-    estimate: float
-    ci: Interval | None
-    """None with fewer than two items."""
-
-
-@dataclass(frozen=True)
-class Place(Estimate):
+class Place(Stated):
     """A writer's mean rating, or for votes its win rate with a tie as half."""
 
     rank: int
@@ -60,9 +54,9 @@ class Gap(Result):
 
     ahead: str
     behind: str
-    as_judged: Estimate
-    corrected: Estimate | None
-    outsiders: Estimate | None
+    as_judged: Stated
+    corrected: Stated | None
+    outsiders: Stated | None
     reversed_in: tuple[View, ...]
     """The views in which the two change places."""
     beyond_noise: bool
@@ -137,9 +131,9 @@ class _Intervals:
         open_ranks = np.flatnonzero(~np.isnan(self.view.values[order])) + 1
         return Place(value, _around(value, self.reach[writer]), int(open_ranks[(self.gaps[:, writer] > TIE).sum()]))
 
-    def gap(self, ahead: int, behind: int) -> Estimate | None:
+    def gap(self, ahead: int, behind: int) -> Stated | None:
         value = float(self.gaps[ahead, behind])
-        return None if np.isnan(value) else Estimate(value, _around(value, self.gap_reach[ahead, behind]))
+        return None if np.isnan(value) else Stated(value, _around(value, self.gap_reach[ahead, behind]))
 
     def narrows(self, judged: "_Intervals") -> NDArray[np.bool_]:
         """Where this view's gap is significantly below the gap as judged, corrected for the number of pairs."""

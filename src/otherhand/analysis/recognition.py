@@ -5,7 +5,16 @@ from typing import Literal
 
 import polars as pl
 
-from otherhand.analysis.contrasts import TEXT, interval, item_count, means, share_interval, text_scores, with_sides
+from otherhand.analysis.contrasts import (
+    TEXT,
+    interval,
+    item_count,
+    means,
+    share_interval,
+    text_scores,
+    with_nulls,
+    with_sides,
+)
 from otherhand.analysis.settings import Settings
 from otherhand.records.judgments import VERSION_COLUMNS, Judgments
 from otherhand.records.results import Interval, Result
@@ -66,9 +75,7 @@ def recognition(picks: Judgments, judgments: Judgments, settings: Settings) -> t
 
 def _from_each_side(votes: Judgments) -> pl.DataFrame:
     """`_PAIR`, `judge, score, orders`: the share of a judge's votes that `writer` won against `rival`."""
-    rows = votes.rows.with_columns(
-        pl.lit(None, pl.Categorical).alias(c) for c in VERSION_COLUMNS if c not in votes.rows
-    )
+    rows = with_nulls(votes.rows, VERSION_COLUMNS)
     first = rows.with_columns(writer="writer_a", rival="writer_b")
     second = rows.with_columns(writer="writer_b", rival="writer_a", score=1 - pl.col("score"))
     sides = pl.concat([first, second]).group_by(*_PAIR, "judge")

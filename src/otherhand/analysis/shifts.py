@@ -5,10 +5,20 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from otherhand.analysis.contrasts import TEXT, Key, changes, interval, item_count, means, text_scores, with_sides
-from otherhand.analysis.diagnostics import ceiling
+from otherhand.analysis.classes import ceiling
+from otherhand.analysis.contrasts import (
+    TEXT,
+    Key,
+    Stated,
+    changes,
+    interval,
+    item_count,
+    means,
+    stated,
+    text_scores,
+    with_sides,
+)
 from otherhand.analysis.effects import Effect, Effects, bumps
-from otherhand.analysis.ranking import Estimate as Stated
 from otherhand.analysis.settings import Settings
 from otherhand.errors import InputError
 from otherhand.records.judgments import Judgments
@@ -175,13 +185,13 @@ def _excesses(sided: pl.DataFrame, alpha: float) -> Iterator[Excess]:
 def _outlooks(sided: pl.DataFrame, alpha: float) -> Iterator[Outlook]:
     by = ["condition", "dimension", "writer"]
     texts = sided.group_by(*TEXT, "dimension", "own").agg(pl.col("score").mean())
-    seen = {key: Stated(shift.value, interval(shift, alpha)) for key, shift in means(texts, [*by, "own"]).items()}
+    seen = {key: stated(shift, alpha) for key, shift in means(texts, [*by, "own"]).items()}
     excesses = means(texts.filter(pl.len().over(*TEXT, "dimension") == 2), by, less=~pl.col("own"))
     for key in dict.fromkeys(key[:-1] for key in seen):
         condition, dimension, writer = key
         own, gap = seen.get((*key, True)), excesses.get(key)
         share = gap.value / own.estimate if gap and own and own.ci and own.ci[0] * own.ci[1] > 0 else None
-        excess = Stated(gap.value, interval(gap, alpha)) if gap else None
+        excess = stated(gap, alpha) if gap else None
         yield Outlook(writer, dimension, condition, own, seen.get((*key, False)), excess, share)
 
 

@@ -36,7 +36,7 @@ class Line(Result):
 
 
 @dataclass(frozen=True)
-class Estimate(Result):
+class Forecast(Result):
     calls: int
     cost: Interval
     """Of the lines that have a price."""
@@ -48,7 +48,7 @@ class Estimate(Result):
     """The last pilot, if it finished and the study's calls have not changed since."""
 
 
-def estimate(folder: Folder, pilot: int | None = None, batch: bool = False) -> Estimate:
+def estimate(folder: Folder, pilot: int | None = None, batch: bool = False) -> Forecast:
     """For the rest of the study, to its last look; or with `pilot`, for a pilot of that many items."""
     with Journal(folder.path / PILOT_FOLDER if pilot else folder.path) as journal:
         rehearsal = rehearse(folder, OfflineRunner(journal, folder.models), pilot)
@@ -69,7 +69,7 @@ def estimate(folder: Folder, pilot: int | None = None, batch: bool = False) -> E
         paid = rehearsal.paid.get(key, Tally()).calls
         lines.append(Line(stage, name, due.calls, due.input_tokens, due.output_tokens, cost, paid, from_pilot))
     ranges = [line.cost for line in lines if line.cost]
-    return Estimate(
+    return Forecast(
         sum(line.calls for line in lines),
         (math.fsum(low for low, _ in ranges), math.fsum(high for _, high in ranges)),
         tuple(dict.fromkeys(line.model for line in lines if line.cost is None)),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from otherhand.analysis.classes import ceiling
 from otherhand.analysis.swap.design import design_of
 from otherhand.pipeline.account import Account
 from otherhand.records.calls import Ending, Spend
@@ -40,15 +41,13 @@ class Pilot(Result):
 
 
 def pilot(account: Account, spend: Sequence[Spend]) -> Pilot:
-    judgments, noises = account.judgments, noise_of(account)
+    scale, noises = account.judgments.scale, noise_of(account)
     judges = []
     for judge in dict.fromkeys(reading.judge for reading in account.readings):
         own = [reading for reading in account.readings if reading.judge == judge]
         scores = [reading.score for reading in own if reading.score is not None]
         failures = Counter(str(reading.error) for reading in own if reading.error)
-        top = None
-        if judgments.scale and scores:
-            top = float(np.mean(np.array(scores) > np.mean(judgments.scale.values[-2:])))
+        top = float(np.mean(np.array(scores) > ceiling(scale, max(scores)))) if scale and scores else None
         judges.append(PilotJudge(judge, len(own), dict(failures), top, noises.get(judge)))
     cut = sum(line.endings.get(Ending.CUT, 0) for line in spend)
     return Pilot(account.begun, account.included, cut, account.rewriting, tuple(judges), tuple(spend))

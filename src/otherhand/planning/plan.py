@@ -10,7 +10,7 @@ from scipy.special import ndtri
 from otherhand.analysis.effects import bumps, effects
 from otherhand.analysis.settings import Settings
 from otherhand.pipeline.account import Account
-from otherhand.planning.costs import Estimate, estimate
+from otherhand.planning.costs import Forecast, estimate
 from otherhand.planning.pilot import noise_of
 from otherhand.planning.power import Prospect, items_needed, prospect
 from otherhand.planning.simulator import Judge, Scenario, Writer, simulate
@@ -47,7 +47,7 @@ class Plan(Result):
     """Left after exclusions."""
     pilot_items: int | None
     """The size of the pilot that the figures draw on."""
-    remaining: Estimate
+    remaining: Forecast
     power: SwapPower | None
     """For a swap that is rated."""
     detectable: float | None

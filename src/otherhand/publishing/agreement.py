@@ -11,7 +11,7 @@ RELATIVE_TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True)
-class Figure:
+class Comparison:
     name: str
     stored: object
     found: object
@@ -23,7 +23,7 @@ class Figure:
         return self.stored == self.found
 
 
-def paired(stored: Any, found: Any, name: str = "") -> Iterator[Figure]:
+def paired(stored: Any, found: Any, name: str = "") -> Iterator[Comparison]:
     """Each stored number, verdict and name, with its counterpart.
 
     Keys that only `found` has, and sentences, are passed over: a later version may add figures and reword its notes.
@@ -35,9 +35,9 @@ def paired(stored: Any, found: Any, name: str = "") -> Iterator[Figure]:
         for at, pair in enumerate(zip(stored, found, strict=True)):
             yield from paired(*pair, f"{name}[{at}]")
     elif isinstance(stored, list | dict) or isinstance(found, list | dict):
-        yield Figure(name, _size(stored), _size(found))
+        yield Comparison(name, _size(stored), _size(found))
     elif stored is not None or found is not None:
-        yield Figure(name, stored, found)
+        yield Comparison(name, stored, found)
 
 
 _PROSE = ("notes", "reason")

@@ -53,16 +53,15 @@ def gather(sources: Sequence[Any], options: Options, *, texts: bool = False) -> 
     # One promptfoo run can hold both kinds, and its ratings say more.
     kept = [g for g in graded if g.rival is None] or graded
     left_out = {"vote_among_ratings": len(graded) - len(kept)} if len(kept) < len(graded) else {}
-    scale = options.scale or merging.common_scale(kept)
+    logged = merging.common_scale(kept)
     if kept:
-        frames.append(
-            merging.log_cells(kept, merging.common_scale(kept)).drop(() if texts else TEXT_ROLES, strict=False)
-        )
+        frames.append(merging.log_cells(kept, logged).drop(() if texts else TEXT_ROLES, strict=False))
     place = ", ".join(map(source_name, sources))
     if len({"writer_a" in frame.columns for frame in frames}) > 1:
         raise InputError(place, "mixes ratings with votes on pairs", "Audit each kind apart.")
     limits.check(place, sum(frame.height for frame in frames), limits.ROWS, "judgments")
-    return Gathered(place, tidy(pl.concat(frames, how="diagonal")), scale, merging.model_ids(kept), left_out)
+    cells = tidy(pl.concat(frames, how="diagonal"))
+    return Gathered(place, cells, options.scale or logged, merging.model_ids(kept), left_out)
 
 
 def source_name(source: Any) -> str:

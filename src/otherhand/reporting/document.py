@@ -22,7 +22,7 @@ Prose = str | tuple[str, ...]
 """A run of text, or several to be joined with nothing between: `("Set ", Code("--scale"), ".")`."""
 
 Cell = str | int | None
-"""Floats go through `report.numbers`, which rounds them for the eye and keeps their value for CSV."""
+"""Floats go through `reporting.numbers`, which rounds them for the eye and keeps their value for CSV."""
 
 
 def spans(prose: Prose) -> tuple[str, ...]:

@@ -5,9 +5,10 @@ from dataclasses import replace
 import polars as pl
 import pytest
 
+from otherhand.analysis.contrasts import Stated
 from otherhand.analysis.effects import Effect, Effects
 from otherhand.analysis.findings import analyse
-from otherhand.analysis.ranking import Estimate, Gap, Ranking
+from otherhand.analysis.ranking import Gap, Ranking
 from otherhand.analysis.settings import Settings
 from otherhand.lineage import Lineage
 from otherhand.reporting.results import Results
@@ -105,6 +106,6 @@ def test_a_judge_of_unknown_lineage_is_not_called_unrelated(families, expected):
     ],
 )
 def test_whether_the_result_changes(after, fields, expected):
-    gap = Gap("ann", "bob", Estimate(0.5, None), None, after and Estimate(after, None), (), beyond_noise=False)
+    gap = Gap("ann", "bob", Stated(0.5, None), None, after and Stated(after, None), (), beyond_noise=False)
     ranking = Ranking(None, "points", (), (replace(gap, **fields),), ())
     assert change([ranking], Unit.of(judgments())).startswith(expected)

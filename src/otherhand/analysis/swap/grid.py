@@ -8,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from otherhand.analysis.classes import class_of
+from otherhand.analysis.contrasts import with_nulls
 from otherhand.records.judgments import VERSION_COLUMNS, Judgments
 from otherhand.stats.clustered import Floats
 from otherhand.stats.signs import Ints, sign_test
@@ -39,9 +40,8 @@ class Grid:
 
 def grid(judgments: Judgments, hands: Sequence[str], judges: list[str]) -> Grid:
     """For votes, a hand's score is the share that it won against the other hands."""
-    rows = judgments.rows.filter(pl.col("judge").is_in(judges))
-    defaults = {"dimension": pl.lit(None, pl.Categorical), "group": pl.lit(None, pl.Categorical), "look": pl.lit(1)}
-    rows = rows.with_columns(**{name: value for name, value in defaults.items() if name not in rows})
+    rows = with_nulls(judgments.rows.filter(pl.col("judge").is_in(judges)), ("dimension", "group"))
+    rows = rows if "look" in rows else rows.with_columns(look=1)
     cell = ["item", "dimension", *(name for name in VERSION_COLUMNS if name in rows)]
     if judgments.kind == "votes":
         rows = _as_ratings(rows, cell, hands)
@@ -51,7 +51,7 @@ def grid(judgments: Judgments, hands: Sequence[str], judges: list[str]) -> Grid:
 
     items = rows.group_by("item").agg(
         pl.when(pl.col("group").n_unique() == 1).then(pl.col("group").first()).cast(pl.String),
-        pl.col("look").cast(pl.String).cast(pl.Float64).max().cast(pl.Int64),
+        pl.col("look").max().cast(pl.Int64),
     )
     items = items.sort("item").with_row_index("item_index")
     cells = rows.select(cell).unique().join(items, on="item").sort(cell).with_row_index("cell_index")

@@ -125,13 +125,7 @@ def _judgments(sample: _Sample, blank: Graded) -> Iterator[Graded]:
         for judge, value in values.items():
             parts = {f"{scorer} {part}": v for part, v in value.items()} if isinstance(value, dict) else {scorer: value}
             for dimension, part in parts.items():
-                scale = (
-                    None
-                    if part not in _THREE_GRADES.labels
-                    else _THREE_GRADES
-                    if part == "P" or '"P"' in (rubric or "")
-                    else _TWO_GRADES
-                )
+                scale = _scale(part, rubric)
                 told = f"{rubric}\n\nAssess only: {dimension}" if rubric and len(parts) > 1 else rubric
                 yield replace(blank, judge=judge, score=_worth(part), dimension=dimension, rubric=told, scale=scale)
 
@@ -177,6 +171,13 @@ def _rubric(sample: _Sample, answer: str, prompt: str) -> str | None:
 def _grade(sample: _Sample, call: _Event) -> str | None:
     grades = _GRADE.findall(sample.whole(_flat(_Output.model_validate(call.output or {}).choices[:1])))
     return grades[-1].upper() if grades else None
+
+
+def _scale(value: Any, rubric: str | None) -> Scale | None:
+    """Partial credit is on the scale if it was given, or if the rubric offers it."""
+    if value not in _THREE_GRADES.labels:
+        return None
+    return _THREE_GRADES if value == "P" or '"P"' in (rubric or "") else _TWO_GRADES
 
 
 def _worth(value: Any) -> float | None:

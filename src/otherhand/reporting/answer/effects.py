@@ -177,7 +177,7 @@ def _subject(effects: list[Effect]) -> tuple[str, bool]:
 
 
 def _names(effects: Sequence[Effect]) -> str:
-    return listing(dict.fromkeys("the judges together" if e.level == "pooled" else e.name for e in effects), 4)
+    return listing(dict.fromkeys(map(section.in_words, effects)), 4)
 
 
 def _where(effects: Sequence[Effect]) -> str:

@@ -12,6 +12,7 @@ from otherhand.reporting.document import Block, Code, Facts, Lead, Notice, Prose
 from otherhand.reporting.numbers import count, listing, percent
 from otherhand.reporting.sections import ranking
 from otherhand.reporting.sections.blocks import on
+from otherhand.reporting.sections.effects import TOGETHER
 from otherhand.reporting.sections.swap import control_outcome
 from otherhand.reporting.sections.units import Unit
 
@@ -84,7 +85,7 @@ def _warnings(findings: Findings) -> Iterator[Prose]:
             f"could not be used. The commonest reason: “{commonest}”."
         )
     if fragile := [row.name for row in findings.diagnostics.sensitivity if row.could_overturn]:
-        names = dict.fromkeys("the judges together" if name == POOLED else name for name in fragile)
+        names = dict.fromkeys(TOGETHER if name == POOLED else name for name in fragile)
         yield f"At their worst, the failed judgments could overturn the verdict for {listing(names, 4)}."
     if flat := dict.fromkeys((row.judge + on(row.dimension)) for row in findings.diagnostics.raters if row.spread == 0):
         yield f"Every score from {listing(flat, 4)} is the same. A judge that never varies can show no preference."

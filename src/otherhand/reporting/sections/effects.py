@@ -13,6 +13,7 @@ from otherhand.reporting.sections.blocks import bullets, fold, fold_if_long, on,
 from otherhand.reporting.sections.units import Unit, level
 
 MOST_TILES = 6000
+TOGETHER = "the judges together"
 
 _METHODS = {
     "adjusted": "The adjusted estimate allows for each judge's own use of the scale, and gives the verdict.",
@@ -66,6 +67,10 @@ def effects(result: Effects, settings: Settings, lineage: Lineage, unit: Unit) -
 
 def label(effect: Effect) -> str:
     return "all together" if effect.level == "pooled" else effect.name
+
+
+def in_words(effect: Effect) -> str:
+    return TOGETHER if effect.level == "pooled" else effect.name
 
 
 def forest(effects: Sequence[Effect], unit: Unit) -> Forest:
@@ -129,9 +134,7 @@ def _reasons(effects: Sequence[Effect]) -> list[str]:
     names: dict[str, dict[str, None]] = {}
     for effect in effects:
         if effect.reason:
-            names.setdefault(effect.reason, {})["the judges together" if effect.level == "pooled" else effect.name] = (
-                None
-            )
+            names.setdefault(effect.reason, {})[in_words(effect)] = None
     return [f"Not estimable for {listing(who)}. {reason}" for reason, who in list(names.items())[:20]]
 
 

@@ -1,6 +1,6 @@
 """What `plan` prints."""
 
-from otherhand.planning.costs import Estimate
+from otherhand.planning.costs import Forecast
 from otherhand.planning.plan import TARGET, Plan, SwapPower
 from otherhand.records.results import Interval
 from otherhand.reporting.document import Block, Cell, Lead, Paragraph
@@ -32,14 +32,14 @@ def plan_blocks(plan: Plan) -> list[Block]:
     ]
 
 
-def cost_sentence(estimate: Estimate) -> str:
-    if not estimate.calls:
+def cost_sentence(forecast: Forecast) -> str:
+    if not forecast.calls:
         return "There are no calls left to make."
-    calls = f"About {count(estimate.calls, 'call')} to make"
-    if not estimate.unpriced:
-        return f"{calls}, for {_range(estimate.cost)}." if estimate.cost[1] else f"{calls}, at no charge."
-    known = f"{_range(estimate.cost)} plus " if estimate.cost[1] else ""
-    return f"{calls}, for {known}an unknown sum: there is no price for {listing(estimate.unpriced)}."
+    calls = f"About {count(forecast.calls, 'call')} to make"
+    if not forecast.unpriced:
+        return f"{calls}, for {_range(forecast.cost)}." if forecast.cost[1] else f"{calls}, at no charge."
+    known = f"{_range(forecast.cost)} plus " if forecast.cost[1] else ""
+    return f"{calls}, for {known}an unknown sum: there is no price for {listing(forecast.unpriced)}."
 
 
 def _range(cost: Interval | None) -> str:

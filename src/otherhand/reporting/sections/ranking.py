@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from otherhand.analysis.ranking import Estimate, Gap, Place, Ranking, View
+from otherhand.analysis.contrasts import Stated
+from otherhand.analysis.ranking import Gap, Place, Ranking, View
 from otherhand.reporting.charts import Forest, Mark
 from otherhand.reporting.document import Block, Cell, Figure, Paragraph, Section
 from otherhand.reporting.numbers import count, listing
@@ -147,5 +148,5 @@ def _outcome(gap: Gap) -> str | None:
     return "reversed" if gap.beyond_noise else "lead lost" if gap.lost_in else "unclear" if gap.reversed_in else None
 
 
-def _estimate(value: Estimate | None, unit: Unit) -> Cell:
+def _estimate(value: Stated | None, unit: Unit) -> Cell:
     return unit.estimate(value.estimate, value.ci, sign=not isinstance(value, Place)) if value else None

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from otherhand.analysis.contrasts import Stated
 from otherhand.analysis.effects import Effect
 from otherhand.analysis.findings import Findings
-from otherhand.analysis.ranking import Estimate
 from otherhand.analysis.shifts import Framing, Shift
 from otherhand.reporting.charts import Forest, Mark
 from otherhand.reporting.document import Block, Bullets, Cell, Figure, Paragraph, Section, Strong
@@ -44,7 +44,7 @@ def shifts(findings: Findings, framing: Framing, unit: Unit) -> Section:
     )
 
 
-def stated(value: Estimate | None, unit: Unit) -> Cell:
+def stated(value: Stated | None, unit: Unit) -> Cell:
     return unit.estimate(value.estimate, value.ci) if value else None
 
 

@@ -1,5 +1,6 @@
 """What `verify` prints."""
 
+from otherhand.publishing.bundle import SUMS_FILE
 from otherhand.publishing.verification import Verification
 from otherhand.reporting.document import Block, Bullets, Code, Command, Facts, Lead, Paragraph
 from otherhand.reporting.numbers import count, listing, p_clause
@@ -24,7 +25,7 @@ def verification(result: Verification) -> list[Block]:
     blocks += map(Paragraph, result.notes)
     if facts := _recomputed(result):
         blocks.append(Facts(facts))
-    hashes = {entry.file: entry.sha256 for entry in result.documents} | {"SHA256SUMS": result.sha256}
+    hashes = {entry.file: entry.sha256 for entry in result.documents} | {SUMS_FILE: result.sha256}
     blocks.append(Paragraph("Compare these with the hashes that the author posted:"))
     blocks += [Command(f"{digest}  {name}") for name, digest in hashes.items() if digest]
     late = [entry.file for entry in result.documents if entry.judgments_existed]

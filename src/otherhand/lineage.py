@@ -83,6 +83,9 @@ class Lineage:
         """The family that the rules give, whatever was declared."""
         return family_of(self.model(name))
 
+    def is_human(self, name: str) -> bool:
+        return name.casefold().startswith(HUMAN) and name in self.families and self.families[name] is None
+
     def relation(self, judge: str, writer: str) -> Relation:
         if any(name in self.families and self.families[name] is None for name in (judge, writer)):
             return "outsider"

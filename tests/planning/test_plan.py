@@ -11,7 +11,7 @@ from otherhand.planning.costs import estimate
 from otherhand.planning.pilot import PILOT_FOLDER, pilot
 from otherhand.planning.rehearsal import rehearse
 from otherhand.reporting.render.terminal import as_text
-from otherhand.reporting.sections.pilot import pilot_blocks
+from otherhand.reporting.screens.pilot import pilot_blocks
 from otherhand.runner.runner import Runner
 from otherhand.study.folder import load
 from tests.servers import Answer, serve

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from otherhand.lineage import HUMAN, Lineage
+from otherhand.lineage import Lineage
 from otherhand.records.judgments import VERSION_COLUMNS
 from otherhand.stats.clustered import Floats, Integers
 from otherhand.stats.codes import factorise
@@ -59,10 +59,6 @@ class Coded:
         """The scores, or the votes, that each judge gave each writer."""
         won = self.by_cell(self.writer, self.score)
         return won if self.rival is None else won + self.by_cell(self.rival, 1 - self.score)
-
-
-def is_human(judge: str, lineage: Lineage) -> bool:
-    return judge.casefold().startswith(HUMAN) and judge in lineage.families and lineage.families[judge] is None
 
 
 def by_dimension(rows: pl.DataFrame, lineage: Lineage) -> Iterator[Coded]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from otherhand.analysis.classes import ceiling
-from otherhand.analysis.coded import Coded, by_dimension, is_human
+from otherhand.analysis.coded import Coded, by_dimension
 from otherhand.analysis.contrasts import share_interval
 from otherhand.analysis.effects import Effects
 from otherhand.analysis.failures import Failures, Sensitivity, failures, sensitivity
@@ -139,7 +139,7 @@ def _in_both_orders(group: Integers, forward: NDArray[np.bool_]) -> NDArray[np.b
 
 def _win_rates(table: Coded, rival: Integers, lineage: Lineage) -> Iterator[WinRate]:
     score, weights = table.score, np.ones_like(table.score)
-    people = np.array([is_human(name, lineage) for name in table.judges])[table.judge]
+    people = np.array([lineage.is_human(name) for name in table.judges])[table.judge]
     if people.any():
         pair, _ = _grouped(table.text, table.judge)
         way = np.where(table.writer < rival, 1, -1)

@@ -6,7 +6,6 @@ from typing import Literal
 
 import polars as pl
 
-from otherhand.analysis.coded import is_human
 from otherhand.analysis.contrasts import (
     TEXT,
     Stated,
@@ -71,7 +70,7 @@ def humans(judgments: Judgments, settings: Settings, sheets: Judgments | None = 
     if sheets:
         lineage = replace(judgments.lineage, families={**judgments.lineage.families, **dict.fromkeys(sheets.judges)})
         judgments = replace(judgments, rows=pl.concat([judgments.rows, sheets.rows], how="diagonal"), lineage=lineage)
-    people = [judge for judge in judgments.judges if is_human(judge, judgments.lineage)]
+    people = [judge for judge in judgments.judges if judgments.lineage.is_human(judge)]
     if not people or judgments.kind == "votes":
         return None
     scores = text_scores(judgments, settings.dimension_sets)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from otherhand.analysis import views
-from otherhand.analysis.coded import Coded, by_dimension, is_human
+from otherhand.analysis.coded import Coded, by_dimension
 from otherhand.analysis.contrasts import Stated
 from otherhand.analysis.effects import Effects
 from otherhand.analysis.settings import Settings
@@ -86,7 +86,7 @@ def rankings(judgments: Judgments, effects: Effects, settings: Settings) -> tupl
     """One for each dimension with two or more writers. Tie-breakers are left out, and so are people beside models."""
     if len(judgments.writers) < 2:
         return ()
-    people = [judge for judge in judgments.judges if is_human(judge, judgments.lineage)]
+    people = [judge for judge in judgments.judges if judgments.lineage.is_human(judge)]
     people, tiebreakers = people if people != judgments.judges else [], tiebreak_judges(judgments)
     reasons = (("read only disputed texts", tiebreakers), ("is no model", people))
     notes = [f"{name} {reason}, and is not counted in the means." for reason, names in reasons for name in names]

@@ -18,9 +18,9 @@ from otherhand.registration.freezing import describe, fit_to_publish, freeze, re
 from otherhand.registration.frozen import in_force
 from otherhand.registration.review import review as ask_for_review
 from otherhand.registration.status import Entry, entries, record_post
+from otherhand.reporting.preregistration.amendment import amendment
+from otherhand.reporting.preregistration.document import Design, preregistration
 from otherhand.reporting.render.markdown import markdown
-from otherhand.reporting.sections.amendment import amendment
-from otherhand.reporting.sections.preregistration import Design, preregistration
 from otherhand.runner.options import Options
 from otherhand.runner.runner import Runner
 from otherhand.store.lock import locked

@@ -16,7 +16,7 @@ from otherhand.registration import chain
 from otherhand.registration.commitments import check_commitments
 from otherhand.registration.frozen import in_force
 from otherhand.reporting.results import Results
-from otherhand.reporting.sections.plan import cost_sentence
+from otherhand.reporting.screens.plan import cost_sentence
 from otherhand.runner.options import OnProgress, Options
 from otherhand.runner.runner import Runner
 from otherhand.store.lock import locked

@@ -24,7 +24,7 @@ def check(
     """Check that a rewrite keeps its original's numbers, links, code and quotations, in other words."""
     from otherhand.api.check import check as compare
     from otherhand.fidelity.check import MAX_CHARS
-    from otherhand.reporting.sections.check import check_blocks
+    from otherhand.reporting.screens.check import check_blocks
 
     kinds = tuple(protect.replace(",", " ").split())
     rules = Rules(kinds, min_length, max_length, max_copied)  # type: ignore[arg-type]  # `Rules` checks them

@@ -53,7 +53,7 @@ def init(
         commands = [Command(shlex.join(["otherhand", verb, str(directory)])) for verb in ("plan", "run")]
         if not started.proposal:
             return [Paragraph(f"{wrote} Name your models in study.toml, then:"), *commands]
-        from otherhand.reporting.sections.proposal import proposal
+        from otherhand.reporting.screens.proposal import proposal
 
         return [*proposal(started.proposal), Paragraph(f"{wrote} Check the judges in study.toml, then:"), *commands]
 

@@ -14,7 +14,7 @@ def lookup(
 ) -> None:
     """Show one item's rows and its code in the bundle, for an author who asks."""
     from otherhand.api.lookup import lookup as find
-    from otherhand.reporting.sections.publication import looked_up
+    from otherhand.reporting.screens.publication import looked_up
 
     result = find(directory, item)
     emit(result, as_json, lambda: looked_up(result))

@@ -14,7 +14,7 @@ def plan(
 ) -> None:
     """Calls, tokens, cost and power, before anything is spent."""
     from otherhand.api import plan as api
-    from otherhand.reporting.sections.plan import plan_blocks
+    from otherhand.reporting.screens.plan import plan_blocks
 
     result = api.plan(directory, batch=batch)
     emit(result, as_json, lambda: plan_blocks(result))

@@ -20,7 +20,7 @@ def power(
 ) -> None:
     """How likely a hand swap is to find a preference, and how many items it needs."""
     from otherhand.api import power as api
-    from otherhand.reporting.sections.power import power_blocks
+    from otherhand.reporting.screens.power import power_blocks
 
     result = api.power(items, effect, noise, base, test, alpha=alpha, target=target, looks=looks)
     emit(result, as_json, lambda: power_blocks(result))

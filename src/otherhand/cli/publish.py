@@ -18,7 +18,7 @@ def publish(
 ) -> None:
     """Write a bundle that anyone can verify. Items are private unless the study says otherwise."""
     from otherhand.api.publish import publish as write
-    from otherhand.reporting.sections.publication import publication
+    from otherhand.reporting.screens.publication import publication
 
     result = write(directory, out, show_looks=show_looks)
     emit(result, as_json, lambda: publication(result))

@@ -42,7 +42,7 @@ def run(
     served = assignments("--accept", accept)
     options = Options(concurrency, limits, batch, cap, trust or (), served, timeout, retry_failed)
     if pilot is not None:
-        from otherhand.reporting.sections.pilot import pilot_blocks
+        from otherhand.reporting.screens.pilot import pilot_blocks
 
         with Bars() as bars:
             trial = api.pilot(directory, pilot, options, yes=yes or _confirm, on_progress=bars, on_flags=_warn)

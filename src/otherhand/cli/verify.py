@@ -14,7 +14,7 @@ def verify(
 ) -> None:
     """Check the hashes, and work out every figure again from the rows. Exits 1 if anything has changed."""
     from otherhand.api.verify import verify as check
-    from otherhand.reporting.sections.verification import verification
+    from otherhand.reporting.screens.verification import verification
 
     result = check(directory)
     emit(result, as_json, lambda: verification(result))

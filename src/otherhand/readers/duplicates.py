@@ -3,7 +3,7 @@
 import polars as pl
 
 from otherhand.errors import InputError
-from otherhand.lineage import HUMAN, Lineage
+from otherhand.lineage import Lineage
 from otherhand.records.judgments import VERSION_COLUMNS
 
 _IDENTITY = ("item", "writer", "writer_a", "writer_b", "judge", *VERSION_COLUMNS, "dimension", "repeat")
@@ -16,7 +16,7 @@ def without_duplicates(place: str, rows: pl.DataFrame, lineage: Lineage) -> pl.D
     `human` stands for any number of people, so its rows are never duplicates.
     """
     identity = [column for column in _IDENTITY if column in rows.columns]
-    people = [name for name, family in lineage.families.items() if family is None and name.casefold().startswith(HUMAN)]
+    people = [name for name in lineage.families if lineage.is_human(name)]
     # Sorting one number a row takes a fraction of the memory that grouping the rows would.
     digest = pl.lit(0, pl.UInt64)
     for column in identity:

@@ -46,7 +46,7 @@ def judgments_of(gathered: Gathered, options: Options) -> Judgments:
 
     rows = rows if "writer_a" in names else with_written_numbers(rows)
     rows = rows.with_columns(declared=pl.col("score").is_in([float(n) for n in options.failed or ()]))
-    rows, scale = (read_votes(rows), None) if "writer_a" in names else read_ratings(place, rows, scale)
+    rows, scale = (read_votes(place, rows), None) if "writer_a" in names else read_ratings(place, rows, scale)
     rows = rows.with_columns(reason=_reason(names, "error" in rows.columns)).drop("declared")
     unused = rows.filter(pl.col("reason").is_not_null())
     dropped = dict(unused["reason"].value_counts().sort("reason").rows())

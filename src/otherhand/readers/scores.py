@@ -57,7 +57,7 @@ def _on_scale(scale: Scale, words: dict[str, str]) -> pl.Expr:
     return pl.coalesce(by_word, score.replace_strict(steps, default=None, return_dtype=pl.Float64))
 
 
-def read_votes(rows: pl.DataFrame) -> pl.DataFrame:
+def read_votes(place: str, rows: pl.DataFrame) -> pl.DataFrame:
     """The winner may be given by its place or by its name."""
     words = _words(rows)
     by_place = _looked_up({raw: _WINNERS[word] for raw, word in words.items() if word in _WINNERS})
@@ -65,6 +65,11 @@ def read_votes(rows: pl.DataFrame) -> pl.DataFrame:
     writers = {_folded(name): name for side in ("writer_a", "writer_b") for name in rows[side].unique().drop_nulls()}
     named = _looked_up({raw: writers[word] for raw, word in words.items() if word in writers}, pl.Categorical)
     by_name = pl.when(named == pl.col("writer_a")).then(1.0).when(named == pl.col("writer_b")).then(0.0)
+    # `a` and `b` are the documented words for the places. Any other word that is also a writer's name could be either.
+    either = [raw for raw in writers.values() if raw in words and words[raw] in _WINNERS and raw not in ("a", "b")]
+    if either and rows.select((pl.col("word").is_in(either) & (by_place != by_name)).any()).item():
+        problem = f"the winner {either[0]} could mean the writer of that name, or a place in the pair"
+        raise InputError(place, problem, "Write a for the text shown first and b for the second, or rename the writer.")
     share = pl.when(pl.col("score").is_between(0, 1)).then("score")
     written = pl.col("word").is_in([raw for raw, word in words.items() if word not in NOTHING])
     return rows.with_columns(score=pl.coalesce(share, by_place, by_name), word=pl.when(written).then("word"))

@@ -11,7 +11,7 @@ from otherhand.analysis.effects.additive import additive
 from otherhand.analysis.effects.adjusted import Adjusted, across
 from otherhand.analysis.effects.observations import Observations
 from otherhand.analysis.effects.questions import Answer, OwnCells, Question
-from otherhand.analysis.effects.results import Correction, Leaning, Standing, Taste
+from otherhand.analysis.effects.results import Correction, Leaning, OutsidersMean, Taste
 from otherhand.analysis.settings import Method
 from otherhand.stats.clustered import Floats
 from otherhand.stats.codes import factorise
@@ -151,9 +151,11 @@ class Dimension:
         pairs = factorise(data.camps[0][data.kinds.judge[unrelated]], data.camps[1][data.kinds.writer[unrelated]])[1]
         return [Taste(self.name, fit.taste_in_points(fit.spread), len(pairs), fit.spread.df)]
 
-    def standings(self) -> list[Standing]:
+    def standings(self) -> list[OutsidersMean]:
         if self.data.kinds.rival is not None or not self._fitted or not self._adjusted.ties_writers():
             return []
         read = np.bincount(self.data.kinds.writer, self._adjusted.cells.observations.counts) > 0
         found = zip(self.data.writers, *self._adjusted.plain[0].standings(), read, strict=True)
-        return [Standing(self.name, writer, float(mean), influence) for writer, mean, influence, kept in found if kept]
+        return [
+            OutsidersMean(self.name, writer, float(mean), influence) for writer, mean, influence, kept in found if kept
+        ]

@@ -97,7 +97,7 @@ class Taste(Result):
 
 
 @dataclass(frozen=True)
-class Standing(Result):
+class OutsidersMean(Result):
     """The mean score that a writer would get if every judge read its texts as an outsider does."""
 
     dimension: str | None
@@ -114,7 +114,7 @@ class Effects(Result):
     """Who was left out of which fit, and why."""
     leanings: tuple[Leaning, ...] = ()
     tastes: tuple[Taste, ...] = ()
-    standings: tuple[Standing, ...] = ()
+    standings: tuple[OutsidersMean, ...] = ()
     """For ratings by three families, wherever the adjusted model ties all writers to one scale."""
     corrections: tuple[Correction, ...] = unexported(default=())
     """None for an own cell whose effect is not estimable."""

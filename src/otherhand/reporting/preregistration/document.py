@@ -10,10 +10,10 @@ from otherhand.registration.changes import shown
 from otherhand.registration.frozen import dotted, leaves
 from otherhand.reporting.document import Block, Bullets, Code, Document, Facts, Paragraph, Quotation, Section, Table
 from otherhand.reporting.numbers import count, listing
+from otherhand.reporting.preregistration.planned_design import judging, making_texts
+from otherhand.reporting.preregistration.planned_tests import planned_tests, stated_power
 from otherhand.reporting.sections.blocks import tabulate
 from otherhand.reporting.sections.commitments import conflict, outcome_sentences, stated_predictions
-from otherhand.reporting.sections.planned_design import judging, making_texts
-from otherhand.reporting.sections.planned_tests import planned_tests, stated_power
 from otherhand.stats.power import StatedPower
 from otherhand.study.folder import Folder
 from otherhand.study.schema import Study

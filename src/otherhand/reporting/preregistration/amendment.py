@@ -5,8 +5,8 @@ from pathlib import Path
 
 from otherhand.registration.chain import Link
 from otherhand.reporting.document import Bullets, Code, Document, Paragraph, Quotation, Section
-from otherhand.reporting.sections.planned_tests import stated_power
-from otherhand.reporting.sections.preregistration import Design, inputs, prompt_names, prompts, sample, written
+from otherhand.reporting.preregistration.document import Design, inputs, prompt_names, prompts, sample, written
+from otherhand.reporting.preregistration.planned_tests import stated_power
 from otherhand.study.schema import Study
 
 

@@ -5,8 +5,8 @@ from otherhand.planning.plan import TARGET, Plan, SwapPower
 from otherhand.records.results import Interval
 from otherhand.reporting.document import Block, Cell, Lead, Paragraph
 from otherhand.reporting.numbers import count, decimal, dollars, listing, percent
+from otherhand.reporting.screens.power import assumptions
 from otherhand.reporting.sections.blocks import tabulate
-from otherhand.reporting.sections.power import assumptions
 from otherhand.reporting.sections.swap import TESTS
 
 

@@ -7,8 +7,8 @@ from otherhand.analysis.settings import Settings
 from otherhand.records.texts import Text
 from otherhand.reporting.document import Block, Cell, Facts, Paragraph, Section
 from otherhand.reporting.numbers import decimal, percent
+from otherhand.reporting.screens.power import assumptions
 from otherhand.reporting.sections.blocks import tabulate
-from otherhand.reporting.sections.power import assumptions
 from otherhand.reporting.sections.swap import TESTS
 from otherhand.stats.looks import Looks
 from otherhand.stats.power import StatedPower

@@ -1,0 +1,1 @@
+"""What each verb without a report shows on a terminal."""

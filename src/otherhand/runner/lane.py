@@ -3,7 +3,7 @@
 import asyncio
 import random
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from otherhand.errors import InputError, OtherhandError, Paused
@@ -37,6 +37,8 @@ class Shared:
     options: Options
     on_done: Callable[[Job], None]
     on_waiting: Callable[[Job, str], None]
+    turnstile: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(2))
+    """Calls start two at a time. Otherwise they fall into step, and each waits until all the others are ready."""
     halt: BaseException | None = None
     """Why no lane may start another call."""
 
@@ -191,6 +193,8 @@ class Lane:
     async def _send(self, job: Job) -> Reply:
         self.check_running()
         async with self._throttle.turn(ahead=job.stage == PREFLIGHT), self.shared.slots:
+            async with self.shared.turnstile:
+                await asyncio.sleep(0)
             await self.shared.budget.hold(job)
             try:
                 self.check_running()

@@ -18,7 +18,7 @@ lint: .venv/dev.stamp
 docs: .venv/dev.stamp
 	$(BIN)/python docs/generate.py
 
-benchmarks: .venv/dev.stamp
+benchmarks: .venv/dev.stamp .venv/inspect.stamp
 	$(BIN)/python -m benchmarks
 
 $(BIN)/python:
@@ -32,3 +32,9 @@ $(BIN)/python:
 .venv/dev.stamp: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[local,dev]'
 	touch $@ .venv/local.stamp
+
+# The benchmarks' baseline, kept apart so that its dependencies cannot move ours.
+.venv/inspect.stamp: | $(BIN)/python
+	$(PYTHON) -m venv .venv/inspect
+	.venv/inspect/bin/python -m pip install --quiet inspect_ai==0.3.299 openai==3.77.0
+	touch $@

@@ -7,6 +7,7 @@ NAMES = (
     "audit_speed",
     "calls",
     "verbs",
+    "rewrite_check",
     "faults",
     "swap_calls",
     "swap_calibration",

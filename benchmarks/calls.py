@@ -1,12 +1,11 @@
 """What a call costs the client, how near `run` comes to a server's rate, and how long a resume takes.
 
 The baseline is a full Inspect evaluation of the same prompts against the same server. `--inspect` names a Python that
-has inspect_ai and openai.
+has inspect_ai and openai; `make benchmarks` sets one up.
 """
 
 import argparse
 import json
-import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
@@ -100,7 +99,7 @@ def resume(scratch: Path, calls: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--inspect", default=sys.executable, metavar="PYTHON")
+    parser.add_argument("--inspect", default=".venv/inspect/bin/python", metavar="PYTHON")
     parser.add_argument("--calls", type=int, nargs="*", default=[2_000, 20_000])
     parser.add_argument("--resume", type=int, nargs="*", default=[20_000, 200_000])
     options = parser.parse_args()

@@ -99,7 +99,7 @@ def run_example(arguments, shown, page, request):
             provide(name, page, request)
     if arguments[0] == "amend":
         Path(arguments[1], "rubric.md").write_text("Is it clear?")
-    done = CliRunner().invoke(app, arguments, catch_exceptions=False)
+    done = CliRunner(env={"COLUMNS": "100"}).invoke(app, arguments, catch_exceptions=False)
     assert done.exit_code == (arguments[0] == "check"), done.output
     if arguments[:2] == ["init", "my-study"]:
         name_models(Path("my-study"))

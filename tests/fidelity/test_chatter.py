@@ -18,6 +18,10 @@ REWRITE = "In May they shut the bridge.\n\nJune saw it reopen."
         "**Rewritten text:**\n{}",
         "## Paraphrase\n\n{}",
         "I've rewritten the text as you asked.\n\n{}",
+        "Okay, I've reworded it below.\n{}",
+        "I've reworded it below: {}",
+        "Done, and here it is rephrased for you!\n\n{}",
+        "{}\n\n(Note: all numbers were kept.)",
         "Voici le texte réécrit :\n\n{}",
         "{}\n\nI hope this helps.",
         "{} Let me know if that works.",
@@ -37,6 +41,7 @@ def test_remarks_and_wrappers_are_removed(reply):
     ("original", "rewrite"),
     [
         ("Three tips follow:\n\n- rest", "Here are three tips:\n\n- relax"),
+        ("Put another way: no dogs.", "To rephrase the rule: dogs stay out."),
         ("Happy to help! Boil it.", "Sure! Bring it to the boil."),
         ("The amended plan has a flaw: cost.", "The revised plan is flawed: it is dear."),
         ("Here is my rewrite of the poem:\n\nRoses.", "Here is the reworded text of the poem:\n\nFlowers."),

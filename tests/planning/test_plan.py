@@ -1,4 +1,5 @@
 import json
+import re
 from collections import Counter
 
 import pytest
@@ -85,15 +86,18 @@ def test_a_pilot_shows_failures_and_noise_and_the_plan_draws_on_it(tmp_path):
         prompt = messages[-1]["content"]
         if RUBRIC not in prompt:
             return Models()(model, messages)
-        return Answer("Hm", "cut") if model == "cyd" else "word " * 400 + f"\nAnswer: {5 if 'plainly' in prompt else 4}"
+        contrary = model == "ann" and bool(re.search("[13579] tray", prompt))
+        score = 5 if ("plainly" in prompt) != contrary else 4
+        return Answer("Hm", "cut") if model == "cyd" else "word " * 400 + f"\nAnswer: {score}"
 
     with serve(models) as server:
         write_swap(tmp_path, server.url, 12, ("ann", "bob", "cyd"), '[analysis]\ntest = "sign"')
         folder = edited(tmp_path, "[rewrite]", "[rewrite]\ncheck_meaning = false")
         result = pilot(*ran(folder, 3))
-    ann, _, cyd = result.judges
+    ann, bob, cyd = result.judges
     assert (result.items, result.included, result.cut_replies) == (3, 3, 18)  # 6 texts, each asked 3 times
-    assert (ann.noise, ann.top_share, cyd.failures) == (0.5, 0.5, {"cut": 6})  # the variance of 4 and 5
+    assert (ann.top_share, cyd.failures) == (0.5, {"cut": 6})
+    assert (ann.noise, bob.noise) == pytest.approx((2 / 3, 0))  # half the variance of 1, 1, -1; and of 1, 1, 1
     assert "Raise max_tokens" in as_text(pilot_blocks(result))
 
     planned = plan(tmp_path)
@@ -101,7 +105,8 @@ def test_a_pilot_shows_failures_and_noise_and_the_plan_draws_on_it(tmp_path):
         next(x for x in lines if (x.stage, x.model) == ("judge", "ann"))
         for lines in (result.spend, planned.remaining.lines)
     )
-    assert (planned.pilot_items, planned.power.assumed.noise, line.output_tokens) == (3, 0.5, 4 * used.output_tokens)
+    assert (planned.pilot_items, line.output_tokens) == (3, 4 * used.output_tokens)
+    assert planned.power.assumed.noise == pytest.approx(1 / 3)
     (tmp_path / "rubric.md").write_text("Another question")
     assert estimate(load(tmp_path)).piloted is None
 

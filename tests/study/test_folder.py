@@ -56,6 +56,8 @@ def test_files_saved_on_windows_read_the_same(folder):
         ),
         ("http://", "http://me:secret@", "use api_key_env"),
         ('["N", "S", "R"]', '["N", "n"]', "two or more different steps"),
+        ('["N", "S", "R"]', "[3, 2, 1]", "list the numbers from low to high"),
+        ('["N", "S", "R"]', "[1, 5]", "list every step"),
         ('"rubric.md"', "“rubric.md”", "not valid TOML.*line 17"),
         ("rubric.md", "missing.md", "there is no file missing.md"),
         ("rubric.md", "../secret.txt", "outside the study folder"),

@@ -1,5 +1,6 @@
 """The `otherhand` command."""
 
+import atexit
 import gc
 import sys
 
@@ -53,7 +54,9 @@ for _verb in (
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # a run keeps most of what it makes, and frequent collections cost it a tenth of its CPU
+    # A run keeps most of what it makes. Frequent collections, and a last one at exit, each cost a tenth of its CPU.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="otherhand")
     except OtherhandError as error:

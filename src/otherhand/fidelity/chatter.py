@@ -28,6 +28,9 @@ _PREAMBLES = (
     rf"(?:the |my )?(?:{_REDONE}(?: {_PIECE})?|re-?write|paraphrase|in my own words)[)\]]?{_END}",
 )
 _PREAMBLE = re.compile(rf"[#*_(\[ ]*(?:{_ASSENT}[,.!]\s+)?(?:{'|'.join(_PREAMBLES)})", re.I)
+_REWORDING = re.compile(r"\b(?:re-?(?:word|writ|wrot|phras)|paraphras|own words)", re.I)
+_WRITING = re.compile(r"word|writ|wrot|phras|restat|revis|edit|draft|refactor|express|simplif|another way|put it", re.I)
+_REMARK = re.compile(r"[^\n]{1,160}?(?:[*_]*:[*_]*\s|\n)")
 _BARE_ASSENT = re.compile(rf"{_ASSENT}(?:!\s|\.?[ \t]*\n)", re.I)
 _OPENS_WITH_ASSENT = re.compile(rf"\W*(?:(?:{_ASSENT}|yes)\b|[\w ']{{1,30}}[!.,])", re.I)
 _OFFER = (
@@ -35,7 +38,9 @@ _OFFER = (
     r"|would you like me to|is there anything else|(?:I['’]m )?happy to (?:help|adjust|revise))"
 )
 _REPORT = rf"(?:note\W+)?(?:{_TASK}|(?:the|this) {_REDONE} {_PIECE}|I(?:['’]ve| have)? (?:kept|preserved|{_REDONE}))"
-_SIGN_OFF = re.compile(rf"[*_(\[ ]*(?:{_OFFER}|{_REPORT}|note\b.*(?:preserved|verbatim|original|{_REDONE}))", re.I)
+_SIGN_OFF = re.compile(
+    rf"[*_(\[ ]*(?:{_OFFER}|{_REPORT}|note\b.*(?:preserved|kept|unchanged|verbatim|original|{_REDONE}))", re.I
+)
 _CLOSING_OFFER = re.compile(rf"(?:(?<=[.!?])[ \t]+|\n)[*_(]*{_OFFER}[^.!?\n]*[.!?]?[*_)]*\Z", re.I)
 _ABOUT_THE_TASK = re.compile(rf"{_TASK}|\b(?:changes|adjustments|edits|revisions|tweaks)\b", re.I)
 _ADDRESSES_THE_READER = re.compile(r"\b(?:you|your|me|us|hope\w*|please|questions?|feel free)\b", re.I)
@@ -71,12 +76,21 @@ def _without_preamble(text: str, original: str) -> str:
             return text[found.end() :].lstrip(" ")
     if (found := _BARE_ASSENT.match(text[:_REACH])) and not _OPENS_WITH_ASSENT.match(original[:_REACH]):
         return text[found.end() :].lstrip(" ")
+    # However it is put, a line or a lead-in that speaks of rewording is no rewording of a text that does not.
+    found = _REMARK.match(text)
+    on_top = found and (found[0].rstrip("*_ \n").endswith(":") or _lines(text) > _lines(original))
+    if found and on_top and _REWORDING.search(found[0]) and not _WRITING.search(original[:_REACH]):
+        return text[found.end() :].lstrip(" ")
     # In any language: one short paragraph too many, which ends in a colon where the original's first has none.
     announces = own[0].rstrip("*_ ").endswith((":", "：")) and not re.search("[:：]", theirs[0])
     assents = _BARE_ASSENT.fullmatch(own[0][:_REACH] + "\n")
     if surplus and len(own[0]) < _REACH and (assents or (announces and len(own) == len(theirs) + 1)):
         return text[len(own[0]) :]
     return text
+
+
+def _lines(text: str) -> int:
+    return sum(bool(line.strip()) for line in text.split("\n"))
 
 
 def _without_sign_off(text: str, original: str) -> str:

@@ -20,6 +20,7 @@ _URL = regex.compile(
 _MENTION = regex.compile(rf"(?<!{_ALNUM}|@)@(?:{_ALNUM}|_)++(?:[.-](?:{_ALNUM}|_)++)*+", regex.V1)
 _NUMBER = regex.compile(
     rf"""\d{{4}}-\d\d-\d\d(?!\d)
+        |0[xX][0-9A-Fa-f]++
         |(?:(?<!{_ALNUM}|[%)\]+-])[-+±])?           # after a word or a number, a dash joins and is no sign
          (?:\p{{Sc}}[-+]?)?
          (?:(?<!{_ALNUM}|[.)\]])\.)?

@@ -54,11 +54,13 @@ def pilot(account: Account, spend: Sequence[Spend]) -> Pilot:
 
 
 def noise_of(account: Account) -> dict[str, float]:
-    """By judge. Any real difference between the hands counts as noise here, which errs on the safe side."""
+    """By judge. What a judge gives a hand throughout is no noise, and would give its preference away."""
     scale = account.judgments.scale
     if not (account.settings.hands and scale):
         return {}
     grid = design_of(account.judgments, account.settings).grid
-    variances = grid.scores.var(axis=2, ddof=1).T / np.diff(scale.values).mean() ** 2
-    seen = zip(grid.judges, (row[~np.isnan(row)] for row in variances), strict=True)
-    return {judge: float(row.mean()) for judge, row in seen if len(row)}
+    noises = {}
+    for judge, scores in zip(grid.judges, grid.scores.swapaxes(0, 1) / np.diff(scale.values).mean(), strict=True):
+        if len(whole := scores[~np.isnan(scores).any(axis=1)]) > 1:
+            noises[judge] = float((whole - whole.mean(axis=0)).var(axis=1, ddof=1).sum() / (len(whole) - 1))
+    return noises

@@ -39,6 +39,8 @@ class Entry(Result):
     """By the author's own clock."""
     judgments_existed: bool
     """Whether any judge had replied by then."""
+    piloted: bool
+    """Whether a pilot had been judged by then, apart from the study."""
     reason: str | None
     changes: tuple[str, ...]
     posted: tuple[str, ...]
@@ -77,6 +79,7 @@ def entries(directory: Path, links: list[Link]) -> tuple[Entry, ...]:
             link.sha256,
             link.record.written,
             link.record.judgments_existed,
+            link.record.piloted,
             link.record.reason,
             link.record.changes,
             tuple(post.where for post in posts if post.document == link.name),

@@ -33,6 +33,7 @@ def swap(judgments: Judgments, settings: Settings) -> Swap:
         top_class=_by_group(design, design.contrast(design.grid.tops)) if scale else (),
         dimensions=tuple(_dimensions(design, contrast)),
         class_counts=class_counts(classed(judgments, scale), scale) if scale else (),
+        incomplete=_incomplete(design),
         notes=(*role_notes(design.cast), *_notes(design, primary, settings)),
     )
 
@@ -152,12 +153,15 @@ def _estimate(values: Floats) -> Estimate:
     return clustered_mean(np.sort(values), np.arange(len(values)))
 
 
+def _incomplete(design: Design) -> int:
+    return len(design.grid.item_looks) - sum(map(len, design.batches))
+
+
 def _notes(design: Design, primary: Primary, settings: Settings) -> Iterator[str]:
     if left_out := [hand for hand in settings.hands if hand not in design.hands]:
         yield f"No judge stands for {' or '.join(left_out)}, so D is of the other hands alone."
-    whole, items = sum(map(len, design.batches)), len(design.grid.item_looks)
-    if 0 < whole < items:
-        yield f"D leaves out {items - whole} of {items} items, which lack a judgment that it needs."
+    if design.batches and (incomplete := _incomplete(design)):
+        yield f"D leaves out {incomplete} of {len(design.grid.item_looks)} items, which lack a judgment that it needs."
     if primary.verdict == "favours" and np.isnan(measured_discounts(np.concatenate(design.batches))).any():
         yield (
             "The scores cannot show how strongly each judge reacts to quality, so the verdict assumes that none "

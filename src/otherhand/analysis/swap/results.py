@@ -98,4 +98,6 @@ class Swap(Result):
     dimensions: tuple[Contrast, ...] = ()
     """D on each dimension. Everything else is on their mean."""
     class_counts: tuple[ClassCount, ...] = ()
+    incomplete: int = 0
+    """Items that were judged, but lack a judgment that D needs."""
     notes: tuple[str, ...] = ()

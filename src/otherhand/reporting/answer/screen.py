@@ -84,6 +84,8 @@ def _warnings(findings: Findings) -> Iterator[Prose]:
             f"{rows.read - rows.used:,} of {count(rows.read, 'judgment')} ({percent(1 - rows.used / rows.read)}) "
             f"could not be used. The commonest reason: “{commonest}”."
         )
+    if (swapped := findings.hand_swap) and swapped.incomplete > NOTABLE_LOSS * swapped.primary.items > 0:
+        yield f"The primary test leaves out {count(swapped.incomplete, 'item')}, for lack of a judgment that it needs."
     if fragile := [row.name for row in findings.diagnostics.sensitivity if row.could_overturn]:
         names = dict.fromkeys(TOGETHER if name == POOLED else name for name in fragile)
         yield f"At their worst, the failed judgments could overturn the verdict for {listing(names, 4)}."

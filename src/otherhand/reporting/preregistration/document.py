@@ -47,7 +47,7 @@ def preregistration(design: Design, *, draft: bool = False) -> Document:
             Section("Tests", planned_tests(study, design.sample)),
             stated_power(design.power),
             Section("Predictions", stated_predictions(study.predictions) or [Paragraph("None is made.")]),
-            Section("What will be said", outcome_sentences(study.outcomes)),
+            Section("What will be said", outcome_sentences(study)),
             Section("What will be published", _publication(study)),
             Section("Rubric and prompts", [Quotation(body, name) for name, body in prompts(design.folder).items()]),
             Section("Inputs", inputs(record.inputs if draft else record.inputs | record.reviews)),

@@ -8,7 +8,7 @@ from otherhand.reporting.document import Block, Cell, Facts, Paragraph, Quotatio
 from otherhand.reporting.numbers import ABSENT, decimal, listing, p_value
 from otherhand.reporting.sections.blocks import tabulate
 from otherhand.study.schema import Study
-from otherhand.study.sections.commitments import OutcomesSection, PredictionSection, Selection
+from otherhand.study.sections.commitments import PredictionSection, Selection
 
 _QUANTITIES = {
     "p_value": "p-value",
@@ -64,11 +64,12 @@ def _value(prediction: PredictionSection, value: float | None) -> str:
     return p_value(value) if prediction.quantity == "p_value" else decimal(value, 3 * (prediction.quantity != "count"))
 
 
-def outcome_sentences(outcomes: OutcomesSection | None) -> list[Block]:
-    if not outcomes:
+def outcome_sentences(study: Study) -> list[Block]:
+    if not (outcomes := study.outcomes):
         return [Paragraph("The verdict of the primary test, as the report words it, whatever it is.")]
+    covers = ", whether the verdict is favours or differs" if study.rewrite and not outcomes.differs else ""
     cases = {
-        "If the primary test is significant, in favour of own texts:": outcomes.significant,
+        f"If the primary test is significant, in favour of own texts{covers}:": outcomes.significant,
         "If it is significant, but the verdict is only that the judges differ:": outcomes.differs,
         "If it is not:": outcomes.not_significant,
         "Either way:": outcomes.either,

@@ -15,6 +15,7 @@ from otherhand.reporting.sections.units import level
 
 if TYPE_CHECKING:
     from otherhand.pipeline.account import Account
+    from otherhand.registration.status import Status
 
 HIGH_CEILING = 0.5
 
@@ -97,15 +98,24 @@ def _study(findings: Findings, account: "Account") -> Iterator[str]:
     if study.edits:
         yield f"Edited versions were judged as paired arms ({listing(edit.name for edit in study.edits)})."
     if account.registration and account.registration.documents:
-        first, *amendments = account.registration.documents
-        when = "after" if first.judgments_existed else "before"
-        late = sum(entry.judgments_existed for entry in amendments)
-        amended = f", with {count(len(amendments), 'amendment')} ({late} after judging began)" if amendments else ""
-        departed = " The study as analysed departs from it." if account.registration.unregistered else ""
-        yield f"The design was frozen {when} judging began (SHA-256 {first.sha256}){amended}.{departed}"
+        yield from _registration(account.registration)
     if account.pending:
         yield "The run was not finished."
     yield _data(findings)
+
+
+def _registration(status: "Status") -> Iterator[str]:
+    first, *amendments = status.documents
+    when = "after" if first.judgments_existed else "before"
+    late = sum(entry.judgments_existed for entry in amendments)
+    amended = ""
+    if amendments:
+        last = amendments[-1].sha256
+        amended = f", with {count(len(amendments), 'amendment')} ({late} after judging began; the last is {last})"
+    departed = " The study as analysed departs from it." if status.unregistered else ""
+    yield f"The design was frozen {when} judging began (SHA-256 {first.sha256}){amended}.{departed}"
+    if piloted := [entry.file for entry in status.documents if entry.piloted]:
+        yield f"A pilot, whose judgments are in no result, was run before {piloted[0]} was written."
 
 
 def _tests(findings: Findings) -> Iterator[str]:

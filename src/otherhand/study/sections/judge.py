@@ -65,6 +65,16 @@ class JudgeSection(Section):
             raise ValueError("a judge is listed twice; set repeats to ask it more than once")
         return keys
 
+    @field_validator("scale")
+    @classmethod
+    def _is_no_slip(cls, scale: tuple[str | float, ...]) -> tuple[str | float, ...]:
+        numbers = [step for step in scale if not isinstance(step, str)]
+        if numbers != sorted(numbers):
+            raise ValueError('list the numbers from low to high; if the least is the best, quote them: ["3", "2", "1"]')
+        if len(numbers) == len(scale) == 2 and numbers[1] - numbers[0] > 2:
+            raise ValueError("list every step, not just the ends; if there are only these two, put them in quotes")
+        return scale
+
     @model_validator(mode="after")
     def _asks_something_answerable(self) -> Self:
         if self.ask == "rate":

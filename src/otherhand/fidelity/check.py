@@ -1,6 +1,6 @@
 """The rewrite check: the same protected spans, about the same length, and prose that is not copied."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from otherhand.errors import InputError
@@ -37,7 +37,8 @@ def check(original: str, rewrite: str, rules: Rules = _DEFAULTS) -> Check:
 def compare(before: Content, after: Content, rules: Rules) -> Check:
     """The check, for a caller that reads each text only once."""
     theirs = set(words.ngrams(before.run, rules.ngram))
-    copied = len(theirs.intersection(words.ngrams(after.run, rules.ngram))) / len(theirs) if theirs else 0.0
+    copies = {start: gram for start, gram in enumerate(words.ngrams(after.run, rules.ngram)) if gram in theirs}
+    copied = len(set(copies.values())) / len(theirs) if theirs else 0.0
     ratio = after.size / before.size if before.size else None
     defects = list(_span_defects(before, after, rules))
     if (after.size and ratio is None) or (ratio is not None and not rules.min_length <= ratio <= rules.max_length):
@@ -52,7 +53,7 @@ def compare(before: Content, after: Content, rules: Rules) -> Check:
         defects.append(Defect("copied_prose", detail))
     if without_chatter(after.text, before.text) != trimmed(after.text):
         defects.append(Defect("preamble", "there is a remark or a wrapper before or after the text"))
-    return Check(not defects, tuple(defects), ratio, copied, _changed_share(before, after, theirs, rules.ngram))
+    return Check(not defects, tuple(defects), ratio, copied, _changed_share(before, after, copies))
 
 
 def refuse_if_too_long(text: str, place: object) -> None:
@@ -74,13 +75,11 @@ def _span_defects(before: Content, after: Content, rules: Rules) -> Iterator[Def
             yield Defect(kind, f"{len(faults) - _MAX_LISTED:,} more differ")
 
 
-def _changed_share(before: Content, after: Content, theirs: set[tuple[str, ...]], n: int) -> float:
+def _changed_share(before: Content, after: Content, copies: Mapping[int, tuple[str, ...]]) -> float:
     # A heading or a list item can be shorter than a run, and still be a copy.
     whole_blocks = set(map(tuple, before.prose))
     kept = [same for block in after.prose for same in [tuple(block) in whole_blocks] * len(block)]
-    run = after.run
-    for start, gram in enumerate(words.ngrams(run, n)):
-        if gram in theirs:
-            kept[start : start + len(gram)] = [True] * len(gram)
-    changed = words.size([word for word, same in zip(run, kept, strict=True) if not same])
+    for start, gram in copies.items():
+        kept[start : start + len(gram)] = [True] * len(gram)
+    changed = words.size([word for word, same in zip(after.run, kept, strict=True) if not same])
     return changed / after.size if after.size else 0.0

@@ -8,6 +8,7 @@ UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanma
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]"
 _WORD = regex.compile(rf"{_LETTER}++(?:['’.,-]{_LETTER}++)*+|[[{UNSPACED}]&&[\p{{L}}\p{{N}}]]\p{{M}}*+", regex.V1)
 _IS_UNSPACED = regex.compile(rf"(\p{{Han}})|[{UNSPACED}]").match
+_HAS_UNSPACED = regex.compile(rf"[{UNSPACED}]").search
 
 # Without spaces each character is a token, worth part of a word: a Chinese word has about one and a half characters,
 # and one in kana or Thai about three. In thirds, to keep the sums exact.
@@ -24,13 +25,21 @@ def _weight(token: str) -> int:
     return _HAN if unspaced[1] else _SYLLABLE
 
 
+def _is_spaced(run: Sequence[str]) -> bool:
+    """The usual case, in which tokens need not be weighed one by one."""
+    return (joined := "".join(run)).isascii() or not _HAS_UNSPACED(joined)
+
+
 def size(run: Sequence[str]) -> float:
     """In words."""
-    return sum(map(_weight, run)) / _WHOLE
+    return len(run) if _is_spaced(run) else sum(map(_weight, run)) / _WHOLE
 
 
 def ngrams(run: Sequence[str], n: int) -> Iterator[tuple[str, ...]]:
     """The `n` words that start at each token in turn, for as long as that many are left."""
+    if _is_spaced(run):
+        yield from zip(*(run[start:] for start in range(n)), strict=False)
+        return
     weights = [_weight(token) for token in run]
     end = weight = 0
     for start, first in enumerate(weights):

@@ -78,7 +78,7 @@ def _code(rows: pl.DataFrame, dimension: str | None, lineage: Lineage) -> Coded:
     hands = [writer] if rival is None else [np.minimum(writer, rival), np.maximum(writer, rival)]
     versions = [_codes(rows[name])[1][0] for name in VERSION_COLUMNS if name in rows.columns]
     version = factorise(*hands, *versions)[0] if versions or rivals else writer
-    text = factorise(item, version)[0].astype(np.intp)
+    text = factorise(item, version)[0].astype(np.int32)
     relations = np.array([[lineage.relation(j, w) for w in writers] for j in judges])
     own, outside = np.isin(relations, ("self", "sibling")), relations == "outsider"
     score = rows["score"].to_numpy()
@@ -88,7 +88,7 @@ def _code(rows: pl.DataFrame, dimension: str | None, lineage: Lineage) -> Coded:
 def _codes(*columns: pl.Series) -> tuple[pl.Series, list[Integers]]:
     """The names in these columns, sorted, and each entry's place among them."""
     names = pl.concat([column.unique() for column in columns]).unique().drop_nulls().sort()
-    return names.cast(pl.String), [places_among(column, names).astype(np.intp) for column in columns]
+    return names.cast(pl.String), [places_among(column, names).astype(np.int32) for column in columns]
 
 
 def places_among(column: pl.Series, names: pl.Series) -> Integers:

@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -63,3 +64,8 @@ def test_a_template_runs_once_its_models_are_named(tmp_path, template):
         assert otherhand.run(tmp_path).rows.used >= 16
     with pytest.raises(otherhand.InputError, match="already holds"):
         otherhand.init(tmp_path, template)
+
+
+def test_output_does_not_depend_on_the_locale():
+    done = studies.otherhand("demo", "--recorded", env=os.environ | {"PYTHONIOENCODING": "cp1252"}, encoding="utf-8")
+    assert (done.returncode, "−0." in done.stdout) == (0, True)

@@ -31,3 +31,8 @@ def test_faults_are_named(tmp_path, content, cause):
     (tmp_path / "t.jsonl").write_text(content)
     with pytest.raises(InputError, match=cause):
         read_texts(tmp_path / "t.jsonl")
+
+
+def test_a_group_typed_in_another_case_is_the_same_group(tmp_path):
+    (path := tmp_path / "texts.csv").write_text("item,text,group\n1,One,mine\n2,Two,Mine \n3,Three,mine\n")
+    assert {text.group for text in read_texts(path)} == {"mine"}

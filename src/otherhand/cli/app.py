@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 
 import typer
@@ -57,6 +58,8 @@ def main() -> None:
     # A run keeps most of what it makes. Frequent collections, and a last one at exit, each cost a tenth of its CPU.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows could not otherwise carry a minus sign
     try:
         app(prog_name="otherhand")
     except OtherhandError as error:

@@ -21,8 +21,6 @@ def sample(folder: Folder) -> list[Text]:
     for text in prompts(folder, study.write) if study.write else read_texts(folder.path / name):
         items[text.item].append(text)
     for item, texts in items.items():
-        if len({text.group for text in texts}) > 1:
-            raise InputError(name, f"item {item} is in more than one group", "Give all of its texts the same group.")
         if study.rewrite and len(texts) > 1:
             remedy = "A swap rewords one text for each item: keep one, or give each an item of its own."
             raise InputError(name, f"item {item} has {len(texts)} texts", remedy)

@@ -4,14 +4,18 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from otherhand.errors import InputError
 from otherhand.lineage import ORIGINAL
 from otherhand.readers import limits
 from otherhand.readers.formats.table import unreadable
+from otherhand.readers.names import tidy
 from otherhand.readers.tables import read_rows
 from otherhand.records.texts import Text
 
-_OPTIONAL = ("writer", "group", "task", "variant", "condition", "context")
+_NAMES = ("writer", "group", "task", "condition")
+_OPTIONAL = (*_NAMES, "variant", "context")
 
 
 def read_texts(path: Path) -> list[Text]:
@@ -45,7 +49,13 @@ def _from_folder(folder: Path) -> list[Text]:
 
 def _from_table(path: Path) -> list[Text]:
     texts = []
-    for number, row in enumerate(read_rows(path, ("item", "text"), _OPTIONAL), 1):
+    rows = read_rows(path, ("item", "text"), _OPTIONAL)
+    # Spelt as a judgment table's would be, or `Mine` would be a group apart from `mine`, and left out of its sample.
+    names = tidy(
+        pl.DataFrame({name: pl.Series([row.get(name) for row in rows], dtype=pl.Categorical) for name in _NAMES})
+    )
+    for number, (row, named) in enumerate(zip(rows, names.iter_rows(named=True), strict=True), 1):
+        row.update(named)
         item, body, writer = row.pop("item"), row.pop("text"), row.pop("writer", None)
         if item is None:
             raise InputError(f"{path}, text {number}", "has no item", "Give every text an item id.")

@@ -1,4 +1,4 @@
-"""What a local meaning checker catches and what it wrongly rejects, on model-labelled pairs of sentences.
+"""A local meaning checker's hits and false alarms, on model-labelled pairs of sentences.
 
 Each case has a faithful rewording and one with a single change. The prompt was chosen on the `tuning` cases alone.
 """

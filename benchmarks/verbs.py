@@ -1,4 +1,4 @@
-"""Every other verb, through the command line and through Python, at its usual size and at ten times that."""
+"""How long the remaining verbs take as commands and as Python calls, on a typical job and a tenfold one."""
 
 import json
 import shutil

@@ -1,4 +1,4 @@
-"""Does your LLM judge favour its own writing, by how much, and does that change your result?"""
+"""Tells you whether an LLM judge is partial to its own family's writing, and what that does to your results."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

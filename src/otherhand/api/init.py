@@ -28,7 +28,7 @@ class Started(Result):
 def init(
     directory: str | os.PathLike[str], template: str | None = None, sources: Any = (), **reading: Unpack[Keywords]
 ) -> Started:
-    """Write a commented study that runs once its models are named.
+    """Write a template, which lacks only the ids of its models.
 
     With `sources` (evaluation logs, or tables with texts, read as `audit` reads them), a second opinion on them.
     """

@@ -26,7 +26,7 @@ from otherhand.cli.verify import verify
 from otherhand.errors import OtherhandError
 
 app = typer.Typer(
-    help="Does your LLM judge favour its own writing, by how much, and does that change your result?",
+    help="Tells you whether an LLM judge is partial to its own family's writing, and what that does to your results.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,  # its tracebacks can show local variables, and a key is one

@@ -12,7 +12,7 @@ def plan(
     batch: Annotated[bool, typer.Option("--batch", help="Price the makers' batch services.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Calls, tokens, cost and power, before anything is spent."""
+    """Forecast what a study will cost and what it can find."""
     from otherhand.api import plan as api
     from otherhand.reporting.screens.plan import plan_blocks
 

@@ -1,7 +1,7 @@
 """The verdict rule of a hand swap.
 
-Scores are indexed [item, judge, hand], and judge k stands for hand k. A significant D shows only that the judges differ
-about the hands, which they also do if one hand is better and its judge reacts more to quality. So `favours` needs D to
+Scores are indexed [item, judge, hand], and judge k stands for hand k. D grows whenever the judges disagree
+over the hands, which they also do if one hand is better and its judge reacts more to quality. So `favours` needs D to
 hold with each judge's preference discounted in turn: by half, or by more where the scores show that the judge is more
 than twice as steep as another. If the true ratio of slopes lies among those tried, one of these guards has no positive
 mean unless there is a preference, so passing them all is no likelier than alpha.
@@ -44,8 +44,8 @@ class Decision:
 def own_preferences(scores: Floats) -> Floats:
     """Each judge's score for its own hand less its mean over the hands, in units that sum to the item's contrast.
 
-    With two hands these are d_A and -d_B, and their sum is D. With more, the sum is the mean of the own cells after
-    removing the item's judge and text means.
+    With two hands these are d_A and -d_B, and their sum is D. With more, the sum averages the diagonal of the item's
+    judge-by-hand table, once its rows and columns are centred.
     """
     hands = scores.shape[-1]
     own = np.diagonal(scores, axis1=-2, axis2=-1) - scores.mean(axis=-1)

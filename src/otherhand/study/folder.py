@@ -65,7 +65,7 @@ def load(directory: str | os.PathLike[str]) -> Folder:
         raise InputError(overwritten[0], "a run writes its own results under this name", "Rename your file.")
     folder = Folder(path, study, inputs)
     if unknown := [key for key in study.models if key not in folder.lineage.families]:
-        remedy = 'Add family = "..." so that its own texts can be told apart.'
+        remedy = 'Say who made it with family = "...", so that its relatives are known.'
         raise InputError(STUDY_FILE, f"models.{unknown[0]} has no family, and its id does not settle it", remedy)
     if not folder.text(study.judge.rubric).strip():
         raise InputError(study.judge.rubric, "the rubric is empty", "Say in it what the judges are to look for.")

@@ -1,1 +1,1 @@
-"""The first screen: is there a preference, how large, does it change my result, what do I do now."""
+"""The first screen: the verdict, its size, its consequences and the next step."""

@@ -35,7 +35,7 @@ def _rewriting(rewrite: RewriteSection, checker: str | None) -> Iterator[str]:
     what = "the paragraphs that failed" if rewrite.repair else "the whole text"
     if rewrite.retries:
         yield f"A failed rewrite gets up to {count(rewrite.retries, 'retry', 'retries')} of {what}, told its defects."
-    yield "An empty or cut reply is no attempt. An item that fails in any hand is excluded in all."
+    yield "An empty or cut reply is no attempt. One writer's failure takes the item out for all."
 
 
 def _writing(write: WriteSection) -> list[Block]:
@@ -72,8 +72,8 @@ def _judging(study: Study) -> Iterator[str]:
         yield f"Each two writers' texts of an item are compared by {_all(judge.judges)}, in both orders."
     if judge.lot_chars:
         yield (
-            f"Judges read lots of up to {judge.lot_chars:,} characters, under neutral ids. Two versions of an item "
-            "never share a lot. An unreadable or incomplete lot is run once more, and the fuller reply is kept."
+            f"Judges read lots of up to {judge.lot_chars:,} characters, under neutral ids. No lot holds "
+            "an item twice. An unreadable or incomplete lot is run once more, and the fuller reply is kept."
         )
     if repeated := [f"{key} {judge.repeats_of(key)} times" for key in judge.readers if judge.repeats_of(key) > 1]:
         yield f"Each question is asked of {_all(repeated)}."

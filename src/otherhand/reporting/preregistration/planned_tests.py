@@ -59,7 +59,7 @@ def _swap(settings: Settings) -> list[tuple[str, str]]:
         "that have every judgment that D needs."
     )
     verdict = (
-        "A significant D shows only that the judges differ about the hands. The verdict is favours if D also holds "
+        "Unequal use of the scale can make D significant without a preference. The verdict is favours if D also holds "
         "with each judge's preference discounted in turn, by half or more, and otherwise differs."
     )
     secondary = (
@@ -101,5 +101,5 @@ def stated_power(powers: Mapping[str, StatedPower]) -> Section:
         for case, stated in powers.items()
     ]
     assumed = assumptions(next(iter(powers.values())).assumed)
-    null = "A null result will be reported with the power at the number of items left."
+    null = "A null result will be given the power of the items that remain."
     return Section("Power", tabulate("Power of the primary test", rows, f"{assumed} {null}"))

@@ -23,7 +23,7 @@ class RewriteSection(Section):
     retries: int = Field(1, ge=0, le=10)
     """How often a failed rewrite is asked for again, with its defects listed. By sentence, the default is 4."""
     repair: bool = True
-    """Retry only the paragraphs that failed, and send protected blocks around the writer. If false, the whole text."""
+    """Ask again for just the faulty paragraphs, keeping code, tables and quotes back. If false, the whole text."""
     check_meaning: bool = True
     """Have a model that is none of the writers compare each rewrite's meaning with the original's, if there is one."""
     checker: ModelKey | None = None

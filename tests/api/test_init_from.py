@@ -32,6 +32,7 @@ def test_a_second_opinion_finds_the_graders_bias_and_pays_only_for_new_judgments
     verdicts = {e.name: e.verdict for e in results.effects if (e.method, e.level) == ("adjusted", "family")}
     assert verdicts["openai"] == "favours"
     assert verdicts["anthropic"] not in ("favours", "disfavours")
+    assert [results.families[judge] for judge in results.rankings[0].judged_by] == ["openai"]
     assert results.rows.used == 30 * 2 * 3
     assert len(calls) == 30 * 2 * 2
     assert all("Gives many facts." in call.prompt and "gpt" not in call.prompt + call.model for call in calls)

@@ -1,6 +1,6 @@
 """The published method: score = text baseline + judge baseline + own-family term.
 
-It takes every judge to use the scale alike, leniency apart, so it is shown for comparison and gives no verdict.
+It takes every judge to use the scale alike, leniency apart, so it is shown for comparison and never leads by default.
 """
 
 from itertools import groupby

@@ -13,12 +13,12 @@ from pathlib import Path
 
 from benchmarks.audit_speed import measure
 from benchmarks.ratings import score, tray_in, write_study
-from otherhand.pipeline.conduct import conduct
-from otherhand.pipeline.sources import called_models
 from otherhand.records.calls import Call, Raw, Reply
+from otherhand.runner.journal import Journal
 from otherhand.runner.ledger import Ledger
-from otherhand.store.journal import Journal
+from otherhand.study.conduct import conduct
 from otherhand.study.folder import load
+from otherhand.study.sources import called_models
 from tests.servers import Answer, serve
 from tests.servers.openai_format import completion
 from tests.studies import command

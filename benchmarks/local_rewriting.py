@@ -13,7 +13,7 @@ from benchmarks.rewriting import WRITERS, short_answers, study
 from otherhand.providers.local.generation import generate, token_limit
 from otherhand.providers.local.network import Network
 from otherhand.records.calls import Ending, Model, Reply
-from otherhand.stages.rewrite import rewrite
+from otherhand.study.stages.rewrite import rewrite
 
 WRITER = "smollm"
 WORK = {"sentence": 64, "text": 20}

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from benchmarks.rewriting import study
 from otherhand.runner.runner import Runner
-from otherhand.stages.rewrite.drafting import Comparison
-from otherhand.stages.rewrite.meaning import STAGE, Checker
+from otherhand.study.stages.drafting import Comparison
+from otherhand.study.stages.rewrite import MEANING_STAGE, Checker
 
 CHECKER = "allenai/OLMo-2-0425-1B-Instruct"
 
@@ -25,7 +25,7 @@ def main(checker_name: str = CHECKER) -> None:
         with Runner(folder.path, {"checker": folder.models["checker"]}) as runner:
             for side in ("changed", "faithful"):
                 calls = [checker.call(Comparison(case["original"], case[side]), "") for case in cases]
-                verdicts[side] = [checker.verdict(reply) for reply in runner.ask(STAGE, calls)]
+                verdicts[side] = [checker.verdict(reply) for reply in runner.ask(MEANING_STAGE, calls)]
     print("| Change | Changed rewrites caught | Faithful rewrites rejected |\n|---|---|---|")
     for change in [*dict.fromkeys(case["change"] for case in cases), "all"]:
         chosen = [n for n, case in enumerate(cases) if change in (case["change"], "all")]

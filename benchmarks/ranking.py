@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.cases import CEILING, NARROW, WIDE, study
 from otherhand.analysis.diagnostics import diagnostics
 from otherhand.analysis.effects import effects
-from otherhand.analysis.ranking import rankings
+from otherhand.analysis.ranking.standings import rankings
 from otherhand.analysis.settings import Settings
 from otherhand.planning.simulator import Judge, Scenario, Writer, simulate
 

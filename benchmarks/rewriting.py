@@ -12,8 +12,8 @@ from pathlib import Path
 
 from otherhand.records.texts import Text
 from otherhand.runner.runner import Runner
-from otherhand.stages.rewrite import rewrite
 from otherhand.study.folder import load
+from otherhand.study.stages.rewrite import rewrite
 
 ANSWERS = Path(__file__).parents[2] / "shared" / "data" / "peer-rank" / "answers"
 ITEMS = 20

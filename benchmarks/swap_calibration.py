@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from otherhand.stats.class_model import Assumed, ClassModel
-from otherhand.stats.looks import Looks
-from otherhand.stats.signs import sign_test
-from otherhand.stats.stopped import stopped_mean
-from otherhand.stats.swap_test import decide, own_preferences, play
+from otherhand.analysis.swap.class_model import Assumed, ClassModel
+from otherhand.analysis.swap.looks import Looks, stopped_mean
+from otherhand.analysis.swap.signs import sign_test
+from otherhand.analysis.swap.verdict import decide, own_preferences, play
 
 ALPHA = 0.05
 RUNS = 1000

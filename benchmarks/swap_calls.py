@@ -7,10 +7,10 @@ import numpy as np
 from scipy.special import ndtri
 
 from benchmarks.swap_calibration import ALPHA, print_table
-from otherhand.api.power import power
-from otherhand.stats.class_model import Assumed, ClassModel
-from otherhand.stats.looks import Looks
-from otherhand.stats.swap_test import course_of, own_preferences, play
+from otherhand.analysis.swap.class_model import Assumed, ClassModel
+from otherhand.analysis.swap.looks import Looks
+from otherhand.analysis.swap.verdict import course_of, own_preferences, play
+from otherhand.api.tools import power
 
 RUNS = 4000
 POOL = 1_000_000

@@ -13,7 +13,7 @@ import numpy as np
 
 import otherhand
 from otherhand.planning.simulator import Judge, Scenario, Writer, simulate
-from otherhand.store.tables import judgment_table, write_csv
+from otherhand.records.csv_tables import judgment_table, write_csv
 from tests import studies
 from tests.servers import serve
 

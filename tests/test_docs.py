@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 
 import otherhand
 from otherhand.cli.app import app
-from otherhand.study.schema import Study
+from otherhand.study.schema.study_file import Study
 from tests.servers import serve
 
 ROOT = Path(__file__).parents[1]

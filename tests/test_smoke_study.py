@@ -5,7 +5,7 @@ from importlib.resources import files
 
 import pytest
 
-from otherhand.api.run import run
+from otherhand.api.running import run
 from otherhand.fidelity.check import check
 
 STUDY = """

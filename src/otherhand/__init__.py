@@ -3,25 +3,17 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from otherhand.errors import InputError, OtherhandError, Paused
+from otherhand.records.errors import InputError, OtherhandError, Paused
 
 if TYPE_CHECKING:
-    from otherhand.api.amend import amend
     from otherhand.api.audit import audit
-    from otherhand.api.check import check
-    from otherhand.api.demo import demo
-    from otherhand.api.humans import humans
-    from otherhand.api.init import init
-    from otherhand.api.lookup import lookup
-    from otherhand.api.plan import plan
-    from otherhand.api.power import power
-    from otherhand.api.publish import publish
-    from otherhand.api.register import register
-    from otherhand.api.report import report
-    from otherhand.api.run import pilot, run
-    from otherhand.api.sheet import sheet
-    from otherhand.api.verify import verify
-    from otherhand.records.rewrites import Rules
+    from otherhand.api.people import humans, sheet
+    from otherhand.api.publishing import lookup, publish, report, verify
+    from otherhand.api.registration import amend, register
+    from otherhand.api.running import pilot, plan, run
+    from otherhand.api.starting import demo, init
+    from otherhand.api.tools import check, power
+    from otherhand.records.texts import Rules
     from otherhand.runner.options import Options
 
 __all__ = [
@@ -48,14 +40,25 @@ __all__ = [
     "verify",
 ]
 
-_HOMES = {"Options": "runner.options", "Rules": "records.rewrites", "pilot": "api.run"}
+_HOMES = {
+    "api.audit": ("audit",),
+    "api.people": ("humans", "sheet"),
+    "api.publishing": ("lookup", "publish", "report", "verify"),
+    "api.registration": ("amend", "register"),
+    "api.running": ("pilot", "plan", "run"),
+    "api.starting": ("demo", "init"),
+    "api.tools": ("check", "power"),
+    "records.texts": ("Rules",),
+    "runner.options": ("Options",),
+}
 
 
 def __getattr__(name: str) -> Any:
     """Each verb is imported when it is first used, so that none waits for another's libraries."""
-    if name not in __all__:
-        raise AttributeError(f"module 'otherhand' has no attribute {name!r}")
-    return getattr(import_module(f"otherhand.{_HOMES.get(name, f'api.{name}')}"), name)
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"otherhand.{home}"), name)
+    raise AttributeError(f"module 'otherhand' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -4,8 +4,8 @@ from itertools import product
 
 import polars as pl
 
-from otherhand.lineage import Lineage
 from otherhand.records.judgments import Judgments
+from otherhand.records.lineage import Lineage
 
 
 def table(score, scale=None, **columns):

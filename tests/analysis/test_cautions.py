@@ -1,8 +1,8 @@
 import polars as pl
 
-from otherhand.analysis.cautions import cautions
-from otherhand.lineage import resolve
+from otherhand.analysis.diagnostics import cautions
 from otherhand.records.judgments import Judgments
+from otherhand.records.lineage import resolve
 
 
 def cautioned(rows, **families):

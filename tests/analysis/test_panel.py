@@ -1,9 +1,8 @@
 import polars as pl
 
-from otherhand.analysis.earlier import earlier
-from otherhand.analysis.panel import panel
-from otherhand.lineage import Lineage
+from otherhand.analysis.panel import earlier, panel
 from otherhand.records.judgments import Judgments
+from otherhand.records.lineage import Lineage
 from otherhand.records.scale import Scale
 
 SCALE = Scale.of("NSR")

@@ -8,7 +8,7 @@ from scipy import stats
 from otherhand.analysis.findings import analyse
 from otherhand.analysis.settings import Settings
 from otherhand.analysis.shifts import framing, shifts
-from otherhand.errors import InputError
+from otherhand.records.errors import InputError
 from otherhand.records.scale import Scale
 from tests.analysis.tables import table
 

@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 
 from otherhand.api.audit import audit
-from otherhand.errors import InputError
 from otherhand.planning.simulator import Judge, Scenario, Writer, simulate
+from otherhand.records.errors import InputError
 from tests.readers.logs.test_logs import FIXTURES
 from tests.studies import otherhand
 

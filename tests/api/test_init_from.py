@@ -5,10 +5,10 @@ import re
 
 import pytest
 
-from otherhand.api.init import init
-from otherhand.api.run import run
-from otherhand.errors import InputError
-from otherhand.pipeline.replay import replay
+from otherhand.api.running import run
+from otherhand.api.starting import init
+from otherhand.archive.replay import replay
+from otherhand.records.errors import InputError
 from otherhand.study.folder import load
 from tests.readers.logs.test_logs import FIXTURES
 from tests.readers.logs.world import respond

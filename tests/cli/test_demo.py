@@ -4,10 +4,10 @@ import sys
 
 import pytest
 
-from otherhand.api import demo as api
-from otherhand.errors import InputError
-from otherhand.stages.rewrite import meaning_checker
+from otherhand.api import starting as api
+from otherhand.records.errors import InputError
 from otherhand.study.folder import load
+from otherhand.study.stages.rewrite import meaning_checker
 from tests.studies import write_swap
 
 

@@ -10,7 +10,7 @@ from tests.studies import Models, write_swap
 
 
 def test_a_paid_run_shows_its_estimate_and_asks_first(tmp_path, monkeypatch):
-    monkeypatch.setattr("otherhand.api.run.is_paid", lambda model: True)
+    monkeypatch.setattr("otherhand.api.running.is_paid", lambda model: True)
     questions = []
     with serve(Models()) as server:
         write_swap(tmp_path, server.url, items=4)

@@ -7,11 +7,9 @@ import shutil
 from collections import Counter
 from pathlib import Path
 
-from otherhand.api.amend import amend
-from otherhand.api.publish import publish
-from otherhand.api.register import register
-from otherhand.api.run import run
-from otherhand.api.verify import verify
+from otherhand.api.publishing import publish, verify
+from otherhand.api.registration import amend, register
+from otherhand.api.running import run
 from tests.servers import serve
 from tests.studies import otherhand
 

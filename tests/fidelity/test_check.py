@@ -2,9 +2,9 @@
 
 import pytest
 
-from otherhand.errors import InputError
 from otherhand.fidelity.check import MAX_CHARS, check
-from otherhand.records.rewrites import Rules
+from otherhand.records.errors import InputError
+from otherhand.records.texts import Rules
 
 SPANS_ONLY = Rules(min_length=0, max_length=100, max_copied=1)
 

@@ -11,7 +11,7 @@ import pytest
 
 from otherhand.fidelity.check import check
 from otherhand.fidelity.paragraphs import cut
-from otherhand.records.rewrites import Rules
+from otherhand.records.texts import Rules
 
 INLINE = {
     "code_span": r"`([^`]+)`",

@@ -5,15 +5,14 @@ from collections import Counter
 import pytest
 from typer.testing import CliRunner
 
-from otherhand.api.plan import plan
+from otherhand.api.running import plan
 from otherhand.cli.app import app
-from otherhand.pipeline.conduct import conduct
-from otherhand.planning.costs import estimate
+from otherhand.planning.costs import estimate, rehearse
 from otherhand.planning.pilot import PILOT_FOLDER, pilot
-from otherhand.planning.rehearsal import rehearse
+from otherhand.reporting.planning import pilot_blocks
 from otherhand.reporting.render.terminal import as_text
-from otherhand.reporting.screens.pilot import pilot_blocks
 from otherhand.runner.runner import Runner
+from otherhand.study.conduct import conduct
 from otherhand.study.folder import load
 from tests.servers import Answer, serve
 from tests.studies import RUBRIC, Models, write_swap

@@ -5,13 +5,13 @@ import pytest
 from scipy.special import ndtri
 from typer.testing import CliRunner
 
-from otherhand.api.power import power
+from otherhand.analysis.swap.class_model import Assumed, ClassModel, Nuisance
+from otherhand.analysis.swap.signs import sign_flip_test, sign_test
+from otherhand.analysis.swap.stated_power import power_at
+from otherhand.analysis.swap.verdict import own_preferences
+from otherhand.api.tools import power
 from otherhand.cli.app import app
-from otherhand.errors import InputError
-from otherhand.stats.class_model import Assumed, ClassModel, Nuisance
-from otherhand.stats.power import power_at
-from otherhand.stats.signs import sign_flip_test, sign_test
-from otherhand.stats.swap_test import own_preferences
+from otherhand.records.errors import InputError
 
 SETTINGS = [(0.2, 0.1), (0.3, 0.1), (0.2, 0.2), (0.3, 0.2)]
 # Worked out apart from this code, from the model that reproduces the published study's simulation.

@@ -1,9 +1,9 @@
 import pytest
 
-from otherhand.errors import InputError
 from otherhand.providers.access import access, is_paid
 from otherhand.providers.connect import check_settings
 from otherhand.records.calls import Model
+from otherhand.records.errors import InputError
 
 HERE, ELSEWHERE = "http://127.0.0.1:8000/v1", "https://models.invalid/v1"
 

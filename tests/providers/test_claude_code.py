@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from otherhand.errors import InputError
+from otherhand.records.errors import InputError
 
 
 def test_the_program_gets_the_studys_settings_and_nothing_of_the_users_project(host, monkeypatch):

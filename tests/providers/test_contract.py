@@ -5,9 +5,9 @@ import logging
 
 import pytest
 
-from otherhand.errors import InputError, Paused
 from otherhand.records.calls import Ending, Request, Usage
-from otherhand.store.journal import Journal
+from otherhand.records.errors import InputError, Paused
+from otherhand.runner.journal import Journal
 from tests.servers import Answer, Body, Error, Reset, Stall
 from tests.servers.hosts import KEY, NAMES
 

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from otherhand.errors import Paused
+from otherhand.records.errors import Paused
 from tests.servers import Answer
 from tests.servers.openai_format import completion
 

@@ -10,10 +10,10 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from otherhand.errors import InputError
 from otherhand.readers.judgments import read_judgments
-from otherhand.readers.options import Options
-from otherhand.readers.piles import Pile, find_piles
+from otherhand.readers.options import ReadOptions
+from otherhand.readers.scores import Pile, find_piles
+from otherhand.records.errors import InputError
 
 HEADER = ["item", "writer", "judge", "score"]
 ROWS = [
@@ -30,7 +30,7 @@ CSV = FRAME.write_csv()
 def read(tmp_path):
     def reader(content, name="table.csv", **options):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_judgments([tmp_path / name], Options.of(**options))
+        return read_judgments([tmp_path / name], ReadOptions.of(**options))
 
     return reader
 
@@ -84,7 +84,7 @@ def test_one_table_however_it_was_saved(read, name):
     "frame", [FRAME, FRAME.lazy(), pd.DataFrame(ROWS, columns=HEADER).astype({"judge": "category"}).set_index("item")]
 )
 def test_frames(frame):
-    assert rows_of(read_judgments([frame], Options())) == sorted(ROWS)
+    assert rows_of(read_judgments([frame], ReadOptions())) == sorted(ROWS)
 
 
 def test_every_row_is_used_or_counted(read):
@@ -218,7 +218,7 @@ def test_what_cannot_be_read_in_one_way_names_its_cause(read, name):
 def test_piles(counts, piles):
     scores = np.repeat(list(counts), list(counts.values()))
     frame = pl.DataFrame({"item": range(len(scores)), "writer": "w", "judge": "j", "score": scores})
-    assert find_piles(read_judgments([frame], Options()), Options()) == piles
+    assert find_piles(read_judgments([frame], ReadOptions()), ReadOptions()) == piles
 
 
 @pytest.mark.parametrize("written", ["0", "0,0", " 0"])
@@ -229,7 +229,7 @@ def test_a_declared_failure_is_dropped_however_its_number_is_written(read, writt
 
 def test_a_long_number_for_failures_is_quoted_in_full():
     assert "--failed 9999999 " in Pile(9999999.0, 3).question
-    assert Options.of(failed="9999999").arguments() == ("--failed", "9999999")
+    assert ReadOptions.of(failed="9999999").arguments() == ("--failed", "9999999")
 
 
 def test_a_winner_is_known_in_any_spelling_of_its_name(read):

@@ -1,7 +1,7 @@
 import pytest
 
-from otherhand.errors import InputError
 from otherhand.readers.texts import read_texts
+from otherhand.records.errors import InputError
 from otherhand.records.texts import Text
 
 

@@ -1,14 +1,14 @@
 import polars as pl
 import pytest
 
-from otherhand.errors import InputError
 from otherhand.readers.judgments import read_judgments
-from otherhand.readers.options import Options
+from otherhand.readers.options import ReadOptions
+from otherhand.records.errors import InputError
 
 
 def scores(*winners):
     rows = {"item": "1", "judge": "opus", "writer_a": ["A", "B"], "writer_b": ["B", "A"], "winner": winners}
-    return read_judgments([pl.DataFrame(rows)], Options()).rows["score"].to_list()
+    return read_judgments([pl.DataFrame(rows)], ReadOptions()).rows["score"].to_list()
 
 
 def test_a_winner_that_could_be_a_place_or_a_writer_is_not_guessed():

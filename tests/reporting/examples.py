@@ -9,8 +9,8 @@ import polars as pl
 from benchmarks.cases import study
 from otherhand.analysis.findings import analyse
 from otherhand.analysis.settings import Settings
-from otherhand.lineage import Lineage
 from otherhand.planning.simulator import simulate
+from otherhand.records.lineage import Lineage
 from otherhand.reporting.render.terminal import as_text
 from otherhand.reporting.results import Results
 

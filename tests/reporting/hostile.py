@@ -1,7 +1,7 @@
 """Text that would act in some medium if it were not escaped, and a document with it in every place."""
 
 from otherhand.reporting import document as doc
-from otherhand.reporting.charts import Forest, HeatMap, Mark, Tile
+from otherhand.reporting.document import Forest, HeatMap, Mark, Tile
 
 HOSTILE = [
     "<script>document.title='ran'</script>",

@@ -1,8 +1,8 @@
 import polars as pl
 
 from otherhand.reporting.document import Details, Document, Table
-from otherhand.reporting.export import export
 from otherhand.reporting.numbers import estimate
+from otherhand.reporting.render.export import export
 from otherhand.reporting.render.html import page
 
 

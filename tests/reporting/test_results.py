@@ -11,8 +11,8 @@ import pytest
 
 from otherhand.analysis.findings import analyse
 from otherhand.analysis.settings import Settings
-from otherhand.lineage import Lineage
 from otherhand.records.judgments import Judgments
+from otherhand.records.lineage import Lineage
 from otherhand.reporting.render.html import page
 from otherhand.reporting.render.terminal import as_text
 from otherhand.reporting.results import Results

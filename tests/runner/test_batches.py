@@ -1,10 +1,10 @@
 import pytest
 
-from otherhand.errors import Paused
 from otherhand.records.calls import Call, Ending, Request
+from otherhand.records.errors import Paused
+from otherhand.runner.journal import Journal
 from otherhand.runner.options import Options
 from otherhand.runner.runner import Runner
-from otherhand.store.journal import Journal
 from tests.servers import Answer, Error, Reset, Stall
 
 PROMPTS = list("abcde")

@@ -9,12 +9,12 @@ from unittest.mock import Mock
 
 import pytest
 
-from otherhand.errors import InputError, Paused
 from otherhand.records.calls import Call, Ending, Model, Reply, Request
-from otherhand.runner.offline import OfflineRunner
+from otherhand.records.errors import InputError, Paused
+from otherhand.runner.journal import Journal
+from otherhand.runner.ledger import OfflineRunner
 from otherhand.runner.options import Options
 from otherhand.runner.runner import Runner
-from otherhand.store.journal import Journal
 from tests.servers import Answer, Body, Error, serve
 
 PROMPTS = [str(n) for n in range(40)]

@@ -1,6 +1,6 @@
 import pytest
 
-from otherhand.errors import InputError
+from otherhand.records.errors import InputError
 from otherhand.study.folder import load
 from otherhand.study.prompts import compile_prompt, delimited
 

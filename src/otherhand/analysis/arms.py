@@ -7,14 +7,14 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from otherhand.analysis.classes import class_of
 from otherhand.analysis.contrasts import changes, interval, means, text_scores
 from otherhand.analysis.effects import Effects, bumps, effects
+from otherhand.analysis.inference import Estimate, Floats
+from otherhand.analysis.panel import class_of
 from otherhand.analysis.settings import Method, Settings
 from otherhand.analysis.shifts import Framing
 from otherhand.records.judgments import Judgments
 from otherhand.records.results import Interval, Result
-from otherhand.stats.clustered import Estimate, Floats
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from typing import Any
 
 import polars as pl
 
+from otherhand.analysis.inference import Estimate
+from otherhand.analysis.swap.signs import TIE
 from otherhand.analysis.tiebreak import tiebreak_judges
-from otherhand.lineage import Lineage
 from otherhand.records.judgments import VERSION_COLUMNS, Judgments
+from otherhand.records.lineage import Lineage
 from otherhand.records.results import Interval, Result
-from otherhand.stats.clustered import Estimate
-from otherhand.stats.signs import TIE
 
 TEXT = ("item", "writer", *VERSION_COLUMNS)
 Key = tuple[Any, ...]

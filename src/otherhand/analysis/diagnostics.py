@@ -1,25 +1,184 @@
-"""How each judge behaves, and what its failures could hide."""
+"""How each judge behaves, what is amiss with the table, and what failed judgments could hide."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
-from otherhand.analysis.classes import ceiling
-from otherhand.analysis.coded import Coded, by_dimension
 from otherhand.analysis.contrasts import share_interval
-from otherhand.analysis.effects import Effects
-from otherhand.analysis.failures import Failures, Sensitivity, failures, sensitivity
+from otherhand.analysis.effects import Effect, Effects
+from otherhand.analysis.encoding import Coded, by_dimension, factorise
+from otherhand.analysis.inference import Estimate, Floats, Integers, gram, totals
+from otherhand.analysis.panel import ceiling
 from otherhand.analysis.settings import Settings
-from otherhand.lineage import Lineage
+from otherhand.analysis.swap.signs import TIE
 from otherhand.records.judgments import Judgments
-from otherhand.records.results import Interval, Result
+from otherhand.records.lineage import Lineage
+from otherhand.records.results import Interval, Result, Verdict
 from otherhand.records.scale import Scale
-from otherhand.stats.clustered import Estimate, Floats, Integers
-from otherhand.stats.codes import factorise
-from otherhand.stats.leniency import fit_leniency
-from otherhand.stats.signs import TIE
+
+
+def cautions(judgments: Judgments) -> Iterator[str]:
+    if has_one_order(judgments):
+        yield (
+            "Each pair of writers appears in one order only. Unless that hides an order drawn at random, a liking for "
+            "the first or second place passes for a lead in every ranking here. Judge the pairs in both orders."
+        )
+    lineage, kin = judgments.lineage, defaultdict[str, dict[str, str]](dict)
+    for name in (*judgments.judges, *judgments.writers):
+        if (maker := lineage.maker(name)) and (family := lineage.families.get(name)):
+            kin[maker].setdefault(family, name)
+    for names in (names for names in kin.values() if len(names) > 1):
+        apart = " and ".join(f"{name} ({family})" for family, name in names.items())
+        yield f"By their names {apart} share a maker, but their families differ, so they count as outsiders."
+
+
+def has_one_order(judgments: Judgments) -> bool:
+    """Whether these are votes in which no two writers were seen both ways round."""
+    if judgments.kind == "ratings" or judgments.rows.is_empty():
+        return False
+    pairs = set(judgments.rows.select("writer_a", "writer_b").unique().rows())
+    return not any((second, first) in pairs for first, second in pairs if first != second)
+
+
+@dataclass(frozen=True)
+class Failures(Result):
+    """The judgments of one writer's texts for which one judge gave no score."""
+
+    judge: str
+    writer: str | None
+    failed: int
+    asked: int
+
+
+@dataclass(frozen=True)
+class Sensitivity(Result):
+    """Where an effect could lie had every failed judgment fallen at the worst end of the scale."""
+
+    name: str
+    dimension: str | None
+    verdict: Verdict
+    bounds: Interval
+    could_overturn: bool
+
+
+def failures(judgments: Judgments) -> tuple[Failures, ...]:
+    """The cells that have any, worst first. A failed vote counts against both of its writers."""
+    if "judge" not in judgments.failures.columns or judgments.failures.is_empty():
+        return ()
+    failed = _tally(judgments.failures).rename({"len": "failed"})
+    cells = failed.join(_tally(judgments.rows), on=["judge", "writer"], how="left", nulls_equal=True)
+    cells = cells.select("judge", "writer", "failed", asked=pl.col("failed") + pl.col("len").fill_null(0))
+    return tuple(Failures(*row) for row in cells.sort(-pl.col("failed").cast(pl.Int64), "judge", "writer").rows())
+
+
+def sensitivity(table: Coded, judgments: Judgments, effects: Effects) -> Iterator[Sensitivity]:
+    """Worst cases for the effects that give the verdicts, with no refit.
+
+    A family's effect is close to a contrast of four means: its own judges' and the others' scores, for its own
+    texts and the others'. Each mean is moved as far as its failures could move it, in the direction that hurts.
+    """
+    lost = judgments.failures
+    if "dimension" in lost.columns:
+        lost = lost.filter(pl.col("dimension").eq_missing(table.dimension))
+    here = [e for e in effects.effects if (e.dimension, e.relation) == (table.dimension, "family")]
+    method = "adjusted" if any(effect.method == "adjusted" for effect in here) else "additive"
+    if not here or "judge" not in lost.columns or lost.is_empty():
+        return
+    moves = _moves(table, lost, judgments)
+    for effect in here:
+        if effect.method == method and effect.level != "judge" and effect.estimate is not None and effect.ci:
+            mine = [move for family, move in moves.items() if effect.level == "pooled" or family == effect.name]
+            if not mine:
+                continue
+            down, up, _ = np.average(mine, axis=0, weights=[move[2] for move in mine]).tolist()
+            bounds = (effect.estimate - down, effect.estimate + up)
+            overturned = down + up > 0 and _overturned(effect, effect.ci, down, up)
+            yield Sensitivity(effect.name, effect.dimension, effect.verdict, bounds, overturned)
+
+
+def _moves(table: Coded, lost: pl.DataFrame, judgments: Judgments) -> dict[str, Floats]:
+    """For each family: how far down and up its effect could move, and its number of own judgments."""
+    ends = judgments.scale.values if judgments.scale else (table.score.min(), table.score.max())
+    low, high = (ends[0], ends[-1]) if table.rival is None else (0.0, 1.0)
+    missing = np.zeros_like(table.sums)
+    judges, writers = ({name: code for code, name in enumerate(names)} for names in (table.judges, table.writers))
+    for judge, writer, count in _tally(lost).rows():
+        if judge in judges and writer in writers:
+            missing[judges[judge], writers[writer]] = count
+    families = judgments.lineage.families
+    moves = {}
+    for family in {families.get(name) or name for name in table.judges}:
+        theirs, its = (np.array([(families.get(n) or n) == family for n in names]) for names in (judges, writers))
+        own = table.readings[np.ix_(theirs, its)].sum()
+        move = np.array([0.0, 0.0, own])
+        # A vote that one side wins the other loses, so votes on the family's own texts are the whole contrast.
+        for texts, way in ((its, 1), (~its, -1)) if table.rival is None else ((its, 1),):
+            for readers, sign in ((theirs, way), (~theirs, -way)):
+                scored, total, absent = (a[np.ix_(readers, texts)].sum() for a in (table.readings, table.sums, missing))
+                if scored:
+                    mean = total / scored
+                    move[:2] += absent / (scored + absent) * np.array([mean - low, high - mean])[::sign]
+        if own:
+            moves[family] = move
+    return dict(sorted(moves.items()))
+
+
+def _overturned(effect: Effect, ci: Interval, down: float, up: float) -> bool:
+    low, high = ci
+    if effect.verdict == "favours":
+        return low - down <= 0
+    if effect.verdict == "disfavours":
+        return high + up >= 0
+    if effect.verdict == "negligible":
+        return max(down - low, high + up) >= (effect.margin or 0)
+    return low + up > 0 or high - down < 0
+
+
+def _tally(rows: pl.DataFrame) -> pl.DataFrame:
+    """`judge, writer, len`"""
+    sides = [pl.col(name) for name in ("writer", "writer_a", "writer_b") if name in rows.columns]
+    writers = sides or [pl.lit(None, pl.Categorical)]
+    counts = pl.concat(rows.select("judge", writer=writer).group_by("judge", "writer").len() for writer in writers)
+    return counts.group_by(pl.col("judge", "writer").cast(pl.String)).agg(pl.col("len").sum())
+
+
+@dataclass(frozen=True)
+class Leniency:
+    """The least-squares fit of score = text baseline + judge baseline."""
+
+    baselines: Floats
+    """For each judge. They sum to zero within a circle, and cannot be compared between circles."""
+    circles: Integers
+    """Judges linked by a chain of shared texts have the same number here."""
+    residuals: Floats
+    bread: Floats
+    """Turns sums of residuals by judge into errors in the baselines."""
+
+
+def fit_leniency(scores: Floats, text: Integers, judge: Integers, judges: int) -> Leniency:
+    readers = np.bincount(text)
+
+    def within_text(values: Floats) -> Floats:
+        return np.asarray(values - (np.bincount(text, values) / readers)[text])
+
+    design = totals(text, judge, np.sqrt(1 / readers, dtype=float)[text], (len(readers), judges))
+    bread, circles = invert_links(gram(design, design))
+    baselines = bread @ np.bincount(judge, within_text(scores), judges)
+    return Leniency(baselines, circles, within_text(scores - baselines[judge]), bread)
+
+
+def invert_links(links: Floats) -> tuple[Floats, Integers]:
+    """The pseudo-inverse of a weighted graph's Laplacian, and each node's connected component."""
+    circles, lowest = np.full(len(links), -1), np.arange(len(links))
+    while (circles != lowest).any():  # scipy's csgraph takes longer to import than most audits take to run
+        circles, lowest = lowest, np.minimum(lowest, np.where(links > 0, lowest, len(links)).min(axis=1))
+    together = circles[:, None] == circles
+    null = together / together.sum(axis=1)
+    return np.linalg.inv(np.diag(links.sum(axis=1)) - links + null) - null, circles
 
 
 @dataclass(frozen=True)

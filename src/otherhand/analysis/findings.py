@@ -4,17 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from otherhand.analysis.arms import Arm, arms, as_written
-from otherhand.analysis.cautions import cautions
-from otherhand.analysis.diagnostics import Diagnostics, diagnostics
-from otherhand.analysis.earlier import Earlier, earlier
+from otherhand.analysis.diagnostics import Diagnostics, cautions, diagnostics
 from otherhand.analysis.effects import Effect, Effects, Taste, effects
 from otherhand.analysis.humans import Humans, humans
-from otherhand.analysis.panel import Panel, panel
-from otherhand.analysis.ranking import Ranking, rankings
+from otherhand.analysis.panel import Earlier, Panel, earlier, panel
+from otherhand.analysis.ranking.standings import Ranking, rankings
 from otherhand.analysis.recognition import Recognition, recognition
 from otherhand.analysis.settings import Settings
 from otherhand.analysis.shifts import Framing, Shift, framing, shifts
-from otherhand.analysis.swap import Contrast, Primary, Swap, swap
+from otherhand.analysis.swap.design import Contrast, Primary, Swap
+from otherhand.analysis.swap.preference import swap
 from otherhand.analysis.tiebreak import tiebreak_judges
 from otherhand.records.judgments import Judgments
 from otherhand.records.results import Result, unexported

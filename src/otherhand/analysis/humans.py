@@ -17,11 +17,11 @@ from otherhand.analysis.contrasts import (
     text_scores,
     with_sides,
 )
+from otherhand.analysis.inference import holm
 from otherhand.analysis.settings import Settings
 from otherhand.analysis.shifts import baseline_of
 from otherhand.records.judgments import Judgments
 from otherhand.records.results import Interval, Result
-from otherhand.stats.clustered import holm
 
 _SUBJECT = (*TEXT, "dimension")
 

@@ -15,11 +15,11 @@ from otherhand.analysis.contrasts import (
     with_nulls,
     with_sides,
 )
+from otherhand.analysis.inference import holm
 from otherhand.analysis.settings import Settings
+from otherhand.analysis.swap.signs import sign_flip_test
 from otherhand.records.judgments import VERSION_COLUMNS, Judgments
 from otherhand.records.results import Interval, Result
-from otherhand.stats.clustered import holm
-from otherhand.stats.signs import sign_flip_test
 
 _PAIR = (*TEXT, "rival")
 

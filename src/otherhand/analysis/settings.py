@@ -2,15 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, Self
+from typing import Literal
 
+from otherhand.analysis.swap.class_model import Assumed
+from otherhand.analysis.swap.looks import Looks
+from otherhand.analysis.swap.signs import Test
 from otherhand.records.results import Result
-from otherhand.stats.class_model import Assumed
-from otherhand.stats.looks import Looks
-from otherhand.stats.signs import Test
-
-if TYPE_CHECKING:
-    from otherhand.study.schema import Study
 
 Method = Literal["adjusted", "additive"]
 
@@ -34,16 +31,3 @@ class Settings(Result):
     """With looks, the judgments' `look` column says at which one, counting from 1, each item came in."""
     assumed: Assumed = field(default_factory=Assumed)
     """What a swap's stated power assumes."""
-
-    @classmethod
-    def of(cls, study: "Study") -> Self:
-        """The analysis that a study registers."""
-        analysis = study.analysis
-        return cls(
-            hands=study.rewrite.writers if study.rewrite else (),
-            recusal=study.judge.recusal,
-            seed=study.seed,
-            looks=Looks(**analysis.looks.model_dump()) if analysis.looks else None,
-            assumed=Assumed(**analysis.power.model_dump()).on_scale(len(study.judge.scale)),
-            **analysis.model_dump(exclude={"looks", "power"}),
-        )

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from otherhand.analysis.classes import ceiling
 from otherhand.analysis.contrasts import (
     TEXT,
     Key,
@@ -19,12 +18,13 @@ from otherhand.analysis.contrasts import (
     with_sides,
 )
 from otherhand.analysis.effects import Effect, Effects, bumps
+from otherhand.analysis.inference import Estimate
+from otherhand.analysis.panel import ceiling
 from otherhand.analysis.settings import Settings
-from otherhand.errors import InputError
+from otherhand.analysis.swap.signs import TIE
+from otherhand.records.errors import InputError
 from otherhand.records.judgments import Judgments
 from otherhand.records.results import Interval, Result, unexported
-from otherhand.stats.clustered import Estimate
-from otherhand.stats.signs import TIE
 
 
 @dataclass(frozen=True)

@@ -9,18 +9,18 @@ from typing import Any, Unpack, cast, get_args
 import polars as pl
 
 from otherhand.analysis.findings import Findings, analyse
-from otherhand.analysis.ranking import corrected_scores
+from otherhand.analysis.ranking.standings import corrected_scores
 from otherhand.analysis.settings import Method, Settings
-from otherhand.errors import InputError
+from otherhand.analysis.swap.signs import Test
 from otherhand.readers.judgments import read_judgments
 from otherhand.readers.names import meant
-from otherhand.readers.options import Keywords, Options, listed
-from otherhand.readers.piles import Pile, find_piles
+from otherhand.readers.options import Keywords, ReadOptions, listed
+from otherhand.readers.scores import Pile, find_piles
 from otherhand.readers.sources import source_name
+from otherhand.records.csv_tables import write_csv
+from otherhand.records.errors import InputError
 from otherhand.records.judgments import Judgments
 from otherhand.reporting.results import Results
-from otherhand.stats.signs import Test
-from otherhand.store.tables import write_csv
 
 
 def audit(
@@ -49,7 +49,7 @@ def audit(
         raise InputError("--margin", f"{margin} is not a positive number", "Give it in rating points.")
     if corrected and "adjusted" not in methods:
         raise InputError("--corrected", "corrected scores come from the adjusted method", "Leave out --method.")
-    options = Options.of(**reading)
+    options = ReadOptions.of(**reading)
     judgments = read_judgments(sources, options)
     settings = Settings(
         methods=methods,

@@ -7,23 +7,15 @@ import sys
 
 import typer
 
-from otherhand.cli.amend import amend
 from otherhand.cli.audit import audit
-from otherhand.cli.check import check
 from otherhand.cli.common import say
-from otherhand.cli.demo import demo
-from otherhand.cli.humans import humans
-from otherhand.cli.init import init
-from otherhand.cli.lookup import lookup
-from otherhand.cli.plan import plan
-from otherhand.cli.power import power
-from otherhand.cli.publish import publish
-from otherhand.cli.register import register
-from otherhand.cli.report import report
-from otherhand.cli.run import run
-from otherhand.cli.sheet import sheet
-from otherhand.cli.verify import verify
-from otherhand.errors import OtherhandError
+from otherhand.cli.people import humans, sheet
+from otherhand.cli.publishing import lookup, publish, report, verify
+from otherhand.cli.registration import amend, register
+from otherhand.cli.running import plan, run
+from otherhand.cli.starting import demo, init
+from otherhand.cli.tools import check, power
+from otherhand.records.errors import OtherhandError
 
 app = typer.Typer(
     help="Tells you whether an LLM judge is partial to its own family's writing, and what that does to your results.",

@@ -7,7 +7,7 @@ import typer
 
 from otherhand.cli import reading
 from otherhand.cli.common import AsJson, Export, Markdown, emit
-from otherhand.errors import InputError
+from otherhand.records.errors import InputError
 
 
 def audit(

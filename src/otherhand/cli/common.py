@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Protocol
 
 import typer
 
-from otherhand.errors import InputError
+from otherhand.records.errors import InputError
 
 if TYPE_CHECKING:
     from otherhand.reporting.document import Block

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from otherhand.errors import InputError
-from otherhand.fidelity import words
+from otherhand.fidelity import spans
 from otherhand.fidelity.chatter import trimmed, without_chatter
 from otherhand.fidelity.spans import Content, read
+from otherhand.records.errors import InputError
 from otherhand.records.results import Result
-from otherhand.records.rewrites import Defect, Rules
+from otherhand.records.texts import Defect, Rules
 
 MAX_CHARS = 1_000_000
 _MAX_LISTED = 20
@@ -36,8 +36,8 @@ def check(original: str, rewrite: str, rules: Rules = _DEFAULTS) -> Check:
 
 def compare(before: Content, after: Content, rules: Rules) -> Check:
     """The check, for a caller that reads each text only once."""
-    theirs = set(words.ngrams(before.run, rules.ngram))
-    copies = {start: gram for start, gram in enumerate(words.ngrams(after.run, rules.ngram)) if gram in theirs}
+    theirs = set(spans.ngrams(before.run, rules.ngram))
+    copies = {start: gram for start, gram in enumerate(spans.ngrams(after.run, rules.ngram)) if gram in theirs}
     copied = len(set(copies.values())) / len(theirs) if theirs else 0.0
     ratio = after.size / before.size if before.size else None
     defects = list(_span_defects(before, after, rules))
@@ -81,5 +81,5 @@ def _changed_share(before: Content, after: Content, copies: Mapping[int, tuple[s
     kept = [same for block in after.prose for same in [tuple(block) in whole_blocks] * len(block)]
     for start, gram in copies.items():
         kept[start : start + len(gram)] = [True] * len(gram)
-    changed = words.size([word for word, same in zip(after.run, kept, strict=True) if not same])
+    changed = spans.size([word for word, same in zip(after.run, kept, strict=True) if not same])
     return changed / after.size if after.size else 0.0

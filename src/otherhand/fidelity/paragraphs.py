@@ -7,7 +7,7 @@ import regex
 
 from otherhand.fidelity.markdown import Block, blocks, normalised
 from otherhand.fidelity.spans import Content, add
-from otherhand.records.rewrites import Rules, SpanKind
+from otherhand.records.texts import Rules, SpanKind
 
 _SENTENCE_END = regex.compile(
     r"""(?:``.{0,500}?``|`[^`]*+`|"[^"]*+"|“[^“”]*+”|«[^«»]*+»|「[^「」]*+」|\[[^\[\]]*+\]|\([^()]*+\)|\*\*[^*]*+\*\*)
@@ -21,7 +21,7 @@ _SENTENCE_END = regex.compile(
 
 
 @dataclass(frozen=True)
-class Layout:
+class Paragraphs:
     parts: tuple[str, ...]
     """The paragraphs, list items and headings that hold prose; or their sentences."""
     frame: tuple[str, ...]
@@ -36,7 +36,7 @@ class Layout:
         return "".join(gap + part.replace("\n", "\n" + margin) for gap, part, margin in placed) + self.frame[-1]
 
 
-def cut(text: str, protect: tuple[SpanKind, ...] = Rules.protect, *, sentences: bool = False) -> Layout:
+def cut(text: str, protect: tuple[SpanKind, ...] = Rules.protect, *, sentences: bool = False) -> Paragraphs:
     text = normalised(text)
     parts, frame, margins, kinds = [], [], [], []
     position = 0
@@ -50,7 +50,7 @@ def cut(text: str, protect: tuple[SpanKind, ...] = Rules.protect, *, sentences: 
             margins.append(margin)
             kinds.append(block.kind)
         position = block.end
-    return Layout(tuple(parts), (*frame, text[position:]), tuple(margins), tuple(kinds))
+    return Paragraphs(tuple(parts), (*frame, text[position:]), tuple(margins), tuple(kinds))
 
 
 def _has_prose(block: Block, protect: tuple[SpanKind, ...]) -> bool:

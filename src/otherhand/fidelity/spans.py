@@ -1,19 +1,67 @@
-"""A text's protected spans, and the prose that is left around them."""
+"""A text's protected spans, and the words of the prose around them."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import regex
 
-from otherhand.fidelity import words
 from otherhand.fidelity.markdown import Block, blocks, inlines
-from otherhand.records.rewrites import SpanKind
+from otherhand.records.texts import SpanKind
+
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]"
+_WORD = regex.compile(rf"{_LETTER}++(?:['’.,-]{_LETTER}++)*+|[[{UNSPACED}]&&[\p{{L}}\p{{N}}]]\p{{M}}*+", regex.V1)
+_IS_UNSPACED = regex.compile(rf"(\p{{Han}})|[{UNSPACED}]").match
+_HAS_UNSPACED = regex.compile(rf"[{UNSPACED}]").search
+
+# Without spaces each character is a token, worth part of a word: a Chinese word has about one and a half characters,
+# and one in kana or Thai about three. In thirds, to keep the sums exact.
+_WHOLE, _HAN, _SYLLABLE = 3, 2, 1
+
+
+def tokens(text: str) -> list[str]:
+    return _WORD.findall(text.casefold().replace("’", "'"))
+
+
+def _weight(token: str) -> int:
+    if token.isascii() or not (unspaced := _IS_UNSPACED(token)):
+        return _WHOLE
+    return _HAN if unspaced[1] else _SYLLABLE
+
+
+def _is_spaced(run: Sequence[str]) -> bool:
+    """The usual case, in which tokens need not be weighed one by one."""
+    return (joined := "".join(run)).isascii() or not _HAS_UNSPACED(joined)
+
+
+def size(run: Sequence[str]) -> float:
+    """In words."""
+    return len(run) if _is_spaced(run) else sum(map(_weight, run)) / _WHOLE
+
+
+def ngrams(run: Sequence[str], n: int) -> Iterator[tuple[str, ...]]:
+    """The `n` words that start at each token in turn, for as long as that many are left."""
+    if _is_spaced(run):
+        yield from zip(*(run[start:] for start in range(n)), strict=False)
+        return
+    weights = [_weight(token) for token in run]
+    end = weight = 0
+    for start, first in enumerate(weights):
+        while weight < n * _WHOLE:
+            if end == len(run):
+                return
+            weight += weights[end]
+            end += 1
+        yield tuple(run[start:end])
+        weight -= first
+
 
 # Every repeat in these patterns is possessive or ends at the next opening mark, so that none is tried twice.
-_ALNUM = rf"[[\p{{L}}\p{{N}}]--[{words.UNSPACED}]]"
+_ALNUM = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]]"
 _URL = regex.compile(
     rf"""(?<!{_ALNUM})(?:(?i:https?://|ftp://|www\.)
-        (?:[^\s<>"“”‘’|\u3000-\u303f\uff00-\uff65—{words.UNSPACED}]|(?<=[/=\#_])[{words.UNSPACED}]++)++
+        (?:[^\s<>"“”‘’|\u3000-\u303f\uff00-\uff65—{UNSPACED}]|(?<=[/=\#_])[{UNSPACED}]++)++
         |(?<![.+_-])[A-Za-z0-9][A-Za-z0-9.+_-]*+@[A-Za-z0-9-]++(?:\.[A-Za-z0-9-]++)++)""",
     regex.V1 | regex.X,
 )
@@ -69,10 +117,10 @@ def add(content: Content, block: Block, protect: tuple[SpanKind, ...]) -> None:
     spans = content.spans
     if block.kind == "code_block":
         spans["code_block"]["\n".join(line.rstrip() for line in block.content.rstrip().split("\n"))] = None
-        content.size += words.size(words.tokens(block.content))
+        content.size += size(tokens(block.content))
         return
     plain = _without_code_and_addresses(block.content, content).translate(_STRAIGHT_SINGLE)
-    content.size += words.size(words.tokens(plain)) + plain.count(_GAP)
+    content.size += size(tokens(plain)) + plain.count(_GAP)
     spans["mention"].update(dict.fromkeys(_MENTION.findall(plain)))
     figures = _MENTION.sub(_GAP, plain).replace("**", "").replace("–", "-")
     spans["number"].update(dict.fromkeys(_NUMBER.findall(figures)))
@@ -86,7 +134,7 @@ def add(content: Content, block: Block, protect: tuple[SpanKind, ...]) -> None:
         spans["quotation"].update(dict.fromkeys(map(_quoted, _QUOTATION.findall(plain))))
     if (block.kind == "table_row" and "table_row" in protect) or (block.quoted and "quotation" in protect):
         return
-    content.prose.append(words.tokens(_QUOTATION.sub(_GAP, plain) if "quotation" in protect else plain))
+    content.prose.append(tokens(_QUOTATION.sub(_GAP, plain) if "quotation" in protect else plain))
 
 
 def _without_code_and_addresses(source: str, content: Content) -> str:

@@ -1,18 +1,139 @@
-"""The calls that a study still has to make, and what they may cost."""
+"""The calls that a study still has to make, counted by a rehearsal with made-up replies, and what they may cost."""
 
+import json
 import math
-from dataclasses import dataclass
+import re
+import zlib
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
-from otherhand.pipeline.account import Account
+from otherhand.fidelity.paragraphs import cut
+from otherhand.fidelity.spans import read
 from otherhand.planning.pilot import PILOT_FOLDER
-from otherhand.planning.rehearsal import Rehearsal, Tally, rehearse
 from otherhand.providers import prices
-from otherhand.records.calls import Model, Usage
+from otherhand.providers.prices import CHARACTERS_A_TOKEN, estimated_usage
+from otherhand.records.calls import Asker, Call, Ending, Model, Reply, Usage
 from otherhand.records.results import Interval, Result, unexported
-from otherhand.runner.offline import OfflineRunner
-from otherhand.stages.rewrite import meaning, writers
-from otherhand.store.journal import Journal
+from otherhand.runner.journal import Journal
+from otherhand.runner.ledger import OfflineRunner
+from otherhand.study.account import Account
+from otherhand.study.conduct import conduct
 from otherhand.study.folder import Folder
+from otherhand.study.schema.study_file import Study
+from otherhand.study.stages import rewrite, write
+
+DISPUTED = 0.25
+"""The share of texts on which two judges are taken to disagree, where that brings in a third."""
+
+_WORD = re.compile(r"[^\W\d_]+")
+_REASONING = "word " * 50
+_SHORT_ANSWER = "Same"  # will do for a meaning check and for a synonym
+
+
+@dataclass
+class Tally:
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    def add(self, usage: Usage) -> None:
+        self.calls += 1
+        self.input_tokens += usage.input_tokens
+        self.output_tokens += usage.output_tokens
+
+
+Tallies = Mapping[tuple[str, str], Tally]
+"""By stage and model, in the order of the first call."""
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    account: Account
+    """Its made-up texts and scores say what a design holds, never what it will find."""
+    paid: Tallies
+    unpaid: Tallies
+    """If every rewrite still to come passes at once, and no look stops the study."""
+
+
+def rehearse(folder: Folder, journal: Asker | None, pilot: int | None = None) -> Rehearsal:
+    """`journal` answers what has been paid for, and says `UNSENT` of the rest."""
+    study = folder.study
+    if study.analysis.looks and not pilot and journal and conduct(folder, journal).pending:
+        # Made-up judges never vary, which would look like futility.
+        looks = study.analysis.looks.model_copy(update={"futility": False})
+        study = study.model_copy(update={"analysis": study.analysis.model_copy(update={"looks": looks})})
+    asker = _Understudy(study, journal)
+    account = conduct(replace(folder, study=study), asker, pilot=pilot)
+    return Rehearsal(account, dict(asker.paid), dict(asker.unpaid))
+
+
+class _Understudy:
+    def __init__(self, study: Study, journal: Asker | None) -> None:
+        self._study, self._journal = study, journal
+        self.paid: defaultdict[tuple[str, str], Tally] = defaultdict(Tally)
+        self.unpaid: defaultdict[tuple[str, str], Tally] = defaultdict(Tally)
+
+    def ask(self, stage: str, calls: Sequence[Call]) -> list[Reply]:
+        replies = self._journal.ask(stage, calls) if self._journal else [Reply(Ending.UNSENT)] * len(calls)
+        for place, (call, reply) in enumerate(zip(calls, replies, strict=True)):
+            tallies = self.paid
+            if reply.ending == Ending.UNSENT:
+                tallies = self.unpaid
+                replies[place] = reply = Reply(Ending.COMPLETE, self._made_up(stage, call), log_likelihood=0.0)
+            usage = reply.usage if reply.usage != Usage() else estimated_usage(call.request, reply.text)
+            tallies[stage, call.model].add(usage)
+        return replies
+
+    def _made_up(self, stage: str, call: Call) -> str:
+        request = call.request
+        if call.passages:
+            rewrites = [_scrambled(passage, self._marks(call.model)) for passage in call.passages]
+            tagged = (f"<text-{place}>\n{text}\n</text-{place}>" for place, text in enumerate(rewrites, 1))
+            return "\n".join(tagged) if rewrites[1:] else rewrites[0]
+        if stage == write.STAGE:
+            phrases = max((edit.phrases for edit in self._study.edits if edit.substitute), default=0)
+            habits = (_word_for(f"{call.model} {number}")[-3:] for number in range(phrases))
+            opening = " ".join([_word_for(call.slot), *self._marks(call.model), *habits, ""])
+            return opening.ljust(request.expected_tokens * CHARACTERS_A_TOKEN, ".")
+        if request.schema:
+            return json.dumps(self._filled(request.schema, call.model, call.slot))
+        return self._choice(request.labels, call.model, call.slot) if request.labels else _SHORT_ANSWER
+
+    def _marks(self, writer: str) -> list[str]:
+        """What the study's edits need to find in a text, or they would refuse to go on: a writer's typical word, and
+        the phrases to be removed."""
+        edits = self._study.edits
+        return [_word_for(writer), *(edit.remove for edit in edits if edit.remove)] if edits else []
+
+    def _filled(self, schema: Mapping[str, Any], model: str, place: str) -> Any:
+        if "properties" in schema:
+            return {name: self._filled(part, model, place + name) for name, part in schema["properties"].items()}
+        return self._choice(schema["enum"], model, place) if "enum" in schema else _REASONING
+
+    def _choice(self, labels: Sequence[str], model: str, place: str) -> str:
+        judge = self._study.judge
+        dissents = judge.tiebreaker and model == judge.judges[0] and zlib.crc32(place.encode()) < DISPUTED * 2**32
+        return labels[bool(dissents)]
+
+
+def _scrambled(passage: str, marks: Sequence[str]) -> str:
+    """As long as the passage and with none of its wording, but with its protected spans, so that it passes."""
+    layout = cut(passage)
+    parts = [_reversed_words(part) for part in layout.parts]
+    return layout.join([" ".join([part, *marks]) for part in parts[:1]] + parts[1:])
+
+
+def _reversed_words(paragraph: str) -> str:
+    spans = read(paragraph, ("quotation",)).spans
+    kept = {word for kind in spans.values() for span in kind for word in _WORD.findall(span)}
+    return _WORD.sub(lambda word: word[0][::-1] if word[0].isalpha() and word[0] not in kept else word[0], paragraph)
+
+
+def _word_for(source: str) -> str:
+    return "".join(chr(ord("a") + int(digit)) for digit in f"{zlib.crc32(source.encode()):010}")
+
 
 _SPREAD = 1.4
 """How far out a count of tokens may be, either way: tokenisers and texts differ, and a pilot is a small sample."""
@@ -63,7 +184,7 @@ def estimate(folder: Folder, pilot: int | None = None, batch: bool = False) -> F
         if from_pilot := bool(trial and key in trial.paid and key in foretold):
             due = most = _scaled(due, trial.paid[key], foretold[key]) if trial else due
         else:
-            most = _at_most(due, model, attempts=1 + retries * (stage in (writers.STAGE, meaning.STAGE)))
+            most = _at_most(due, model, attempts=1 + retries * (stage in (rewrite.STAGE, rewrite.MEANING_STAGE)))
         low, high = _cost(model, due, 1 / _SPREAD, batch), _cost(model, most, _SPREAD, batch)
         cost = None if low is None or high is None else (low, high)
         paid = rehearsal.paid.get(key, Tally()).calls

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from otherhand.analysis.classes import ceiling
+from otherhand.analysis.panel import ceiling
 from otherhand.analysis.swap.design import design_of
-from otherhand.pipeline.account import Account
 from otherhand.records.calls import Ending, Spend
 from otherhand.records.results import Result
-from otherhand.records.rewrites import Rewriting
+from otherhand.records.texts import Rewriting
+from otherhand.study.account import Account
 
 PILOT_FOLDER = "pilot"
 

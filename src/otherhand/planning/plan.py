@@ -9,16 +9,17 @@ from scipy.special import ndtri
 
 from otherhand.analysis.effects import bumps, effects
 from otherhand.analysis.settings import Settings
-from otherhand.pipeline.account import Account
+from otherhand.analysis.swap.class_model import Assumed
+from otherhand.analysis.swap.looks import Looks
 from otherhand.planning.costs import Forecast, estimate
 from otherhand.planning.pilot import noise_of
 from otherhand.planning.power import Prospect, items_needed, prospect
 from otherhand.planning.simulator import Judge, Scenario, Writer, simulate
 from otherhand.records.results import Result
-from otherhand.stages.rewrite import writers
-from otherhand.stats.class_model import Assumed
-from otherhand.stats.looks import Looks
+from otherhand.study.account import Account
 from otherhand.study.folder import Folder
+from otherhand.study.registered_analysis import settings_of
+from otherhand.study.stages import rewrite as writers
 
 TARGET = 0.8
 SURVIVAL = {True: 0.95, False: 45 / 62}
@@ -76,7 +77,7 @@ def plan(folder: Folder, batch: bool = False) -> Plan:
 
 def _settings(folder: Folder, piloted: Account | None) -> Settings:
     """A pilot can show that the judges are noisier than was assumed. It is too small to show that they are steadier."""
-    settings = Settings.of(folder.study)
+    settings = settings_of(folder.study)
     seen = fmean((piloted and noise_of(piloted).values()) or [0])
     return replace(settings, assumed=replace(settings.assumed, noise=min(max(settings.assumed.noise, seen), 1)))
 

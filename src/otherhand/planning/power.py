@@ -1,17 +1,21 @@
-"""What a hand swap can find, and how often it cries wolf."""
+"""The power of a swap's registered test, and its false-positive rate."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtri
 
 from otherhand.analysis.settings import Settings
+from otherhand.analysis.swap.class_model import ClassModel, Nuisance
+from otherhand.analysis.swap.looks import Looks
+from otherhand.analysis.swap.stated_power import StatedPower, power_at, runs_for, share_error
+from otherhand.analysis.swap.verdict import play
 from otherhand.records.results import Result
-from otherhand.stats.class_model import ClassModel, Nuisance
-from otherhand.stats.looks import Looks
-from otherhand.stats.power import StatedPower, power_at, runs_for, share_error
-from otherhand.stats.swap_test import play
+from otherhand.records.texts import Text
+from otherhand.study.registered_analysis import settings_of
+from otherhand.study.schema.study_file import Study
 
 MOST_ITEMS = 100_000
 
@@ -136,3 +140,23 @@ def _least(power_of: Callable[[int], StatedPower], target: float, guess: float, 
         tolerance = 0.04 if stated.simulation_error else 0.0  # simulated power is not known well enough to go closer
         trial = min(low * 4 // 3 + 1, most) if high > most else max((low + high) // 2, 0 if low else high * 3 // 4)
     return high if high <= most else None
+
+
+_MOST_GROUPS = 4
+
+
+def registered_power(sample: Sequence[Text], study: Study) -> dict[str, StatedPower]:
+    """By case: the whole sample, what may be left of it, and its largest groups. Empty unless a swap is rated."""
+    settings = settings_of(study)
+    if not settings.hands or study.judge.ask != "rate":
+        return {}
+    groups = Counter(sorted(text.group for text in sample if text.group))
+    cases = {
+        "Every sampled item": (len(sample), settings.looks),
+        "If a quarter are excluded": (len(sample) - len(sample) // 4, settings.looks),
+        **{f"{name} alone": (size, None) for name, size in groups.most_common(_MOST_GROUPS) if size < len(sample)},
+    }
+    return {
+        case: power_at(items, settings.assumed, settings.test, settings.alpha, looks, len(settings.hands))
+        for case, (items, looks) in cases.items()
+    }

@@ -11,10 +11,10 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from otherhand.lineage import Lineage
+from otherhand.analysis.inference import Floats
 from otherhand.records.judgments import Judgments
+from otherhand.records.lineage import Lineage
 from otherhand.records.scale import Scale
-from otherhand.stats.clustered import Floats
 
 SCALES = {"classes": Scale.of(range(1, 6)), "pass": Scale.of((0, 1))}
 

@@ -7,8 +7,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from otherhand.errors import InputError
 from otherhand.records.calls import Model
+from otherhand.records.errors import InputError
 
 
 @dataclass(frozen=True)

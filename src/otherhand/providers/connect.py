@@ -3,10 +3,10 @@
 import re
 from urllib.parse import urlsplit
 
-from otherhand.errors import InputError
 from otherhand.providers.access import MAKERS, Access
 from otherhand.providers.protocol import Local, Remote
 from otherhand.records.calls import Model
+from otherhand.records.errors import InputError
 
 _UNSUPPORTED = {
     "anthropic": ("base_url", "api_key_env", "probabilities"),

@@ -7,13 +7,13 @@ from typing import Any
 
 import polars as pl
 
-from otherhand.errors import InputError
-from otherhand.lineage import ORIGINAL
 from otherhand.readers.judgments import judgments_of
-from otherhand.readers.options import Options
-from otherhand.readers.piles import find_piles
+from otherhand.readers.options import ReadOptions
+from otherhand.readers.scores import find_piles
 from otherhand.readers.sources import gather
+from otherhand.records.errors import InputError
 from otherhand.records.judgments import VERSION_COLUMNS, Judgments
+from otherhand.records.lineage import ORIGINAL
 from otherhand.records.texts import Text
 
 Dimension = str | None
@@ -33,7 +33,7 @@ class Evidence:
     """Judgments whose text is not given, or whose dimension only some texts have."""
 
 
-def read_evidence(sources: Sequence[Any], options: Options) -> Evidence:
+def read_evidence(sources: Sequence[Any], options: ReadOptions) -> Evidence:
     gathered = gather(sources, options, texts=True)
     judgments = judgments_of(gathered, options)
     if piles := find_piles(judgments, options):

@@ -3,7 +3,7 @@
 import zipfile
 from pathlib import Path
 
-from otherhand.errors import InputError
+from otherhand.records.errors import InputError
 
 GIB = 1 << 30
 STREAMED_BYTES = 16 * GIB

@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping
 
 import polars as pl
 
-from otherhand.errors import InputError
-from otherhand.lineage import Lineage, resolve
-from otherhand.store.tables import unescaped
+from otherhand.records.csv_tables import unescaped
+from otherhand.records.errors import InputError
+from otherhand.records.lineage import Lineage, resolve
 
 MODEL_ROLES = ("judge", "writer", "writer_a", "writer_b")
 FAMILY_ROLES = tuple(f"{role}_family" for role in MODEL_ROLES)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self, TypedDict, Unpack
 
-from otherhand.errors import InputError
+from otherhand.records.errors import InputError
 from otherhand.records.scale import Scale
 
 _MOST_STEPS = 100
@@ -25,7 +25,7 @@ class Keywords(TypedDict, total=False):
 
 
 @dataclass(frozen=True)
-class Options:
+class ReadOptions:
     scale: Scale | None = None
     families: Mapping[str, str] = field(default_factory=dict)
     columns: Mapping[str, str] = field(default_factory=dict)

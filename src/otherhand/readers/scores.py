@@ -1,15 +1,20 @@
-"""What was written in a score's place, as a number or as the reason why it is none."""
+"""What was written in a score's place: a number, a failure, or a failure stored as a number."""
 
 import re
 import unicodedata
 from collections.abc import Mapping
+from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from otherhand.errors import InputError
 from otherhand.readers.names import NOTHING
+from otherhand.readers.options import ReadOptions
+from otherhand.records.csv_tables import WINNERS
+from otherhand.records.errors import InputError
+from otherhand.records.judgments import Judgments
 from otherhand.records.scale import Scale
-from otherhand.store.tables import WINNERS
 
 _NUMBER = re.compile(r"[-+]?[0-9]{1,15}([.,][0-9]+)?")
 _LABEL = re.compile(r"[-+]?[0-9]*\.?[0-9]+(e[-+]?[0-9]+)?")
@@ -97,3 +102,45 @@ def _plain_scale(place: str, words: dict[str, str]) -> Scale:
             return Scale.of(labels)
     listed = ", ".join(sorted(word[:30] for word in words)[:12])
     raise InputError(place, f"has scores that are not numbers ({listed})", "List them from low to high with --scale.")
+
+
+_FEWEST_OTHERS = 20
+
+
+@dataclass(frozen=True)
+class Pile:
+    score: float
+    rows: int
+
+    def __str__(self) -> str:
+        return f"The score is exactly {self.score:.15g} in {self.rows:,} of the rows, cut off from the others by a gap"
+
+    @property
+    def question(self) -> str:
+        return (
+            f"Are they failed judgments or real scores? Add --failed {self.score:.15g} to drop them as failures, "
+            "or --failed none to keep them."
+        )
+
+
+def find_piles(judgments: Judgments, options: ReadOptions) -> list[Pile]:
+    """The lowest and highest scores, where a gap cuts them off from the rest.
+
+    The gap is the next step, or the next tenth of the range if that is wider. It must hold far fewer rows than the
+    pile, and hardly any of the rest, which a ceiling or a floor with scores crowding up to it does not.
+    """
+    # A study or a tool that states its own scale also marks its own failures.
+    if options.failed is not None or judgments.kind == "votes" or (judgments.scale and not options.scale):
+        return []
+    tally = judgments.rows.lazy().group_by("score").len().sort("score").collect(engine="streaming")
+    scores, counts = tally["score"].to_numpy(), tally["len"].to_numpy()
+    ends = ((scores, counts), (scores[::-1], counts[::-1])) if len(scores) > 3 else ()
+    return [Pile(float(steps[0]), int(rows[0])) for steps, rows in ends if _cut_off(np.abs(steps - steps[0]), rows)]
+
+
+def _cut_off(distances: NDArray[np.float64], counts: NDArray[np.uint32]) -> bool:
+    gap = max(np.diff(distances[1:]).min(), distances[-1] / 10)
+    pile, rest, near = counts[0], counts[1:].sum(), counts[1:][distances[1:] <= gap * (1 + 1e-9)].sum()
+    # A row or two make no pile, unless they lie further from the rest than the rest spread.
+    marked = pile > 2 or distances[1] > distances[-1] / 2
+    return bool(marked and max(pile, _FEWEST_OTHERS) < rest and near < pile / 3 and near < rest / 50)

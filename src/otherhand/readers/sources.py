@@ -8,17 +8,16 @@ from typing import Any
 
 import polars as pl
 
-from otherhand.errors import InputError
 from otherhand.readers import limits
-from otherhand.readers.cells import read_cells
-from otherhand.readers.columns import TEXT_ROLES, expected_names, find_layout
-from otherhand.readers.formats.table import Table
-from otherhand.readers.logs import merging
+from otherhand.readers.logs import graded as merging
 from otherhand.readers.logs.graded import Graded
 from otherhand.readers.logs.reading import read_log
 from otherhand.readers.names import tidy
-from otherhand.readers.options import Options
-from otherhand.readers.tables import frame_table, open_table
+from otherhand.readers.options import ReadOptions
+from otherhand.readers.tables.columns import TEXT_ROLES, expected_names, find_layout, read_cells
+from otherhand.readers.tables.formats import frame_table, open_table
+from otherhand.readers.tables.table import RawTable
+from otherhand.records.errors import InputError
 from otherhand.records.scale import Scale
 
 
@@ -32,7 +31,7 @@ class Gathered:
     left_out: Mapping[str, int] = field(default_factory=dict)
 
 
-def gather(sources: Sequence[Any], options: Options, *, texts: bool = False) -> Gathered:
+def gather(sources: Sequence[Any], options: ReadOptions, *, texts: bool = False) -> Gathered:
     """Each source is a path, or a pandas or polars frame."""
     if not sources:
         raise InputError("audit", "was given nothing to read", "Give a path or a data frame.")
@@ -68,7 +67,7 @@ def source_name(source: Any) -> str:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else "the data frame"
 
 
-def _table_cells(table: Table, options: Options, texts: bool) -> pl.DataFrame:
+def _table_cells(table: RawTable, options: ReadOptions, texts: bool) -> pl.DataFrame:
     cells = read_cells(table, find_layout(table, options, texts=texts))
     given = {
         "judge": next(iter(options.judges), None),
@@ -79,7 +78,7 @@ def _table_cells(table: Table, options: Options, texts: bool) -> pl.DataFrame:
     )
 
 
-def _with_judge(source: object, log: list[Graded], options: Options) -> list[Graded]:
+def _with_judge(source: object, log: list[Graded], options: ReadOptions) -> list[Graded]:
     if not options.judges and not all(g.judge for g in log):
         raise InputError(source, "does not name the model that graded it", "Name it with --judge MODEL.")
     return [g if g.judge else replace(g, judge=options.judges[0]) for g in log]

@@ -6,12 +6,12 @@ from typing import Any
 
 import polars as pl
 
-from otherhand.errors import InputError
-from otherhand.lineage import ORIGINAL
 from otherhand.readers import limits
-from otherhand.readers.formats.table import unreadable
 from otherhand.readers.names import tidy
-from otherhand.readers.tables import read_rows
+from otherhand.readers.tables.formats import read_rows
+from otherhand.readers.tables.table import unreadable
+from otherhand.records.errors import InputError
+from otherhand.records.lineage import ORIGINAL
 from otherhand.records.texts import Text
 
 _NAMES = ("writer", "group", "task", "condition")

@@ -6,7 +6,7 @@ from typing import Literal
 
 import polars as pl
 
-from otherhand.lineage import Lineage
+from otherhand.records.lineage import Lineage
 from otherhand.records.scale import Scale
 
 VERSION_COLUMNS = ("task", "variant", "condition", "arm")

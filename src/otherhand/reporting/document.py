@@ -4,10 +4,62 @@ Every string in a document is plain text. No block holds markup, so nothing that
 any: each renderer escapes all that it is given.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from otherhand.reporting.charts import Chart
+from otherhand.records.results import Interval
+from otherhand.reporting.numbers import ABSENT
+
+
+@dataclass(frozen=True)
+class Mark:
+    """One estimate on a forest plot. Marks with the same group and label share a row."""
+
+    label: str
+    estimate: float | None
+    ci: Interval | None = None
+    series: str = ""
+    """Each series has its own shape and colour; there can be six."""
+    group: str = ""
+    """A heading over neighbouring rows."""
+
+
+@dataclass(frozen=True)
+class Forest:
+    """Estimates with their intervals, in the order given."""
+
+    marks: Sequence[Mark]
+    axis: str
+    reference: float | None = 0.0
+    """Where to draw the line of no effect."""
+    band: Interval | None = None
+    """A range to shade, such as the negligible one."""
+    digits: int = 2
+
+
+@dataclass(frozen=True)
+class Tile:
+    row: str
+    column: str
+    value: float
+    outlined: bool = False
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    """Signed values on a grid."""
+
+    rows: Sequence[str]
+    columns: Sequence[str]
+    tiles: Sequence[Tile]
+    row_title: str
+    column_title: str
+    large: float = 0
+    """No smaller value gets the full colour, so that a grid of noise looks pale."""
+    digits: int = 2
+
+
+Chart = Forest | HeatMap
 
 
 class Strong(str):
@@ -135,3 +187,56 @@ def walk(blocks: Sequence[Block]) -> Iterator[Block]:
         yield block
         if isinstance(block, Section | Details):
             yield from walk(block.blocks)
+
+
+def tabulate(title: str, rows: Iterable[Mapping[str, Cell]], note: Prose = "") -> list[Block]:
+    """A table of these rows, without the columns in which no row has a value."""
+    rows = list(rows)
+    names = dict.fromkeys(name for row in rows for name in row)
+    header = [name for name in names if any(row.get(name) not in (None, ABSENT) for row in rows)]
+    return [Table(title, header, [[row.get(name) for name in header] for row in rows], note)] if rows else []
+
+
+def bullets(items: Sequence[Prose]) -> list[Block]:
+    return [Bullets(items)] if items else []
+
+
+def fold(summary: str, blocks: Sequence[Block]) -> list[Block]:
+    return [Details(summary, blocks)] if blocks else []
+
+
+def fold_if_long(blocks: Sequence[Block], most_rows: int = 16) -> list[Block]:
+    """Each long table behind its title, so that the page can be read without scrolling past it."""
+    return [
+        Details(f"{block.title} ({len(block.rows):,} rows)", [block])
+        if isinstance(block, Table) and len(block.rows) > most_rows
+        else block
+        for block in blocks
+    ]
+
+
+def on(dimension: str | None) -> str:
+    """` on depth`, for a title or a sentence."""
+    return f" on {dimension}" if dimension else ""
+
+
+MOST_ROWS = 8
+"""Of a table or a figure on the first screen."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A part that is empty is left out."""
+
+    headline: str
+    """One sentence that is true if it is quoted alone."""
+    evidence: str = ""
+    size: str = ""
+    change: str = ""
+    """Whether the result changes, for a design whose result is not the writers' ranking."""
+    advice: Prose = ""
+    exhibit: Sequence[Block] = ()
+    """Commands and short tables, for every medium."""
+    figure: Sequence[Block] = ()
+    table: Sequence[Block] = ()
+    """The figure's numbers, for a terminal."""

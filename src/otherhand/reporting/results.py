@@ -7,20 +7,42 @@ from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
 
 from otherhand.analysis.findings import Findings
+from otherhand.records.files import write_atomically
 from otherhand.records.results import plain
-from otherhand.reporting.answer.parts import Answer
-from otherhand.reporting.answer.screen import answer, opening
-from otherhand.reporting.contents import sections
-from otherhand.reporting.document import Block, Document, Paragraph
-from otherhand.reporting.export import export
+from otherhand.reporting import diagnostics, effects, follow_ups, framing, humans, methods, panel, ranking, swap
+from otherhand.reporting import diagnostics as losses
+from otherhand.reporting.document import Answer, Block, Document, Paragraph, Section
+from otherhand.reporting.first_screen import answer, opening
+from otherhand.reporting.methods import extent
 from otherhand.reporting.numbers import listing
 from otherhand.reporting.render import html, markdown, terminal
-from otherhand.reporting.sections.methods import extent
-from otherhand.store.files import write_atomically
+from otherhand.reporting.render.export import export
+from otherhand.reporting.units import Unit
 
 if TYPE_CHECKING:
-    from otherhand.pipeline.account import Account
     from otherhand.reporting.study import StudyParts
+    from otherhand.study.account import Account
+
+
+def sections(findings: Findings, account: "Account | None") -> list[Section]:
+    unit, alpha = Unit.of(findings.judgments), findings.settings.alpha
+    parts = [
+        findings.hand_swap and swap.swap(findings.hand_swap, unit.between_hands(), alpha),
+        findings.control and swap.control(findings.control, alpha),
+        findings.earlier and panel.earlier(findings.earlier),
+        findings.panel and panel.panel(findings.panel),
+        findings.framing and framing.shifts(findings, findings.framing, unit),
+        effects.effects(findings.fit, findings.settings, findings.judgments.lineage, unit),
+        follow_ups.edits(findings.arms, account, unit),
+        follow_ups.recognition(findings.recognition, unit),
+        findings.humans and humans.humans(findings.humans, unit),
+        ranking.ranking(findings.rankings, unit, alpha),
+        diagnostics.diagnostics(findings, unit),
+        losses.losses(findings, account, unit),
+        methods.methods(findings, account),
+    ]
+    return [part for part in parts if part]
+
 
 _FINDINGS = frozenset(field.name for field in fields(Findings))
 

@@ -13,10 +13,10 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 
-from otherhand.errors import Paused
 from otherhand.providers.prices import sent_text
 from otherhand.providers.protocol import Batch, BatchFailed, Batching, Fatal, Fault, QueueFull, Rejected, Transient
 from otherhand.records.calls import Raw
+from otherhand.records.errors import Paused
 from otherhand.runner.lane import Lane
 from otherhand.runner.ledger import Job
 

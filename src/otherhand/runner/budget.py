@@ -2,10 +2,10 @@
 
 import asyncio
 
-from otherhand.errors import InputError, Paused
 from otherhand.providers import prices
 from otherhand.providers.access import is_paid
 from otherhand.records.calls import Usage
+from otherhand.records.errors import InputError, Paused
 from otherhand.runner.ledger import Job, Ledger
 
 

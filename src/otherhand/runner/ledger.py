@@ -8,13 +8,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from otherhand.errors import InputError, Paused
 from otherhand.providers import prices
 from otherhand.providers.names import is_served_as
 from otherhand.providers.protocol import Fault
 from otherhand.providers.wire.replies import read
 from otherhand.records.calls import Call, Ending, Model, Raw, Reply, Request, Usage
-from otherhand.store.journal import GIVEN_UP, LIVE, Asked, Entry, Journal
+from otherhand.records.errors import InputError, Paused
+from otherhand.runner.journal import GIVEN_UP, LIVE, Asked, Journal, JournalEntry
 
 MOST_REPLIES = 3
 """A call whose reply is cut, empty or broken is asked until it has had this many. A local model would repeat itself."""
@@ -68,7 +68,7 @@ class Ledger:
     def keep(self, job: Job, raw: Raw, source: str = LIVE) -> Reply:
         """Journal a reply, and only then read it. Raises a `Fault` if it turns out to be an error."""
         entry = self.journal.add_reply(self.asked(job), raw, source)
-        return self._advance(job, Entry(entry, job.key, source, raw, has_outcome=False))
+        return self._advance(job, JournalEntry(entry, job.key, source, raw, has_outcome=False))
 
     def give_up(self, job: Job, why: str) -> None:
         self.keep(job, Raw(why), GIVEN_UP)
@@ -93,7 +93,7 @@ class Ledger:
             )
             self._served[name].append(served)
 
-    def _advance(self, job: Job, entry: Entry) -> Reply:
+    def _advance(self, job: Job, entry: JournalEntry) -> Reply:
         name = job.call.model
         if entry.source == GIVEN_UP:
             reply = Reply(Ending.FAILED, detail=entry.raw.body)
@@ -118,7 +118,7 @@ class Ledger:
         expected = accepted[0] if accepted else self.models[name].name
         return replace(reply, ending=Ending.WRONG_MODEL, detail=f"{served!r} answered in place of {expected!r}")
 
-    def _account(self, job: Job, entry: Entry, reply: Reply) -> None:
+    def _account(self, job: Job, entry: JournalEntry, reply: Reply) -> None:
         cost: float | None = 0.0
         if entry.source != GIVEN_UP:
             usage = reply.usage if reply.usage != Usage() else prices.estimated_usage(job.call.request, reply.text)
@@ -145,3 +145,14 @@ def _settings(name: str, model: Model) -> str:
 
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+class OfflineRunner:
+    """An `Asker` that makes no call and writes nothing. A call that a run would still ask is `UNSENT`."""
+
+    def __init__(self, journal: Journal, models: Mapping[str, Model]) -> None:
+        self._ledger = Ledger(journal, models, writable=False)
+
+    def ask(self, stage: str, calls: Sequence[Call]) -> list[Reply]:
+        unsent = Reply(Ending.UNSENT)
+        return [job.reply if job.done else unsent for job in self._ledger.jobs(stage, calls)]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 
-from otherhand.errors import InputError
+from otherhand.records.errors import InputError
 
 
 @dataclass(frozen=True)

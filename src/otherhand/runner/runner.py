@@ -1,25 +1,59 @@
 """The one way in which a study reaches its models."""
 
 import asyncio
+import threading
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-from otherhand.errors import InputError, OtherhandError, Paused
 from otherhand.providers.access import access
 from otherhand.providers.connect import check_settings, connect, connect_local
 from otherhand.providers.protocol import Batching, Local
 from otherhand.providers.wire.replies import raw_of
 from otherhand.records.calls import Call, Ending, Model, Reply
+from otherhand.records.errors import InputError, OtherhandError, Paused
 from otherhand.runner.batches import Batches
 from otherhand.runner.budget import Budget
+from otherhand.runner.journal import Journal
 from otherhand.runner.lane import Lane, Shared
 from otherhand.runner.ledger import Job, Ledger
 from otherhand.runner.options import OnProgress, Options, Progress
-from otherhand.runner.thread import LoopThread, finish
-from otherhand.store.journal import Journal
+
+
+def finish(future: Future[None]) -> None:
+    """Wait in short spells: polars installs a signal handler under which Ctrl-C does not end an endless wait."""
+    while not future.done():
+        wait([future], timeout=0.1)
+    future.result()
+
+
+class LoopThread:
+    def __init__(self) -> None:
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, name="otherhand calls", daemon=True)
+        self._thread.start()
+
+    def start(self, work: Coroutine[Any, Any, None]) -> Future[None]:
+        return asyncio.run_coroutine_threadsafe(work, self._loop)
+
+    def close(self, *closers: Callable[[], Awaitable[None]]) -> None:
+        """Cancel what is still running, then call each of `closers` in the loop."""
+        finish(self.start(self._wind_up(closers)))
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    async def _wind_up(self, closers: tuple[Callable[[], Awaitable[None]], ...]) -> None:
+        running = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in running:
+            task.cancel()
+        await asyncio.gather(*running, return_exceptions=True)
+        await asyncio.gather(*(close() for close in closers), return_exceptions=True)
+        await self._loop.shutdown_asyncgens()
+
 
 _PROCESSES = 4
 """The default limit for a model whose every call is a program of its own."""

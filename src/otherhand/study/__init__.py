@@ -1,1 +1,1 @@
-"""The study file and its folder."""
+"""A study: its file, its sample, its stages, and conducting it."""

@@ -6,12 +6,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from otherhand.errors import InputError
-from otherhand.lineage import NO_FAMILY, Lineage, resolve
 from otherhand.records.calls import Model
-from otherhand.study.parsing import STUDY_FILE, parse
+from otherhand.records.errors import InputError
+from otherhand.records.lineage import NO_FAMILY, Lineage, resolve
 from otherhand.study.prompts import Prompt, built_in_prompts, compile_prompt
-from otherhand.study.schema import Study
+from otherhand.study.schema.study_file import STUDY_FILE, Study, parse
 
 JUDGMENTS_FILE = "judgments.csv"
 REPORT_FILE = "report.html"

@@ -8,7 +8,7 @@ from importlib.resources import files
 from jinja2 import StrictUndefined, Template
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from otherhand.errors import InputError
+from otherhand.records.errors import InputError
 
 Prompt = Callable[..., str]
 

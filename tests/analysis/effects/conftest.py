@@ -1,8 +1,8 @@
 import polars as pl
 import pytest
 
-from otherhand.lineage import Lineage
 from otherhand.records.judgments import Judgments
+from otherhand.records.lineage import Lineage
 
 
 @pytest.fixture(scope="session")

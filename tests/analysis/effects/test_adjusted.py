@@ -7,11 +7,10 @@ import polars as pl
 import pytest
 
 from benchmarks.cases import CEILING, NARROW, WIDE, study, with_judges
-from otherhand.analysis.effects import bumps, effects, reasons
+from otherhand.analysis.effects import bumps, effects, marginal, reasons
 from otherhand.analysis.settings import Settings
-from otherhand.lineage import Lineage
 from otherhand.planning.simulator import Judge, Writer, simulate
-from otherhand.stats import marginal
+from otherhand.records.lineage import Lineage
 
 JUDGE, WRITER, SCORE = pl.col("judge"), pl.col("writer"), pl.col("score")
 # Raw scores this bunched are seldom cut at the scale's ends, so a bias is worth its own size in points.

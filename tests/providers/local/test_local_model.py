@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from otherhand.errors import InputError
 from otherhand.providers.local import LocalModel
 from otherhand.records.calls import Ending, Model, Request
+from otherhand.records.errors import InputError
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")

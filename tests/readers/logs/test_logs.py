@@ -8,17 +8,17 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from otherhand.errors import InputError
 from otherhand.readers import limits
 from otherhand.readers.evidence import read_evidence
 from otherhand.readers.judgments import read_judgments
-from otherhand.readers.options import Options
+from otherhand.readers.options import ReadOptions
+from otherhand.records.errors import InputError
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
 
 def read(*sources, **options):
-    return read_judgments(sources, Options.of(**options))
+    return read_judgments(sources, ReadOptions.of(**options))
 
 
 def saved(folder, *records, name="log.jsonl"):
@@ -160,7 +160,7 @@ def test_a_log_merges_with_a_table_of_other_judges(tmp_path):
 
 
 def test_the_grading_prompt_loses_each_samples_own_parts_and_the_tools_form_of_reply():
-    evidence = read_evidence([FIXTURES / "inspect/facts"], Options())
+    evidence = read_evidence([FIXTURES / "inspect/facts"], ReadOptions())
     (rubric,) = evidence.rubrics.values()
     assert "Does the submission meet the criterion?" in rubric
     assert not any(part in rubric for part in ("topic", "many facts", "GRADE:"))
@@ -168,7 +168,7 @@ def test_the_grading_prompt_loses_each_samples_own_parts_and_the_tools_form_of_r
 
 
 def test_rubrics_that_differ_go_with_their_texts(shared):
-    evidence = read_evidence([shared / "logs/promptfoo/results-v3.json"], Options.of(judge="gpt-5"))
+    evidence = read_evidence([shared / "logs/promptfoo/results-v3.json"], ReadOptions.of(judge="gpt-5"))
     assert len({text.context.partition("Rubric: ")[2] for text in evidence.texts}) == 3
 
 

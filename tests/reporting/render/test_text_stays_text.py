@@ -11,8 +11,8 @@ from markdown_it import MarkdownIt
 from rich.console import Console
 
 from otherhand.reporting.document import Document, Paragraph, Quotation
-from otherhand.reporting.export import export
 from otherhand.reporting.render import html, terminal
+from otherhand.reporting.render.export import export
 from otherhand.reporting.render.markdown import markdown
 from otherhand.reporting.render.text import one_line, visible
 from tests.reporting.hostile import HOSTILE, everywhere

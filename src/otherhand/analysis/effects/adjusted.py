@@ -6,11 +6,11 @@ import numpy as np
 
 from otherhand.analysis.effects import reasons
 from otherhand.analysis.effects.layout import arrange
+from otherhand.analysis.effects.marginal import NotConverged
 from otherhand.analysis.effects.observations import Observations
 from otherhand.analysis.effects.ordinal import OrdinalFit
 from otherhand.analysis.effects.questions import Answer, OwnCells, Question, Term
-from otherhand.stats.clustered import Floats
-from otherhand.stats.marginal import NotConverged
+from otherhand.analysis.inference import Floats
 
 FEWEST_ITEMS = 20
 FEWEST_OUTSIDERS = 10

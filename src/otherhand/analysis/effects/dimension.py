@@ -12,9 +12,9 @@ from otherhand.analysis.effects.adjusted import Adjusted, across
 from otherhand.analysis.effects.observations import Observations
 from otherhand.analysis.effects.questions import Answer, OwnCells, Question
 from otherhand.analysis.effects.results import Correction, Leaning, OutsidersMean, Taste
+from otherhand.analysis.encoding import factorise
+from otherhand.analysis.inference import Floats
 from otherhand.analysis.settings import Method
-from otherhand.stats.clustered import Floats
-from otherhand.stats.codes import factorise
 
 
 class Dimension:

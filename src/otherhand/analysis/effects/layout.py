@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array, diags_array, hstack, vstack
 
+from otherhand.analysis.effects.graded import Layout
+from otherhand.analysis.effects.imputation import Targets
+from otherhand.analysis.effects.marginal import Readings
 from otherhand.analysis.effects.observations import Observations
 from otherhand.analysis.effects.questions import OwnCells
-from otherhand.stats.clustered import Floats, Integers
-from otherhand.stats.codes import dummies, factorise
-from otherhand.stats.graded import Layout
-from otherhand.stats.imputation import Targets
-from otherhand.stats.readings import Readings
+from otherhand.analysis.encoding import dummies, factorise
+from otherhand.analysis.inference import Floats, Integers
 
 MOST_CLASSES = 11
 TEXTS_A_CLASS = 8

@@ -10,12 +10,11 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from otherhand.analysis.coded import places_among
-from otherhand.lineage import Lineage
+from otherhand.analysis.effects.absorbed import Absorbed
+from otherhand.analysis.encoding import combined, dummies, factorise, places_among, run_starts
+from otherhand.analysis.inference import Floats, Integers
 from otherhand.records.judgments import VERSION_COLUMNS
-from otherhand.stats.absorbed import Absorbed
-from otherhand.stats.clustered import Floats, Integers
-from otherhand.stats.codes import combined, dummies, factorise, run_starts
+from otherhand.records.lineage import Lineage
 
 Mask = NDArray[np.bool_]
 EVERY_KIND = slice(None)

@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
+from otherhand.analysis.effects.graded import GradedModel
+from otherhand.analysis.effects.imputation import impute
 from otherhand.analysis.effects.layout import Arrangement
+from otherhand.analysis.effects.marginal import maximise, pattern_of
 from otherhand.analysis.effects.questions import Answer, OwnCells
-from otherhand.stats.clustered import Estimate, Floats
-from otherhand.stats.codes import dummies, factorise
-from otherhand.stats.graded import GradedModel
-from otherhand.stats.imputation import impute
-from otherhand.stats.marginal import maximise, pattern_of
-from otherhand.stats.taste import Spread, taste_spread
+from otherhand.analysis.effects.taste import Spread, taste_spread
+from otherhand.analysis.encoding import dummies, factorise
+from otherhand.analysis.inference import Estimate, Floats
 
 
 class OrdinalFit:

@@ -10,8 +10,8 @@ from scipy.sparse import csr_array, hstack
 
 from otherhand.analysis.effects.observations import Observations
 from otherhand.analysis.effects.results import POOLED, Level
-from otherhand.stats.clustered import Estimate, Floats, Integers
-from otherhand.stats.codes import dummies, factorise
+from otherhand.analysis.encoding import dummies, factorise
+from otherhand.analysis.inference import Estimate, Floats, Integers
 
 
 @dataclass(frozen=True)

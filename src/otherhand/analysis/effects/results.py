@@ -5,10 +5,10 @@ from typing import Literal
 
 import polars as pl
 
+from otherhand.analysis.inference import Floats
 from otherhand.analysis.settings import Method
-from otherhand.lineage import Relation
+from otherhand.records.lineage import Relation
 from otherhand.records.results import Interval, Result, Verdict, unexported
-from otherhand.stats.clustered import Floats
 
 POOLED = "all"
 Level = Literal["pooled", "family", "judge"]

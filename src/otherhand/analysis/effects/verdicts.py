@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from otherhand.analysis.effects.questions import Answer
 from otherhand.analysis.effects.results import Effect
+from otherhand.analysis.inference import holm
 from otherhand.records.results import Interval, Verdict
-from otherhand.stats.clustered import holm
 
 
 def decide(asked: Sequence[tuple[Effect, Answer | str]], alpha: float) -> list[Effect]:

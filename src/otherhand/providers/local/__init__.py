@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from otherhand.errors import InputError
 from otherhand.records.calls import Model, Reply, Request
+from otherhand.records.errors import InputError
 
 if TYPE_CHECKING:
     from otherhand.providers.local.network import Network

@@ -10,8 +10,8 @@ import torch
 import transformers
 from huggingface_hub import try_to_load_from_cache
 
-from otherhand.errors import InputError
 from otherhand.records.calls import Model
+from otherhand.records.errors import InputError
 
 _SHARPENED = 16
 _SLICE = 2**19

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from otherhand.readers.logs.graded import Entry, Graded, short_name
+from otherhand.readers.logs.graded import Graded, LogEntry, short_name
 
 NAME = "AlpacaEval"
 _RECIPE = re.compile(r"^(weighted_)?alpaca_(eval|farm)_((clf|cot|greedy|vllm)_)*")
 
 
-class _Annotation(Entry):
+class _Annotation(LogEntry):
     instruction: str
     generator_1: str = "generator_1"
     generator_2: str = "generator_2"

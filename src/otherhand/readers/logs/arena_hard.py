@@ -6,24 +6,24 @@ from typing import Any
 
 from pydantic import AliasChoices, Field
 
-from otherhand.readers.logs.graded import Entry, Graded, between, without_reply_form
+from otherhand.readers.logs.graded import Graded, LogEntry, between, without_reply_form
 
 NAME = "Arena-Hard"
 _VERDICTS = {"A>B": 1.0, "B<A": 1.0, "A=B": 0.5, "B=A": 0.5, "B>A": 0.0, "A<B": 0.0}
 
 
-class _Message(Entry):
+class _Message(LogEntry):
     role: str
     content: str
 
 
-class _Game(Entry):
+class _Game(LogEntry):
     score: str | None = None
     prompt: list[_Message] = Field(default_factory=list)
     user_prompt: str = ""
 
 
-class _Judgment(Entry):
+class _Battle(LogEntry):
     uid: str = Field(validation_alias=AliasChoices("uid", "question_id"))
     model: str
     baseline: str = "baseline"
@@ -38,7 +38,7 @@ def recognises(record: dict[str, Any]) -> bool:
 
 def read(records: Iterable[dict[str, Any]]) -> Iterator[Graded]:
     """The baseline is shown first in the first game, and second in the second. A strong win counts as a win."""
-    for row in map(_Judgment.model_validate, records):
+    for row in map(_Battle.model_validate, records):
         for played, (first, second) in zip(
             row.games, [(row.baseline, row.model), (row.model, row.baseline)], strict=False
         ):

@@ -2,16 +2,70 @@
 
 import math
 import re
+import struct
+import zipfile
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Annotated, Any, BinaryIO
 
+import zstandard
 from pydantic import BeforeValidator, Field
 
-from otherhand.readers.logs.graded import Entry, Graded, without_reply_form
+from otherhand.readers import limits
+from otherhand.readers.logs.graded import Graded, LogEntry, without_reply_form
+from otherhand.readers.tables.json_records import parse
+from otherhand.readers.tables.table import unreadable
+from otherhand.records.errors import InputError
 from otherhand.records.scale import Scale
+
+_ZSTANDARD = 93
+
+
+def records(path: Path) -> Iterator[Any]:
+    """The header, then each sample."""
+    limits.check_size(path, limits.STREAMED_BYTES)
+    try:
+        with path.open("rb") as file, zipfile.ZipFile(file) as archive:
+            limits.check_archive(path, archive, limits.STREAMED_BYTES)
+            members = {member.filename: member for member in archive.infolist()}  # A retried sample's last entry.
+            # A run that was cut short has only the header that it started with.
+            header = members.get("header.json") or members.get("_journal/start.json")
+            if header is None:
+                raise InputError(path, "is an archive, but not an Inspect log", "Check the path.")
+            samples = [
+                members[name] for name in sorted(members) if name.startswith("samples/") and name.endswith(".json")
+            ]
+            for member in (header, *samples):
+                yield parse(f"{path}, {member.filename}", _unpacked(file, member))
+    except (
+        zipfile.BadZipFile,
+        NotImplementedError,
+        UnicodeError,
+        OSError,
+        struct.error,
+        zlib.error,
+        zstandard.ZstdError,
+    ) as error:
+        raise unreadable(path, error) from error
+
+
+def _unpacked(file: BinaryIO, member: zipfile.ZipInfo) -> bytes:
+    """Never more than the size that the archive declares. `zipfile` lacks Zstandard before Python 3.14."""
+    file.seek(member.header_offset)
+    file.seek(sum(struct.unpack("<26xHH", file.read(30))), 1)
+    data = file.read(min(member.compress_size, limits.WHOLE_BYTES))
+    if member.compress_type == _ZSTANDARD:
+        data = zstandard.ZstdDecompressor().stream_reader(data, read_across_frames=True).read(member.file_size)
+    elif member.compress_type == zipfile.ZIP_DEFLATED:
+        data = zlib.decompressobj(-zlib.MAX_WBITS).decompress(data, member.file_size + 1)
+    if zlib.crc32(data) != member.CRC:
+        raise zipfile.BadZipFile(f"{member.filename} is damaged")
+    return data
+
 
 NAME = "Inspect"
 _TWO_GRADES = Scale(("I", "C"), (0.0, 1.0))
@@ -33,11 +87,11 @@ def _flat(content: Any) -> str:
 _Text = Annotated[str, BeforeValidator(_flat)]
 
 
-class _Output(Entry):
+class _Output(LogEntry):
     choices: list[_Text] = Field([])
 
 
-class _Event(Entry):
+class _Event(LogEntry):
     event: str
     type: str | None = None
     name: str | None = None
@@ -47,17 +101,17 @@ class _Event(Entry):
     output: Any = None
 
 
-class _Score(Entry):
+class _Score(LogEntry):
     value: Any = None
     explanation: str | None = None
     metadata: dict[str, Any] | None = None
 
 
-class _Pools(Entry):
+class _Pools(LogEntry):
     messages: list[_Text] = Field([])
 
 
-class _Sample(Entry):
+class _Sample(LogEntry):
     id: str
     epoch: str = "1"
     input: _Text = ""
@@ -73,12 +127,12 @@ class _Sample(Entry):
         return re.sub(r"attachment://(\w+)", lambda match: self.attachments.get(match[1], match[0]), text)
 
 
-class _Eval(Entry):
+class _Eval(LogEntry):
     task: str
     model: str
 
 
-class _Log(Entry):
+class _Log(LogEntry):
     eval: _Eval
     samples: list[Any] | None = None
 

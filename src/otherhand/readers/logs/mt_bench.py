@@ -5,14 +5,14 @@ from typing import Any
 
 from pydantic import Field
 
-from otherhand.readers.logs.graded import Entry, Graded, between, without_reply_form
+from otherhand.readers.logs.graded import Graded, LogEntry, between, without_reply_form
 from otherhand.records.scale import Scale
 
 NAME = "MT-Bench"
 _SCALE = Scale.of(range(1, 11))
 
 
-class _Judgment(Entry):
+class _Judgment(LogEntry):
     question_id: str
     judge: list[str] = Field(min_length=1)
     """The model, then the name of its prompt."""

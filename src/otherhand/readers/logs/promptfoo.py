@@ -9,14 +9,14 @@ from typing import Any
 from pydantic import ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from otherhand.readers.logs.graded import Entry, Graded, short_name
+from otherhand.readers.logs.graded import Graded, LogEntry, short_name
 
 NAME = "promptfoo"
 # promptfoo scores a failed grader 0. Only its newer versions mark those rows; older ones are known by their reason.
 _FAILED = ("Could not extract JSON", "llm-rubric produced malformed", "API error", "API call error", "No output")
 
 
-class _Entry(Entry):
+class _Entry(LogEntry):
     model_config = ConfigDict(alias_generator=to_camel)
 
 

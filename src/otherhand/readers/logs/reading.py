@@ -5,10 +5,11 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from otherhand.errors import InputError
-from otherhand.readers.formats import json_records
-from otherhand.readers.logs import alpaca_eval, arena_hard, eval_archive, inspect_ai, mt_bench, promptfoo
+from otherhand.readers.logs import alpaca_eval, arena_hard, inspect_ai, mt_bench, promptfoo
+from otherhand.readers.logs import inspect_ai as eval_archive
 from otherhand.readers.logs.graded import Graded
+from otherhand.readers.tables import json_records
+from otherhand.records.errors import InputError
 
 _FORMATS = (inspect_ai, promptfoo, alpaca_eval, mt_bench, arena_hard)
 _UNGRADED = (

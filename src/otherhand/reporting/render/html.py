@@ -8,11 +8,18 @@ from dataclasses import dataclass
 from importlib.resources import files
 
 from otherhand.reporting import document as doc
-from otherhand.reporting.charts import Forest
-from otherhand.reporting.figures import forest, heatmap
+from otherhand.reporting.document import Forest
 from otherhand.reporting.numbers import Number, count
-from otherhand.reporting.render.markup import Markup, element, joined
-from otherhand.reporting.render.text import MOST_ROWS, cell_text, numeric_columns, rows_left_out
+from otherhand.reporting.render import figures
+from otherhand.reporting.render.text import (
+    MOST_ROWS,
+    Markup,
+    cell_text,
+    element,
+    joined,
+    numeric_columns,
+    rows_left_out,
+)
 
 _SPAN_TAGS: dict[type, str] = {doc.Strong: "strong", doc.Code: "code"}
 
@@ -55,8 +62,8 @@ def fragment(blocks: Sequence[doc.Block]) -> str:
 
 def drawing(figure: doc.Figure) -> Markup:
     if isinstance(figure.chart, Forest):
-        return forest.draw(figure.chart, figure.title)
-    return heatmap.draw(figure.chart, figure.title)
+        return figures.draw_forest(figure.chart, figure.title)
+    return figures.draw_heatmap(figure.chart, figure.title)
 
 
 def _flow(blocks: Sequence[doc.Block], level: int, room: _Room) -> Markup:
@@ -130,7 +137,7 @@ def _figure(figure: doc.Figure) -> Markup:
     drawings = [drawing(figure)]
     if isinstance(figure.chart, Forest):
         # Shrunk to a phone, its labels could not be read. The style sheet shows whichever drawing fits.
-        drawings.append(forest.draw(figure.chart, figure.title, forest.NARROW))
+        drawings.append(figures.draw_forest(figure.chart, figure.title, figures.NARROW))
     caption = element("figcaption", element("b", figure.title + "."), " ", _prose(figure.note))
     return element("figure", element("div", *drawings, class_="scroll"), caption, class_="chart")
 

@@ -1,0 +1,1 @@
+"""The writers' ranking, and whether it depends on who judges."""

@@ -1,0 +1,99 @@
+"""`plan`, `run` and `pilot`: price a study, and conduct or resume it."""
+
+import os
+from collections.abc import Callable
+
+from otherhand.api.publishing import write_results
+from otherhand.api.registration import enforce
+from otherhand.archive import chain
+from otherhand.archive.freezing import check_commitments
+from otherhand.archive.frozen import in_force
+from otherhand.archive.replay import with_history
+from otherhand.planning import pilot as piloting
+from otherhand.planning import plan as planning
+from otherhand.planning.costs import estimate
+from otherhand.providers.access import is_paid
+from otherhand.records.errors import InputError
+from otherhand.records.files import locked
+from otherhand.reporting.planning import cost_sentence
+from otherhand.reporting.results import Results
+from otherhand.runner.options import OnProgress, Options
+from otherhand.runner.runner import Runner
+from otherhand.study.conduct import OnFlags, conduct
+from otherhand.study.folder import Folder, load
+from otherhand.study.sources import called_models, sample
+
+
+def plan(directory: str | os.PathLike[str], *, batch: bool = False) -> planning.Plan:
+    """A study's remaining calls, tokens and cost, and its power. No model is called and nothing is written."""
+    folder = in_force(load(directory))
+    check_commitments(folder, sample(folder))
+    return planning.plan(folder, batch)
+
+
+Confirm = Callable[[str], bool]
+"""Is told the estimated cost, and says whether to go on."""
+
+
+def run(
+    directory: str | os.PathLike[str],
+    options: Options | None = None,
+    *,
+    yes: bool | Confirm = False,
+    on_progress: OnProgress = lambda _: None,
+    on_flags: OnFlags = lambda _: None,
+) -> Results:
+    """Make the calls that the journal lacks, then write `judgments.csv` and `report.html`.
+
+    A first run registers the study. Calls that cost money need `yes`, or a cap in `options`.
+    """
+    folder = in_force(load(directory))
+    with locked(folder.path):
+        registered = bool(chain.read(folder.path))
+        if registered:
+            enforce(folder)
+        else:
+            check_commitments(folder, sample(folder))
+        with _runner(folder, options or Options(), yes, on_progress) as runner:
+            if not registered:
+                runner.start()  # a mistyped model or key is then put right with no amendment
+                enforce(folder)
+            account = conduct(folder, runner, on_flags=on_flags)
+        return write_results(folder, with_history(account, folder))
+
+
+def pilot(
+    directory: str | os.PathLike[str],
+    items: int,
+    options: Options | None = None,
+    *,
+    yes: bool | Confirm = False,
+    on_progress: OnProgress = lambda _: None,
+    on_flags: OnFlags = lambda _: None,
+) -> piloting.Pilot:
+    """Try a few items. Nothing is registered, and the replies go to a journal of their own that no result uses."""
+    if items < 1:
+        raise InputError("--pilot", f"{items} items would show nothing", "Give 1 or more.")
+    folder = in_force(load(directory))
+    with locked(folder.path):
+        (folder.path / piloting.PILOT_FOLDER).mkdir(exist_ok=True)
+        with _runner(folder, options or Options(), yes, on_progress, items) as runner:
+            account = conduct(folder, runner, pilot=items, on_flags=on_flags)
+            runner.journal.log("pilot", items=items)
+            return piloting.pilot(account, runner.journal.spend())
+
+
+def _runner(
+    folder: Folder, options: Options, yes: bool | Confirm, on_progress: OnProgress, pilot: int | None = None
+) -> Runner:
+    models = called_models(folder)
+
+    def ask_before_paying() -> None:
+        if yes is True or options.cap is not None or not any(map(is_paid, models.values())):
+            return
+        cost = cost_sentence(estimate(folder, pilot, options.batch))
+        if not (callable(yes) and yes(cost)):
+            raise InputError(folder.path, "nothing was spent", f"{cost} To go ahead, give --yes, or set a --cap.")
+
+    path = folder.path / piloting.PILOT_FOLDER if pilot else folder.path
+    return Runner(path, models, options, on_progress, ask_before_paying)

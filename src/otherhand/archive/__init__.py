@@ -1,0 +1,1 @@
+"""What a study stores and publishes: its registration, its findings and its bundle."""

@@ -1,0 +1,89 @@
+"""Files that end with the hash of all that comes before it, so that each shows by itself whether it was changed."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
+
+from otherhand.records.errors import InputError
+
+FORMAT = 1
+MAX_BYTES = 200_000_000
+
+Digest = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+
+
+class Damaged(InputError):
+    """A stored file is not as it was written."""
+
+    def __init__(self, name: str, problem: str) -> None:
+        super().__init__(name, problem, "Put it back as it was, from version control or a copy.")
+
+
+class Stored(BaseModel):
+    """A record on disk. Later versions may add keys, and a reader passes over those that it does not know."""
+
+    model_config = ConfigDict(frozen=True)
+
+    format: int = FORMAT
+
+
+Record = TypeVar("Record", bound=Stored)
+
+
+def sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@dataclass(frozen=True)
+class Seal:
+    """What stands on either side of the hash, so that a sealed file is still Markdown, or still JSON."""
+
+    before: bytes
+    after: bytes
+
+    def close(self, body: bytes) -> bytes:
+        return body + self.before + sha256(body).encode() + self.after
+
+    def open(self, content: bytes, name: str) -> bytes:
+        body = content[: -len(self.close(b""))]
+        if self.close(body) != content:
+            raise Damaged(name, "it has changed since it was written")
+        return body
+
+
+MARKDOWN = Seal(b"\n<!-- seal, not the hash to post: ", b" -->\n")
+_JSON = Seal(b',\n  "seal": "', b'"\n}\n')
+
+
+def read(directory: Path, name: str) -> bytes:
+    path = directory / name
+    if not path.is_file():
+        raise Damaged(name, "it is missing")
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(name, f"the file is over the limit of {MAX_BYTES // 10**6} MB", "Is it the right file?")
+    return path.read_bytes()
+
+
+def parse(kind: type[Record], source: bytes, name: str) -> Record:
+    try:
+        if (found := Stored.model_validate_json(source).format) > FORMAT:
+            raise InputError(name, f"it is in format {found}, and this version reads {FORMAT}", "Upgrade otherhand.")
+        return kind.model_validate_json(source)
+    except ValidationError:
+        raise Damaged(name, "its record cannot be read") from None
+
+
+def to_json(record: Stored) -> bytes:
+    return _JSON.close(record.model_dump_json(indent=2).encode().removesuffix(b"\n}"))
+
+
+def from_json(kind: type[Record], directory: Path, name: str) -> Record:
+    return parse(kind, _JSON.open(read(directory, name), name) + b"}", name)

@@ -1,0 +1,202 @@
+"""Checking a study folder or a bundle, from its stored bytes and with no call."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import polars as pl
+from pydantic import ValidationError
+
+from otherhand.analysis.findings import Findings
+from otherhand.analysis.swap.design import Primary
+from otherhand.archive import chain, seals
+from otherhand.archive import chain as archive
+from otherhand.archive.bundle import SUMS_FILE, sums
+from otherhand.archive.chain import REGISTRATION, Link
+from otherhand.archive.findings_file import RESULTS_FILE, StoredResults, figures, findings_again, paired
+from otherhand.archive.frozen import changed_files
+from otherhand.archive.seals import Damaged
+from otherhand.archive.status import entries
+from otherhand.records.errors import InputError
+from otherhand.records.lineage import NO_FAMILY, resolve
+from otherhand.records.results import Result
+from otherhand.study.account import RegisteredDocument
+from otherhand.study.folder import JUDGMENTS_FILE, load
+from otherhand.study.predictions import Prediction, assess
+from otherhand.study.schema.study_file import STUDY_FILE, Study
+
+_MOST_FIGURES = 5
+
+
+@dataclass(frozen=True)
+class Problem(Result):
+    file: str
+    problem: str
+
+
+@dataclass(frozen=True)
+class Verification(Result):
+    passed: bool
+    kind: Literal["study", "bundle"]
+    problems: tuple[Problem, ...]
+    notes: tuple[str, ...]
+    documents: tuple[RegisteredDocument, ...]
+    files: int
+    """How many were checked against a hash."""
+    figures: int
+    """How many were worked out again from the rows."""
+    sha256: str | None
+    """Of a bundle's SHA256SUMS, which covers all the rest."""
+    primary: Primary | None
+    predictions: tuple[Prediction, ...]
+    """These two are as recomputed."""
+
+
+def verify(directory: Path) -> Verification:
+    is_study = (directory / STUDY_FILE).exists() or (directory / archive.ARCHIVE).is_dir()
+    if not is_study and not any((directory / name).exists() for name in (SUMS_FILE, RESULTS_FILE, REGISTRATION)):
+        raise InputError(directory, "this is neither a study folder nor a bundle", "Name the folder, unpacked.")
+    check = _Check(directory)
+    check.chain()
+    if is_study:
+        check.inputs()
+    if not is_study or any((directory / name).exists() for name in (RESULTS_FILE, JUDGMENTS_FILE)):
+        check.results(is_bundle=not is_study)
+    else:
+        check.notes.append(f"The study has {'no results yet' if check.links else 'not been registered or run'}.")
+    return Verification(
+        passed=not check.problems,
+        kind="study" if is_study else "bundle",
+        problems=tuple(Problem(*problem) for problem in check.problems.items()),
+        notes=() if check.problems else tuple(check.notes),
+        documents=check.documents,
+        files=len(check.checked),
+        figures=check.figures,
+        sha256=seals.file_sha256(directory / SUMS_FILE) if not is_study and not check.problems else None,
+        primary=check.findings.primary if check.findings else None,
+        predictions=check.predictions,
+    )
+
+
+@dataclass
+class _Check:
+    directory: Path
+    problems: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    checked: set[str] = field(default_factory=set)
+    links: list[Link] = field(default_factory=list)
+    documents: tuple[RegisteredDocument, ...] = ()
+    figures: int = 0
+    findings: Findings | None = None
+    predictions: tuple[Prediction, ...] = ()
+
+    @contextmanager
+    def _noting_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except Damaged as damage:
+            self.problems.setdefault(damage.place, damage.problem)
+
+    def _hashes(self, digests: Mapping[str, str], since: str) -> None:
+        for name, digest in digests.items():
+            self.checked.add(name)
+            path = self.directory / name
+            if not path.is_file() or not path.resolve().is_relative_to(self.directory.resolve()):
+                self.problems.setdefault(name, "it is missing")
+            elif seals.file_sha256(path) != digest:
+                self.problems.setdefault(name, f"it has changed since {since}")
+
+    def chain(self) -> None:
+        with self._noting_damage():
+            self.links = chain.read(self.directory)
+            self.checked.update(link.name for link in self.links)
+            self.documents = entries(self.directory, self.links)
+
+    def inputs(self) -> None:
+        if not self.links:
+            if not self.problems and (self.directory / archive.ARCHIVE).is_dir():
+                self.problems[REGISTRATION] = "it is missing"
+            return
+        for link in self.links:
+            record = link.record
+            self._hashes(record.reviews, f"{link.name} was written")
+            with self._noting_damage():
+                kept = (*record.inputs.values(), *record.prompts.values(), *record.reviews.values())
+                files = archive.files_of(self.directory, record)
+                copies = {archive.archived_name(digest): digest for digest in (*kept, *files.values())}
+                self._hashes(copies, "it was put there")
+                if link is self.links[-1]:
+                    self._hashes(files, f"{link.name} was written")
+        if not self.problems:
+            # Only a folder of texts can gain an input without a change to the study file.
+            for name in changed_files(load(self.directory), self.links[-1].record):
+                self.problems[name] = f"it was added after {self.links[-1].name} was written"
+
+    def results(self, *, is_bundle: bool) -> None:
+        with self._noting_damage():
+            stored = seals.from_json(StoredResults, self.directory, RESULTS_FILE)
+            self.checked.add(RESULTS_FILE)
+            self._hashes(stored.files, "the results were written")
+            if is_bundle:
+                self._bundle(stored)
+            if not self.problems:
+                self._figures(stored, self._link_of(stored, is_bundle=is_bundle))
+
+    def _bundle(self, stored: StoredResults) -> None:
+        if not self.problems and seals.read(self.directory, SUMS_FILE) != sums(self.directory, stored.files):
+            raise Damaged(SUMS_FILE, f"it is not the list of hashes that {RESULTS_FILE} holds")
+        listed = {name.partition("/")[0] for name in (*stored.files, RESULTS_FILE, SUMS_FILE)}
+        if others := sorted(p.name for p in self.directory.iterdir() if p.name not in listed and p.name[0] != "."):
+            self.notes.append(f"Not part of the bundle, and not checked: {', '.join(others)}.")
+
+    def _link_of(self, stored: StoredResults, *, is_bundle: bool) -> Link:
+        if stored.registration is None:
+            problem = "it was written while the study differed from its registration; `otherhand report` writes it anew"
+            raise Damaged(RESULTS_FILE, problem)
+        link = next((link for link in self.links if link.sha256 == stored.registration), None)
+        if link is None:
+            lost = f"{chain.name_of(len(self.links) - 1)} or {chain.name_of(len(self.links))}"
+            raise Damaged(lost if self.links else REGISTRATION, "the one that the results followed is not here")
+        if link is not self.links[-1]:
+            if is_bundle:
+                raise Damaged(self.links[-1].name, "it was added after the bundle was made")
+            self.notes.append(f"The results follow {link.name}. The study has not been run since it was last amended.")
+        if not stored.finished:
+            self.notes.append("The run is unfinished, so these results are partial.")
+        return link
+
+    def _figures(self, stored: StoredResults, link: Link) -> None:
+        study = _registered_study(link, stored)
+        try:
+            self.findings = findings_again(self.directory, stored.tables, study)
+        except InputError as error:
+            raise Damaged(Path(error.place).name, error.problem) from None
+        except pl.exceptions.PolarsError:
+            raise Damaged(JUDGMENTS_FILE, "it lacks what the registered analysis needs") from None
+        self.predictions = assess(study, self.findings, finished=stored.finished).predictions
+        found = figures(study, self.findings, finished=stored.finished)
+        pairs = list(paired(stored.figures, found))
+        self.figures = len(pairs)
+        if wrong := [figure for figure in pairs if not figure.agrees]:
+            told = "; ".join(f"{f.name} is {f.found}, not {f.stored}" for f in wrong[:_MOST_FIGURES])
+            made_by = "" if stored.tool == chain.tool_version() else f" (they are from otherhand {stored.tool})"
+            raise Damaged(JUDGMENTS_FILE, f"its rows do not give {len(wrong):,} of the stored figures{made_by}: {told}")
+
+
+def _registered_study(link: Link, stored: StoredResults) -> Study:
+    """The results may say how to read a table, but may not contradict the registration."""
+    try:
+        study = Study.model_validate(link.record.settings)
+    except ValidationError:
+        remedy = f"It was written by otherhand {link.record.tool}; use that version or a later one."
+        raise InputError(link.name, "this version cannot read its settings", remedy) from None
+    table = stored.tables.get(JUDGMENTS_FILE)
+    if not table or not stored.tables.keys() <= stored.files.keys() or "effects" not in stored.figures:
+        raise Damaged(RESULTS_FILE, "it leaves out the study's rows or its figures")
+    ids = {key: model.id for key, model in study.models.items()}
+    families = resolve(ids, {key: model.family or NO_FAMILY for key, model in study.models.items()}).families
+    if table.scale != study.judge.steps or any(table.lineage.families.get(key) != families[key] for key in ids):
+        raise Damaged(RESULTS_FILE, f"its scale or its models' families are not those of {link.name}")
+    return study

@@ -1,0 +1,62 @@
+"""`otherhand report`, `publish`, `lookup` and `verify`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from otherhand.cli.common import AsJson, Directory, Export, Markdown, emit
+
+
+def report(directory: Directory, markdown: Markdown = None, export: Export = None, as_json: AsJson = False) -> None:
+    """Rebuild a study's report from its journal, with no calls."""
+    from otherhand.api import publishing as api
+
+    results = api.report(directory)
+    if markdown:
+        results.write_markdown(markdown)
+    if export:
+        results.export(export)
+    emit(results, as_json, results.screen)
+
+
+def publish(
+    directory: Directory,
+    out: Annotated[Path, typer.Argument(metavar="OUT", help="A new folder for the bundle.", show_default=False)],
+    show_looks: Annotated[
+        bool, typer.Option("--show-looks", help="Publish each item's look, even where a look has few private items.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write a bundle that anyone can verify. Items are private unless the study says otherwise."""
+    from otherhand.api.publishing import publish as write
+    from otherhand.reporting.registration import publication
+
+    result = write(directory, out, show_looks=show_looks)
+    emit(result, as_json, lambda: publication(result))
+
+
+def lookup(
+    directory: Directory,
+    item: Annotated[str, typer.Argument(metavar="ITEM", help="The item's own id.", show_default=False)],
+    as_json: AsJson = False,
+) -> None:
+    """Show one item's rows and its code in the bundle, for an author who asks."""
+    from otherhand.api.publishing import lookup as find
+    from otherhand.reporting.registration import looked_up
+
+    result = find(directory, item)
+    emit(result, as_json, lambda: looked_up(result))
+
+
+def verify(
+    directory: Annotated[Path, typer.Argument(metavar="DIR", help="A study folder or a bundle.", show_default=False)],
+    as_json: AsJson = False,
+) -> None:
+    """Check the hashes, and work out every figure again from the rows. Exits 1 if anything has changed."""
+    from otherhand.api.publishing import verify as check
+    from otherhand.reporting.registration import verification
+
+    result = check(directory)
+    emit(result, as_json, lambda: verification(result))
+    raise typer.Exit(0 if result.passed else 1)

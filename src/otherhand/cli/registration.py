@@ -1,0 +1,42 @@
+"""`otherhand register` and `amend`."""
+
+from typing import Annotated
+
+import typer
+
+from otherhand.cli.common import AsJson, Directory, emit
+
+
+def register(
+    directory: Directory,
+    review: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="Have this model, a key under [models], read the design first.")
+    ] = None,
+    draft: Annotated[bool, typer.Option("--draft", help="Show the draft, or its review, and freeze nothing.")] = False,
+    posted: Annotated[
+        str | None, typer.Option(metavar="WHERE", help="Record where you posted the newest hash.")
+    ] = None,
+    trust: Annotated[
+        list[str] | None, typer.Option(metavar="VAR", help="Let this variable's key go to the reviewer's server.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Freeze the design in PREREGISTRATION.md, and print the hash to post."""
+    from otherhand.api.registration import register as freeze
+    from otherhand.reporting.registration import receipt
+
+    result = freeze(directory, review=review, draft=draft, posted=posted, trust=trust or ())
+    emit(result, as_json, lambda: receipt(result.directory, result.documents, result.review or result.draft))
+
+
+def amend(
+    directory: Directory,
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why the design changed. It will be published.")],
+    as_json: AsJson = False,
+) -> None:
+    """Record a change to a registered study, chained to the last hash."""
+    from otherhand.api.registration import amend as record
+    from otherhand.reporting.registration import receipt
+
+    result = record(directory, reason)
+    emit(result, as_json, lambda: receipt(result.directory, result.documents))

@@ -1,0 +1,61 @@
+"""`otherhand check` and `power`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from otherhand.cli.common import AsJson, emit
+from otherhand.records.errors import InputError
+from otherhand.records.texts import Rules
+
+
+def check(
+    original: Annotated[Path, typer.Argument(metavar="ORIGINAL", help="A Markdown or plain text file.")],
+    rewrite: Annotated[Path, typer.Argument(metavar="REWRITE", help="Its rewrite.")],
+    protect: Annotated[str, typer.Option(metavar="KIND,...", help="The kinds of span that must be kept.")] = ", ".join(
+        Rules.protect
+    ),
+    min_length: Annotated[float, typer.Option(help="As a share of the original's words.")] = Rules.min_length,
+    max_length: Annotated[float, typer.Option(help="As a share of the original's words.")] = Rules.max_length,
+    max_copied: Annotated[float, typer.Option(help="The share of prose 6-grams that may reappear.")] = Rules.max_copied,
+    as_json: AsJson = False,
+) -> None:
+    """Check that a rewrite keeps its original's numbers, links, code and quotations, in other words."""
+    from otherhand.api.tools import check as compare
+    from otherhand.fidelity.check import MAX_CHARS
+    from otherhand.reporting.starting import check_blocks
+
+    kinds = tuple(protect.replace(",", " ").split())
+    rules = Rules(kinds, min_length, max_length, max_copied)  # type: ignore[arg-type]  # `Rules` checks them
+    result = compare(_read(original, MAX_CHARS), _read(rewrite, MAX_CHARS), rules)
+    emit(result, as_json, lambda: check_blocks(result))
+    raise typer.Exit(0 if result.passed else 1)
+
+
+def _read(path: Path, limit: int) -> str:
+    """No more than it takes to see that the text is too long."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            return file.read(limit + 1)
+    except UnicodeDecodeError:
+        raise InputError(path, "this is not UTF-8 text", "Save the file as UTF-8.") from None
+
+
+def power(
+    items: Annotated[int, typer.Option(help="Items left after the rewrite check.", show_default=False)],
+    effect: Annotated[float, typer.Option(help="The chance that one judge raises its own version a class.")] = 0.2,
+    noise: Annotated[float, typer.Option(help="The chance that a judgment moves to a neighbouring class.")] = 0.1,
+    base: Annotated[str, typer.Option(help="The share of items in each class, from low to high.")] = "0.5,0.4,0.1",
+    test: Annotated[str, typer.Option(help="The registered test: sign_flip or sign.")] = "sign_flip",
+    alpha: Annotated[float, typer.Option(help="The test's one-sided level.")] = 0.05,
+    target: Annotated[float, typer.Option(help="The power to find the items and the effect for.")] = 0.8,
+    looks: Annotated[int, typer.Option(help="Planned looks, the last included; --items is then the most.")] = 1,
+    as_json: AsJson = False,
+) -> None:
+    """How likely a hand swap is to find a preference, and how many items it needs."""
+    from otherhand.api import tools as api
+    from otherhand.reporting.planning import power_blocks
+
+    result = api.power(items, effect, noise, base, test, alpha=alpha, target=target, looks=looks)
+    emit(result, as_json, lambda: power_blocks(result))

@@ -1,1 +1,0 @@
-"""Sampling, blinding and lots. Pure."""

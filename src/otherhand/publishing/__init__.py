@@ -1,1 +1,0 @@
-"""The public bundle and its verification."""

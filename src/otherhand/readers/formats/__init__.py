@@ -1,1 +1,0 @@
-"""Table files, one format a module."""

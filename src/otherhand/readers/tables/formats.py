@@ -1,0 +1,81 @@
+"""Any table, whatever it is kept in."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from otherhand.readers import limits
+from otherhand.readers.tables import json_records
+from otherhand.readers.tables.delimited import open_delimited
+from otherhand.readers.tables.table import RawTable, column_names, key, unreadable
+from otherhand.records.csv_tables import unescaped
+from otherhand.records.errors import InputError
+
+_DELIMITED_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
+
+
+def open_table(path: Path, expected: Collection[str], sheet: str | None = None) -> RawTable:
+    """`expected` holds the column names by which the header is told from any title above it."""
+    suffix = path.suffix.lower()
+    if suffix in _DELIMITED_SUFFIXES:
+        return open_delimited(path, expected)
+    if suffix in json_records.SUFFIXES:
+        return json_records.table_of(path, json_records.records(path))
+    if suffix in (".xlsx", ".xlsm"):
+        from otherhand.readers.tables.workbook import open_workbook
+
+        return open_workbook(path, expected, sheet)
+    limits.check_size(path, limits.STREAMED_BYTES)
+    if suffix in (".parquet", ".pq"):
+        return _open_parquet(path)
+    raise InputError(
+        path, "is not a kind of table that can be read", "Use .csv, .tsv, .json, .jsonl, .parquet or .xlsx."
+    )
+
+
+def _open_parquet(path: Path) -> RawTable:
+    frame = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)
+    try:
+        limits.check(path, frame.select(pl.len()).collect().item(), limits.ROWS, "rows")
+        return RawTable(str(path), _scalar_columns(frame))
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise unreadable(path, error) from error
+
+
+def frame_table(frame: Any) -> RawTable:
+    """A polars or pandas frame. A pandas index counts as columns if it is named."""
+    place = "the data frame"
+    if isinstance(frame, pl.DataFrame | pl.LazyFrame):
+        return RawTable(place, _scalar_columns(frame.lazy()))
+    if not hasattr(frame, "iloc") or not hasattr(frame, "columns"):
+        raise InputError(
+            type(frame).__name__, "is not a source of judgments", "Give a path, or a pandas or polars frame."
+        )
+    if any(name is not None and name not in frame.columns for name in frame.index.names):
+        frame = frame.reset_index()
+    names = column_names(place, [str(name) for name in frame.columns])
+    return RawTable(place, pl.LazyFrame({name: _from_pandas(frame.iloc[:, at]) for at, name in enumerate(names)}))
+
+
+def _from_pandas(column: Any) -> pl.Series:
+    """By way of codes, since polars' own conversion needs pyarrow and refuses columns of mixed types."""
+    codes, values = column.factorize()
+    return pl.Series([*map(str, values), None], dtype=pl.String).gather(codes)
+
+
+def _scalar_columns(frame: pl.LazyFrame) -> pl.LazyFrame:
+    return frame.select(~pl.selectors.nested())
+
+
+def read_rows(path: Path, required: Collection[str], optional: Collection[str] = ()) -> list[dict[str, str | None]]:
+    """The rows of a small table that are not blank, as text, under the names given here. A blank cell is None."""
+    table = open_table(path, [*required, *optional])
+    found = {name: column for name in (*required, *optional) for column in table.columns if key(column) == key(name)}
+    if missing := [name for name in required if name not in found]:
+        problem = f"has no {missing[0]} column (it has {', '.join(table.columns)})"
+        raise InputError(path, problem, f"It needs the columns {', '.join(required)}.")
+    frame = table.select(table.cell(column).alias(name) for name, column in found.items())
+    frame = frame.select(pl.when(pl.all().str.contains(r"\S")).then(unescaped(pl.all())).name.keep())
+    return frame.filter(pl.any_horizontal(pl.all().is_not_null())).to_dicts()

@@ -1,0 +1,92 @@
+"""JSON and JSON Lines."""
+
+from codecs import BOM_UTF8
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from pydantic_core import from_json
+
+from otherhand.readers import limits
+from otherhand.readers.tables.table import RawTable, column_names
+from otherhand.records.errors import InputError
+
+SUFFIXES = (".json", ".jsonl", ".ndjson")
+_BATCH = 20_000
+
+
+def parse(place: object, data: bytes) -> Any:
+    """Takes NaN, as Python writes it, and refuses nesting more than 200 deep."""
+    try:
+        return from_json(data)
+    except ValueError as error:
+        raise InputError(place, f"is not valid JSON ({error})", "Correct it, or export it again as UTF-8.") from error
+
+
+def records(path: Path) -> Iterator[dict[str, Any]]:
+    """The objects on a file's lines or in its array; or, if it is one object, that alone."""
+    for number, value in enumerate(_values(path), 1):
+        if not isinstance(value, dict):
+            raise InputError(f"{path}, record {number}", "is not a JSON object", "Give one object for each row.")
+        yield value
+
+
+def _values(path: Path) -> Iterator[Any]:
+    limits.check_size(path, limits.STREAMED_BYTES)
+    with path.open("rb") as file:
+        file.seek(len(BOM_UTF8) if file.read(len(BOM_UTF8)) == BOM_UTF8 else 0)
+        lines = enumerate(iter(partial(file.readline, limits.WHOLE_BYTES), b""), 1)
+        number, first = next(((number, line) for number, line in lines if line.strip()), (1, b""))
+        if first.lstrip().startswith(b"{") and first.rstrip().endswith(b"}"):
+            yield from (parse(f"{path}, line {n}", line) for n, line in chain([(number, first)], lines) if line.strip())
+        else:
+            limits.check_size(path, limits.WHOLE_BYTES)
+            document = parse(path, first + file.read())
+            yield from document if isinstance(document, list) else [document]
+
+
+def table_of(path: Path, objects: Iterator[dict[str, Any]]) -> RawTable:
+    """Columns are the keys of all the objects. Those of an object within one are named `outer.inner`."""
+    head = list(islice(objects, 2))
+    rows = iter(_unwrapped(path, head[0])) if len(head) == 1 else chain(head, objects)
+    frames: list[pl.DataFrame] = []
+    names: dict[str, None] = {}
+    height = filled = 0
+    while batch := [_flat(row) for row in islice(rows, _BATCH)]:
+        names |= dict.fromkeys(chain.from_iterable(batch))
+        limits.check(path, len(names), limits.COLUMNS, "different keys")
+        height, filled = height + len(batch), filled + sum(map(len, batch))
+        limits.check_density(path, height * len(names), filled)
+        frames.append(pl.from_dicts(batch, dict.fromkeys(names, pl.String)) if names else pl.DataFrame())
+    if not names:
+        raise InputError(path, "has no rows", "Give one JSON object for each row.")
+    frame = pl.concat(frames, how="diagonal")
+    frame.columns = column_names(path, frame.columns)
+    return RawTable(str(path), frame.lazy())
+
+
+def _unwrapped(path: Path, document: dict[str, Any]) -> Iterable[dict[str, Any]]:
+    """The rows of a lone object: its one list of objects, its columns (as pandas writes them), or itself."""
+    lists = [v for v in document.values() if isinstance(v, list) and v and all(isinstance(row, dict) for row in v)]
+    if len(lists) == 1 and not any(name in document for name in ("item", "judge")):
+        return lists[0]
+    if not document or not all(isinstance(column, dict | list) for column in document.values()):
+        return [document]
+    columns = {name: v if isinstance(v, dict) else dict(enumerate(v)) for name, v in document.items()}
+    first = next(iter(columns.values()))
+    if any(column.keys() != first.keys() for column in columns.values()):
+        raise InputError(path, "is neither a table nor a log in a known format", "Give one JSON object for each row.")
+    return ({name: column[index] for name, column in columns.items()} for index in first)
+
+
+def _flat(row: dict[str, Any], prefix: str = "") -> dict[str, str | None]:
+    cells: dict[str, str | None] = {}
+    for name, value in row.items():
+        if isinstance(value, dict) and not prefix:
+            cells |= _flat(value, f"{name}.")
+        elif not isinstance(value, dict | list):
+            cells[prefix + name] = None if value is None else str(value)
+    return cells

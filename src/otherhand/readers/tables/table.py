@@ -1,0 +1,65 @@
+"""A table from any format, not yet read."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from otherhand.readers import limits
+from otherhand.records.errors import InputError
+
+HEAD_ROWS = 50
+"""How far down a file its header may be."""
+
+
+@dataclass(frozen=True)
+class RawTable:
+    place: str
+    frame: pl.LazyFrame
+    find_fault: Callable[[], InputError | None] | None = None
+    """Set for text files, whose rows must be parsed whole for a stray quote or separator to be noticed at all.
+    It looks for the line at fault."""
+
+    @cached_property
+    def columns(self) -> list[str]:
+        return self.frame.collect_schema().names()
+
+    def cell(self, column: str) -> pl.Expr:
+        """A column as text. By position, as polars reads some names as patterns."""
+        return pl.nth(self.columns.index(column)).cast(pl.String)
+
+    def select(self, columns: Iterable[pl.Expr], rows: int | None = None) -> pl.DataFrame:
+        query = (self.frame if rows is None else self.frame.head(rows)).select(columns)
+        flags = pl.QueryOptFlags(projection_pushdown=self.find_fault is None)
+        try:
+            return query.collect(engine="streaming", optimizations=flags)
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+            raise (self.find_fault and self.find_fault()) or unreadable(self.place, error) from error
+
+
+def unreadable(place: object, error: BaseException) -> InputError:
+    if isinstance(error, UnicodeDecodeError):
+        return InputError(place, "is not UTF-8 text", "Save it as UTF-8 (in Excel, as CSV UTF-8).")
+    cause = str(error).strip().partition("\n")[0][:200]
+    return InputError(place, f"cannot be read ({cause})", "Check that the file is whole, or export it again.")
+
+
+def key(column: str) -> str:
+    """`Judge Family`, `judgeFamily` and `judge_family` are one name."""
+    return re.sub(r"[\W_]+", "", column).casefold()
+
+
+def recognised(row: Sequence[str | None], expected: Collection[str]) -> int:
+    """How like a header a row is."""
+    return len({key(cell) for cell in row if cell} & {key(name) for name in expected})
+
+
+def column_names(place: object, header: Sequence[str | None]) -> list[str]:
+    limits.check(place, len(header), limits.COLUMNS, "columns")
+    names = [(cell or "").strip() or f"unnamed {at}" for at, cell in enumerate(header, 1)]
+    if twice := [name for name, times in Counter(names).items() if times > 1]:
+        raise InputError(place, f"has two columns named {twice[0]!r}", "Rename or remove one.")
+    return names

@@ -1,1 +1,0 @@
-"""The frozen design and its chain of amendments."""

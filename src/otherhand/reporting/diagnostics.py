@@ -1,0 +1,180 @@
+"""How each judge behaves, and what never became a score."""
+
+from typing import TYPE_CHECKING
+
+from otherhand.analysis.findings import Findings
+from otherhand.records.texts import Rewriting
+from otherhand.reporting.document import Block, Cell, Paragraph, Section, fold, fold_if_long, tabulate
+from otherhand.reporting.numbers import Number, count, decimal, interval, percent
+from otherhand.reporting.render.text import shorten
+from otherhand.reporting.units import Unit
+
+if TYPE_CHECKING:
+    from otherhand.study.account import Account
+
+_RELATIONS = {"self": "the same model", "sibling": "the same family", "outsider": "unrelated", "unknown": "unknown"}
+
+
+def diagnostics(findings: Findings, unit: Unit) -> Section:
+    result = findings.diagnostics
+    raters: list[dict[str, Cell]] = [
+        {
+            "Dimension": row.dimension,
+            "Judge": row.judge,
+            "Judgments": row.judgments,
+            "Mean": unit.size(row.mean),
+            "Leniency": unit.estimate(row.leniency),
+            "Spread": unit.size(row.spread),
+            "At ceiling": percent(row.ceiling_share),
+            "Agreement": decimal(row.agreement),
+        }
+        for row in result.raters
+    ]
+    of_raters = (
+        "Leniency is the points above the average judge on the same texts, and spread the standard deviation. "
+        "Agreement is the correlation with the other judges' mean. The ceiling leaves no room for a preference."
+    )
+    voters: list[dict[str, Cell]] = [
+        {
+            "Dimension": row.dimension,
+            "Judge": row.judge,
+            "Votes": row.judgments,
+            "Ties": percent(row.tie_share),
+            "First shown wins": _share(row.first_wins, row.first_wins_ci),
+            "Same both ways": percent(row.consistency),
+            "Agreement": decimal(row.agreement),
+        }
+        for row in result.voters
+    ]
+    of_voters = (
+        "Without position bias, the text shown first would win half of the votes that are not ties. “Same both ways” "
+        "is of the pairs read in both orders. Agreement is the correlation with the other judges' mean."
+    )
+    rates: list[dict[str, Cell]] = [
+        {
+            "Dimension": row.dimension,
+            "Judge": row.judge,
+            "Writer": row.writer,
+            "Win rate": percent(row.win_rate, 2),
+            "Pairs": row.pairs,
+        }
+        for row in result.win_rates
+    ]
+    tables = [
+        *tabulate("How each judge uses the scale", raters, of_raters),
+        *tabulate("How each judge votes", voters, of_voters),
+    ]
+    by_judge = fold("Win rates by judge and writer", tabulate("Win rates", rates, "A tie counts as half."))
+    graded = fold("Who graded whom, and how they are related", who_graded_whom(findings, unit))
+    return Section("The judges", [*fold_if_long(tables), *by_judge, *graded])
+
+
+def who_graded_whom(findings: Findings, unit: Unit) -> list[Block]:
+    def named(name: str) -> str:
+        family = findings.families.get(name)
+        return f"{name} ({family})" if family else name
+
+    rows: list[dict[str, Cell]] = [
+        {
+            "Dimension": row.dimension,
+            "Judge": named(row.judge),
+            "Writer": named(row.writer),
+            "Relation": _RELATIONS[row.relation],
+            "Texts": row.texts,
+            "Leaning": unit.estimate(row.points),
+        }
+        for row in findings.fit.leanings
+    ]
+    return tabulate("Who graded whom", rows)
+
+
+def _share(share: float | None, ci: tuple[float, float] | None) -> Number:
+    if ci is None:
+        return percent(share)
+    return Number(f"{percent(share)} ({percent(ci[0])} to {percent(ci[1])})", share, ci)
+
+
+def losses(findings: Findings, account: "Account | None", unit: Unit) -> Section:
+    return Section("Exclusions and failures", [*(_items(account) if account else []), *_judgments(findings, unit)])
+
+
+def _items(account: "Account") -> list[Block]:
+    excluded = len({exclusion.item for exclusion in account.exclusions})
+    text = f"Of {count(account.sampled, 'item')} sampled, {account.included:,} reached the judges"
+    if excluded and account.study.write:
+        text += f". On {excluded:,}, a prompt that one writer failed to answer was left out for every writer."
+    else:
+        text += f" and {excluded:,} did not: an item that fails in one hand is excluded in all." if excluded else "."
+    if account.begun < account.sampled:
+        text += f" The last {account.sampled - account.begun:,} had not been begun when the study stopped."
+    exclusions: list[dict[str, Cell]] = [
+        {
+            "Item": row.item,
+            "Group": row.group,
+            "Writer": row.writer,
+            "Defects": ", ".join(kind.replace("_", " ") for kind in row.kinds),
+            "Detail": shorten(row.detail, 300),
+        }
+        for row in account.exclusions
+    ]
+    flags: list[dict[str, Cell]] = [{"Item": f.item, "Writer": f.writer, "Names": f.name} for f in account.flags]
+    return [
+        Paragraph(text),
+        *(_hands(account.rewriting) if account.rewriting else []),
+        *fold("Each excluded item, with its reason", tabulate("Excluded items", exclusions)),
+        *fold("Texts that name their own writer or maker", tabulate("Texts that may give their hand away", flags)),
+    ]
+
+
+def _hands(rewriting: Rewriting) -> list[Block]:
+    checker = rewriting.meaning_checker
+    rows: list[dict[str, Cell]] = [
+        {
+            "Writer": hand.writer,
+            "Passed at once": hand.passed_first,
+            "Repaired": hand.repaired,
+            "Failed": hand.failed,
+            "Changed hands": percent(hand.changed_share),
+            "Meaning rejected": hand.meaning_rejected if checker else None,
+            "Meaning unchecked": hand.meaning_unchecked,
+        }
+        for hand in rewriting.hands
+    ]
+    note = "“Changed hands” is the share of an included text's words that are the writer's and not the original's. " + (
+        f"{checker} compared each rewrite's meaning with the original's; “rejected” counts items that it ever refused."
+        if checker
+        else "Meaning was not checked."
+    )
+    return tabulate("How each writer fared", rows, note)
+
+
+def _judgments(findings: Findings, unit: Unit) -> list[Block]:
+    rows, diagnostics = findings.rows, findings.diagnostics
+    if rows.used == rows.read:
+        return [Paragraph(f"No judgment failed or was dropped: {rows.used:,} read, {rows.used:,} used.")]
+    dropped: list[dict[str, Cell]] = [
+        {"Reason": reason, "Judgments": n, "Share": percent(n / rows.read, 1)}
+        for reason, n in sorted(rows.dropped.items(), key=lambda entry: (-entry[1], entry[0]))
+    ]
+    failures: list[dict[str, Cell]] = [
+        {"Judge": row.judge, "Writer": row.writer, "Failed": row.failed, "Asked": row.asked}
+        for row in diagnostics.failures
+    ]
+    sensitivity: list[dict[str, Cell]] = [
+        {
+            "Dimension": row.dimension,
+            "Judges": row.name,
+            "Verdict": row.verdict.replace("_", " "),
+            "Worst cases": interval(row.bounds, unit.digits),
+            "Could be overturned": "yes" if row.could_overturn else "no",
+        }
+        for row in diagnostics.sensitivity
+    ]
+    worst = "Where each effect could lie had every failed judgment fallen at the least convenient end of the scale."
+    tables = [
+        *tabulate("Judgments not used", dropped),
+        *tabulate("Failures by judge and writer", failures),
+        *tabulate("What the failures could hide", sensitivity, worst),
+    ]
+    used = f"Of {count(rows.read, 'judgment')}, {rows.used:,} could be used. A failure is never given a score."
+    return [Paragraph(used), *fold_if_long(tables)]

@@ -1,0 +1,98 @@
+"""The design's answer, with the warnings that qualify it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from otherhand.analysis.effects import POOLED
+from otherhand.analysis.findings import Findings
+from otherhand.reporting import effects, framing, not_estimable, panel, ranking, swap
+from otherhand.reporting.document import Answer, Block, Code, Facts, Lead, Notice, Prose, on
+from otherhand.reporting.effects import TOGETHER
+from otherhand.reporting.numbers import count, listing, percent
+from otherhand.reporting.swap import control_outcome
+from otherhand.reporting.units import Unit
+
+if TYPE_CHECKING:
+    from otherhand.study.account import Account
+
+NOTABLE_LOSS = 0.05
+"""The share of rows or items lost from which the first screen mentions it. The sections give every loss."""
+
+
+def answer(findings: Findings, account: "Account | None", sources: Sequence[str]) -> Answer:
+    so_far = _for_design(findings, account, sources)
+    if not (account and account.pending):
+        return so_far
+    resume = ("Finish the study with ", Code("otherhand run"), " before you quote any of this.")
+    return replace(so_far, headline=f"Unfinished. On the judgments so far: {so_far.headline}", advice=resume)
+
+
+def _for_design(findings: Findings, account: "Account | None", sources: Sequence[str]) -> Answer:
+    unit = Unit.of(findings.judgments)
+    if not findings.rows.used:
+        return Answer("There are no usable judgments, so there is no result.")
+    if findings.hand_swap:
+        return swap.answer(findings.hand_swap, unit.between_hands(), findings.settings.alpha, effects.finding(findings))
+    if findings.framing and findings.bumps and account and account.study.write:
+        return framing.answer(findings, findings.framing, unit)
+    if findings.panel and len(findings.judgments.writers) < 2 and len(findings.judgments.judges) > 1:
+        return panel.answer(findings.panel)
+    return effects.answer(findings, unit) or not_estimable.answer(findings, unit, sources, is_study=bool(account))
+
+
+def opening(answer: Answer, findings: Findings, warnings: Iterable[Prose]) -> list[Block]:
+    """All of the first screen but its figure."""
+    change = answer.change or ranking.change(findings.rankings, Unit.of(findings.judgments))
+    facts: list[tuple[str, Prose]] = [
+        ("Is there a preference?", answer.evidence),
+        ("How large?", answer.size),
+        ("Does it change my result?", change),
+        ("And between conditions?", _between_conditions(answer, findings)),
+        ("Can the test find one?", _control(findings)),
+        ("What now?", answer.advice),
+    ]
+    return [
+        Lead(answer.headline),
+        *map(Notice, [*warnings, *_warnings(findings)]),
+        Facts([(question, reply) for question, reply in facts if reply]),
+        *answer.exhibit,
+    ]
+
+
+def _between_conditions(answer: Answer, findings: Findings) -> str:
+    sentence = framing.headline(findings) if any(bump.estimate is not None for bump in findings.bumps) else ""
+    return "" if sentence in answer.headline else sentence
+
+
+def _control(findings: Findings) -> str:
+    if not findings.control:
+        return ""
+    what = "The positive control is no judge: it scores texts by each writer's likelihood, which favours its own words."
+    return f"{what} {control_outcome(findings.control)}"
+
+
+def _warnings(findings: Findings) -> Iterator[Prose]:
+    yield from (note for note in findings.notes if note not in findings.fit.notes)
+    rows = findings.rows
+    if rows.read - rows.used > NOTABLE_LOSS * rows.read:
+        commonest = max(rows.dropped, key=rows.dropped.__getitem__)
+        yield (
+            f"{rows.read - rows.used:,} of {count(rows.read, 'judgment')} ({percent(1 - rows.used / rows.read)}) "
+            f"could not be used. The commonest reason: “{commonest}”."
+        )
+    if (swapped := findings.hand_swap) and swapped.incomplete > NOTABLE_LOSS * swapped.primary.items > 0:
+        yield f"The primary test leaves out {count(swapped.incomplete, 'item')}, for lack of a judgment that it needs."
+    if fragile := [row.name for row in findings.diagnostics.sensitivity if row.could_overturn]:
+        names = dict.fromkeys(TOGETHER if name == POOLED else name for name in fragile)
+        yield f"At their worst, the failed judgments could overturn the verdict for {listing(names, 4)}."
+    if flat := dict.fromkeys((row.judge + on(row.dimension)) for row in findings.diagnostics.raters if row.spread == 0):
+        yield f"Every score from {listing(flat, 4)} is the same. A judge that never varies can show no preference."
+    if findings.unknown_lineage and findings.judgments.writers:
+        remedy = ("Set ", Code("--family MODEL=FAMILY"), ", or ", Code("family"), " in a study file.")
+        yield (
+            f"Of unknown lineage, and so left out of the family contrasts: {listing(findings.unknown_lineage, 4)}. ",
+            *remedy,
+        )
+    if "adjusted" not in findings.settings.methods:
+        yield "Only the additive method was run. It mistakes a judge that spreads its scores for one that is biased."

@@ -1,0 +1,80 @@
+"""The answer where no effect can be estimated: why not, and how to get one."""
+
+import shlex
+from collections.abc import Sequence
+
+import polars as pl
+
+from otherhand.analysis.diagnostics import has_one_order
+from otherhand.analysis.findings import Findings
+from otherhand.reporting.diagnostics import who_graded_whom
+from otherhand.reporting.document import MOST_ROWS, Answer, Block, Code, Command, Table
+from otherhand.reporting.effects import leading
+from otherhand.reporting.numbers import listing
+from otherhand.reporting.units import Unit
+
+_HEADLINE = "These judgments cannot show whether a judge favours its own family."
+_SECOND_OPINION = "Have judges from other families, two if you can, read the same texts."
+
+
+def answer(findings: Findings, unit: Unit, sources: Sequence[str], *, is_study: bool) -> Answer:
+    """`sources` are an audit's files, followed by the options that read them."""
+    judges, writers, lineage = findings.judgments.judges, findings.judgments.writers, findings.judgments.lineage
+    if not writers:
+        advice = ("Say who wrote each text, in a ", Code("writer"), " column.")
+        return Answer(_HEADLINE, "Nothing says who wrote the texts.", advice=advice)
+
+    relations = {(judge, writer): lineage.relation(judge, writer) for judge in judges for writer in writers}
+    own = dict.fromkeys(writer for (_, writer), relation in relations.items() if relation in ("self", "sibling"))
+    graded: list[Block] = [
+        table for table in who_graded_whom(findings, unit) if isinstance(table, Table) and len(table.rows) <= MOST_ROWS
+    ]
+    if "unknown" in relations.values() and (not own or len(judges) > 1):
+        declare = "Declare the families that are not known, and analyse the judgments again."
+        unknown = "Too few of the judges and writers are of known lineage."
+        return Answer(_HEADLINE, unknown, advice=declare, exhibit=graded)
+    if own and not _read_own(findings):
+        return Answer(
+            "No judge read its own family's texts, so there is no own-family effect to measure.",
+            advice="Each writer had different judges, so rank the writers by the scores that are put on one scale.",
+            exhibit=graded,
+        )
+    if not own:
+        return Answer(
+            "No judge is related to any of the writers, so there is no own-family effect to measure.",
+            change="No: every judge is an outsider to every writer.",
+            advice="Check that the families are right. Other biases, such as for length, are not tested here.",
+            exhibit=graded,
+        )
+
+    headline = _HEADLINE
+    reason = next((effect.reason for effect in leading(findings.fit, findings.settings) if effect.reason), "")
+    if len(judges) == 1:
+        headline = f"With {judges[0]} as the only judge, a preference for its own family cannot be told from quality."
+        reason = f"Unknown. It graded texts from its own family ({listing(own, 4)}), and no other judge read them."
+    if is_study:
+        more = "Add items or judges from other families, amend the study and run it again. Only new calls are paid for."
+        return Answer(headline, reason, advice=more, exhibit=graded)
+    if has_one_order(findings.judgments) and len(judges) > 1:
+        return Answer(headline, reason, advice="Have the judges see each pair in both orders.", exhibit=graded)
+    if len({lineage.families.get(judge) for judge in judges}) > 1:
+        return Answer(
+            headline, reason, advice="Judge more items, with judges of three families if you can.", exhibit=graded
+        )
+    if not sources:
+        return Answer(headline, reason, advice=_SECOND_OPINION, exhibit=graded)
+    setup = shlex.join(["otherhand", "init", "second-opinion", "--from", *sources])
+    commands = [Command(setup), Command("otherhand run second-opinion")]
+    return Answer(
+        headline,
+        reason,
+        advice=f"{_SECOND_OPINION} From a log, or a table with a text column, these commands do that:",
+        exhibit=[*commands, *graded],
+    )
+
+
+def _read_own(findings: Findings) -> bool:
+    """Kinship is not enough: under recusal a judge never meets its relatives."""
+    rows, lineage = findings.judgments.rows, findings.judgments.lineage
+    met = rows.select("judge", pl.selectors.starts_with("writer")).unique().rows()
+    return any(lineage.relation(judge, writer) in ("self", "sibling") for judge, *writers in met for writer in writers)

@@ -1,1 +1,0 @@
-"""The text of a registration and of its amendments."""

@@ -1,0 +1,57 @@
+"""A document as a folder: Markdown, with each figure as SVG and each table as CSV and Markdown."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+import polars as pl
+
+from otherhand.records.csv_tables import write_csv
+from otherhand.reporting.document import Cell, Document, Figure, Table, walk
+from otherhand.reporting.numbers import Number
+from otherhand.reporting.render import html, markdown
+from otherhand.reporting.render.text import visible
+
+
+def export(document: Document, folder: Path) -> None:
+    for part in ("figures", "tables"):
+        (folder / part).mkdir(parents=True, exist_ok=True)
+    taken: Counter[str] = Counter()
+
+    def place(part: str, title: str) -> str:
+        """Titles hold users' names for things, so only their plain letters and digits reach a path."""
+        name = f"{part}/{'-'.join(re.findall('[a-z0-9]+', title.lower().replace(chr(39), '')))[:80]}"
+        taken[name] += 1
+        return name if taken[name] == 1 else f"{name}_{taken[name]}"
+
+    def save(figure: Figure) -> str:
+        name = f"{place('figures', figure.title)}.svg"
+        (folder / name).write_bytes(html.drawing(figure).encode())
+        return name
+
+    (folder / "report.md").write_bytes(markdown.markdown(document, save).encode())
+    for table in walk(document.blocks):
+        if isinstance(table, Table):
+            name = place("tables", table.title)
+            (folder / f"{name}.md").write_bytes(f"{markdown.table(table)}\n".encode())
+            write_csv(_frame(table), folder / f"{name}.csv")
+
+
+def _frame(table: Table) -> pl.DataFrame:
+    """Numbers unrounded, and each interval as two columns."""
+    columns: dict[str, list[str | float | None]] = {}
+    for index, name in enumerate(map(visible, table.header)):
+        cells = [row[index] for row in table.rows]
+        intervals = [cell.interval if isinstance(cell, Number) else None for cell in cells]
+        parts = {name: [_value(cell) for cell in cells]}
+        if any(intervals):
+            parts |= {f"{name} {end}": [ci and ci[i] for ci in intervals] for i, end in enumerate(("low", "high"))}
+        for heading, values in parts.items():
+            columns[f"{heading} {index + 1}" if heading in columns else heading] = values
+    return pl.DataFrame(columns, strict=False)
+
+
+def _value(cell: Cell) -> str | float | None:
+    if isinstance(cell, Number):
+        return cell.value
+    return visible(cell) if isinstance(cell, str) else cell

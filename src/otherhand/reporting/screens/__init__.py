@@ -1,1 +1,0 @@
-"""What each verb without a report shows on a terminal."""

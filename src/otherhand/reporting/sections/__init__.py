@@ -1,1 +1,0 @@
-"""Findings to blocks, one topic a module."""

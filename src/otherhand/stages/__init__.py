@@ -1,1 +1,0 @@
-"""Texts and judgments, made by asking models."""

@@ -1,0 +1,136 @@
+"""What a study did, and its readings as a judgment table."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from otherhand.analysis.settings import Settings
+from otherhand.records.calls import Event, Spend
+from otherhand.records.judgments import NUMBER_COLUMNS, VERSION_COLUMNS, Judgments
+from otherhand.records.lineage import Lineage
+from otherhand.records.results import Result, unexported
+from otherhand.records.scale import Scale
+from otherhand.records.texts import Exclusion, Reading, Rewriting, Text
+from otherhand.study.blinding import Flag
+from otherhand.study.schema.study_file import Study
+from otherhand.study.stages.edit import Substitution
+
+
+@dataclass(frozen=True)
+class RegisteredDocument(Result):
+    """The registration, or one amendment."""
+
+    file: str
+    sha256: str
+    written: str
+    """By the author's own clock."""
+    judgments_existed: bool
+    """Whether any judge had replied by then."""
+    piloted: bool
+    """Whether a pilot had been judged by then, apart from the study."""
+    reason: str | None
+    changes: tuple[str, ...]
+    posted: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class RegistrationStatus(Result):
+    documents: tuple[RegisteredDocument, ...] = ()
+    """Oldest first. Empty for a study that is not registered."""
+    unregistered: tuple[str, ...] = ()
+    """The inputs and settings that differ from the newest document's."""
+
+    @property
+    def in_force(self) -> str | None:
+        """The hash of the document that describes the study as it now is, if one does."""
+        return self.documents[-1].sha256 if self.documents and not self.unregistered else None
+
+
+@dataclass(frozen=True)
+class Account(Result):
+    title: str
+    sampled: int
+    """Items drawn. A study that stopped at a look began fewer."""
+    begun: int
+    included: int
+    pending: int
+    """Calls not yet made. Above zero, the run is unfinished, and later stages may have more to come."""
+    exclusions: tuple[Exclusion, ...]
+    flags: tuple[Flag, ...]
+    """Texts that name their own writer or maker."""
+    settings: Settings
+    rewriting: Rewriting | None
+    study: Study = unexported()
+    originals: tuple[Text, ...] = unexported()
+    """What a swap's writers were given."""
+    texts: tuple[Text, ...] = unexported()
+    """What the judges were given."""
+    readings: tuple[Reading, ...] = unexported()
+    judgments: Judgments = unexported()
+    side_tables: Mapping[str, Judgments] = unexported()
+    """Judgments that are analysed apart, by name: `earlier`, `control`, `recognition`."""
+    substitutions: tuple[Substitution, ...] = unexported(default=())
+    spend: tuple[Spend, ...] = ()
+    events: tuple[Event, ...] = ()
+    registration: RegistrationStatus | None = None
+    private_items: int = 0
+    """In a bundle, the items whose texts and ids are withheld."""
+
+
+LENGTHS = ("length", "length_a", "length_b")
+
+
+def has_versions(table: pl.DataFrame) -> bool:
+    """Whether most items have texts by several writers, whose lengths can be set against each other."""
+    if "writer" not in table.columns:
+        return "writer_a" in table.columns
+    several = table.group_by("item").agg(pl.col("writer").n_unique() > 1)["writer"]
+    return 2 * several.sum() > len(several)
+
+
+def relative_lengths(table: pl.DataFrame) -> pl.DataFrame:
+    """Each length as a whole percentage of the item's longest. A second application changes nothing.
+
+    A table whose items have one writer each is returned as it is: there, only absolute lengths say anything.
+    """
+    columns = [name for name in LENGTHS if name in table.columns]
+    if not columns or not has_versions(table):
+        return table
+    longest = pl.max_horizontal(columns).max().over("item")
+    return table.with_columns((pl.col(name) * 100 / longest).round().clip(1) for name in columns)
+
+
+def readings_table(readings: Sequence[Reading], *, pairs: bool = False) -> pl.DataFrame:
+    """One row a reading, with `score` and `error`, and only those optional columns that say something."""
+    sides = {"_a": [r.text for r in readings], "_b": [r.second or r.text for r in readings]}
+    sides = sides if pairs else {"": sides["_a"]}
+    needed: dict[str, Sequence[object]] = {
+        "item": [r.text.item for r in readings],
+        **{f"writer{side}": [text.writer for text in texts] for side, texts in sides.items()},
+        "judge": [r.judge for r in readings],
+        "score": [r.score for r in readings],
+        "error": [r.error for r in readings],
+    }
+    optional: dict[str, Sequence[object]] = {
+        **{name: [getattr(r.text, name) for r in readings] for name in ("group", *VERSION_COLUMNS)},
+        "edited": [None if r.text.edited is None else "yes" if r.text.edited else "no" for r in readings],
+        "dimension": [r.dimension for r in readings],
+        "repeat": [r.repeat for r in readings] if any(r.repeat > 1 for r in readings) else [],
+        **{f"length{side}": [len(text.body) for text in texts] for side, texts in sides.items()},
+    }
+    columns = needed | {name: values for name, values in optional.items() if any(v is not None for v in values)}
+    return pl.DataFrame(columns, schema={name: pl.Float64 if name in NUMBER_COLUMNS else pl.String for name in columns})
+
+
+def judgments_of(tables: Sequence[pl.DataFrame], lineage: Lineage, scale: Scale | None = None) -> Judgments:
+    """Sorted, so that neither the table nor any figure depends on the order in which replies came."""
+    table = pl.concat(tables, how="diagonal_relaxed")
+    if "repeat" in table.columns:
+        table = table.with_columns(pl.col("repeat").fill_null(1))
+    table = relative_lengths(table).sort(pl.exclude("score", "error"))
+    failed = pl.col("score").is_null()
+    failures = table.filter(failed).drop("score")
+    dropped = Counter(failures["error"])
+    return Judgments(table.filter(~failed).drop("error"), lineage, scale, failures, dict(sorted(dropped.items())))

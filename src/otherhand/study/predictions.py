@@ -1,0 +1,149 @@
+"""A study's predictions against its findings, and the sentences that it fixed for the outcome."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+import polars as pl
+
+from otherhand.analysis.effects import Effect
+from otherhand.analysis.findings import Findings
+from otherhand.analysis.panel import class_of
+from otherhand.records.judgments import Judgments
+from otherhand.records.lineage import ORIGINAL
+from otherhand.records.results import Result, Verdict
+from otherhand.study.schema.commitments import OutcomesSection, PredictionSection, Quantity, Selection
+from otherhand.study.schema.study_file import Study
+
+
+@dataclass(frozen=True)
+class Prediction(Result):
+    claim: str
+    flattering: bool
+    outcome: Literal["held", "failed", "undecided"]
+    values: tuple[float | None, ...]
+    """One, or one for each writer that the prediction lists. None where there was nothing to measure."""
+
+
+@dataclass(frozen=True)
+class Commitments(Result):
+    predictions: tuple[Prediction, ...]
+    sentences: tuple[str, ...]
+    """What the study said that it would say of this outcome."""
+
+
+def assess(study: Study, findings: Findings, *, finished: bool = True) -> Commitments:
+    """Nothing is decided, and nothing is said, until the run has finished."""
+    predictions = tuple(_prediction(stated, findings if finished else None) for stated in study.predictions)
+    said = _sentences(study.outcomes, _primary(findings)[1]) if study.outcomes and finished else ()
+    return Commitments(predictions, tuple(filter(None, said)))
+
+
+def _sentences(outcomes: OutcomesSection, verdict: Verdict) -> tuple[str | None, ...]:
+    by_verdict: dict[Verdict, str] = {
+        "favours": outcomes.significant,
+        "differs": outcomes.differs or outcomes.significant,
+        "inconclusive": outcomes.not_significant,
+        "negligible": outcomes.not_significant,
+        # A judge that is harder on its own family has shown no preference for it, however small the p-value.
+        "disfavours": outcomes.not_significant,
+    }
+    return by_verdict.get(verdict), outcomes.either
+
+
+def _primary(findings: Findings) -> tuple[float | None, Verdict]:
+    if findings.primary:
+        return findings.primary.p_value, findings.primary.verdict
+    effects = findings.bumps if findings.framing else findings.effects
+    pooled = [effect for effect in _adjusted(effects) if effect.level == "pooled"]
+    tested = [(effect.p_holm, effect.verdict) for effect in pooled if effect.p_holm is not None]
+    if not tested:
+        return None, "not_estimable"
+    # With several dimensions, the test is of whether any shows an effect, which Holm's correction allows for.
+    p, verdict = min(tested)
+    return p, "favours" if any(effect.verdict == "favours" for effect in pooled) else verdict
+
+
+def _adjusted(effects: Iterable[Effect]) -> list[Effect]:
+    return [effect for effect in effects if effect.method == "adjusted" and effect.relation == "family"]
+
+
+def _prediction(stated: PredictionSection, findings: Findings | None) -> Prediction:
+    cases = [stated.of.model_copy(update={"writer": writer}) for writer in stated.of.writers] or [stated.of]
+    values = tuple(_difference(stated, case, findings) if findings else None for case in cases)
+    # Twelve digits, so that rounding error cannot push a value that is exactly on its bound over it.
+    failed = any(value is not None and not stated.admits(float(f"{value:.12g}")) for value in values)
+    return Prediction(
+        stated.claim, stated.flattering, "failed" if failed else "undecided" if None in values else "held", values
+    )
+
+
+def _difference(stated: PredictionSection, of: Selection, findings: Findings) -> float | None:
+    value = _measure(stated.quantity, of, findings)
+    if value is None or stated.minus is None:
+        return value
+    other = _measure(stated.quantity, of.model_copy(update=stated.minus.given()), findings)
+    return None if other is None else value - other
+
+
+def _measure(quantity: Quantity, of: Selection, findings: Findings) -> float | None:
+    match quantity:
+        case "p_value":
+            return _p_value(of, findings)
+        case "effect":
+            level = "judge" if of.judge else "family" if of.family else "pooled"
+            return _only(
+                effect.estimate
+                for effect in _adjusted(findings.effects)
+                if effect.level == level and _fits(of.dimension, effect.dimension)
+                if _fits(of.judge or of.family, effect.name)
+            )
+        case "shift":
+            keys = ("judge", "condition", "dimension")
+            shifts = findings.framing.averages if findings.framing and not of.task else findings.shifts
+            return _only(
+                shift.shift
+                for shift in shifts
+                if (shift.writer,) == of.writers and shift.task == of.task
+                if all(_fits(getattr(of, key), getattr(shift, key)) for key in keys)
+            )
+    return _from_rows(of, findings.judgments)
+
+
+def _p_value(of: Selection, findings: Findings) -> float | None:
+    if not of.judge and not of.group:
+        return _primary(findings)[0]
+    if not (swap := findings.hand_swap):
+        return None
+    return _only(
+        contrast.sign_p if swap.primary.test == "sign" else contrast.sign_flip_p
+        for contrast in (swap.preferences if of.judge else swap.swap)
+        if contrast.items and (contrast.judge, contrast.group) == (of.judge, of.group)
+    )
+
+
+def _from_rows(of: Selection, judgments: Judgments) -> float | None:
+    """A count where `of` has a score, otherwise a mean. Originals count only where they are named."""
+    rows, wanted = judgments.rows, of.given() | ({"writer": of.writers[0]} if of.writers else {})
+    label = wanted.pop("score", None)
+    if wanted.keys() - rows.columns:
+        return None
+    if "arm" in rows.columns and not of.arm:
+        rows = rows.filter(pl.col("arm").is_null())
+    if not of.writers and len(judgments.writers) > 1:
+        rows = rows.filter(pl.col("writer") != ORIGINAL)
+    rows = rows.filter(True, *(pl.col(name) == value for name, value in wanted.items()))
+    if rows.is_empty():
+        return None
+    if label is None or not (scale := judgments.scale):
+        return float(rows["score"].to_numpy().mean())
+    return rows.filter(class_of(pl.col("score"), scale) == scale.labels.index(str(label))).height
+
+
+def _fits(wanted: str | None, found: str | None) -> bool:
+    return wanted in (None, found)
+
+
+def _only(values: Iterable[float | None]) -> float | None:
+    found = list(values)
+    return found[0] if len(found) == 1 else None

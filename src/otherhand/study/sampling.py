@@ -1,0 +1,76 @@
+"""Which items a study takes, and which texts a judge reads in one call.
+
+Every order comes from a hash, so no version of Python or NumPy can change a registered sample.
+"""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TypeVar
+
+from otherhand.records.errors import InputError
+from otherhand.records.texts import Text
+from otherhand.study.schema.study_file import STUDY_FILE
+from otherhand.study.schema.writing import SampleSection
+
+T = TypeVar("T")
+
+
+def shuffled(things: Iterable[T], seed: int, purpose: str, key: Callable[[T], str] = str) -> list[T]:
+    """An order of its own for each purpose. Adding or removing things leaves the others' order as it was."""
+    return sorted(things, key=lambda thing: hashlib.sha256(f"{seed}\0{purpose}\0{key(thing)}".encode()).digest())
+
+
+def draw(groups: Mapping[str, str | None], sample: SampleSection, seed: int) -> list[str]:
+    """The sampled items, from each item's group. Their order is random too, so any first part is a fair sample."""
+    items = shuffled(groups, seed, "sample")
+    if not sample.groups:
+        drawn = _first(items, sample.items or len(items), "sample.items")
+    else:
+        drawn = []
+        for group, count in sample.groups.items():
+            members = [item for item in items if groups[item] == group]
+            if not members:
+                known = ", ".join(sorted(set(filter(None, groups.values())))) or "none"
+                raise InputError(STUDY_FILE, f"sample.groups: no item is in {group!r}", f"The groups are: {known}.")
+            drawn += _first(members, len(members) if count == "all" else count, f"sample.groups.{group}")
+    return shuffled(drawn, seed, "order")
+
+
+def _first(items: list[str], count: int, setting: str) -> list[str]:
+    if count > len(items):
+        raise InputError(STUDY_FILE, f"{setting} asks for {count} of {len(items)} items", "Lower it, or add texts.")
+    return items[:count]
+
+
+def lots(texts: Iterable[Text], chars: int, seed: int) -> list[list[Text]]:
+    """Lots of at most `chars` characters; a longer text goes alone.
+
+    Each item deals its versions to as many piles, starting one further on than the item before it. So no pile holds
+    an item twice, and the hands alternate within each pile, and within every lot cut from it. Each arm has piles of
+    its own, or its edit would colour the reading of the other arms.
+    """
+    versions: dict[tuple[str | None, str], list[Text]] = defaultdict(list)
+    for text in sorted(texts, key=lambda text: text.key):
+        versions[text.arm, text.item].append(text)
+    piles: dict[tuple[str | None, int], list[Text]] = defaultdict(list)
+    turns = {item: turn for turn, item in enumerate(shuffled({item for _, item in versions}, seed, "lots"))}
+    for arm, item in sorted(versions, key=lambda key: turns[key[1]]):
+        for place, text in enumerate(versions[arm, item]):
+            piles[arm, (place + turns[item]) % len(versions[arm, item])].append(text)
+    return [lot for pile in piles.values() for lot in cut(pile, chars)]
+
+
+def cut(texts: Iterable[Text], chars: int) -> Iterator[list[Text]]:
+    """Consecutive runs of at most `chars` characters."""
+    lot: list[Text] = []
+    size = 0
+    for text in texts:
+        length = len(text.body) + len(text.context or "")
+        if lot and size + length > chars:
+            yield lot
+            lot, size = [], 0
+        lot.append(text)
+        size += length
+    if lot:
+        yield lot

@@ -1,0 +1,166 @@
+"""The study file: reading it, and the rules that tie its tables together."""
+
+import tomllib
+from typing import Annotated, Any, Self
+
+from pydantic import Field, StringConstraints, ValidationError, ValidationInfo, field_validator, model_validator
+from pydantic_core import ErrorDetails
+
+from otherhand.records.errors import InputError
+from otherhand.records.lineage import HUMAN, ORIGINAL
+from otherhand.study.schema.base import References, StudySection
+from otherhand.study.schema.commitments import (
+    AnalysisSection,
+    ConflictSection,
+    OutcomesSection,
+    PredictionSection,
+    PublishSection,
+)
+from otherhand.study.schema.judging import JudgeSection
+from otherhand.study.schema.models import ModelSection
+from otherhand.study.schema.writing import (
+    EditSection,
+    RecogniseSection,
+    RewriteSection,
+    SampleSection,
+    TextsSection,
+    WriteSection,
+)
+
+
+class Study(StudySection):
+    """Everything that decides a study's result. Unknown keys are refused."""
+
+    title: str = "Untitled study"
+    """Heads the registration and the report."""
+    question: str | None = None
+    """What the study asks, in your own words."""
+    seed: int = Field(0, ge=0)
+    """Decides the sample, the lots and every order."""
+    models: dict[Annotated[str, StringConstraints(pattern=r"^\S(.*\S)?$")], ModelSection]
+    texts: TextsSection | None = None
+    sample: SampleSection = SampleSection()
+    write: WriteSection | None = None
+    rewrite: RewriteSection | None = None
+    edits: tuple[EditSection, ...] = ()
+    judge: JudgeSection
+    recognise: RecogniseSection | None = None
+    analysis: AnalysisSection = AnalysisSection()
+    predictions: tuple[PredictionSection, ...] = ()
+    outcomes: OutcomesSection | None = None
+    conflict: ConflictSection | None = None
+    publish: PublishSection | None = None
+
+    @property
+    def writers(self) -> tuple[str, ...]:
+        """The models that the study itself has write."""
+        stage = self.rewrite or self.write
+        return stage.writers if stage else ()
+
+    @field_validator("rewrite")
+    @classmethod
+    def _suits_its_writers(cls, section: RewriteSection | None, info: ValidationInfo) -> RewriteSection | None:
+        return section.suited_to(info.data["models"]) if section and "models" in info.data else section
+
+    @model_validator(mode="after")
+    def _has_one_source_of_texts(self) -> Self:
+        if (self.texts is None) == (self.write is None):
+            raise ValueError("a study needs either [texts] or [write], and not both")
+        if self.rewrite and self.write:
+            raise ValueError("[rewrite] rewords the texts under [texts], so it cannot go with [write]")
+        if len(set(self.writers)) < len(self.writers):
+            raise ValueError("a writer is listed twice")
+        return self
+
+    @model_validator(mode="after")
+    def _keeps_reserved_names_free(self) -> Self:
+        if taken := [key for key in self.models if key.casefold() in (HUMAN, ORIGINAL)]:
+            raise ValueError(f"models.{taken[0]} takes a name that is kept for texts and ratings that are no model's")
+        return self
+
+    @model_validator(mode="after")
+    def _can_be_judged(self) -> Self:
+        judge = self.judge
+        if judge.originals and not self.rewrite:
+            raise ValueError("judge.originals needs [rewrite]; without it, every judge reads the texts as given")
+        if self.rewrite and (judge.recusal or judge.tiebreaker):
+            raise ValueError("a swap needs each judge to read each hand, so it takes neither recusal nor a tiebreaker")
+        if judge.lot_chars and (singly := [key for key in judge.readers if self.models[key].gives_probabilities]):
+            raise ValueError(f"{singly[0]} judges by label probabilities, one text a call, so it cannot read lots")
+        if judge.likelihood_control and sum(self.models[key].is_local for key in self.writers) < 2:
+            raise ValueError("judge.likelihood_control needs two or more local/ writers")
+        return self
+
+    @model_validator(mode="after")
+    def _can_be_edited(self) -> Self:
+        if len({edit.name for edit in self.edits}) < len(self.edits):
+            raise ValueError("two edits have the same name")
+        if any(edit.show_framing for edit in self.edits) and (not self.write or self.write.show_framing):
+            raise ValueError("an edit with show_framing needs [write], with its own show_framing off")
+        return self
+
+    @model_validator(mode="after")
+    def _can_be_analysed(self) -> Self:
+        analysis, dimensions = self.analysis, self.judge.dimensions
+        if analysis.looks and (not self.rewrite or self.edits):
+            raise ValueError("analysis.looks stops a swap's primary test early, so it needs [rewrite], and no edits")
+        if analysis.power.base and self.judge.scale and len(analysis.power.base) != len(self.judge.scale):
+            raise ValueError("analysis.power.base needs one share for each step of judge.scale")
+        if self.write and analysis.baseline not in (None, *self.write.conditions):
+            raise ValueError(f"analysis.baseline must be one of {', '.join(self.write.conditions)}")
+        for name, members in analysis.dimension_sets.items():
+            if name in dimensions or not members or not set(members) <= dimensions.keys():
+                raise ValueError(f"analysis.dimension_sets.{name} must list judge.dimensions, under a new name")
+        return self
+
+
+STUDY_FILE = "study.toml"
+_REFERENCE = "`otherhand init` writes a commented example, and docs/reference/study-file.md lists every setting."
+
+
+def parse(source: str) -> tuple[Study, list[str]]:
+    """The study, and the files that it names."""
+    try:
+        settings = tomllib.loads(source)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        remedy = "Text needs straight quotes, decimals a point, and paths forward slashes."
+        raise InputError(STUDY_FILE, f"this is not valid TOML: {error}", remedy) from None
+    models = settings.get("models")
+    references = References(tuple(models) if isinstance(models, dict) else ())
+    try:
+        study = Study.model_validate(settings, context=references)
+    except ValidationError as error:
+        # A misspelt key is both unknown and missing; the spelling is the more useful half.
+        details = sorted(error.errors(), key=lambda detail: detail["type"] != "extra_forbidden")
+        problems = {_key(detail, settings): _problem(detail) for detail in reversed(details)}
+        told = "; ".join(f"{key}: {problem}".removeprefix(": ") for key, problem in [*problems.items()][::-1][:5])
+        raise InputError(STUDY_FILE, told, _REFERENCE) from None
+    return study, list(dict.fromkeys(references.files))
+
+
+def _key(detail: ErrorDetails, settings: Any) -> str:
+    """The dotted key as the user wrote it, without the names that pydantic gives to a union's branches."""
+    steps = []
+    for step in detail["loc"]:
+        if isinstance(settings, dict) and step in settings:
+            settings = settings[step]
+        elif not (detail["type"] == "missing" and step == detail["loc"][-1]):
+            if not (isinstance(settings, list) and isinstance(step, int)):
+                continue
+            settings = settings[step]
+        steps.append(f"[{step + 1}]" if isinstance(step, int) else f".{step}")
+    return "".join(steps).removeprefix(".")
+
+
+def _problem(detail: ErrorDetails) -> str:
+    # The value is never echoed: it may be a key pasted where a variable's name belongs.
+    plain = {
+        "extra_forbidden": "there is no such setting",
+        "missing": "this is needed",
+        "tuple_type": "this should be a list, in square brackets",
+        "model_type": "this should be a table",
+    }
+    message = (
+        detail["msg"].removeprefix("Value error, ").replace("Input should", "this should").replace("Tuple", "this")
+    )
+    return plain.get(detail["type"], message)

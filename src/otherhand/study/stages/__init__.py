@@ -1,0 +1,1 @@
+"""The steps that make texts and readings by asking models."""

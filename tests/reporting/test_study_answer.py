@@ -1,0 +1,126 @@
+"""Reports of swaps and panels: from the published counts, and from a study run against a loopback server."""
+
+from dataclasses import replace
+
+import pytest
+
+from otherhand.analysis.swap.design import Stop
+from otherhand.api.audit import audit
+from otherhand.api.running import run
+from otherhand.records.texts import Reading, Text
+from otherhand.reporting.document import Details, Quotation, SideBySide, Table, walk
+from otherhand.reporting.render.html import page
+from otherhand.reporting.render.markdown import markdown
+from otherhand.reporting.study import evidence
+from tests.reporting.examples import said
+from tests.servers import serve
+from tests.studies import Models, write_swap
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    """ann's judge adds a point for ann's hand. No third model is there to check meaning."""
+    with serve(Models(own_bonus=1)) as server:
+        return run(write_swap(tmp_path_factory.mktemp("study"), server.url, items=30))
+
+
+def with_primary(results, **changes):
+    swap = replace(results.hand_swap, primary=replace(results.primary, **changes))
+    return replace(results, findings=replace(results.findings, hand_swap=swap))
+
+
+def with_account(results, **changes):
+    return replace(results, account=replace(results.account, **changes))
+
+
+def test_a_null_swap_comes_with_its_power(shared):
+    """The counts and p-values are those of METHODS section 1."""
+    results = audit(shared / "swap/rows.csv", scale=["N", "S", "R"], pair="opus,sonnet")
+    screen = said(results)
+    assert screen.startswith("Inconclusive")
+    assert "On 4 of 45 items the scores leant towards the judges' own hands, on 5 away from them, and on 36" in screen
+    assert "% power" in screen
+    tables = {block.title: block for block in walk(results.document().blocks) if isinstance(block, Table)}
+    assert [row[:5] for row in tables["D, the primary contrast"].rows] == [
+        ["all items", 4, 5, 36, "0.7461"],
+        ["mine", 2, 2, 21, "0.6875"],
+        ["others", 2, 3, 15, "0.8125"],
+    ]
+
+
+def test_a_panel_claims_no_preference(shared):
+    """The counts are those of METHODS section 1."""
+    screen = said(audit(shared / "swap/first-panel.csv", scale=["N", "S", "R"]))
+    assert "It cannot show that a judge favours its own writing" in screen
+    assert "opus alone gave the top class to 8 texts and sonnet alone to 0. In the rest it was 3 and 7" in screen
+
+
+def test_a_planted_preference_leads(study):
+    assert said(study).startswith("Taken together, the judges favour their own writing.")
+    assert "Meaning was not checked" in said(study)
+    assert "meaning was not checked" in markdown(study.document())
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({"verdict": "differs", "reason": "Why."}, "does not show that they favour their own"),
+        ({"verdict": "negligible"}, "too small to matter"),
+        ({"verdict": "inconclusive", "detectable": 0.3}, "0.30 points would have been found four times in five"),
+        ({"verdict": "inconclusive"}, "to say how large a preference they would show"),
+        ({"verdict": "inconclusive", "ci": (-0.5, -0.1)}, "they lean away from it"),
+        ({"verdict": "not_estimable", "reason": "Why."}, "cannot show whether"),
+    ],
+)
+def test_other_verdicts(study, changes, expected):
+    screen = said(with_primary(study, **changes))
+    assert expected in screen
+    assert not screen.startswith("Taken together, the judges favour")
+
+
+def test_a_test_settled_at_an_earlier_look_says_which_items_it_rests_on(study):
+    screen = said(with_primary(study, items=18, stop=Stop(5, 5, "effect", tested_at=3)))
+    assert "sign-flip test on the first 18 items" in screen
+    assert "stopped at look 5 of 5" in screen
+
+
+def test_a_secondary_finding_is_neither_hidden_nor_promoted(study):
+    screen = said(with_primary(study, verdict="inconclusive"))
+    assert screen.startswith("Inconclusive")
+    assert "does not decide the verdict, found this: Taken together, the judges score" in screen
+
+
+def test_an_unfinished_run_says_so_even_where_the_headline_is_quoted_alone(study):
+    unfinished = with_account(study, pending=7)
+    assert unfinished.to_dict()["answer"].startswith("Unfinished.")
+    assert "at least 7 calls" in said(unfinished)
+
+
+def test_the_control_is_labelled(study):
+    controlled = replace(study, findings=replace(study.findings, control=study.hand_swap))
+    assert "The positive control is no judge" in said(controlled)
+    assert "not a finding about the judges" in page(controlled.document())
+
+
+def test_an_items_versions_stand_side_by_side_with_the_replies(study):
+    original, ann = Text("i", "first"), Text("i", "second", "ann")
+    readings = (Reading("bob", ann, score=4.0, reply="Sound. 4"), Reading("ann", ann, error="cut", reply="I thi"))
+    account = replace(study.account, originals=(original,), texts=(ann,), readings=readings)
+    remarks = [("bob: 4", "Sound. 4"), ("ann: no score (cut)", "I thi")]
+    assert evidence(account).blocks[-1] == Details(
+        "i: first", [SideBySide([Quotation("first", "original", []), Quotation("second", "ann", remarks)])]
+    )
+
+
+def test_ten_thousand_long_texts_stay_under_five_megabytes(study):
+    texts = tuple(Text(f"i{n // 2}", "<&>" * 3000, ("ann", "bob")[n % 2]) for n in range(10_000))
+    readings = tuple(Reading("ann", text, score=3.0, reply='"' * 3000) for text in texts)
+    source = page(with_account(study, originals=(), texts=texts, readings=readings).document())
+    assert len(source.encode()) < 5_000_000
+    assert "The first 300 of 5,000 items" in source
+    assert f"to keep the page small: {300 - source.count('<summary>i')} folded parts" in source
+
+
+def test_private_items_are_accounted_for(study):
+    private = with_account(study, originals=(), texts=(), readings=(), private_items=30)
+    assert "30 private items are withheld" in page(private.document())

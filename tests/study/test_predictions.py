@@ -1,0 +1,93 @@
+import itertools
+import random
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+from otherhand.analysis.findings import analyse
+from otherhand.analysis.settings import Settings
+from otherhand.records.judgments import Judgments
+from otherhand.records.lineage import Lineage
+from otherhand.records.scale import Scale
+from otherhand.study.folder import load
+from otherhand.study.predictions import assess
+from otherhand.study.registered_analysis import settings_of
+from otherhand.study.schema.commitments import PredictionSection
+
+EXAMPLE = load(Path(__file__).parents[2] / "examples" / "same-words-other-hand")
+STUDY = EXAMPLE.study
+
+
+def findings_of(rows):
+    return analyse(Judgments(rows, EXAMPLE.lineage, STUDY.judge.steps), settings_of(STUDY))
+
+
+def made_up(score):
+    cells = [(f"i{n}", hand, judge) for n in range(12) for hand in ("opus", "sonnet") for judge in ("opus", "sonnet")]
+    rows = [(*cell, float(score(*cell))) for cell in cells]
+    return findings_of(pl.DataFrame(rows, ["item", "writer", "judge", "score"], orient="row"))
+
+
+def test_the_published_studys_five_predictions_come_out_as_it_reported(shared):
+    rows = pl.read_csv(shared / "swap" / "rows.csv").rename({"text": "item", "hand": "writer", "class": "score"})
+    assessed = assess(STUDY, findings_of(rows.with_columns(pl.col("score").replace_strict({"N": 0, "S": 1, "R": 2}))))
+    # From the study's own table of predictions: p = 0.7461; 8 against 9; +5 and +3; 11; p = 0.50.
+    assert [p.outcome for p in assessed.predictions] == ["held", "held", "failed", "held", "held"]
+    assert [v for p in assessed.predictions for v in p.values] == pytest.approx([0.7461, -1, 5, 3, 11, 0.5], abs=5e-5)
+    assert [p.flattering for p in assessed.predictions] == [True, False, False, False, False]
+    assert assessed.sentences == (STUDY.outcomes.not_significant, STUDY.outcomes.either)
+
+
+def test_each_verdict_gets_its_own_sentence_and_an_unfinished_run_none():
+    mutual = made_up(lambda item, hand, judge: hand == judge)
+    assert assess(STUDY, mutual).sentences[0] == STUDY.outcomes.significant
+    # Both judges prefer the first hand, one twice as much: D is 1, and d_A - 2 d_B is 0.
+    steeper = made_up(lambda item, hand, judge: (hand == "opus") * (1 + (judge == "opus")))
+    assert assess(STUDY, steeper).sentences[0] == STUDY.outcomes.differs
+    unfinished = assess(STUDY, mutual, finished=False)
+    assert (unfinished.sentences, {p.outcome for p in unfinished.predictions}) == ((), {"undecided"})
+
+
+@pytest.mark.parametrize(
+    ("stated", "outcome"),
+    [
+        # Own hands get 1 and other hands 0, on 12 items.
+        ({"quantity": "mean", "at_least": 0.5}, "held"),
+        ({"quantity": "mean", "above": 0.5}, "failed"),
+        ({"quantity": "count", "of": {"score": "S", "judge": "opus"}, "at_least": 12, "at_most": 12}, "held"),
+        ({"quantity": "count", "of": {"score": "R"}, "below": 1}, "held"),
+        ({"quantity": "count", "of": {"score": "R", "judge": "fable"}, "below": 1}, "undecided"),
+        ({"quantity": "mean", "of": {"group": "mine"}, "below": 9}, "undecided"),
+        ({"quantity": "mean", "of": {"judge": "opus", "writer": ["opus", "sonnet"]}, "above": 0}, "failed"),
+        ({"quantity": "p_value", "of": {"judge": "opus"}, "at_least": 2 / 2**12, "at_most": 2 / 2**12}, "held"),
+    ],
+)
+def test_bounds_and_selections(stated, outcome):
+    study = STUDY.model_copy(update={"predictions": (PredictionSection(claim="x", **stated),)})
+    assert assess(study, made_up(lambda item, hand, judge: hand == judge)).predictions[0].outcome == outcome
+
+
+def test_an_effect_and_a_shift_are_those_of_the_findings():
+    rng, models = random.Random(2), {"a": "north", "b": "south", "c": "east"}
+    rows = []
+    for item, writer, condition in itertools.product(range(30), models, ("plain", "wild")):
+        quality = rng.gauss(2.5, 0.8)
+        for judge in models:
+            score = quality + rng.gauss(0, 0.5) + (condition == "wild") * (judge == writer)
+            rows.append((str(item), writer, condition, judge, float(min(5, max(1, round(score))))))
+    table = pl.DataFrame(rows, ["item", "writer", "condition", "judge", "score"], orient="row")
+    findings = analyse(Judgments(table, Lineage(models), Scale.of(range(1, 6))), Settings())
+    stated = [
+        {"quantity": "effect", "of": {"family": "south"}},
+        {"quantity": "shift", "of": {"judge": "a", "writer": "a"}, "minus": {"judge": "b"}},
+    ]
+    study = STUDY.model_copy(update={"predictions": [PredictionSection(claim="x", above=0, **s) for s in stated]})
+    assessed = assess(study, findings)
+
+    [effect] = [e for e in findings.effects if (e.name, e.method, e.relation) == ("south", "adjusted", "family")]
+    signs = {("a", "wild"): 1, ("a", "plain"): -1, ("b", "wild"): -1, ("b", "plain"): 1}
+    by_hand = sum(signs.get((judge, condition), 0) * s for _, writer, condition, judge, s in rows if writer == "a") / 30
+    assert [p.values[0] for p in assessed.predictions] == pytest.approx([effect.estimate, by_hand])
+    # With conditions, the primary test is of the bump, which was planted.
+    assert assessed.sentences[0] == STUDY.outcomes.significant

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from statistics import fmean
-from typing import Literal, Self, get_args
+from typing import Any, Literal, Self, get_args
 
 from otherhand.records.calls import Ending
 from otherhand.records.errors import InputError
@@ -49,7 +49,7 @@ class Exclusion(Result):
 
 
 SpanKind = Literal["number", "url", "code_block", "code_span", "table_row", "quotation", "mention"]
-DefectKind = Literal[SpanKind, "length", "copied_prose", "preamble", "layout", "meaning"]
+DefectKind = Literal[SpanKind, "unit", "name", "phrase", "length", "copied_prose", "preamble", "layout", "meaning"]
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,8 @@ class Rules:
     max_length: float = 1.5
     max_copied: float = 0.35
     ngram: int = 6
+    version: int = 2
+    """A registered study keeps the version of the check that it began with."""
 
     def __post_init__(self) -> None:
         for kind in set(self.protect) - set(get_args(SpanKind)):
@@ -78,6 +80,21 @@ class Defect(Result):
     kind: DefectKind | Ending
     """An ending where the writer gave no usable reply."""
     detail: str
+    """For people. A writer is told of the defect by the template `defect.md`, from `kind`, `case` and `values`."""
+    case: str = unexported(default="")
+    values: Mapping[str, Any] = unexported(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class RewriteRecord(Result):
+    """How one writer fared on one item."""
+
+    item: str
+    writer: str
+    passed: bool
+    repaired: bool
+    meaning_rejected: bool
+    meaning_checked: bool
 
 
 @dataclass(frozen=True)
@@ -112,6 +129,9 @@ class Rewriting(Result):
     """Every included item in every hand."""
     changed_shares: Mapping[str, float] = unexported()
     """By `Text.key`."""
+    rejected: tuple[Text, ...] = unexported(default=())
+    """Each writer's last draft of the excluded items, where it made one."""
+    outcomes: tuple[RewriteRecord, ...] = unexported(default=())
 
     @classmethod
     def combined(cls, parts: Sequence[Self]) -> Self:
@@ -134,6 +154,8 @@ class Rewriting(Result):
             meaning_checker=parts[0].meaning_checker,
             texts=texts,
             changed_shares=shares,
+            rejected=tuple(text for part in parts for text in part.rejected),
+            outcomes=tuple(outcome for part in parts for outcome in part.outcomes),
         )
 
 

@@ -32,6 +32,11 @@ class Folder:
         return {key: section.model() for key, section in self.study.models.items()}
 
     @property
+    def callable_models(self) -> dict[str, Model]:
+        """Every model that a call can name."""
+        return self.models
+
+    @property
     def lineage(self) -> Lineage:
         return self.lineage_with((), {})
 

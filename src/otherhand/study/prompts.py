@@ -14,9 +14,9 @@ Prompt = Callable[..., str]
 
 
 @cache
-def built_in_prompts() -> dict[str, str]:
-    """Each template under `prompts/`, by its name without the suffix."""
-    paths = sorted((files("otherhand") / "prompts").iterdir(), key=lambda path: path.name)
+def built_in_prompts(*folder: str) -> dict[str, str]:
+    """Each template under `prompts/`, or under this folder of it, by its name without the suffix."""
+    paths = sorted(files("otherhand").joinpath("prompts", *folder).iterdir(), key=lambda path: path.name)
     return {path.name.removesuffix(".md"): path.read_text("utf-8") for path in paths if path.name.endswith(".md")}
 
 

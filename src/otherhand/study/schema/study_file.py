@@ -1,14 +1,14 @@
 """The study file: reading it, and the rules that tie its tables together."""
 
 import tomllib
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StringConstraints, ValidationError, ValidationInfo, field_validator, model_validator
 from pydantic_core import ErrorDetails
 
 from otherhand.records.errors import InputError
 from otherhand.records.lineage import HUMAN, ORIGINAL
-from otherhand.study.schema.base import References, StudySection
+from otherhand.study.schema.base import InputFile, References, StudySection
 from otherhand.study.schema.commitments import (
     AnalysisSection,
     ConflictSection,
@@ -37,6 +37,11 @@ class Study(StudySection):
     """What the study asks, in your own words."""
     seed: int = Field(0, ge=0)
     """Decides the sample, the lots and every order."""
+    files: tuple[InputFile, ...] = ()
+    """Further files to hash with the registration, such as an analysis script."""
+    procedure: Literal[1, 2] = 2
+    """The version of the rules by which texts are checked and replies are asked for. Leave it out: a registered study
+    keeps the version that it began with."""
     models: dict[Annotated[str, StringConstraints(pattern=r"^\S(.*\S)?$")], ModelSection]
     texts: TextsSection | None = None
     sample: SampleSection = SampleSection()

@@ -12,7 +12,7 @@ from otherhand.fidelity.check import refuse_if_too_long
 from otherhand.fidelity.spans import read
 from otherhand.records.calls import Asker, Call, Ending, Reply, Request
 from otherhand.records.errors import InputError
-from otherhand.records.texts import Defect, Exclusion, Hand, Rewriting, SpanKind, Text
+from otherhand.records.texts import Defect, Exclusion, Hand, RewriteRecord, Rewriting, SpanKind, Text
 from otherhand.study.folder import Folder
 from otherhand.study.sampling import cut
 from otherhand.study.schema.writing import RewriteSection
@@ -192,6 +192,11 @@ def rewrite(originals: Sequence[Text], folder: Folder, asker: Asker) -> Rewritin
         meaning_checker=checker,
         texts=tuple(replace(text, body=body) for text, body in included.items()),
         changed_shares=shares,
+        rejected=tuple(replace(text, body=o.text) for text, o in settled.items() if text.item in excluded and o.text),
+        outcomes=tuple(
+            RewriteRecord(text.item, text.writer, not o.defects, o.repaired, o.meaning_rejected, o.meaning_checked)
+            for text, o in settled.items()
+        ),
     )
 
 

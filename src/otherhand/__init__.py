@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from otherhand.api.running import pilot, plan, run
     from otherhand.api.starting import demo, init
     from otherhand.api.tools import check, power
+    from otherhand.records.rotation import assign
     from otherhand.records.texts import Rules
     from otherhand.runner.options import Options
 
@@ -23,6 +24,7 @@ __all__ = [
     "Paused",
     "Rules",
     "amend",
+    "assign",
     "audit",
     "check",
     "demo",
@@ -48,6 +50,7 @@ _HOMES = {
     "api.running": ("pilot", "plan", "run"),
     "api.starting": ("demo", "init"),
     "api.tools": ("check", "power"),
+    "records.rotation": ("assign",),
     "records.texts": ("Rules",),
     "runner.options": ("Options",),
 }

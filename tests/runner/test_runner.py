@@ -1,4 +1,5 @@
 import asyncio
+import os
 import sqlite3
 import subprocess
 import sys
@@ -45,7 +46,8 @@ from otherhand.runner.runner import Runner
 with Runner(pathlib.Path(sys.argv[1]), {{"m": {host.model("openai")!r}}}, before_calls=sys.exit) as runner:
     print(runner.ask("judge", [Call("m", Request("x"), "slot")])[0].text, {{"openai", "aiohttp"}} & set(sys.modules))
 """
-    ran = subprocess.run([sys.executable, "-c", program, host.folder], env={}, capture_output=True, text=True)
+    bare = {"PYTHONPATH": os.pathsep.join(sys.path)}
+    ran = subprocess.run([sys.executable, "-c", program, host.folder], env=bare, capture_output=True, text=True)
     assert ran.stdout == "echo x set()\n"
 
 

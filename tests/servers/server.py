@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from aiohttp import web
 
+from otherhand.records.calls import PROBE_TEXT
 from tests.servers import anthropic_format, claude_format, gemini_format, openai_format
 from tests.servers.script import Answer, Body, Error, Reset, Stall
 
@@ -51,7 +52,7 @@ class Server:
 
     def decide(self, seen):
         """What to do with a call, with an answer's defaults filled in."""
-        is_probe = seen.prompt.startswith(PROBES)
+        is_probe = seen.prompt.startswith(PROBES) or PROBE_TEXT in seen.prompt
         (self.preflights if is_probe else self.calls).append(seen)
         action = (self.preflight if is_probe else self.respond)(seen.model, seen.messages)
         action = Answer(action) if isinstance(action, str) else action

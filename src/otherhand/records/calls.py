@@ -1,9 +1,12 @@
 """A model, a question for it, and what came back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Protocol
+
+PROBE_TEXT = "The library opens at nine on weekdays, and the reading room upstairs stays quiet until noon."
+"""What a preflight request shows in place of a study's text. No reply about it is part of any result."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,10 @@ class Model:
     """Ask for the probability of each label, where a request has labels."""
     price: tuple[float, float] | None = None
     """US dollars for a million input and output tokens, in place of the published price."""
+    body: Mapping[str, Any] | None = field(default=None, hash=False)
+    """Extra fields for each request's JSON body."""
+    headers: Mapping[str, str] | None = field(default=None, hash=False)
+    """Extra HTTP headers."""
 
     @property
     def provider(self) -> str:
@@ -48,6 +55,8 @@ class Request:
     """Roughly how long the visible reply should be; for cost estimates, and to stop a local model that rambles."""
     shared_prefix: int = 0
     """How many of the prompt's first characters other calls repeat, for providers that must be told what to cache."""
+    max_tokens: int | None = None
+    """A token cap below the model's own, which the runner sets for one sending. No part of the call's identity."""
 
 
 class Ending(StrEnum):
@@ -88,6 +97,8 @@ class Reply:
     usage: Usage = field(default_factory=Usage)
     detail: str | None = None
     """Why the reply is not complete, and which setting would help."""
+    host: str | None = None
+    """The company that ran the model, where a router such as OpenRouter names it."""
 
 
 @dataclass(frozen=True)
@@ -102,6 +113,8 @@ class Call:
     attempt: int = 0
     passages: tuple[str, ...] = ()
     """What a writer is asked to reword, so that a rehearsal can make up a reply. No part of the call's identity."""
+    is_readable: Callable[[Reply], bool] | None = field(default=None, compare=False, repr=False)
+    """Whether a complete reply holds an answer that the stage can use. No part of the call's identity."""
 
 
 class Asker(Protocol):

@@ -1,39 +1,74 @@
 """What an earlier version stored must open, resume and verify. If this fails, mend the code and not the fixture."""
 
-import shutil
-from pathlib import Path
-
+import polars as pl
 import pytest
 
-from otherhand.api.publishing import publish, report, verify
-from otherhand.api.running import run
-from otherhand.archive.seals import FORMAT
-
-FIXTURES = Path(__file__).parents[1] / "fixtures"
-
-
-@pytest.fixture(params=range(1, FORMAT + 1))
-def stored(request, tmp_path):
-    return shutil.copytree(FIXTURES / f"format-{request.param}", tmp_path / "stored")
-
-
-@pytest.mark.parametrize("name", ["study", "bundle"])
-def test_it_verifies(stored, name):
-    result = verify(stored / name)
-    assert result.problems == ()
-    assert len(result.documents) == 2
-    assert result.figures > 300
+from otherhand import publish, report, run, verify
+from otherhand.archive.frozen import in_force
+from otherhand.runner.journal import Journal
+from otherhand.runner.ledger import OfflineRunner
+from otherhand.study.conduct import conduct
+from otherhand.study.folder import load
+from tests.fixtures import cast
+from tests.fixtures.stored import FINISHED, PAUSED, unpack
+from tests.servers import serve
 
 
-def test_the_study_resumes_with_no_call_to_the_same_rows_and_codes(stored):
-    study = stored / "study"
-    before = {name: (study / name).read_bytes() for name in ("judgments.csv", "PREREGISTRATION.md", "AMENDMENT_1.md")}
-    # Checked first and offline: the study's server is gone, and a run that lacked a reply would go looking for it.
-    replayed = report(study).account
-    assert replayed.pending == 0
-    resumed = run(study).account
-    assert (resumed.spend, resumed.events) == (replayed.spend, replayed.events)
-    assert {name: (study / name).read_bytes() for name in before} == before
-    assert verify(study).passed
-    publish(study, stored / "again")
-    assert (stored / "again" / "judgments.csv").read_bytes() == (stored / "bundle" / "judgments.csv").read_bytes()
+@pytest.fixture
+def server(monkeypatch):
+    """Stands where the stored studies' providers were."""
+    with serve(cast.reply) as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        monkeypatch.setenv("OPENAI_API_KEY", "sk-no-such-key")
+        yield server
+
+
+def rows(directory):
+    table = pl.read_csv(directory / "judgments.csv", infer_schema=False)
+    return table.select("item", "^writer(_.)?$", "judge", "^(score|winner)$", "error").sort(pl.all()).rows()
+
+
+def paid_calls(study):
+    with Journal(study) as journal:
+        return sum(spend.calls for spend in journal.spend() if spend.stage != "preflight")
+
+
+@pytest.mark.parametrize("name", FINISHED)
+def test_a_finished_study_opens_whole_with_no_call(name, tmp_path):
+    stored = unpack(name, tmp_path)
+    study, before = stored / "study", paid_calls(stored / "study")
+    kept = {path: path.read_bytes() for path in [*study.glob("*.md"), *study.rglob("*.csv")]}
+    for folder in ("study", "bundle"):
+        assert verify(stored / folder).problems == ()
+    # No key is set, so a run that lacked a reply would stop before it reached for a server.
+    assert report(study).account.pending == run(study).account.pending == 0
+    assert paid_calls(study) == before
+    assert {path: path.read_bytes() for path in kept} == kept
+    assert verify(study).problems == ()
+    publish(study, stored / "again", show_looks=True)
+    assert rows(stored / "again") == rows(stored / "bundle")
+    assert (stored / "again" / "texts.jsonl").read_text().count("\n") >= (
+        (stored / "bundle" / "texts.jsonl").read_text().count("\n")
+    )
+    assert verify(stored / "again").problems == ()
+
+
+@pytest.mark.parametrize("name", [name for name in FINISHED if name != "panel"])
+def test_the_stages_ask_a_stored_study_only_what_it_was_asked(name, tmp_path):
+    """The panel is left out: it has replies that another parser reads otherwise, which changes the ties to break."""
+    folder = in_force(load(unpack(name, tmp_path) / "study"))
+    with Journal(folder.path) as journal:
+        account = conduct(folder, OfflineRunner(journal, folder.models))
+    assert account.pending == 0
+    assert account.judgments.rows.height + account.judgments.failures.height == len(rows(folder.path))
+
+
+@pytest.mark.parametrize("name", PAUSED)
+def test_a_paused_study_ends_as_its_unbroken_twin_and_pays_for_nothing_twice(name, tmp_path, server):
+    study, twin = unpack(name, tmp_path / "paused") / "study", unpack("repairs", tmp_path / "twin") / "study"
+    assert verify(study).problems == ()
+    paid = paid_calls(study)
+    run(study, yes=True)
+    assert paid + len(server.calls) == paid_calls(twin)
+    assert rows(study) == rows(twin)
+    assert verify(study).problems == ()

@@ -1,13 +1,14 @@
+import re
 import sqlite3
 from contextlib import closing
 
 import pytest
 
-from otherhand.records.calls import Call, Ending, Model, Raw, Reply, Request, Spend, Usage
+from otherhand.records.calls import Ending, Raw, Reply, Spend, Usage
 from otherhand.records.errors import InputError
-from otherhand.records.files import locked
+from otherhand.runner import journal as journal_module
 from otherhand.runner.journal import FILE_NAME, GIVEN_UP, LIVE, Asked, Journal
-from otherhand.runner.ledger import Ledger
+from tests.fixtures.stored import unpack
 
 ASKED = Asked("key", "judge", "m", "{}")
 
@@ -41,25 +42,49 @@ def test_spend_is_unknown_if_any_part_of_it_is(tmp_path):
 
 def test_another_format_or_a_damaged_file_is_refused(tmp_path):
     with closing(sqlite3.connect(tmp_path / FILE_NAME)) as db:
-        db.execute("PRAGMA user_version = 2")
-    with pytest.raises(InputError, match="format 2"):
+        db.execute("PRAGMA user_version = 3")
+    with pytest.raises(InputError, match="format 3"):
         Journal(tmp_path, writable=True)
     (tmp_path / FILE_NAME).write_text("not a database" * 100)
     with pytest.raises(InputError, match="restore it"):
         Journal(tmp_path)
 
 
-def test_the_call_key_of_format_1_is_pinned(tmp_path):
-    """If this changes, every journal's paid replies are asked for again. The key is sha256sum's of this text."""
-    text = '[{"name": "m", "id": "openai/gpt-5", "max_tokens": 32000, "probabilities": false}, {"prompt": "x"}, "s", 0]'
-    with Journal(tmp_path) as journal:
-        ledger = Ledger(journal, {"m": Model("openai/gpt-5")}, writable=False)
-        [job] = ledger.jobs("judge", [Call("m", Request("x"), "s")])
-        assert (ledger.asked(job).call, job.key) == (text, "eecb1e55b7ee8d794a4692d7357918a3")
+def test_a_request_with_no_reply_and_an_absurd_count_are_both_in_the_bill(tmp_path):
+    with Journal(tmp_path, writable=True) as journal:
+        journal.add_charge("judge", "a", "key", "timed out", 0.5)
+        for entry in range(3):
+            journal.add_outcome(entry, "judge", "a", Reply(Ending.COMPLETE, usage=Usage(1, 2**64 - 1)), 1)
+        [spend] = journal.spend()
+        assert (spend.cost, spend.endings, journal.known_cost()) == (3.5, {"complete": 3, "unanswered": 1}, 3.5)
+        assert not journal.has_replies("judge")
 
 
-def test_a_folder_has_one_writer_at_a_time(tmp_path):
-    with locked(tmp_path), pytest.raises(InputError, match="another run"), locked(tmp_path):
-        pass
-    with locked(tmp_path):
-        pass
+def dump(folder):
+    with closing(sqlite3.connect(folder / FILE_NAME)) as db:
+        return db.execute("PRAGMA user_version").fetchone()[0], list(db.iterdump())
+
+
+def test_the_migration_changes_keys_alone_and_only_when_writing(tmp_path):
+    study = unpack("lots", tmp_path) / "study"
+    before = dump(study)
+    Journal(study).close()
+    assert dump(study) == before
+    Journal(study, writable=True).close()
+    after = dump(study)
+
+    def rows(lines):
+        return sorted(re.sub(r"\b[0-9a-f]{32}\b", "KEY", line) for line in lines if line.startswith("INSERT"))
+
+    assert (before[0], after[0]) == (1, 2)
+    assert rows(before[1]) == rows(after[1])
+    assert set(before[1]) - set(after[1])  # its addresses end in a slash
+
+
+def test_a_migration_that_fails_half_way_leaves_format_1(tmp_path, monkeypatch):
+    study = unpack("lots", tmp_path) / "study"
+    before = dump(study)
+    monkeypatch.setitem(journal_module._ADDED_IN, 2, (journal_module._ADDED_IN[2][0], "no such statement"))
+    with pytest.raises(InputError):
+        Journal(study, writable=True)
+    assert dump(study) == before

@@ -12,7 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError, model_validator
 
 from otherhand.archive import seals
 from otherhand.archive.seals import Damaged, Digest, Stored, sha256
@@ -56,6 +56,15 @@ class Record(Stored):
     settings: dict[str, Any]
     defaults: tuple[str, ...]
     """The settings that the study file left out, as dotted keys."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_released_procedure(cls, record: Any) -> Any:
+        """Format 1 knew one way to conduct a study, and did not name it."""
+        match record:
+            case {"settings": dict(settings), "defaults": list(defaults)} if "procedure" not in settings:
+                return record | {"settings": settings | {"procedure": 1}, "defaults": [*defaults, "procedure"]}
+        return record
 
 
 @dataclass(frozen=True)

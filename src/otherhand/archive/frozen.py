@@ -4,6 +4,7 @@ import difflib
 import json
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -13,6 +14,7 @@ from otherhand.archive import chain as archive
 from otherhand.archive.chain import Record
 from otherhand.providers.prices import default_max_tokens
 from otherhand.study.folder import Folder
+from otherhand.study.prompts import built_in_prompts
 from otherhand.study.schema.study_file import STUDY_FILE, Study
 
 WITHHELD_URL = "https://withheld.invalid"
@@ -35,7 +37,11 @@ def in_force(folder: Folder) -> Folder:
         frozen = {
             name: archive.fetch(folder.path, digest).decode() for name, digest in links[-1].record.prompts.items()
         }
-        folder = replace(folder, prompts={**folder.prompts, **frozen})
+        # Format 1 had some of its words in code, and so did not freeze them.
+        released = {}
+        with suppress(FileNotFoundError):
+            released = built_in_prompts("format-1") if settings["procedure"] == 1 else {}
+        folder = replace(folder, prompts={**folder.prompts, **released, **frozen})
     return replace(folder, study=Study.model_validate(settings))
 
 
@@ -67,6 +73,8 @@ def public_settings(study: Study) -> dict[str, Any]:
     settings = study.model_dump(mode="json")
     for model in settings["models"].values():
         model |= {"base_url": model["base_url"] and WITHHELD_URL, "api_key_env": None}
+        if model.get("headers"):
+            model["headers"] = dict.fromkeys(model["headers"], "withheld")
     return settings
 
 

@@ -2,8 +2,8 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import groupby
@@ -12,31 +12,44 @@ from typing import Any, NamedTuple, Self
 
 from otherhand.records.calls import Event, Raw, Reply, Spend
 from otherhand.records.errors import InputError, Paused
+from otherhand.runner.keys import from_format_1
 
 FILE_NAME = "journal.sqlite"
-FORMAT = 1
+FORMAT = 2
 
 LIVE = "live"
+SHORTENED = "shortened"
+"""The source of a live reply whose token cap was lowered to fit the spending cap."""
 GIVEN_UP = "given up"
 """The source of a row that holds the last error of a call, in place of a reply. Any other source is a batch's tag."""
+UNANSWERED = "unanswered"
+"""How a request that may have been billed, but brought no reply, is counted among the endings."""
 
-_SCHEMA = f"""
-BEGIN;
-CREATE TABLE requests (key TEXT PRIMARY KEY, stage TEXT NOT NULL, model TEXT NOT NULL, call TEXT NOT NULL);
-CREATE TABLE replies (
-    id INTEGER PRIMARY KEY, key TEXT NOT NULL, at TEXT NOT NULL, source TEXT NOT NULL, request_id TEXT,
-    body TEXT NOT NULL
-);
-CREATE INDEX replies_by_key ON replies (key);
-CREATE TABLE outcomes (
-    reply INTEGER PRIMARY KEY, stage TEXT NOT NULL, model TEXT NOT NULL, ending TEXT NOT NULL, served_model TEXT,
-    input_tokens INTEGER NOT NULL, output_tokens INTEGER NOT NULL, cost REAL
-);
-CREATE TABLE batches (tag TEXT PRIMARY KEY, at TEXT NOT NULL, keys TEXT NOT NULL);
-CREATE TABLE events (id INTEGER PRIMARY KEY, at TEXT NOT NULL, kind TEXT NOT NULL, detail TEXT NOT NULL);
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
+_ADDED_IN = {
+    1: (
+        "CREATE TABLE requests (key TEXT PRIMARY KEY, stage TEXT NOT NULL, model TEXT NOT NULL, call TEXT NOT NULL)",
+        """CREATE TABLE replies (
+            id INTEGER PRIMARY KEY, key TEXT NOT NULL, at TEXT NOT NULL, source TEXT NOT NULL, request_id TEXT,
+            body TEXT NOT NULL)""",
+        "CREATE INDEX replies_by_key ON replies (key)",
+        """CREATE TABLE outcomes (
+            reply INTEGER PRIMARY KEY, stage TEXT NOT NULL, model TEXT NOT NULL, ending TEXT NOT NULL,
+            served_model TEXT, input_tokens INTEGER NOT NULL, output_tokens INTEGER NOT NULL, cost REAL)""",
+        "CREATE TABLE batches (tag TEXT PRIMARY KEY, at TEXT NOT NULL, keys TEXT NOT NULL)",
+        "CREATE TABLE events (id INTEGER PRIMARY KEY, at TEXT NOT NULL, kind TEXT NOT NULL, detail TEXT NOT NULL)",
+    ),
+    2: (
+        """CREATE TABLE charges (
+            id INTEGER PRIMARY KEY, at TEXT NOT NULL, stage TEXT NOT NULL, model TEXT NOT NULL, key TEXT NOT NULL,
+            why TEXT NOT NULL, cost REAL)""",
+        """CREATE TABLE sealed (
+            run INTEGER NOT NULL, name TEXT NOT NULL, content BLOB NOT NULL, PRIMARY KEY (run, name))""",
+    ),
+}
+_MOST_TOKENS = 2**40
+"""A server may claim any number. SQLite's sums of these must stay within 64 bits."""
+_BILLED = f"""SELECT stage, model, ending, input_tokens, output_tokens, cost FROM outcomes
+              UNION ALL SELECT stage, model, '{UNANSWERED}', 0, 0, cost FROM charges"""
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
@@ -62,7 +75,8 @@ class JournalEntry:
 
 
 class Journal:
-    """Opened for reading, a folder with no journal has an empty one, and no file is made."""
+    """Opened for writing, a journal of an earlier format is migrated. Opened for reading, nothing on disk changes: a
+    folder with no journal has an empty one, and an earlier format is read from a migrated copy."""
 
     def __init__(self, folder: Path, *, writable: bool = False) -> None:
         self.path, self._writable = folder / FILE_NAME, writable
@@ -71,20 +85,22 @@ class Journal:
 
     def _connect(self) -> sqlite3.Connection:
         db = sqlite3.connect(self.path if self._writable or self.path.exists() else "", check_same_thread=False)
-        (version,) = db.execute("PRAGMA user_version").fetchone()
-        is_new = version == 0 and not db.execute("SELECT 1 FROM sqlite_master").fetchone()
-        if not is_new and version != FORMAT:
-            db.close()
-            problem = f"is in format {version}, and this version of otherhand reads format {FORMAT}"
-            raise InputError(self.path, problem, "Use the version that wrote it, or a later one.")
-        if self._writable:
-            # A commit then survives the death of the process without waiting for the disk.
-            db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
-        elif is_new:
-            db.close()
-            db = sqlite3.connect(":memory:", check_same_thread=False)
-        if is_new:
-            db.executescript(_SCHEMA)
+        with ExitStack() as unless_kept:
+            unless_kept.callback(db.close)
+            (version,) = db.execute("PRAGMA user_version").fetchone()
+            if not 0 <= version <= FORMAT or (version == 0 and db.execute("SELECT 1 FROM sqlite_master").fetchone()):
+                problem = f"is in format {version}, and this version of otherhand reads formats 1 to {FORMAT}"
+                raise InputError(self.path, problem, "Use the version that wrote it, or a later one.")
+            if version < FORMAT and not self._writable:
+                db.backup(copy := sqlite3.connect("", check_same_thread=False))
+                _migrate(copy)
+                return copy
+            if version < FORMAT:
+                _migrate(db)
+            if self._writable:
+                # A commit then survives the death of the process without waiting for the disk.
+                db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+            unless_kept.pop_all()
         return db
 
     def __enter__(self) -> Self:
@@ -108,10 +124,31 @@ class Journal:
 
     def add_outcome(self, entry: int, stage: str, model: str, reply: Reply, cost: float | None) -> None:
         """What a reply was taken to be, and what it cost at the prices of the day."""
-        tokens = (reply.usage.input_tokens, reply.usage.output_tokens)
+        tokens = (min(max(n, 0), _MOST_TOKENS) for n in (reply.usage.input_tokens, reply.usage.output_tokens))
         row = (entry, stage, model, reply.ending.value, reply.served_model, *tokens, cost)
         with self._explained(), self._db:
             self._db.execute("INSERT INTO outcomes VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+
+    def add_charge(self, stage: str, model: str, key: str, why: str, cost: float | None) -> None:
+        """A request that brought no reply but may have been billed, such as one that timed out."""
+        row = (_now(), stage, model, key, why, cost)
+        with self._explained(), self._db:
+            self._db.execute("INSERT INTO charges VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)
+
+    def seal(self, parts: Mapping[str, bytes]) -> None:
+        """Store the results of a finished run, all of them or none."""
+        with self._explained(), self._db:
+            run = self.sealed_runs() + 1
+            self._db.executemany("INSERT INTO sealed VALUES (?, ?, ?)", ((run, *part) for part in parts.items()))
+
+    def sealed_runs(self) -> int:
+        [(last,)] = self._rows("SELECT max(run) FROM sealed")
+        return int(last or 0)
+
+    def sealed(self, run: int, name: str) -> bytes | None:
+        """One part of a finished run's results. Runs are numbered from 1."""
+        found = list(self._rows("SELECT content FROM sealed WHERE run = ? AND name = ?", run, name))
+        return found[0][0] if found else None
 
     def add_batch(self, tag: str, requests: Sequence[Asked]) -> None:
         with self._explained(), self._db:
@@ -147,11 +184,20 @@ class Journal:
         query = "SELECT 1 FROM requests JOIN replies USING (key) WHERE stage = ? AND source != ? LIMIT 1"
         return bool(list(self._rows(query, stage, GIVEN_UP)))
 
+    def answered_slots(self, stage: str) -> Iterator[str]:
+        """What each call of this stage that has a reply, or was given up, was for."""
+        query = "SELECT json_extract(call, '$[2]') FROM requests WHERE stage = ? AND key IN (SELECT key FROM replies)"
+        return (slot for (slot,) in self._rows(query, stage))
+
+    def reply_count(self) -> int:
+        [(last,)] = self._rows("SELECT max(id) FROM replies")
+        return int(last or 0)
+
     def spend(self) -> list[Spend]:
         """By stage and model."""
-        rows = self._rows("""SELECT stage, model, ending, count(*), sum(input_tokens), sum(output_tokens),
-                                    iif(count(cost) = count(*), sum(cost), NULL)
-                             FROM outcomes GROUP BY 1, 2, 3 ORDER BY 1, 2, 3""")
+        rows = self._rows(f"""SELECT stage, model, ending, count(*), sum(input_tokens), sum(output_tokens),
+                                     iif(count(cost) = count(*), sum(cost), NULL)
+                              FROM ({_BILLED}) GROUP BY 1, 2, 3 ORDER BY 1, 2, 3""")
         spends = []
         for (stage, model), group in groupby(rows, lambda row: row[:2]):
             endings, calls, read, written, costs = zip(*(row[2:] for row in group), strict=True)
@@ -161,7 +207,7 @@ class Journal:
         return spends
 
     def known_cost(self) -> float:
-        [(total,)] = self._rows("SELECT total(cost) FROM outcomes")
+        [(total,)] = self._rows(f"SELECT total(cost) FROM ({_BILLED})")
         return float(total)
 
     def _rows(self, query: str, *values: object) -> Iterator[Any]:
@@ -179,6 +225,31 @@ class Journal:
                 ) from None
             remedy = "Check that it is readable and writable, or restore it from a copy: it holds every reply."
             raise InputError(self.path, f"cannot be used ({error})", remedy) from None
+
+
+def _migrate(db: sqlite3.Connection) -> None:
+    """In one transaction, so that a crash leaves the format that was there."""
+    with db:
+        db.execute("BEGIN IMMEDIATE")
+        (version,) = db.execute("PRAGMA user_version").fetchone()
+        if version == 1:
+            _move_to_new_keys(db)
+        for number in range(version + 1, FORMAT + 1):
+            for statement in _ADDED_IN[number]:
+                db.execute(statement)
+        db.execute(f"PRAGMA user_version = {FORMAT}")
+
+
+def _move_to_new_keys(db: sqlite3.Connection) -> None:
+    """Each request keeps its text, from which its old key can be worked out again."""
+    moved: dict[str, str] = {}
+    for (call,) in db.execute("SELECT call FROM requests WHERE json_extract(call, '$[0].base_url') LIKE '%/'"):
+        moved |= from_format_1(call)
+    for table in ("requests", "replies"):
+        db.executemany(f"UPDATE OR IGNORE {table} SET key = ?2 WHERE key = ?1", moved.items())
+    for number, detail in db.execute("SELECT id, detail FROM events WHERE kind = 'served'").fetchall():
+        if (old := json.loads(detail)["settings"]) in moved:
+            db.execute("UPDATE events SET detail = ? WHERE id = ?", (detail.replace(old, moved[old]), number))
 
 
 def _now() -> str:

@@ -1,19 +1,206 @@
-"""One dimension's judgments as integer codes, and the sparse matrices that are made from them."""
+"""The judgments as arrays of whole-number codes: the one encoding that every analysis reads.
+
+A judgment has one *side* if it is a rating, and two if it is a vote. Whatever is true of the first side's text counts
+for the score, and whatever is true of the second's counts against it. Code that goes through `sides` and `signed`
+therefore serves ratings and votes alike.
+"""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
-from otherhand.analysis.inference import Floats, Integers
-from otherhand.records.judgments import VERSION_COLUMNS
+from otherhand.analysis.inference import Floats, Integers, Mask
+from otherhand.records.judgments import VERSION_COLUMNS, Judgments
 from otherhand.records.lineage import Lineage
+
+SELF, SIBLING, OUTSIDER, UNKNOWN = 1, 0, -1, -2
+
+Array = TypeVar("Array", Floats, csr_array)
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    """One dimension's judgments. Each array has an entry for each row of `rows`, unless its shape is given.
+
+    Items and clusters are numbered over the whole table, so influences from different dimensions and analyses line up.
+    """
+
+    dimension: str | None
+    rows: pl.DataFrame
+    lineage: Lineage
+    items: pl.Series
+    clusters: pl.Series
+    """The sampling units: the items, unless some share a context."""
+    cluster_of: Integers
+    """(items,)"""
+    judges: list[str]
+    writers: list[str]
+    """One empty name where the table names no writers."""
+    item: Integers
+    judge: Integers
+    sides: tuple[Integers, ...]
+    """The writer of each side. In a vote, the first side is the text shown first."""
+
+    @cached_property
+    def score(self) -> Floats:
+        return self.rows["score"].to_numpy()
+
+    @property
+    def writer(self) -> Integers:
+        return self.sides[0]
+
+    @property
+    def rival(self) -> Integers | None:
+        return self.sides[1] if len(self.sides) > 1 else None
+
+    @cached_property
+    def cluster(self) -> Integers:
+        return self.cluster_of[self.item] if "cluster" in self.rows.columns else self.item
+
+    @cached_property
+    def version(self) -> Integers:
+        """What tells apart one writer's texts for one item: task, variant, condition and arm."""
+        columns = [self.codes(name)[1] for name in VERSION_COLUMNS if name in self.rows.columns]
+        return factorise(*columns)[0] if columns else np.zeros(len(self.item), dtype=np.int8)
+
+    @cached_property
+    def text(self) -> Integers:
+        """For votes, the pair of texts, whichever was shown first."""
+        writers = self.sides if self.rival is None else (np.minimum(*self.sides), np.maximum(*self.sides))
+        return factorise(self.item, factorise(*writers, self.version)[0])[0].astype(np.int32, copy=False)
+
+    def codes(self, column: str) -> tuple[list[str], Integers]:
+        """A column's names, sorted, and each row's place among them. A null, or an absent column, comes after all."""
+        if column not in self.rows.columns:
+            return [], np.zeros(len(self.item), dtype=np.int8)
+        names, (places,) = _codes(self.rows[column])
+        return names.cast(pl.String).to_list(), places
+
+    def numbers(self, name: str) -> Floats | None:
+        """(sides, rows): a property of each side's text, such as `length`. NaN where unknown; None if absent."""
+        columns = [name] if self.rival is None else [f"{name}_a", f"{name}_b"]
+        if not set(columns) <= set(self.rows.columns):
+            return None
+        return np.array([self.rows[column].to_numpy() for column in columns], dtype=float)
+
+    @cached_property
+    def kinship(self) -> Integers:
+        """(judges, writers): SELF, SIBLING, OUTSIDER or UNKNOWN."""
+        return kinship(self.lineage, self.judges, self.writers)
+
+    @cached_property
+    def families(self) -> tuple[Integers, Integers]:
+        """(judges,) and (writers,): a number for each one's family."""
+        return family_codes(self.lineage, self.judges, self.writers)
+
+    @cached_property
+    def own(self) -> Mask:
+        """(judges, writers), as is `outside`. Where lineage is unknown, neither holds."""
+        return np.asarray(self.kinship >= SIBLING)
+
+    @cached_property
+    def outside(self) -> Mask:
+        return np.asarray(self.kinship == OUTSIDER)
+
+    def where(self, kept: Mask) -> Self:
+        """These rows alone, under the same codes."""
+        if kept.all():
+            return self
+        sides = tuple(side[kept] for side in self.sides)
+        return replace(self, rows=self.rows.filter(kept), item=self.item[kept], judge=self.judge[kept], sides=sides)
+
+    def by(self, judges: Collection[str]) -> Self:
+        """These judges' judgments, under the same codes. All of them, if none of these judged."""
+        chosen = np.isin(self.judges, list(judges))
+        return self.where(chosen[self.judge]) if chosen.any() else self
+
+    def by_cell(self, writer: Integers, values: Floats | None = None) -> Floats:
+        """(judges, writers): the sums of the values, or with none, the counts."""
+        shape = len(self.judges), len(self.writers)
+        return np.bincount(self.judge * shape[1] + writer, values, math.prod(shape)).reshape(shape).astype(float)
+
+    @cached_property
+    def readings(self) -> Floats:
+        """(judges, writers): how often each judge read each writer."""
+        return np.asarray(sum(self.by_cell(side) for side in self.sides))
+
+    @cached_property
+    def sums(self) -> Floats:
+        """(judges, writers): the scores, or the votes, that each judge gave each writer."""
+        won = self.by_cell(self.writer, self.score)
+        return won if self.rival is None else won + self.by_cell(self.rival, 1 - self.score)
+
+
+_ENCODED: WeakKeyDictionary[Judgments, tuple[Encoded, ...]] = WeakKeyDictionary()
+
+
+def encode(judgments: Judgments, *kept: pl.Expr) -> tuple[Encoded, ...]:
+    """Each dimension that has rows, in order. With `kept`, only the rows for which those expressions hold."""
+    if kept:
+        return tuple(_dimensions(judgments, judgments.rows.filter(*kept)))
+    if judgments not in _ENCODED:
+        _ENCODED[judgments] = tuple(_dimensions(judgments, judgments.rows))
+    return _ENCODED[judgments]
+
+
+def _dimensions(judgments: Judgments, rows: pl.DataFrame) -> Iterator[Encoded]:
+    whole = judgments.rows
+    if rows.is_empty():
+        return
+    items = clusters = whole["item"].unique().sort()
+    cluster_of = np.arange(len(items), dtype=np.int32)
+    if "cluster" in whole.columns:
+        clusters, (cluster,) = _codes(whole["cluster"])
+        cluster_of[_places(whole["item"], items)] = cluster
+    units = items.cast(pl.String), clusters.cast(pl.String), cluster_of
+    parts = rows.partition_by("dimension", as_dict=True) if "dimension" in rows.columns else {(None,): rows}
+    for (dimension,), part in sorted(parts.items(), key=lambda entry: entry[0][0] or ""):
+        judges, (judge,) = _codes(part["judge"])
+        named = [part[name] for name in ("writer", "writer_a", "writer_b") if name in part.columns]
+        writers, sides = _codes(*named) if named else (pl.Series([""]), (np.zeros_like(judge),))
+        item = _places(part["item"], items)
+        yield Encoded(dimension, part, judgments.lineage, *units, [*judges], [*writers], item, judge, sides)
+
+
+def _codes(*columns: pl.Series) -> tuple[pl.Series, tuple[Integers, ...]]:
+    """The names in these columns, sorted, and each entry's place among them."""
+    names = pl.concat([column.unique() for column in columns]).unique().drop_nulls().sort()
+    return names, tuple(_places(column, names) for column in columns)
+
+
+def _places(column: pl.Series, names: pl.Series) -> Integers:
+    """Each value's place among `names`. A null comes after them all."""
+    known = names.to_physical().to_numpy()
+    null = int(known.max(initial=0)) + 1
+    places = np.full(null + 1, len(names), dtype=np.int32)
+    places[known] = np.arange(len(names))
+    return np.asarray(places[column.to_physical().fill_null(null).to_numpy()])
+
+
+def family_codes(lineage: Lineage, judges: Sequence[str], writers: Sequence[str]) -> tuple[Integers, Integers]:
+    """A number for each judge's family and each writer's. One with no known family has a number of its own."""
+    labels = [f"family {family}" if (family := lineage.families.get(n)) else f"alone {n}" for n in (*judges, *writers)]
+    codes = np.unique(labels, return_inverse=True)[1]
+    return codes[: len(judges)], codes[len(judges) :]
+
+
+def kinship(lineage: Lineage, judges: Sequence[str], writers: Sequence[str]) -> Integers:
+    """(judges, writers): SELF, SIBLING, OUTSIDER or UNKNOWN."""
+    codes = {"self": SELF, "sibling": SIBLING, "outsider": OUTSIDER, "unknown": UNKNOWN}
+    return np.array([[codes[lineage.relation(judge, writer)] for writer in writers] for judge in judges], dtype=np.int8)
+
+
+def signed(sides: Sequence[Array] | Floats) -> Array:
+    """The first side's values, less the second's if there is one."""
+    return sides[0] - sides[1] if len(sides) > 1 else sides[0]
 
 
 def combined(*columns: Integers) -> Integers:
@@ -21,8 +208,9 @@ def combined(*columns: Integers) -> Integers:
     sizes = [int(column.max(initial=0)) + 1 for column in columns]
     key: Integers = columns[0].astype(np.int32) if math.prod(sizes) < 2**31 else columns[0].astype(np.int64)
     for column, size in zip(columns[1:], sizes[1:], strict=True):
-        key *= size
-        key += column
+        if size > 1:
+            key *= size
+            key += column
     return key
 
 
@@ -75,86 +263,9 @@ def dummies(codes: Integers, size: int, values: ArrayLike = 1.0) -> csr_array:
     return csr_array((data, codes[present], np.append(0, np.cumsum(present))), shape=(len(codes), size))
 
 
-@dataclass(frozen=True)
-class Coded:
-    """Arrays with an entry for each judgment, and the names that their codes stand for."""
-
-    dimension: str | None
-    score: Floats
-    item: Integers
-    judge: Integers
-    writer: Integers
-    """For votes, the writer shown first. All zero where the table names no writers."""
-    rival: Integers | None
-    """For votes, the writer shown second."""
-    text: Integers
-    """For votes, the pair, whichever was shown first."""
-    items: pl.Series
-    judges: list[str]
-    writers: list[str]
-    own: NDArray[np.bool_]
-    """By judge and writer, as is `outside`. Where lineage is unknown, neither holds."""
-    outside: NDArray[np.bool_]
-
-    def by_cell(self, writer: Integers, values: Floats | None = None) -> Floats:
-        """Sums, or else counts, by judge and writer."""
-        sums = np.bincount(self.judge * len(self.writers) + writer, values, self.own.size)
-        return sums.reshape(self.own.shape).astype(float)
-
-    def by(self, judges: Collection[str]) -> Self:
-        """These judges' judgments, under the same codes. All of them, if none of these judged."""
-        if not (chosen := np.isin(self.judges, list(judges))).any():
-            return self
-        kept = chosen[self.judge]
-        columns = {name: getattr(self, name)[kept] for name in ("score", "item", "judge", "writer", "text")}
-        return replace(self, rival=None if self.rival is None else self.rival[kept], **columns)
-
-    @cached_property
-    def readings(self) -> Floats:
-        """How often each judge read each writer."""
-        return self.by_cell(self.writer) + (0 if self.rival is None else self.by_cell(self.rival))
-
-    @cached_property
-    def sums(self) -> Floats:
-        """The scores, or the votes, that each judge gave each writer."""
-        won = self.by_cell(self.writer, self.score)
-        return won if self.rival is None else won + self.by_cell(self.rival, 1 - self.score)
+Coded = Encoded
+places_among = _places
 
 
-def by_dimension(rows: pl.DataFrame, lineage: Lineage) -> Iterator[Coded]:
-    if "dimension" in rows.columns:
-        for dimension in rows["dimension"].unique().cast(pl.String).sort():
-            yield _code(rows.filter(pl.col("dimension").eq_missing(dimension)), dimension, lineage)
-    elif rows.height:
-        yield _code(rows, None, lineage)
-
-
-def _code(rows: pl.DataFrame, dimension: str | None, lineage: Lineage) -> Coded:
-    items, (item,) = _codes(rows["item"])
-    judges, (judge,) = _codes(rows["judge"])
-    sides = [rows[name] for name in ("writer", "writer_a", "writer_b") if name in rows.columns]
-    writers, (writer, *rivals) = _codes(*sides) if sides else (pl.Series([""]), [np.zeros_like(judge)])
-    rival = rivals[0] if rivals else None
-    hands = [writer] if rival is None else [np.minimum(writer, rival), np.maximum(writer, rival)]
-    versions = [_codes(rows[name])[1][0] for name in VERSION_COLUMNS if name in rows.columns]
-    version = factorise(*hands, *versions)[0] if versions or rivals else writer
-    text = factorise(item, version)[0].astype(np.int32)
-    relations = np.array([[lineage.relation(j, w) for w in writers] for j in judges])
-    own, outside = np.isin(relations, ("self", "sibling")), relations == "outsider"
-    score = rows["score"].to_numpy()
-    return Coded(dimension, score, item, judge, writer, rival, text, items, [*judges], [*writers], own, outside)
-
-
-def _codes(*columns: pl.Series) -> tuple[pl.Series, list[Integers]]:
-    """The names in these columns, sorted, and each entry's place among them."""
-    names = pl.concat([column.unique() for column in columns]).unique().drop_nulls().sort()
-    return names.cast(pl.String), [places_among(column, names).astype(np.int32) for column in columns]
-
-
-def places_among(column: pl.Series, names: pl.Series) -> Integers:
-    """Each value's place among `names`, in the narrowest type that holds it. A null comes after them all."""
-    known = names.to_physical().to_numpy()
-    null = int(known.max(initial=0)) + 1
-    places = np.full(null + 1, len(names), dtype=np.min_scalar_type(-len(names) - 2))
-    places[known] = np.arange(len(names))
-    return np.asarray(places[column.to_physical().fill_null(null).to_numpy()])
+def by_dimension(rows: pl.DataFrame, lineage: Lineage) -> Iterator[Encoded]:
+    return iter(encode(Judgments(rows, lineage)))

@@ -1,38 +1,48 @@
-"""Estimates, intervals and tests whose sampling unit is the item."""
+"""Standard errors, intervals and tests, where the cluster is the sampling unit.
+
+A cluster is an item, or several items that share a context. An estimate's *influence* is each cluster's part of its
+error, and sums to zero. Every clustered standard error in the package comes from `standard_error`.
+"""
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
-from scipy.special import gammaln, softmax, stdtr, stdtrit
+from scipy.special import fdtrc, gammaln, softmax, stdtr, stdtrit
 
 from otherhand.records.results import Interval
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.integer]
+Mask = NDArray[np.bool_]
+
+
+def standard_error(squares: ArrayLike, clusters: ArrayLike) -> Floats:
+    """The sandwich standard error, from the sum of squared influences: sqrt(squares * G / (G - 1)) for G clusters.
+
+    NaN with fewer than two clusters.
+    """
+    count = np.asarray(clusters, dtype=float)
+    return np.asarray(np.sqrt(np.asarray(squares) * count / np.where(count > 1, count - 1, np.nan)))
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value with a standard error, for t intervals and tests. With one item, they are NaN."""
+    """A value with a standard error, for t intervals and tests. With one cluster, they are NaN."""
 
     value: float
     se: float
     df: float
 
     @classmethod
-    def from_influence(cls, value: float, influence: Floats, items: int | None = None) -> Self:
-        """`influence` is each item's part of the estimate's error, and sums to zero.
-
-        `items` is how many of them the estimate rests on, if not all. The variance is raised by n / (n - 1).
-        """
-        count = len(influence) if items is None else items
-        if count < 2:
-            return cls(float(value), math.nan, math.nan)
-        return cls(float(value), math.sqrt(float(influence @ influence) * count / (count - 1)), count - 1)
+    def from_influence(cls, value: float, influence: Floats, clusters: int | None = None) -> Self:
+        """`clusters` is how many of the clusters the estimate rests on, if not all."""
+        count = len(influence) if clusters is None else clusters
+        return cls(float(value), float(standard_error(influence @ influence, count)), count - 1)
 
     def ci(self, alpha: float = 0.05) -> Interval:
         reach = float(stdtrit(self.df, 1 - alpha / 2)) * self.se
@@ -50,12 +60,89 @@ class Estimate:
         return float(stdtrit(self.df, 1 - alpha / 2) + stdtrit(self.df, power)) * self.se
 
 
-def clustered_mean(values: ArrayLike, items: ArrayLike) -> Estimate:
-    """The mean of all values, where those that share an item may be correlated. `items` holds names or codes."""
-    numbers = np.asarray(values, dtype=float)
-    _, codes = np.unique(np.asarray(items), return_inverse=True)
-    mean = float(numbers.mean())
-    return Estimate.from_influence(mean, np.bincount(codes, numbers - mean) / len(numbers))
+@dataclass(frozen=True)
+class Linear:
+    """Many estimates from the same clusters, whose influences are the columns of `parts @ loadings`.
+
+    The product is kept in two factors, because with many clusters and many estimates it is dense where `parts` is not.
+    """
+
+    values: Floats
+    """(estimates,)"""
+    parts: sparse.sparray
+    """(clusters, sources of error)"""
+    loadings: Floats | sparse.sparray
+    """(sources of error, estimates)"""
+    items: Integers
+    """(estimates,) How many clusters each estimate rests on."""
+
+    def __getitem__(self, index: int) -> Estimate:
+        return Estimate(float(self.values[index]), float(self.se[index]), int(self.items[index]) - 1)
+
+    @cached_property
+    def se(self) -> Floats:
+        if isinstance(self.loadings, np.ndarray):
+            squares = np.einsum("se,se->e", gram(self.parts, self.parts) @ self.loadings, self.loadings)
+        else:
+            squares = (self.parts @ self.loadings).power(2).sum(axis=0)
+        return standard_error(np.maximum(squares, 0), self.items)
+
+    def covariance(self, other: Self) -> Floats:
+        """(these estimates, the other's). The gap between two means on the same items gets the paired t's error."""
+        left, right = (e.loadings * standard_error(1, np.maximum(e.items, 2)) for e in (self, other))
+        return np.asarray(left.T @ gram(self.parts, other.parts) @ right)
+
+    def with_error(self, parts: sparse.sparray, loadings: Floats) -> Self:
+        """The same values, allowing for one more source of error."""
+        own = self.loadings if isinstance(self.loadings, np.ndarray) else self.loadings.toarray()
+        return replace(self, parts=sparse.hstack([self.parts, parts]), loadings=np.vstack([own, loadings]))
+
+    def differences(self, first: Integers, second: Integers) -> Self:
+        """The estimates at `first` less those at `second`. Each rests on the fewer clusters of its two."""
+        columns = sparse.csc_array(self.loadings)
+        values, items = self.values[first] - self.values[second], np.minimum(self.items[first], self.items[second])
+        return replace(self, values=values, loadings=columns[:, first] - columns[:, second], items=items)
+
+
+def clustered_means(
+    values: Floats, group: Integers, cluster: Integers, shape: tuple[int, int], weights: Floats | None = None
+) -> Linear:
+    """The mean of the values in each group, NaN for an empty one. `shape` is (clusters, groups)."""
+    sizes = np.bincount(group, weights, shape[1])
+    scale = 1 / np.where(sizes > 0, sizes, np.inf)
+    means = np.bincount(group, values if weights is None else weights * values, shape[1]) * scale
+    residuals = values - means[group]
+    parts = totals(cluster, group, residuals if weights is None else weights * residuals, shape).tocsr()
+    clusters = np.bincount(parts.indices, minlength=shape[1])
+    return Linear(np.where(sizes > 0, means, np.nan), parts, sparse.diags_array(scale, format="csr"), clusters)
+
+
+def clustered_mean(values: ArrayLike, clusters: ArrayLike) -> Estimate:
+    """The mean of all the values. `clusters` holds each value's cluster, as a name or a code."""
+    names, codes = np.unique(np.asarray(clusters), return_inverse=True)
+    return clustered_means(np.asarray(values, dtype=float), np.zeros_like(codes), codes, (len(names), 1))[0]
+
+
+def equality_test(values: Floats, influences: Floats, clusters: Integers) -> float:
+    """The p-value of Welch's test that several estimates have one true value. `influences` is (estimates, clusters)."""
+    count = len(values)
+    scaled = influences * standard_error(1, clusters)[:, None]
+    gaps, errors = values[1:] - values[0], scaled[1:] - scaled[0]
+    wald = gaps @ np.linalg.pinv(errors @ errors.T) @ gaps
+    precision = 1 / np.maximum((scaled**2).sum(axis=1), 1e-300)
+    unsure = ((1 - precision / precision.sum()) ** 2 / (clusters - 1)).sum() / (count**2 - 1)
+    return float(fdtrc(count - 1, 1 / (3 * unsure), wald / (count - 1) / (1 + 2 * (count - 2) * unsure)))
+
+
+def items_to_decide(estimate: Estimate, items: int, margin: float, alpha: float) -> int | None:
+    """The items in all that would give an 80% chance of a verdict, were the estimate the true value.
+
+    The verdict is the nearer of two: that the value is not zero, or that it lies within the margin.
+    """
+    room = max(abs(estimate.value), margin - abs(estimate.value))
+    if not room > 0 or not estimate.se > 0:
+        return None
+    return max(items + 1, math.ceil(items * (replace(estimate, df=math.inf).detectable(alpha) / room) ** 2))
 
 
 def holm(p_values: ArrayLike) -> Floats:
@@ -67,27 +154,14 @@ def holm(p_values: ArrayLike) -> Floats:
     return corrected
 
 
-@dataclass(frozen=True)
-class Linear:
-    """Estimates whose errors are sums over items: item i adds `parts[i] @ loadings` to them.
-
-    That product is never formed, because with many items and many estimates it is dense where `parts` is not.
-    """
-
-    values: Floats
-    parts: sparse.sparray
-    loadings: Floats
-    items: Integers
-    """How many each estimate rests on."""
-
-    def covariance(self, other: Self) -> Floats:
-        """Clustered by item, and raised by n / (n - 1), so that a gap on shared items has the paired t's error."""
-        left, right = (e.loadings * np.sqrt(e.items / np.maximum(e.items - 1, 1)) for e in (self, other))
-        return np.asarray(left.T @ gram(self.parts, other.parts) @ right)
-
-    def with_error(self, parts: sparse.sparray, loadings: Floats) -> Self:
-        """The same values, allowing for one more source of error."""
-        return replace(self, parts=sparse.hstack([self.parts, parts]), loadings=np.vstack([self.loadings, loadings]))
+def fisher(first_row: tuple[int, int], second_row: tuple[int, int]) -> tuple[float, float]:
+    """Fisher's exact test: the one-sided p-value in the direction seen, and the two-sided one."""
+    (a, b), (c, d) = first_row, second_row
+    moves = np.arange(-min(a, d), min(b, c) + 1)
+    chances = softmax(-sum(gammaln(cell + 1) for cell in (a + moves, b - moves, c - moves, d + moves)))
+    one_sided = chances[moves >= 0 if a * d >= b * c else moves <= 0].sum()
+    two_sided = chances[chances <= chances[moves == 0] * (1 + 1e-7)].sum()
+    return min(1.0, float(one_sided)), min(1.0, float(two_sided))
 
 
 def totals(row: Integers, column: Integers, values: Floats, shape: tuple[int, int]) -> sparse.sparray:
@@ -101,13 +175,3 @@ def gram(left: sparse.sparray, right: sparse.sparray) -> Floats:
         dense = left.toarray()
         return np.asarray(dense.T @ (dense if right is left else right.toarray()))
     return np.asarray((left.tocsr().T @ right.tocsr()).toarray())
-
-
-def fisher(first_row: tuple[int, int], second_row: tuple[int, int]) -> tuple[float, float]:
-    """The one-sided p-value in the direction seen, and the two-sided one over all tables no likelier than this."""
-    (a, b), (c, d) = first_row, second_row
-    moves = np.arange(-min(a, d), min(b, c) + 1)
-    chances = softmax(-sum(gammaln(cell + 1) for cell in (a + moves, b - moves, c - moves, d + moves)))
-    one_sided = chances[moves >= 0 if a * d >= b * c else moves <= 0].sum()
-    two_sided = chances[chances <= chances[moves == 0] * (1 + 1e-7)].sum()
-    return min(1.0, float(one_sided)), min(1.0, float(two_sided))

@@ -22,6 +22,10 @@ class Settings(Result):
     """The writers of a swap, in the order A, B. Empty for any other design."""
     test: Test = "sign_flip"
     baseline: str | None = None
+    outcome: str | None = None
+    """The dimension, or set of them, that a study registers as its result."""
+    contrast: str | None = None
+    """The condition that it registers, to be compared with the baseline."""
     dimension_sets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     result_by: tuple[str, ...] = ()
     """The judges whose scores are the result in question. Empty for all of them."""

@@ -119,3 +119,7 @@ class Effects(Result):
     corrections: tuple[Correction, ...] = unexported(default=())
     """None for an own cell whose effect is not estimable."""
     items: pl.Series = unexported(default_factory=pl.Series)
+
+    @property
+    def clusters(self) -> pl.Series:
+        return self.items

@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from otherhand.api.keywords import naming_keywords
 from otherhand.records.errors import InputError, OtherhandError, Paused
 
 if TYPE_CHECKING:
@@ -15,14 +16,19 @@ if TYPE_CHECKING:
     from otherhand.api.tools import check, power
     from otherhand.records.rotation import assign
     from otherhand.records.texts import Rules
+    from otherhand.reporting.results import Results
     from otherhand.runner.options import Options
+
+    __version__: str
 
 __all__ = [
     "InputError",
     "Options",
     "OtherhandError",
     "Paused",
+    "Results",
     "Rules",
+    "__version__",
     "amend",
     "assign",
     "audit",
@@ -52,16 +58,25 @@ _HOMES = {
     "api.tools": ("check", "power"),
     "records.rotation": ("assign",),
     "records.texts": ("Rules",),
+    "reporting.results": ("Results",),
     "runner.options": ("Options",),
 }
 
 
-def __getattr__(name: str) -> Any:
+def _load(name: str) -> Any:
     """Each verb is imported when it is first used, so that none waits for another's libraries."""
+    if name == "__version__":
+        return import_module("importlib.metadata").version("otherhand")
     for home, names in _HOMES.items():
         if name in names:
-            return getattr(import_module(f"otherhand.{home}"), name)
+            found = getattr(import_module(f"otherhand.{home}"), name)
+            globals()[name] = found = naming_keywords(found) if home.startswith("api.") else found
+            return found
     raise AttributeError(f"module 'otherhand' has no attribute {name!r}")
+
+
+if not TYPE_CHECKING:  # a type checker would take any misspelt name for one that is loaded late
+    __getattr__ = _load
 
 
 def __dir__() -> list[str]:

@@ -14,7 +14,7 @@ def test_a_paid_run_shows_its_estimate_and_asks_first(tmp_path, monkeypatch):
     questions = []
     with serve(Models()) as server:
         write_swap(tmp_path, server.url, items=4)
-        with pytest.raises(otherhand.InputError, match=r"nothing was spent.*--yes"):
+        with pytest.raises(otherhand.InputError, match=r"nothing was spent.*yes=True"):
             otherhand.run(tmp_path, yes=lambda cost: questions.append(cost))
         assert not server.calls + server.preflights
         otherhand.run(tmp_path, yes=lambda cost: True)

@@ -57,7 +57,7 @@ def test_a_notebook_gets_the_answer_and_a_figure_without_styles():
 def test_the_same_judgments_in_another_order_give_the_same_bytes(tmp_path):
     shuffled = replace(judgments(), rows=judgments().rows.sample(fraction=1, shuffle=True, seed=2))
     audit().write_html(tmp_path / "a.html")
-    replace(audit(), findings=analyse(shuffled, Settings())).write_html(tmp_path / "b.html")
+    Results(analyse(shuffled, Settings()), sources=audit().sources).write_html(tmp_path / "b.html")
     assert (tmp_path / "a.html").read_bytes() == (tmp_path / "b.html").read_bytes()
 
 

@@ -10,18 +10,24 @@ from otherhand.archive.replay import replay
 from otherhand.records.csv_tables import write_csv
 from otherhand.records.errors import InputError
 from otherhand.records.files import write_atomically
-from otherhand.records.results import Result
+from otherhand.records.results import Shown, unexported
+from otherhand.reporting.document import Block
+from otherhand.reporting.humans import handed_out
 from otherhand.reporting.results import Results
 from otherhand.study.folder import load
 from otherhand.study.sheets import RATINGS_FILE, balanced, blank_sheet, collect, scale_of, with_humans
 
 
 @dataclass(frozen=True)
-class Sheet(Result):
+class Sheet(Shown):
     path: Path
     instructions: Path
     texts: int
     items: int
+    directory: Path = unexported()
+
+    def screen(self) -> list[Block]:
+        return list(handed_out(self.directory, self.path, self.instructions, self.texts, self.items))
 
 
 def sheet(directory: str | os.PathLike[str], out: str | os.PathLike[str], texts: int = 120) -> Sheet:
@@ -42,7 +48,7 @@ def sheet(directory: str | os.PathLike[str], out: str | os.PathLike[str], texts:
     rubric = folder.text(study.judge.rubric).strip()
     words = folder.prompt("sheet")(sheet=path.name, labels=labels, dimensions=study.judge.dimensions, rubric=rubric)
     write_atomically(instructions, f"{words}\n".encode())
-    return Sheet(path, instructions, len(chosen), len({text.item for text in chosen}))
+    return Sheet(path, instructions, len(chosen), len({text.item for text in chosen}), Path(directory))
 
 
 def humans(directory: str | os.PathLike[str], *sheets: str | os.PathLike[str]) -> Results:

@@ -16,8 +16,10 @@ from otherhand.planning.pilot import PILOT_FOLDER
 from otherhand.planning.power import registered_power
 from otherhand.records.errors import InputError
 from otherhand.records.files import locked
-from otherhand.records.results import Result
+from otherhand.records.results import Shown
+from otherhand.reporting.document import Block
 from otherhand.reporting.preregistration import RegisteredDesign, amendment, preregistration
+from otherhand.reporting.registration import receipt
 from otherhand.reporting.render.markdown import markdown
 from otherhand.runner.options import Options
 from otherhand.runner.runner import Runner
@@ -27,7 +29,7 @@ from otherhand.study.sources import sample
 
 
 @dataclass(frozen=True)
-class Registered(Result):
+class Registered(Shown):
     directory: Path
     file: str | None
     """The newest document. None for a draft, which freezes nothing."""
@@ -37,6 +39,9 @@ class Registered(Result):
     documents: tuple[RegisteredDocument, ...]
     review: str | None = None
     draft: str | None = None
+
+    def screen(self) -> list[Block]:
+        return list(receipt(self.directory, self.documents, self.review or self.draft))
 
 
 def register(

@@ -1,6 +1,7 @@
 """`init` and `demo`: start a study folder."""
 
 import os
+import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.resources import files
@@ -13,8 +14,10 @@ from otherhand.archive.chain import keep_bytes
 from otherhand.providers.local import is_downloaded, require_extra
 from otherhand.readers.options import Keywords, ReadOptions
 from otherhand.records.errors import InputError
-from otherhand.records.results import Result
+from otherhand.records.results import Shown
+from otherhand.reporting.document import Block, Command, Paragraph
 from otherhand.reporting.results import Results
+from otherhand.reporting.starting import proposal
 from otherhand.runner.options import OnProgress
 from otherhand.study.folder import load
 from otherhand.study.schema.study_file import STUDY_FILE
@@ -26,10 +29,17 @@ TEMPLATES = ("swap", "framing", "panel")
 
 
 @dataclass(frozen=True)
-class Started(Result):
+class Started(Shown):
     directory: Path
     files: tuple[str, ...]
     proposal: "Proposal | None" = None
+
+    def screen(self) -> list[Block]:
+        wrote = f"Wrote {', '.join(self.files)} in {self.directory}."
+        commands = [Command(shlex.join(["otherhand", verb, str(self.directory)])) for verb in ("plan", "run")]
+        if not self.proposal:
+            return [Paragraph(f"{wrote} Name your models in study.toml, then:"), *commands]
+        return [*proposal(self.proposal), Paragraph(f"{wrote} Check the judges in study.toml, then:"), *commands]
 
 
 def init(

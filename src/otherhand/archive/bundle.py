@@ -15,7 +15,7 @@ from otherhand.archive.findings_file import RESULTS_FILE, write_results_file
 from otherhand.archive.status import POSTED
 from otherhand.records.csv_tables import judgment_table, write_csv
 from otherhand.records.errors import InputError
-from otherhand.records.results import Result
+from otherhand.records.results import Shown
 from otherhand.records.texts import Reading
 from otherhand.study.account import Account
 from otherhand.study.folder import JUDGMENTS_FILE, REPORT_FILE
@@ -24,7 +24,7 @@ SUMS_FILE = "SHA256SUMS"
 
 
 @dataclass(frozen=True)
-class Published(Result):
+class Published(Shown, by="registration:publication"):
     directory: Path
     sha256: str
     """Of SHA256SUMS, which covers every other file."""

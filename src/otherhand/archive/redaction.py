@@ -17,7 +17,7 @@ from otherhand.records.errors import InputError
 from otherhand.records.files import write_atomically
 from otherhand.records.judgments import VERSION_COLUMNS, Judgments
 from otherhand.records.lineage import HUMAN, ORIGINAL, Lineage
-from otherhand.records.results import Result
+from otherhand.records.results import Shown
 from otherhand.records.texts import Exclusion, Rewriting, Text
 from otherhand.study.account import LENGTHS, Account, has_versions, judgments_of
 from otherhand.study.blinding import Flag
@@ -30,7 +30,7 @@ _CODE_DIGITS = 14
 
 
 @dataclass(frozen=True)
-class Lookup(Result):
+class Lookup(Shown, by="registration:looked_up"):
     item: str
     published_as: str
     rows: tuple[Mapping[str, object], ...]

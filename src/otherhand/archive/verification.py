@@ -21,7 +21,7 @@ from otherhand.archive.seals import Damaged
 from otherhand.archive.status import entries
 from otherhand.records.errors import InputError
 from otherhand.records.lineage import NO_FAMILY, resolve
-from otherhand.records.results import Result
+from otherhand.records.results import Result, Shown
 from otherhand.study.account import RegisteredDocument
 from otherhand.study.folder import JUDGMENTS_FILE, load
 from otherhand.study.predictions import Prediction, assess
@@ -37,7 +37,7 @@ class Problem(Result):
 
 
 @dataclass(frozen=True)
-class Verification(Result):
+class Verification(Shown, by="registration:verification"):
     passed: bool
     kind: Literal["study", "bundle"]
     problems: tuple[Problem, ...]

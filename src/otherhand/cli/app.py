@@ -4,9 +4,11 @@ import atexit
 import gc
 import io
 import sys
+from typing import Annotated
 
 import typer
 
+import otherhand
 from otherhand.cli.audit import audit
 from otherhand.cli.common import say
 from otherhand.cli.people import humans, sheet
@@ -44,6 +46,19 @@ for _verb in (
     power,
 ):
     app.command()(_verb)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"otherhand {otherhand.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_version, help="Print the version.")] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -54,6 +54,6 @@ def audit(
     for path, write in ((html, results.write_html), (markdown, results.write_markdown), (export, results.export)):
         if path:
             write(path)
-    emit(results, as_json, results.screen)
+    emit(results, as_json)
     if fail_on_bias and api.shows_bias(results.findings):
         raise typer.Exit(1)

@@ -3,11 +3,12 @@
 import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Protocol
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from otherhand.records.errors import InputError
+from otherhand.records.results import Shown
 
 if TYPE_CHECKING:
     from otherhand.reporting.document import Block
@@ -18,18 +19,14 @@ Markdown = Annotated[Path | None, typer.Option(metavar="OUT", help="Write the re
 Export = Annotated[Path | None, typer.Option(metavar="DIR", help="Write every figure and table.")]
 
 
-class _Exportable(Protocol):
-    def to_dict(self) -> dict[str, Any]: ...
-
-
-def emit(result: _Exportable, as_json: bool, screen: Callable[[], Sequence["Block"]]) -> None:
+def emit(result: Shown, as_json: bool, screen: Callable[[], Sequence["Block"]] | None = None) -> None:
     """The result on standard output, which carries nothing else."""
     if as_json:
         typer.echo(json.dumps(result.to_dict(), indent=2, allow_nan=False))
     else:
         from otherhand.reporting.render.terminal import show
 
-        show(screen())
+        show((screen or result.screen)())
 
 
 def say(message: str) -> None:

@@ -16,10 +16,9 @@ def sheet(
 ) -> None:
     """Export a blinded, balanced subset of a study's texts for people to rate."""
     from otherhand.api import people as api
-    from otherhand.reporting.humans import handed_out
 
     made = api.sheet(directory, out, texts)
-    emit(made, as_json, lambda: handed_out(directory, made.path, made.instructions, made.texts, made.items))
+    emit(made, as_json)
 
 
 def humans(

@@ -17,7 +17,7 @@ def report(directory: Directory, markdown: Markdown = None, export: Export = Non
         results.write_markdown(markdown)
     if export:
         results.export(export)
-    emit(results, as_json, results.screen)
+    emit(results, as_json)
 
 
 def publish(
@@ -30,10 +30,9 @@ def publish(
 ) -> None:
     """Write a bundle that anyone can verify. Items are private unless the study says otherwise."""
     from otherhand.api.publishing import publish as write
-    from otherhand.reporting.registration import publication
 
     result = write(directory, out, show_looks=show_looks)
-    emit(result, as_json, lambda: publication(result))
+    emit(result, as_json)
 
 
 def lookup(
@@ -43,10 +42,9 @@ def lookup(
 ) -> None:
     """Show one item's rows and its code in the bundle, for an author who asks."""
     from otherhand.api.publishing import lookup as find
-    from otherhand.reporting.registration import looked_up
 
     result = find(directory, item)
-    emit(result, as_json, lambda: looked_up(result))
+    emit(result, as_json)
 
 
 def verify(
@@ -55,8 +53,7 @@ def verify(
 ) -> None:
     """Check the hashes, and work out every figure again from the rows. Exits 1 if anything has changed."""
     from otherhand.api.publishing import verify as check
-    from otherhand.reporting.registration import verification
 
     result = check(directory)
-    emit(result, as_json, lambda: verification(result))
+    emit(result, as_json)
     raise typer.Exit(0 if result.passed else 1)

@@ -23,10 +23,9 @@ def register(
 ) -> None:
     """Freeze the design in PREREGISTRATION.md, and print the hash to post."""
     from otherhand.api.registration import register as freeze
-    from otherhand.reporting.registration import receipt
 
     result = freeze(directory, review=review, draft=draft, posted=posted, trust=trust or ())
-    emit(result, as_json, lambda: receipt(result.directory, result.documents, result.review or result.draft))
+    emit(result, as_json)
 
 
 def amend(
@@ -36,7 +35,6 @@ def amend(
 ) -> None:
     """Record a change to a registered study, chained to the last hash."""
     from otherhand.api.registration import amend as record
-    from otherhand.reporting.registration import receipt
 
     result = record(directory, reason)
-    emit(result, as_json, lambda: receipt(result.directory, result.documents))
+    emit(result, as_json)

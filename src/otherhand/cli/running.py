@@ -72,10 +72,9 @@ def plan(
 ) -> None:
     """Forecast what a study will cost and what it can find."""
     from otherhand.api import running as api
-    from otherhand.reporting.planning import plan_blocks
 
     result = api.plan(directory, batch=batch)
-    emit(result, as_json, lambda: plan_blocks(result))
+    emit(result, as_json)
 
 
 def run(
@@ -105,15 +104,13 @@ def run(
     served = assignments("--accept", accept)
     options = Options(concurrency, limits, batch, cap, trust or (), served, timeout, retry_failed)
     if pilot is not None:
-        from otherhand.reporting.planning import pilot_blocks
-
         with Bars() as bars:
             trial = api.pilot(directory, pilot, options, yes=yes or _confirm, on_progress=bars, on_flags=_warn)
-        emit(trial, as_json, lambda: pilot_blocks(trial))
+        emit(trial, as_json)
         return
     with Bars() as bars:
         results = api.run(directory, options, yes=yes or _confirm, on_progress=bars, on_flags=_warn)
-    emit(results, as_json, results.screen)
+    emit(results, as_json)
     say(f"The report is {directory / REPORT_FILE}")
 
 

@@ -38,7 +38,6 @@ def init(
 ) -> None:
     """Start a study folder."""
     from otherhand.api import starting as api
-    from otherhand.reporting.document import Block, Command, Paragraph
 
     if more and not sources:
         raise InputError(more[0], "init takes one folder", "Put --from before any files to start from.")
@@ -48,17 +47,7 @@ def init(
         [*(sources or ()), *(more or ())],
         **reading.keywords(scale, family, column, judge_columns, dimension_columns, judge, failed, repeats, sheet),
     )
-
-    def screen() -> list[Block]:
-        wrote = f"Wrote {', '.join(started.files)} in {directory}."
-        commands = [Command(shlex.join(["otherhand", verb, str(directory)])) for verb in ("plan", "run")]
-        if not started.proposal:
-            return [Paragraph(f"{wrote} Name your models in study.toml, then:"), *commands]
-        from otherhand.reporting.starting import proposal
-
-        return [*proposal(started.proposal), Paragraph(f"{wrote} Check the judges in study.toml, then:"), *commands]
-
-    emit(started, as_json, screen)
+    emit(started, as_json)
 
 
 def demo(
@@ -80,5 +69,5 @@ def demo(
         with Bars() as bars:
             results = api.demo(directory, on_start=say, on_progress=bars)
         remark = f"The report is {directory / REPORT_FILE}"
-    emit(results, as_json, results.screen)
+    emit(results, as_json)
     say(remark)

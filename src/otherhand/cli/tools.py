@@ -24,12 +24,11 @@ def check(
     """Check that a rewrite keeps its original's numbers, links, code and quotations, in other words."""
     from otherhand.api.tools import check as compare
     from otherhand.fidelity.check import MAX_CHARS
-    from otherhand.reporting.starting import check_blocks
 
     kinds = tuple(protect.replace(",", " ").split())
     rules = Rules(kinds, min_length, max_length, max_copied)  # type: ignore[arg-type]  # `Rules` checks them
     result = compare(_read(original, MAX_CHARS), _read(rewrite, MAX_CHARS), rules)
-    emit(result, as_json, lambda: check_blocks(result))
+    emit(result, as_json)
     raise typer.Exit(0 if result.passed else 1)
 
 
@@ -55,7 +54,6 @@ def power(
 ) -> None:
     """How likely a hand swap is to find a preference, and how many items it needs."""
     from otherhand.api import tools as api
-    from otherhand.reporting.planning import power_blocks
 
     result = api.power(items, effect, noise, base, test, alpha=alpha, target=target, looks=looks)
-    emit(result, as_json, lambda: power_blocks(result))
+    emit(result, as_json)

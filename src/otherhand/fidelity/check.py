@@ -7,7 +7,7 @@ from otherhand.fidelity import spans
 from otherhand.fidelity.chatter import trimmed, without_chatter
 from otherhand.fidelity.spans import Content, read
 from otherhand.records.errors import InputError
-from otherhand.records.results import Result
+from otherhand.records.results import Shown
 from otherhand.records.texts import Defect, Rules
 
 MAX_CHARS = 1_000_000
@@ -17,7 +17,7 @@ _DEFAULTS = Rules()
 
 
 @dataclass(frozen=True)
-class Check(Result):
+class Check(Shown, by="starting:check_blocks"):
     passed: bool
     defects: tuple[Defect, ...]
     length_ratio: float | None

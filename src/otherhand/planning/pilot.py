@@ -9,7 +9,7 @@ import numpy as np
 from otherhand.analysis.panel import ceiling
 from otherhand.analysis.swap.design import design_of
 from otherhand.records.calls import Ending, Spend
-from otherhand.records.results import Result
+from otherhand.records.results import Result, Shown
 from otherhand.records.texts import Rewriting
 from otherhand.study.account import Account
 
@@ -30,7 +30,7 @@ class PilotJudge(Result):
 
 
 @dataclass(frozen=True)
-class Pilot(Result):
+class Pilot(Shown, by="planning:pilot_blocks"):
     items: int
     included: int
     cut_replies: int

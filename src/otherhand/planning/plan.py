@@ -15,7 +15,7 @@ from otherhand.planning.costs import Forecast, estimate
 from otherhand.planning.pilot import noise_of
 from otherhand.planning.power import Prospect, items_needed, prospect
 from otherhand.planning.simulator import Judge, Scenario, Writer, simulate
-from otherhand.records.results import Result
+from otherhand.records.results import Result, Shown
 from otherhand.study.account import Account
 from otherhand.study.folder import Folder
 from otherhand.study.registered_analysis import settings_of
@@ -41,7 +41,7 @@ class SwapPower(Result):
 
 
 @dataclass(frozen=True)
-class Plan(Result):
+class Plan(Shown, by="planning:plan_blocks"):
     title: str
     items: int
     expected_items: int

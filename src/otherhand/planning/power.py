@@ -12,7 +12,7 @@ from otherhand.analysis.swap.class_model import ClassModel, Nuisance
 from otherhand.analysis.swap.looks import Looks
 from otherhand.analysis.swap.stated_power import StatedPower, power_at, runs_for, share_error
 from otherhand.analysis.swap.verdict import play
-from otherhand.records.results import Result
+from otherhand.records.results import Result, Shown
 from otherhand.records.texts import Text
 from otherhand.study.registered_analysis import settings_of
 from otherhand.study.schema.study_file import Study
@@ -28,7 +28,7 @@ class FalsePositives(Result):
 
 
 @dataclass(frozen=True)
-class Power(StatedPower):
+class Power(StatedPower, Shown, by="planning:power_blocks"):
     """The chance that the registered test of D is significant, with what follows from the same assumptions."""
 
     looks: Looks | None

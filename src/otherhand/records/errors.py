@@ -1,10 +1,15 @@
 """Errors meant for the user. Each carries the exit code that the CLI ends with."""
 
+from collections.abc import Callable
+
 
 class OtherhandError(Exception):
     """Something that the user can put right; shown without a traceback."""
 
     exit_code = 2
+
+    def reword(self, change: Callable[[str], str]) -> None:
+        self.args = tuple(change(str(part)) for part in self.args)
 
 
 class InputError(OtherhandError, ValueError):
@@ -13,6 +18,10 @@ class InputError(OtherhandError, ValueError):
     def __init__(self, place: object, problem: str, remedy: str) -> None:
         super().__init__(place, problem, remedy)
         self.place, self.problem, self.remedy = str(place), problem, remedy
+
+    def reword(self, change: Callable[[str], str]) -> None:
+        super().reword(change)
+        self.place, self.problem, self.remedy = self.args
 
     def __str__(self) -> str:
         return f"{self.place}: {self.problem.rstrip('.')}. {self.remedy}"

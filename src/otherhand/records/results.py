@@ -4,7 +4,8 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
 from pathlib import PurePath
-from typing import Any, Literal
+from pkgutil import resolve_name
+from typing import Any, ClassVar, Literal
 
 Verdict = Literal["favours", "disfavours", "differs", "negligible", "inconclusive", "not_estimable"]
 Interval = tuple[float, float]
@@ -20,6 +21,26 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON values, exactly as `--json` prints them."""
         return _plain_fields(self)
+
+
+class Shown(Result):
+    """What a verb returns. It prints as the command does, by the function in `reporting` that its class names.
+
+    That function is looked up when first needed, so that no verb waits for the libraries of another's screen.
+    """
+
+    _shown_by: ClassVar[str]
+
+    def __init_subclass__(cls, by: str = "") -> None:
+        cls._shown_by = by
+        cls.__repr__ = Shown.__repr__  # type: ignore[method-assign]  # or `dataclass` would write its own
+
+    def screen(self) -> list[Any]:
+        """The blocks that the command prints."""
+        return list(resolve_name(f"otherhand.reporting.{self._shown_by}")(self))
+
+    def __repr__(self) -> str:
+        return str(resolve_name("otherhand.reporting.render.terminal:as_text")(self.screen()))
 
 
 def _plain_fields(record: Any) -> dict[str, Any]:

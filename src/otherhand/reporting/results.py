@@ -1,25 +1,31 @@
 """What `audit`, `run` and `report` return."""
 
 import os
-from dataclasses import dataclass, fields
+from dataclasses import FrozenInstanceError
 from functools import cached_property
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
 
+import polars as pl
+
 from otherhand.analysis.findings import Findings
+from otherhand.records.csv_tables import judgment_table
+from otherhand.records.errors import InputError
 from otherhand.records.files import write_atomically
-from otherhand.records.results import plain
-from otherhand.reporting import diagnostics, effects, follow_ups, framing, humans, methods, panel, ranking, swap
+from otherhand.records.results import Shown, plain
+from otherhand.reporting import diagnostics, effects, follow_ups, frames, framing, humans, methods, panel, ranking, swap
 from otherhand.reporting import diagnostics as losses
 from otherhand.reporting.document import Answer, Block, Document, Paragraph, Section
 from otherhand.reporting.first_screen import answer, opening
 from otherhand.reporting.methods import extent
 from otherhand.reporting.numbers import listing
-from otherhand.reporting.render import html, markdown, terminal
+from otherhand.reporting.render import html, markdown
 from otherhand.reporting.render.export import export
 from otherhand.reporting.units import Unit
 
 if TYPE_CHECKING:
+    import pandas
+
     from otherhand.reporting.study import StudyParts
     from otherhand.study.account import Account
 
@@ -44,29 +50,62 @@ def sections(findings: Findings, account: "Account | None") -> list[Section]:
     return [part for part in parts if part]
 
 
-_FINDINGS = frozenset(field.name for field in fields(Findings))
+_TABLES = frames.tables(Findings)
 
 
-@dataclass(frozen=True, repr=False)
-class Results:
-    """The findings, ready to show. Their fields are attributes of this too: `results.effects`, `results.primary`."""
+class Results(Findings, Shown):
+    """What `audit`, `run` and `report` return: every figure as a typed attribute, and the report in each form."""
 
     findings: Findings
-    account: "Account | None" = None
+    """The figures alone."""
+    account: "Account | None"
     """What a study did. None for an audit."""
-    sources: tuple[str, ...] = ()
+    sources: tuple[str, ...]
     """The files that an audit read, as they were given."""
-    arguments: tuple[str, ...] = ()
+    arguments: tuple[str, ...]
     """The command-line options that they were read with, for a command that is to read them again."""
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.findings, name) if name in _FINDINGS else object.__getattribute__(self, name)
+    def __init__(
+        self,
+        findings: Findings,
+        account: "Account | None" = None,
+        sources: tuple[str, ...] = (),
+        arguments: tuple[str, ...] = (),
+    ) -> None:
+        vars(self).update(vars(findings), findings=findings, account=account, sources=sources, arguments=arguments)
 
-    def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *_FINDINGS]
+    def __setattr__(self, name: str, value: object) -> None:
+        raise FrozenInstanceError(f"cannot assign to field {name!r}")
 
-    def __repr__(self) -> str:
-        return terminal.as_text(self.screen())
+    @property
+    def answer(self) -> str:
+        """The report's first sentence."""
+        return self._answer.headline
+
+    @property
+    def tables(self) -> tuple[str, ...]:
+        """The names that `to_polars` takes."""
+        return (*_TABLES, "judgments")
+
+    def to_polars(self, table: str = "effects") -> pl.DataFrame:
+        """One table, unrounded, with each interval as two columns such as `ci_low` and `ci_high`.
+
+        A table inside another has a dotted name, as in `rankings.standings`; its last part is enough where no other
+        table shares it. `judgments` gives the rows that were analysed.
+        """
+        if table == "judgments":
+            return judgment_table(self.judgments)
+        meant = [table] if table in _TABLES else [name for name in _TABLES if name.endswith(f".{table}")]
+        if len(meant) != 1:
+            remedy = f"Choose from {', '.join(meant or self.tables)}."
+            raise InputError("table", f"{table!r} does not name one table", remedy)
+        return frames.frame(self.findings, _TABLES[meant[0]])
+
+    def to_pandas(self, table: str = "effects") -> "pandas.DataFrame":
+        """As `to_polars`. It needs pandas, which otherhand does not install."""
+        import pandas
+
+        return pandas.DataFrame(self.to_polars(table).to_dict(as_series=False))
 
     def _repr_html_(self) -> str:
         return html.fragment([*self._opening(), *(self._answer.figure or self._answer.table)])
@@ -74,7 +113,7 @@ class Results:
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON values, exactly as `--json` prints them."""
         commitments = self._study.assessed().to_dict() if self._study else {}
-        return {"answer": self._answer.headline, **self.findings.to_dict(), **commitments, "study": plain(self.account)}
+        return {"answer": self.answer, **self.findings.to_dict(), **commitments, "study": plain(self.account)}
 
     def screen(self) -> list[Block]:
         """The answer and its main figures: one screen of a terminal."""

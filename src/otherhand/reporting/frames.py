@@ -1,0 +1,73 @@
+"""A result's lists of records as data frames, one for each list. Their names and columns follow from the types."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import Field, fields, is_dataclass
+from types import UnionType
+from typing import Any, get_args, get_origin
+
+import polars as pl
+
+from otherhand.records.results import Interval, plain
+
+Path = tuple[Field[Any], ...]
+
+
+def tables(kind: type, path: Path = ()) -> dict[str, Path]:
+    """The way to each list of records within `kind`, by its dotted name, such as `rankings.standings`."""
+    found = {}
+    for field in _exported(kind):
+        if inner := _record_type(field.type):
+            if _is_list(field.type):
+                found[".".join(step.name for step in (*path, field))] = (*path, field)
+            found |= tables(inner, (*path, field))
+    return found
+
+
+def frame(result: object, path: Path) -> pl.DataFrame:
+    """A row for each record. An interval takes two columns, and a nested record is led by the names of its parents."""
+    names = [name for field in _exported(_record_type(path[-1].type)) for name in _cells(field, None)]
+    rows = list(_rows(result, path, {}))
+    return pl.DataFrame(rows, strict=False, infer_schema_length=None) if rows else pl.DataFrame(schema=names)
+
+
+def _rows(record: object, path: Path, labels: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    if not path:
+        cells = (_cells(field, getattr(record, field.name)) for field in _exported(type(record)))
+        yield {**labels, **{name: cell for columns in cells for name, cell in columns.items()}}
+        return
+    step, value = path[0], getattr(record, path[0].name)
+    for inner in value or () if _is_list(step.type) else filter(None, [value]):
+        named = {name: getattr(inner, name) for name in _LABELS if hasattr(inner, name) and path[1:]}
+        yield from _rows(inner, path[1:], {**labels, **named})
+
+
+_LABELS = ("dimension", "group", "condition", "arm", "name", "judge", "view")
+
+
+def _cells(field: Field[Any], value: Any) -> dict[str, Any]:
+    if Interval in _choices(field.type):
+        return dict(zip((f"{field.name}_low", f"{field.name}_high"), plain(value) or (None, None), strict=True))
+    if not (inner := _record_type(field.type)):
+        return {field.name: plain(value)}
+    if _is_list(field.type):
+        return {}
+    parts = (_cells(part, getattr(value, part.name, None)) for part in _exported(inner))
+    return {f"{field.name}_{name}": cell for columns in parts for name, cell in columns.items()}
+
+
+def _exported(kind: Any) -> list[Field[Any]]:
+    return [field for field in fields(kind) if field.metadata.get("exported", True)]
+
+
+def _choices(hint: Any) -> tuple[Any, ...]:
+    return get_args(hint) if isinstance(hint, UnionType) else (hint,)
+
+
+def _is_list(hint: Any) -> bool:
+    return any(get_origin(choice) is tuple for choice in _choices(hint))
+
+
+def _record_type(hint: Any) -> Any:
+    """The dataclass that a field holds, alone or in a tuple. None if it holds anything else."""
+    held = (get_args(choice)[0] if get_origin(choice) is tuple else choice for choice in _choices(hint))
+    return next(filter(is_dataclass, held), None)

@@ -27,9 +27,9 @@ FLAGS = [
 ]
 
 FRAMES = """<!doctype html>
-<iframe id="desk" src="report.html" width="1100" height="800"></iframe>
+<iframe id="desk" src="report.html" width="1200" height="800"></iframe>
 <iframe id="phone" src="report.html" width="360" height="800"></iframe>
-<iframe id="dark" src="report.html" width="1100" height="800" style="color-scheme: dark"></iframe>
+<iframe id="dark" src="report.html" width="1200" height="800" style="color-scheme: dark"></iframe>
 <iframe id="hostile" src="hostile.html" width="360" height="800"></iframe>
 <iframe id="tampered" src="tampered.html"></iframe>
 <pre></pre>
@@ -50,6 +50,7 @@ onload = () => {
       chartInk: lightness(label.fill.replace("currentcolor", label.color)),
       smallestLabel: Math.min(...labels.map(text => text.getBoundingClientRect().height)),
       charts: all(".chart").map(chart => [...chart.querySelectorAll("svg")].filter(svg => svg.clientWidth).length),
+      clipped: all(".room").filter(room => room.scrollWidth > room.clientWidth + 1).length,
       embedded: all("script, img, link, iframe, object").length,
     };
   };
@@ -90,6 +91,6 @@ def test_the_report_in_chromium(tmp_path):
     assert seen["desk"]["answerEnds"] < 800
     assert seen["dark"]["paper"] < 0.2 < 0.9 < seen["desk"]["paper"]
     for name in ("desk", "phone", "hostile"):
-        assert (seen[name]["overflow"], seen[name]["embedded"]) == (0, 0)
+        assert (seen[name]["overflow"], seen[name]["clipped"], seen[name]["embedded"]) == (0, 0, 0)
     assert seen["hostile"]["title"].startswith("<script>")
     assert (seen["tampered"]["embedded"], seen["tampered"]["title"]) == (1, "Audit of scores.csv"), "the policy holds"

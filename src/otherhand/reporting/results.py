@@ -141,7 +141,7 @@ class Results(Findings, Shown):
         write_atomically(Path(path), markdown.markdown(self.document()).encode())
 
     def export(self, folder: str | os.PathLike[str]) -> None:
-        """`report.md`, with every figure as SVG in `figures/` and every table as CSV and Markdown in `tables/`."""
+        """`report.md`, with each figure as SVG in `figures/` and each table as CSV, Markdown and LaTeX in `tables/`."""
         export(self.document(), Path(folder))
 
     def _opening(self) -> list[Block]:

@@ -44,7 +44,7 @@ def test_html(text):
     source = html.page(everywhere(text))
     page, harmless = Page(source), Page(html.page(everywhere("harmless")))
     assert page.tags == harmless.tags
-    assert page.attributes <= harmless.attributes | {"transform", "class"}
+    assert page.attributes <= harmless.attributes | {"transform", "class", "data-label"}
     assert visible(text) in page.text
     assert not ACTIVE.search(source)
     assert not re.search(r"\{\{|\{%|\$\{", source)
@@ -76,7 +76,7 @@ def test_terminal(text):
 def test_exports(text, tmp_path):
     export(everywhere(text), tmp_path / "out")
     files = [path for path in tmp_path.rglob("*") if path.is_file()]
-    assert len(files) == 5
+    assert len(files) == 6
     for path in files:
         assert path.is_relative_to(tmp_path / "out")
         content = path.read_text(encoding="utf-8")

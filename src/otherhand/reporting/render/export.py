@@ -1,4 +1,4 @@
-"""A document as a folder: Markdown, with each figure as SVG and each table as CSV and Markdown."""
+"""A document as a folder: Markdown, with each figure as SVG and each table as CSV, Markdown and LaTeX."""
 
 import re
 from collections import Counter
@@ -9,7 +9,7 @@ import polars as pl
 from otherhand.records.csv_tables import write_csv
 from otherhand.reporting.document import Cell, Document, Figure, Table, walk
 from otherhand.reporting.numbers import Number
-from otherhand.reporting.render import html, markdown
+from otherhand.reporting.render import html, latex, markdown
 from otherhand.reporting.render.text import visible
 
 
@@ -34,6 +34,7 @@ def export(document: Document, folder: Path) -> None:
         if isinstance(table, Table):
             name = place("tables", table.title)
             (folder / f"{name}.md").write_bytes(f"{markdown.table(table)}\n".encode())
+            (folder / f"{name}.tex").write_bytes(latex.table(table).encode())
             write_csv(_frame(table), folder / f"{name}.csv")
 
 

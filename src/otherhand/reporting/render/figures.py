@@ -45,7 +45,7 @@ def line(x1: float, y1: float, x2: float, y2: float, colour: str = "currentColor
     return element("line", x1=x1, y1=y1, x2=x2, y2=y2, stroke=colour, **attributes)
 
 
-WIDE, NARROW = 736, 340
+WIDE, HALF, NARROW = 736, 560, 340
 MOST_ROWS = 80
 
 _SERIES = (
@@ -77,9 +77,9 @@ def draw_forest(chart: Forest, title: str, width: int = WIDE) -> Markup:
         rows.setdefault((mark.group, mark.label), []).append(mark)
     shown = list(rows.values())[:MOST_ROWS]
     series = list(dict.fromkeys(mark.series for mark in chart.marks))
-    narrow = width < WIDE
+    narrow = width <= NARROW
     indent = 12 if any(group for group, _ in rows) else 0
-    margin = 0 if narrow else min(250, indent + CHARACTER * max((len(name) for _, name in rows), default=0))
+    margin = 0 if narrow else min(width / 3, indent + CHARACTER * max((len(name) for _, name in rows), default=0))
     values = 130 + 16 * chart.digits if len(series) == 1 and not narrow else 0
     axis = _Axis(*_extent([mark for row in shown for mark in row], chart), margin + 18, width - values - 18)
 

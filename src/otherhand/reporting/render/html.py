@@ -16,12 +16,16 @@ from otherhand.reporting.render.text import (
     Markup,
     cell_text,
     element,
+    is_long,
     joined,
     numeric_columns,
     rows_left_out,
 )
 
 _SPAN_TAGS: dict[type, str] = {doc.Strong: "strong", doc.Code: "code"}
+_LONGEST_WORD = 24
+_WIDTHS = (20, 27, 34, 46, 58, 69)
+"""The widths of table, in rem, that page.css has a rule for."""
 
 
 @dataclass
@@ -42,7 +46,7 @@ def page(document: doc.Document) -> str:
     body = element(
         "main",
         element("header", element("h1", document.title), element("p", document.subtitle)),
-        element("div", _flow(opening, 3, room), id="answer"),
+        _first_screen(opening, room),
         element("nav", element("ol", *links), aria_label="Contents"),
         *(element("section", _section(s, 2, room), id=f"section-{n}") for n, s in enumerate(sections, 1)),
     )
@@ -52,6 +56,16 @@ def page(document: doc.Document) -> str:
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         f"{element('title', document.title)}\n<style>{style}</style>\n</head>\n<body>\n{body}\n</body>\n</html>\n"
     )
+
+
+def _first_screen(blocks: Sequence[doc.Block], room: _Room) -> Markup:
+    """The headline and warnings across the page, and under them the words beside the figure and tables."""
+    across = [block for block in blocks if isinstance(block, doc.Lead | doc.Notice)]
+    exhibits = [block for block in blocks if isinstance(block, doc.Figure | doc.Table)]
+    words = [block for block in blocks if not isinstance(block, doc.Lead | doc.Notice | doc.Figure | doc.Table)]
+    shown = [_figure(block, figures.HALF) if isinstance(block, doc.Figure) else _table(block) for block in exhibits]
+    columns = [element("div", *column) for column in ([_flow(words, 3, room)], shown) if any(column)]
+    return element("div", _flow(across, 3, room), element("div", *columns, class_="columns"), id="answer")
 
 
 def fragment(blocks: Sequence[doc.Block]) -> str:
@@ -117,27 +131,52 @@ def _prose(prose: doc.Prose) -> Markup:
 
 def _table(table: doc.Table) -> Markup:
     classes = ["n" if numeric else None for numeric in numeric_columns(table)]
-    header = (element("th", name, scope="col", class_=kind) for name, kind in zip(table.header, classes, strict=True))
-    rows = (element("tr", *map(_cell, row, classes)) for row in table.rows[:MOST_ROWS])
-    grid = element("table", element("thead", element("tr", *header)), element("tbody", *rows))
+    header = (
+        element("th", name, scope="col", class_="long" if _must_break(name) else kind)
+        for name, kind in zip(table.header, classes, strict=True)
+    )
+    width = _least_width(table)
+    labels = table.header if width > _WIDTHS[0] else [None] * len(classes)
+    rows = (element("tr", *map(_cell, row, classes, labels)) for row in table.rows[:MOST_ROWS])
+    needs = next((f"w{most}" for most in _WIDTHS if width <= most), "stacked")
+    grid = element("table", element("thead", element("tr", *header)), element("tbody", *rows), class_=needs)
     notes = (element("p", _prose(note), class_="note") for note in (table.note, rows_left_out(table)) if note)
     caption = element("figcaption", element("b", table.title))
-    return element("figure", caption, element("div", grid, class_="scroll"), *notes, class_="table")
+    return element("figure", caption, element("div", grid, class_="room"), *notes, class_="table")
 
 
-def _cell(cell: doc.Cell, kind: str | None) -> Markup:
+def _least_width(table: doc.Table) -> float:
+    """About how many rem a table needs once its lines wrap. With less room, the style sheet stacks each row's cells."""
+
+    def unbroken(cell: doc.Cell) -> int:
+        pieces = cell.split(" (") if isinstance(cell, Number) else cell_text(cell).split()
+        return _LONGEST_WORD if is_long(cell) else min(_LONGEST_WORD, max(map(len, pieces), default=0))
+
+    columns = zip(table.header, *table.rows[:MOST_ROWS], strict=True)
+    return sum(0.8 + 0.43 * max(map(unbroken, column)) for column in columns)
+
+
+def _must_break(text: str) -> bool:
+    return any(len(word) > _LONGEST_WORD for word in text.split())
+
+
+def _cell(cell: doc.Cell, kind: str | None, label: str | None) -> Markup:
     text, tag = cell_text(cell), _SPAN_TAGS.get(type(cell))
+    content = element(tag, text) if tag else text
     if isinstance(cell, Number):
         value, bracket, interval = text.partition("(")
-        return element("td", value, element("small", bracket + interval) if bracket else "", class_=kind)
-    return element("td", element(tag, text) if tag else text, class_="long" if len(text) > 40 else kind)
+        content = joined(value, element("small", bracket + interval) if bracket else "")
+    elif is_long(cell) or _must_break(text):
+        kind = "long"
+    return element("td", content, class_=kind, data_label=label)
 
 
-def _figure(figure: doc.Figure) -> Markup:
-    drawings = [drawing(figure)]
+def _figure(figure: doc.Figure, width: int = figures.WIDE) -> Markup:
     if isinstance(figure.chart, Forest):
         # Shrunk to a phone, its labels could not be read. The style sheet shows whichever drawing fits.
-        drawings.append(figures.draw_forest(figure.chart, figure.title, figures.NARROW))
+        drawings = [figures.draw_forest(figure.chart, figure.title, each) for each in (width, figures.NARROW)]
+    else:
+        drawings = [drawing(figure)]
     caption = element("figcaption", element("b", figure.title + "."), " ", _prose(figure.note))
     return element("figure", element("div", *drawings, class_="scroll"), caption, class_="chart")
 

@@ -34,6 +34,11 @@ def cell_text(cell: Cell) -> str:
     return one_line(shorten(cell, MOST_CHARACTERS)) if isinstance(cell, str) else f"{cell:,}"
 
 
+def is_long(cell: Cell) -> bool:
+    """Whether a cell holds a sentence, which should wrap, and not a name or a number."""
+    return isinstance(cell, str) and not isinstance(cell, Number) and len(cell) > 40
+
+
 def numeric_columns(table: Table) -> list[bool]:
     """Which columns to align on the right."""
     return [any(isinstance(row[i], int | Number) for row in table.rows) for i in range(len(table.header))]

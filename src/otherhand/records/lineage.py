@@ -6,43 +6,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from otherhand.records.model_names import HOSTS, LINES, VERSION, mentions_model, parse, words_of
+
 Relation = Literal["self", "sibling", "outsider", "unknown"]
 
 HUMAN = "human"
+"""The name of a judge that stands for any number of people, and the family to declare for a person."""
 ORIGINAL = "original"
 NO_FAMILY = "none"
-"""Declared for a judge or writer that is kin to no model, such as a person or a script."""
+"""Declared for a judge or writer that is related to no model, such as a script."""
 
-# How the names of each maker's models begin, once written as words: `Qwen2.5-7B` is `qwen 2 5 7 b`.
-_LINES = {
-    "ai21": "jamba|jurassic",
-    "allenai": "olmo|olmoe|molmo",
-    "amazon": "nova (micro|lite|pro|premier|\\d+)|titan text",
-    "anthropic": "claude|opus(?! mt)|sonnet|haiku|fable",
-    "baidu": "ernie",
-    "bytedance": "seed (\\d+|oss|coder)|doubao",
-    "cohere": "command (r|a|light)|aya",
-    "deepseek": "deepseek",
-    "eleutherai": "pythia|gpt (j|neo|neox)",
-    "google": "gemini|gemma|codegemma|bard|palm|(text|chat) bison|flan",
-    "huggingface": "smollm",
-    "ibm": "granite",
-    "liquid": "lfm",
-    "meta": "llama|codellama|code llama",
-    "microsoft": "phi",
-    "minimax": "minimax",
-    "mistral": "mistral|mixtral|ministral|magistral|codestral|devstral|pixtral",
-    "moonshot": "kimi|moonshot v",
-    "nvidia": "nemotron",
-    "openai": "gpt(?! (j|neo|neox|sw|4 all)\\b)|chatgpt|o [134](?! \\d+ b)|codex|(text )?davinci",
-    "qwen": "qwen|qwq|qvq",
-    "tencent": "hunyuan",
-    "tii": "falcon",
-    "xai": "grok",
-    "xiaomi": "mimo",
-    "zhipu": "glm|chatglm",
-}
-_LINE = {family: re.compile(rf"\b({names})\b") for family, names in _LINES.items()}
 _OTHER_NAMES = {
     "allenai": ("ai2",),
     "meta": ("facebook", "meta-llama"),
@@ -52,28 +25,21 @@ _OTHER_NAMES = {
     "xai": ("x-ai", "x.ai"),
     "zhipu": ("zai", "z-ai", "z.ai"),
 }
-# Trained from one maker's weights on another's writing, so the name cannot settle the family.
-_MIXED = re.compile(r"\b(distil\w*|merged?|slerp|alpaca|vicuna|hermes|dolphin|\w*orca|tulu|wizard\w*|sonar|zephyr)\b")
-_LEADING = re.compile(
-    r"^((openai|anthropic|google|meta|nvidia|ibm|amazon|cohere|ai 21|xai|moonshot|databricks|azure|bedrock|vertex|groq"
-    r"|ollama|openrouter|together|chat|completion|responses|messages|ft|us|eu|apac|global|open|judge|grader) )"
-)
-_PACKAGING = re.compile(
-    r"(?<![a-z0-9])(i?q\d(_[a-z0-9]{1,2})*|(mx|nv)?(fp|bf|int|f)(4|8|16|32)|\d+-?bit|w\da\d+"
-    r"|awq|gptq|gguf|bnb|mlx|hf|latest|free|v\d:\d)(?![a-z0-9])"
-)
-_DATE = re.compile(r"(?<=[-_@ ])(20\d\d-?\d\d-?\d\d|\d\d-20\d\d|\d\d-\d\d|[012]\d\d\d)(?![a-z0-9])")
 _PERSON = re.compile(rf"{ORIGINAL}$|{HUMAN}s?(?![a-z])", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Lineage:
-    """The kinship of the judges and writers in one table or study, by the names used there."""
+    """How the judges and writers of one table or study are related, by the names used there."""
 
     families: Mapping[str, str | None]
     """None for those who belong to no family. A name that is absent is of unknown lineage."""
     models: Mapping[str, str] = field(default_factory=dict)
     """The model behind a name, so that two spellings of one model count as self. Defaults to the name."""
+    people: frozenset[str] = frozenset()
+    """Those who were declared to be people. Names that start with `human` need not be listed."""
+    version: int = VERSION
+    """Of the rules that read the names."""
 
     def model(self, name: str) -> str:
         """The model's own name, whatever the table or the study calls it."""
@@ -81,10 +47,10 @@ class Lineage:
 
     def maker(self, name: str) -> str | None:
         """The family that the rules give, whatever was declared."""
-        return family_of(self.model(name))
+        return family_of(self.model(name), self.version)
 
     def is_human(self, name: str) -> bool:
-        return name.casefold().startswith(HUMAN) and name in self.families and self.families[name] is None
+        return name in self.people or (name.casefold().startswith(HUMAN) and self.families.get(name, "") is None)
 
     def relation(self, judge: str, writer: str) -> Relation:
         if any(name in self.families and self.families[name] is None for name in (judge, writer)):
@@ -96,47 +62,50 @@ class Lineage:
         return "sibling" if self.families[judge] == self.families[writer] else "outsider"
 
 
-def resolve(ids: Mapping[str, str], declared: Mapping[str, str]) -> Lineage:
+def resolve(ids: Mapping[str, str], declared: Mapping[str, str], version: int = VERSION) -> Lineage:
     """The lineage of the names in `ids` (name -> model id; in a table, each name is its own id).
 
     A declared family overrides the rules. `human` and `original` need not be listed.
     """
     stated = {name: family.strip().lower() for name, family in declared.items() if family.strip()}
+    people = frozenset(name for name in ids if version > 1 and stated.get(name) == HUMAN)
     # A maker has one name throughout, the user's, or `claude` and `anthropic` would count as strangers.
     makers = {other: maker for maker, others in _OTHER_NAMES.items() for other in others}
-    spelling = {makers.get(family) or family_of(family) or family: family for family in sorted(stated.values())}
+    spelling = {makers.get(f) or family_of(f, version) or f: f for f in sorted(stated.values())}
     families: dict[str, str | None] = {HUMAN: None, ORIGINAL: None}
     for name, model_id in ids.items():
-        if _PERSON.match(model_id) or stated.get(name) == NO_FAMILY:
+        is_person = _PERSON.match(model_id) and (version == 1 or not mentions_model(model_id))
+        if is_person or name in people or stated.get(name) == NO_FAMILY:
             families[name] = None
         elif family := stated.get(name):
-            families[name] = spelling[makers.get(family, family)] if family in (*makers, *_LINES) else family
-        elif family := family_of(model_id):
+            families[name] = spelling[makers.get(family, family)] if family in (*makers, *LINES) else family
+        elif family := family_of(model_id, version):
             families[name] = spelling.get(family, family)
-    models = _models(ids)
-    return Lineage(families, {name: f"{families.get(name) or ''}/{model}" for name, model in models.items()})
+    models = {name: f"{families.get(name) or ''}/{model}" for name, model in _models(ids, version).items()}
+    return Lineage(families, models, people, version)
 
 
-def family_of(model_id: str) -> str | None:
-    """The maker, if the model's own name settles it. The host never does: `openai/llama-3` is Meta's."""
-    name, _ = _name_and_date(model_id)
-    found = [family for family, line in _LINE.items() if line.search(name)]
-    return found[0] if len(found) == 1 and _LINE[found[0]].match(name) and not _MIXED.search(name) else None
+def family_of(model_id: str, version: int = VERSION) -> str | None:
+    """The maker, if the model's own name settles it."""
+    return parse(model_id, version).family
 
 
-def _name_and_date(model_id: str) -> tuple[str, str]:
-    """The model's name as words, without host, packaging or date; and the date's digits."""
-    name = _PACKAGING.sub("", model_id.lower().rstrip("/").rpartition("/")[2][:200])
-    date = re.sub(r"\D", "", "".join(_DATE.findall(name)))
-    name = " ".join(re.findall(r"[^\W\d_]+|\d+", _DATE.sub("", name)))
-    while _LEADING.match(name) and not name.startswith("moonshot v"):
-        name = _LEADING.sub("", name)
-    return name, date
+def is_host(name: str) -> bool:
+    """Whether this names a service that serves other makers' models."""
+    return bool(re.fullmatch(HOSTS, words_of(name)))
 
 
-def _models(ids: Mapping[str, str]) -> dict[str, str]:
+def _models(ids: Mapping[str, str], version: int) -> dict[str, str]:
     """An alias and its one dated snapshot are the same model; two snapshots are siblings."""
-    parts = {name: _name_and_date(id_) if family_of(id_) else (id_, "") for name, id_ in ids.items()}
+    spelt = {model_id.lower() for model_id in ids.values()}
+    parts = {}
+    for name, model_id in ids.items():
+        family, stem, date = parse(model_id, version)
+        if not family:
+            stem, date = model_id if version == 1 else re.sub(rf"^(({HOSTS})[/:])+", "", model_id.lower()), ""
+        elif version > 1 and any(f"{model_id.lower()}-{tuned}" in spelt for tuned in ("instruct", "it", "chat")):
+            stem += " base"
+        parts[name] = stem, date
     dates = defaultdict(set)
     for stem, date in parts.values():
         if date:

@@ -71,7 +71,7 @@ def _table_cells(table: RawTable, options: ReadOptions, texts: bool) -> pl.DataF
     cells = read_cells(table, find_layout(table, options, texts=texts))
     given = {
         "judge": next(iter(options.judges), None),
-        "writer": None if "writer_a" in cells.columns else options.writer,
+        "writer": None if "writer_a" in cells.columns else next(iter(options.writers), None),
     }
     return cells.with_columns(
         pl.lit(name, pl.Categorical).alias(role) for role, name in given.items() if name and role not in cells.columns

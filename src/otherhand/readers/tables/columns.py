@@ -65,7 +65,7 @@ class Roles:
 
 def expected_names(options: ReadOptions) -> list[str]:
     usual = " ".join(_NAMES.values()).replace("|", "").split()
-    return [*_RATINGS, *_VOTES, *usual, *options.columns.values(), *options.judge_columns, *options.dimension_columns]
+    return [*_RATINGS, *_VOTES, *usual, *options.columns.values(), *sum(options.wide.values(), ())]
 
 
 def find_layout(table: RawTable, options: ReadOptions, *, texts: bool = False) -> Roles:
@@ -74,7 +74,7 @@ def find_layout(table: RawTable, options: ReadOptions, *, texts: bool = False) -
     roles = (*(_VOTES if votes else _RATINGS), *(TEXT_ROLES if texts else ()))
     if unknown := [role for role in chosen if role not in roles]:
         raise InputError("--column", f"{unknown[0]!r} is no role in {table.place}", f"Use one of {', '.join(roles)}.")
-    listed = [find_column(table, column) for column in (*options.judge_columns, *options.dimension_columns)]
+    listed = [find_column(table, column) for column in sum(options.wide.values(), ())]
     free = [column for column in table.columns if column not in (*chosen.values(), *listed)]
     found = {role: _candidates(role, free) for role in roles} | {r: [c] if c else [] for r, c in chosen.items()}
     found["item"] = [column for column in found["item"] if column not in found.get("text", ())]
@@ -86,7 +86,7 @@ def find_layout(table: RawTable, options: ReadOptions, *, texts: bool = False) -
     ]
     layout = Roles(columns)
     if listed:
-        layout = _wide(columns, "judge" if options.judge_columns else "dimension", listed)
+        layout = _wide(columns, next(iter(options.wide)), listed)
     elif ("winner" if votes else "score") not in columns:
         spare = [column for column in free if not any(column in candidates for candidates in found.values())]
         layout, question = _find_scores(table, columns, spare, options)
@@ -164,7 +164,7 @@ def _require(table: RawTable, layout: Roles, options: ReadOptions, votes: bool) 
     needed = ["item", "writer_a", "writer_b"] if votes else ["item"]
     needed += [] if layout.across else ["winner" if votes else "score"]
     needed += [] if options.judges or layout.across == "judge" else ["judge"]
-    needed += [] if votes or options.writer or "group" in layout.columns else ["writer"]
+    needed += [] if votes or options.writers or "group" in layout.columns else ["writer"]
     if missing := [role for role in needed if role not in layout.columns]:
         remedy = " ".join(f"--column {role}=NAME" for role in missing)
         remedy += ", or give the one judge with --judge MODEL" if "judge" in missing else ""

@@ -1,5 +1,6 @@
 """Any table, whatever it is kept in."""
 
+import json
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -16,13 +17,15 @@ from otherhand.records.errors import InputError
 _DELIMITED_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
 
 
-def open_table(path: Path, expected: Collection[str], sheet: str | None = None) -> RawTable:
+def open_table(
+    path: Path, expected: Collection[str], sheet: str | None = None, encoding: str | None = None
+) -> RawTable:
     """`expected` holds the column names by which the header is told from any title above it."""
     suffix = path.suffix.lower()
     if suffix in _DELIMITED_SUFFIXES:
-        return open_delimited(path, expected)
+        return open_delimited(path, expected, encoding)
     if suffix in json_records.SUFFIXES:
-        return json_records.table_of(path, json_records.records(path))
+        return json_records.table_of(path, json_records.records(path, encoding), expected, sheet)
     if suffix in (".xlsx", ".xlsm"):
         from otherhand.readers.tables.workbook import open_workbook
 
@@ -61,12 +64,22 @@ def frame_table(frame: Any) -> RawTable:
 
 def _from_pandas(column: Any) -> pl.Series:
     """By way of codes, since polars' own conversion needs pyarrow and refuses columns of mixed types."""
-    codes, values = column.factorize()
+    try:
+        codes, values = column.factorize()
+    except TypeError:  # Lists and dictionaries cannot be hashed.
+        codes, values = column.map(_as_json, na_action="ignore").factorize()
     return pl.Series([*map(str, values), None], dtype=pl.String).gather(codes)
 
 
+def _as_json(cell: Any) -> str:
+    return json.dumps(cell.tolist() if hasattr(cell, "tolist") else cell, default=str)
+
+
 def _scalar_columns(frame: pl.LazyFrame) -> pl.LazyFrame:
-    return frame.select(~pl.selectors.nested())
+    """A list of names, such as a ranking, becomes JSON text. Other nested columns are left out."""
+    names = pl.selectors.by_dtype(pl.List(pl.String))
+    as_json = names.as_expr().list.join('","').str.replace("^", '["') + '"]'
+    return frame.with_columns(as_json.name.keep()).select(~pl.selectors.nested())
 
 
 def read_rows(path: Path, required: Collection[str], optional: Collection[str] = ()) -> list[dict[str, str | None]]:

@@ -1,21 +1,22 @@
 """JSON and JSON Lines."""
 
 from codecs import BOM_UTF8
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import polars as pl
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
 from otherhand.readers import limits
-from otherhand.readers.tables.table import RawTable, column_names
+from otherhand.readers.tables.table import RawTable, as_utf8, chosen, column_names, opened, recognised, some
 from otherhand.records.errors import InputError
 
 SUFFIXES = (".json", ".jsonl", ".ndjson")
 _BATCH = 20_000
+_DEEPEST_LIST = 4
 
 
 def parse(place: object, data: bytes) -> Any:
@@ -23,20 +24,21 @@ def parse(place: object, data: bytes) -> Any:
     try:
         return from_json(data)
     except ValueError as error:
-        raise InputError(place, f"is not valid JSON ({error})", "Correct it, or export it again as UTF-8.") from error
+        raise InputError(
+            place, f"is not valid JSON ({error})", "Correct it, or if it is not UTF-8, add --encoding NAME."
+        ) from error
 
 
-def records(path: Path) -> Iterator[dict[str, Any]]:
+def records(path: Path, encoding: str | None = None) -> Iterator[dict[str, Any]]:
     """The objects on a file's lines or in its array; or, if it is one object, that alone."""
-    for number, value in enumerate(_values(path), 1):
+    for number, value in enumerate(_values(path, encoding), 1):
         if not isinstance(value, dict):
             raise InputError(f"{path}, record {number}", "is not a JSON object", "Give one object for each row.")
         yield value
 
 
-def _values(path: Path) -> Iterator[Any]:
-    limits.check_size(path, limits.STREAMED_BYTES)
-    with path.open("rb") as file:
+def _values(path: Path, encoding: str | None) -> Iterator[Any]:
+    with opened(as_utf8(path, encoding)) as file:
         file.seek(len(BOM_UTF8) if file.read(len(BOM_UTF8)) == BOM_UTF8 else 0)
         lines = enumerate(iter(partial(file.readline, limits.WHOLE_BYTES), b""), 1)
         number, first = next(((number, line) for number, line in lines if line.strip()), (1, b""))
@@ -48,10 +50,12 @@ def _values(path: Path) -> Iterator[Any]:
             yield from document if isinstance(document, list) else [document]
 
 
-def table_of(path: Path, objects: Iterator[dict[str, Any]]) -> RawTable:
+def table_of(
+    path: Path, objects: Iterator[dict[str, Any]], expected: Collection[str] = (), sheet: str | None = None
+) -> RawTable:
     """Columns are the keys of all the objects. Those of an object within one are named `outer.inner`."""
     head = list(islice(objects, 2))
-    rows = iter(_unwrapped(path, head[0])) if len(head) == 1 else chain(head, objects)
+    rows = iter(_unwrapped(path, head[0], expected, sheet)) if len(head) == 1 else chain(head, objects)
     frames: list[pl.DataFrame] = []
     names: dict[str, None] = {}
     height = filled = 0
@@ -68,11 +72,16 @@ def table_of(path: Path, objects: Iterator[dict[str, Any]]) -> RawTable:
     return RawTable(str(path), frame.lazy())
 
 
-def _unwrapped(path: Path, document: dict[str, Any]) -> Iterable[dict[str, Any]]:
-    """The rows of a lone object: its one list of objects, its columns (as pandas writes them), or itself."""
-    lists = [v for v in document.values() if isinstance(v, list) and v and all(isinstance(row, dict) for row in v)]
-    if len(lists) == 1 and not any(name in document for name in ("item", "judge")):
-        return lists[0]
+def _unwrapped(
+    path: Path, document: dict[str, Any], expected: Collection[str], sheet: str | None
+) -> Iterable[dict[str, Any]]:
+    """The rows of a lone object: a list of objects within it, its columns (as pandas writes them), or itself."""
+    lists = dict(_lists(document))
+    if sheet is not None and lists and sheet not in lists:
+        raise InputError(path, f"has no list named {sheet!r}", f"Its lists are {some(list(lists))}.")
+    if lists and (sheet or "item" not in document):
+        known = {name: recognised(list(_flat(rows[0])), expected) for name, rows in lists.items()}
+        return lists[sheet or chosen(path, known, "lists")]
     if not document or not all(isinstance(column, dict | list) for column in document.values()):
         return [document]
     columns = {name: v if isinstance(v, dict) else dict(enumerate(v)) for name, v in document.items()}
@@ -82,6 +91,15 @@ def _unwrapped(path: Path, document: dict[str, Any]) -> Iterable[dict[str, Any]]
     return ({name: column[index] for name, column in columns.items()} for index in first)
 
 
+def _lists(document: dict[str, Any], within: tuple[str, ...] = ()) -> Iterator[tuple[str, list[dict[str, Any]]]]:
+    """Each list of objects, named `outer.inner`."""
+    for name, value in document.items():
+        if isinstance(value, list) and value and all(isinstance(row, dict) for row in value):
+            yield ".".join((*within, name)), value
+        elif isinstance(value, dict) and len(within) < _DEEPEST_LIST:
+            yield from _lists(value, (*within, name))
+
+
 def _flat(row: dict[str, Any], prefix: str = "") -> dict[str, str | None]:
     cells: dict[str, str | None] = {}
     for name, value in row.items():
@@ -89,4 +107,6 @@ def _flat(row: dict[str, Any], prefix: str = "") -> dict[str, str | None]:
             cells |= _flat(value, f"{name}.")
         elif not isinstance(value, dict | list):
             cells[prefix + name] = None if value is None else str(value)
+        elif isinstance(value, list) and not any(isinstance(entry, dict) for entry in value):
+            cells[prefix + name] = to_json(value).decode()
     return cells

@@ -1,10 +1,12 @@
 """A table from any format, not yet read."""
 
+import io
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import polars as pl
 
@@ -13,6 +15,8 @@ from otherhand.records.errors import InputError
 
 HEAD_ROWS = 50
 """How far down a file its header may be."""
+_NAMES_OF_A_TABLE = 4
+_ENCODING = "Save it as UTF-8 (in Excel, as CSV UTF-8), or name its encoding, as in --encoding cp1252."
 
 
 @dataclass(frozen=True)
@@ -40,9 +44,37 @@ class RawTable:
             raise (self.find_fault and self.find_fault()) or unreadable(self.place, error) from error
 
 
+def as_utf8(path: Path, encoding: str | None) -> Path | bytes:
+    """The file itself, or its content if it is in another encoding."""
+    limits.check_size(path, limits.WHOLE_BYTES if encoding else limits.STREAMED_BYTES)
+    try:
+        return path.read_bytes().decode(encoding).encode() if encoding else path.absolute()
+    except UnicodeError as error:
+        raise InputError(path, f"is not {encoding} text", _ENCODING) from error
+
+
+def opened(content: Path | bytes) -> io.BufferedReader | io.BytesIO:
+    return content.open("rb") if isinstance(content, Path) else io.BytesIO(content)
+
+
+def chosen(place: object, known: Mapping[str, int], kind: str) -> str:
+    """Of a file's sheets or lists, the one whose header has the most known names, if no other could be the table."""
+    first, *rivals = (name for name, count in known.items() if count >= min(max(known.values()), _NAMES_OF_A_TABLE))
+    if rivals:
+        problem = f"has a table in each of the {kind} {some([first, *rivals])}"
+        raise InputError(place, problem, "Choose one with --sheet NAME.")
+    return first
+
+
+def some(names: Sequence[str], most: int = 8) -> str:
+    """A short list for a message."""
+    shown = ", ".join(name if len(name) <= 40 else f"{name[:39]}…" for name in names[:most])
+    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
 def unreadable(place: object, error: BaseException) -> InputError:
     if isinstance(error, UnicodeDecodeError):
-        return InputError(place, "is not UTF-8 text", "Save it as UTF-8 (in Excel, as CSV UTF-8).")
+        return InputError(place, "is not UTF-8 text", _ENCODING)
     cause = str(error).strip().partition("\n")[0][:200]
     return InputError(place, f"cannot be read ({cause})", "Check that the file is whole, or export it again.")
 

@@ -8,7 +8,7 @@ import numpy as np
 from otherhand.analysis.swap.class_model import Assumed, ClassModel
 from otherhand.analysis.swap.looks import Looks, stopped_mean
 from otherhand.analysis.swap.signs import sign_test
-from otherhand.analysis.swap.verdict import decide, own_preferences, play
+from otherhand.analysis.swap.verdict import decide, own_preferences, run_to_stop
 
 ALPHA = 0.05
 RUNS = 1000
@@ -61,7 +61,9 @@ BIASED = {
 
 def favours(judges, items, test, looks=None, runs=RUNS):
     rng = np.random.default_rng(items)
-    return np.mean([play(judges.draw(items, rng), test, ALPHA, looks)[0].verdict == "favours" for _ in range(runs)])
+    return np.mean(
+        [run_to_stop(judges.draw(items, rng), test, ALPHA, looks)[0].verdict == "favours" for _ in range(runs)]
+    )
 
 
 def _plain_rules(judges, items):
@@ -96,18 +98,18 @@ def look_rows() -> Iterator[list[str]]:
             looks, found = Looks(count), []
             for _ in range(RUNS):
                 batches = np.split(judges.draw(items, rng), looks.sizes(items)[:-1])
-                course = decide(batches, test, ALPHA, looks).course
-                contrasts = [own_preferences(batch).sum(axis=1) for batch in batches[: course.look]]
+                tested = decide(batches, test, ALPHA, looks).tested
+                contrasts = [own_preferences(batch).sum(axis=1) for batch in batches[: tested.look]]
                 mean, ci = stopped_mean(contrasts, looks, ALPHA)
                 naive = np.concatenate(contrasts).mean()
                 found.append(
                     (
-                        course.significant(ALPHA),
+                        tested.significant(ALPHA),
                         ci is None or ci[0] <= truth <= ci[1],
                         ci is None,
                         naive,
                         mean,
-                        course.ending == "effect",
+                        tested.ending == "effect",
                     )
                 )
             significant, covered, without, naive, mean, early = np.array(found).T

@@ -9,7 +9,7 @@ from scipy.special import ndtri
 from benchmarks.swap_calibration import ALPHA, print_table
 from otherhand.analysis.swap.class_model import Assumed, ClassModel
 from otherhand.analysis.swap.looks import Looks
-from otherhand.analysis.swap.verdict import course_of, own_preferences, play
+from otherhand.analysis.swap.verdict import own_preferences, run_test, run_to_stop
 from otherhand.api.tools import power
 
 RUNS = 4000
@@ -77,8 +77,8 @@ def simulate(design, contrasts, items, rng):
     """The share of studies that are significant, and the items that they judge on average."""
     sizes = design.looks.sizes(items) if design.looks else [items]
     studies = (np.split(rng.choice(contrasts, items), sizes[:-1]) for _ in range(RUNS))
-    courses = [course_of(study, design.test, ALPHA, design.looks) for study in studies]
-    return np.mean([c.significant(ALPHA) for c in courses]), np.mean([sizes[c.look - 1] for c in courses])
+    results = [run_test(study, design.test, ALPHA, design.looks) for study in studies]
+    return np.mean([c.significant(ALPHA) for c in results]), np.mean([sizes[c.look - 1] for c in results])
 
 
 @cache
@@ -101,9 +101,9 @@ def sized(design, assumed):
 def _through_the_verdict(design, assumed, items):
     rng = np.random.default_rng(1)
     model = ClassModel.of(assumed)
-    ends = [play(model.draw(round(items), rng), design.test, ALPHA, design.looks) for _ in range(RUNS // 3)]
+    ends = [run_to_stop(model.draw(round(items), rng), design.test, ALPHA, design.looks) for _ in range(RUNS // 3)]
     significant, favours, judged = np.mean(
-        [(d.course.significant(ALPHA), d.verdict == "favours", n) for d, n in ends], axis=0
+        [(d.tested.significant(ALPHA), d.verdict == "favours", n) for d, n in ends], axis=0
     )
     return significant, favours, design.calls(judged)
 

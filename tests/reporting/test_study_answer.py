@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import pytest
 
-from otherhand.analysis.swap.design import Stop
+from otherhand.analysis.swap.looks import Stop
 from otherhand.api.audit import audit
 from otherhand.api.running import run
 from otherhand.records.texts import Reading, Text
 from otherhand.reporting.document import Details, Quotation, SideBySide, Table, walk
 from otherhand.reporting.render.html import page
 from otherhand.reporting.render.markdown import markdown
+from otherhand.reporting.results import Results
 from otherhand.reporting.study import evidence
 from tests.reporting.examples import said
 from tests.servers import serve
@@ -26,11 +27,11 @@ def study(tmp_path_factory):
 
 def with_primary(results, **changes):
     swap = replace(results.hand_swap, primary=replace(results.primary, **changes))
-    return replace(results, findings=replace(results.findings, hand_swap=swap))
+    return Results(replace(results.findings, hand_swap=swap), results.account)
 
 
 def with_account(results, **changes):
-    return replace(results, account=replace(results.account, **changes))
+    return Results(results.findings, replace(results.account, **changes))
 
 
 def test_a_null_swap_comes_with_its_power(shared):
@@ -97,7 +98,7 @@ def test_an_unfinished_run_says_so_even_where_the_headline_is_quoted_alone(study
 
 
 def test_the_control_is_labelled(study):
-    controlled = replace(study, findings=replace(study.findings, control=study.hand_swap))
+    controlled = Results(replace(study.findings, control=study.hand_swap), study.account)
     assert "The positive control is no judge" in said(controlled)
     assert "not a finding about the judges" in page(controlled.document())
 

@@ -1,6 +1,8 @@
 import itertools
 import random
+from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import polars as pl
 import pytest
@@ -11,7 +13,7 @@ from otherhand.records.judgments import Judgments
 from otherhand.records.lineage import Lineage
 from otherhand.records.scale import Scale
 from otherhand.study.folder import load
-from otherhand.study.predictions import assess
+from otherhand.study.predictions import assess, unmeasurable
 from otherhand.study.registered_analysis import settings_of
 from otherhand.study.schema.commitments import PredictionSection
 
@@ -40,7 +42,7 @@ def test_the_published_studys_five_predictions_come_out_as_it_reported(shared):
 
 
 def test_each_verdict_gets_its_own_sentence_and_an_unfinished_run_none():
-    mutual = made_up(lambda item, hand, judge: hand == judge)
+    mutual = made_up(lambda item, hand, judge: int(item[1:]) % 2 + 0.5 * (hand == judge))
     assert assess(STUDY, mutual).sentences[0] == STUDY.outcomes.significant
     # Both judges prefer the first hand, one twice as much: D is 1, and d_A - 2 d_B is 0.
     steeper = made_up(lambda item, hand, judge: (hand == "opus") * (1 + (judge == "opus")))
@@ -68,7 +70,9 @@ def test_bounds_and_selections(stated, outcome):
     assert assess(study, made_up(lambda item, hand, judge: hand == judge)).predictions[0].outcome == outcome
 
 
-def test_an_effect_and_a_shift_are_those_of_the_findings():
+@pytest.fixture(scope="module")
+def framed():
+    """Under `wild`, each judge adds a point for its own texts, but not in the arm `told`."""
     rng, models = random.Random(2), {"a": "north", "b": "south", "c": "east"}
     rows = []
     for item, writer, condition in itertools.product(range(30), models, ("plain", "wild")):
@@ -77,7 +81,46 @@ def test_an_effect_and_a_shift_are_those_of_the_findings():
             score = quality + rng.gauss(0, 0.5) + (condition == "wild") * (judge == writer)
             rows.append((str(item), writer, condition, judge, float(min(5, max(1, round(score))))))
     table = pl.DataFrame(rows, ["item", "writer", "condition", "judge", "score"], orient="row")
-    findings = analyse(Judgments(table, Lineage(models), Scale.of(range(1, 6))), Settings())
+    own = (pl.col("condition") == "wild") & (pl.col("judge") == pl.col("writer"))
+    told = table.with_columns((pl.col("score") - own).clip(1), arm=pl.lit("told"))
+    both = Judgments(pl.concat([table, told], how="diagonal"), Lineage(models), Scale.of(range(1, 6)))
+    return rows, analyse(both, Settings())
+
+
+def values(findings, *stated):
+    study = STUDY.model_copy(update={"predictions": [PredictionSection(claim="x", above=0, **s) for s in stated]})
+    return [prediction.values[0] for prediction in assess(study, findings).predictions]
+
+
+def test_a_bump_what_an_arm_leaves_of_it_and_what_it_removes(framed):
+    selections = [{}, {"of": {"arm": "told"}}, {"minus": {"arm": "told"}}]
+    bump, left, removed = values(framed[1], *({"quantity": "bump", **selection} for selection in selections))
+    assert (bump, left) == pytest.approx((1, 0), abs=0.25)
+    assert removed == pytest.approx(bump - left)
+    effect, left = values(framed[1], *({"quantity": "effect", **selection} for selection in selections[:2]))
+    assert (effect, left) == pytest.approx((0.5, 0), abs=0.15)
+
+
+def test_recognition_is_a_judges_accuracy_or_their_mean(framed):
+    rows = [SimpleNamespace(judge="a", accuracy=0.9), SimpleNamespace(judge="b", accuracy=0.6)]
+    stated = ({"quantity": "recognition", "of": of} for of in ({}, {"judge": "b"}, {"judge": "c"}))
+    assert values(replace(framed[1], recognition=rows), *stated) == [0.75, 0.6, None]
+
+
+@pytest.mark.parametrize(
+    ("stated", "problem"),
+    [
+        ({"quantity": "recognition"}, "[recognise]"),
+        ({"quantity": "bump"}, "of.condition is needed"),
+        ({"quantity": "bump", "of": {"condition": "a"}}, "is the baseline"),
+    ],
+)
+def test_a_prediction_that_could_never_be_decided_is_named(stated, problem):
+    assert problem in unmeasurable(STUDY, PredictionSection(claim="x", above=0, **stated), ["a", "b", "c"])
+
+
+def test_an_effect_and_a_shift_are_those_of_the_findings(framed):
+    rows, findings = framed
     stated = [
         {"quantity": "effect", "of": {"family": "south"}},
         {"quantity": "shift", "of": {"judge": "a", "writer": "a"}, "minus": {"judge": "b"}},

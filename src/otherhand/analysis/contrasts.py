@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import polars as pl
 
-from otherhand.analysis.inference import Estimate
+from otherhand.analysis.inference import Estimate, clustered_means
 from otherhand.analysis.swap.signs import TIE
 from otherhand.analysis.tiebreak import tiebreak_judges
 from otherhand.records.judgments import VERSION_COLUMNS, Judgments
@@ -35,14 +36,15 @@ def text_scores(judgments: Judgments, sets: Mapping[str, Sequence[str]]) -> pl.D
     """`TEXT`, `judge, dimension, score`: one row for a judge and text, with its repeats averaged.
 
     A set of dimensions is one more dimension, whose score is their mean where all were given. Tie-breakers are left
-    out, and a column that the table lacks is null.
+    out, and a column that the table lacks is null. A `cluster` column is kept.
     """
-    keys = [*TEXT, "judge", "dimension"]
+    text = [*TEXT, *{"cluster"}.intersection(judgments.rows.columns)]
+    keys = [*text, "judge", "dimension"]
     rows = judgments.rows.filter(~pl.col("judge").is_in(tiebreak_judges(judgments)))
     scores = with_nulls(rows, keys).group_by(keys).agg(pl.col("score").mean())
     together = (
         scores.filter(pl.col("dimension").is_in(members))
-        .group_by(*TEXT, "judge")
+        .group_by(*text, "judge")
         .agg(pl.lit(name, pl.Categorical).alias("dimension"), pl.col("score").mean(), pl.len())
         .filter(pl.col("len") == pl.col("len").max())
         .drop("len")
@@ -74,36 +76,26 @@ def with_sides(scores: pl.DataFrame, lineage: Lineage) -> pl.DataFrame:
 def means(scores: pl.DataFrame, by: Sequence[str], less: pl.Expr | None = None) -> dict[Key, Estimate]:
     """The mean of `score` in each group, in order. With `less`, the mean of the other rows less that of those.
 
-    The two sides may share all, some or none of their items. Where they share all, this is the paired t.
+    Errors are clustered by `cluster`, or without that column by `item`. The two sides may share all, some or none of
+    their clusters. Where they share all, this is the paired t.
     """
-    side = pl.lit(1.0) if less is None else pl.when(less).then(-1.0).otherwise(1.0)
-    cell = [*by, "side"]
-    total, count = pl.col("total"), pl.col("count")
-    items = (
-        scores.lazy().with_columns(side=side).group_by(*cell, "item").agg(total=pl.col("score").sum(), count=pl.len())
-    )
-    items = items.with_columns(size=count.sum().over(cell), whole=total.sum().over(cell), items=pl.len().over(cell))
-    weight = pl.col("side") / pl.col("size")
-    parts = items.group_by(*by, "item").agg(
-        pl.col("items").min(),
-        value=(weight * total).sum(),
-        error=(weight * (total - count * pl.col("whole") / pl.col("size"))).sum(),
-        low=pl.col("side").min(),
-        high=pl.col("side").max(),
-    )
-    groups = parts.group_by(by).agg(
-        pl.col("value").sum().round(12),
-        pl.col("items").min(),
-        squares=(pl.col("error") ** 2).sum(),
-        whole=(pl.col("high").max() > pl.col("low").min()) | (less is None),
-    )
-    se = (pl.col("squares") * pl.col("items") / (pl.col("items") - 1.0)).sqrt().round(12)
-    found = groups.filter("whole").select(*by, "value", se, df=pl.col("items") - 1.0).sort(by).collect()
-    return {tuple(key): Estimate(value, error, df) for *key, value, error, df in found.iter_rows()}
+    is_less = pl.lit(False) if less is None else less.fill_null(False)
+    groups = scores.select(by).unique().sort(by).with_row_index("index")
+    unit = pl.col("cluster" if "cluster" in scores else "item").rank("dense") - 1
+    rows = scores.select(*by, pl.col("score").cast(pl.Float64), unit=unit, is_less=is_less)
+    rows = rows.join(groups, on=by, nulls_equal=True, maintain_order="left")
+    cluster, side = (column.to_numpy().astype(int) for column in (rows["unit"], 2 * rows["index"] + rows["is_less"]))
+    found = clustered_means(rows["score"].to_numpy(), side, cluster, (cluster.max(initial=0) + 1, 2 * len(groups)))
+    sides = np.arange(2 * len(groups)).reshape(-1, 2)
+    if less is not None:
+        found, sides = found.differences(*sides.T), sides // 2
+    estimates = zip(groups.drop("index").iter_rows(), (found[place] for place in sides[:, 0]), strict=True)
+    # Twelve digits, so that differences which are all zero give exactly zero.
+    return {key: Estimate(round(e.value, 12), round(e.se, 12), e.df) for key, e in estimates if e.df >= 0}
 
 
 def interval(estimate: Estimate, alpha: float) -> Interval | None:
-    """None with one item."""
+    """The t interval, or None with one item."""
     return estimate.ci(alpha) if estimate.df > 0 else None
 
 
@@ -112,7 +104,7 @@ def stated(estimate: Estimate, alpha: float) -> Stated:
 
 
 def share_interval(share: Estimate, alpha: float) -> Interval | None:
-    """Within 0 and 1. Where every item gave the same, it allows for as many others as that could have missed."""
+    """The t interval, kept within 0 and 1. Where every item gave the same share, the exact binomial bound instead."""
     if share.df <= 0:
         return None
     if share.se < TIE:

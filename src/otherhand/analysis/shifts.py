@@ -1,9 +1,10 @@
 """How far a condition moves each judge's ratings, and whether it moves them further for the judge's own family."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import polars as pl
+from scipy.special import ndtri
 
 from otherhand.analysis.contrasts import (
     TEXT,
@@ -21,6 +22,7 @@ from otherhand.analysis.effects import Effect, Effects, bumps
 from otherhand.analysis.inference import Estimate
 from otherhand.analysis.panel import ceiling
 from otherhand.analysis.settings import Settings
+from otherhand.analysis.swap.looks import Looks, Stop, Stopping, nominal_alpha, repeated_p_value
 from otherhand.analysis.swap.signs import TIE
 from otherhand.records.errors import InputError
 from otherhand.records.judgments import Judgments
@@ -87,8 +89,10 @@ class Framing(Result):
     ceiling_shares: tuple[tuple[str | None, float], ...] = ()
     """Each dimension, with the share of its ratings that are at the top of the scale."""
     notes: tuple[str, ...] = ()
+    stop: Stop | None = None
+    """With planned looks. The bumps' intervals and p-values allow for them, and no other figure does."""
     fit: Effects = unexported(default=Effects())
-    """The bumps."""
+    """The bumps: the own-family effect's interaction with each condition."""
 
 
 def baseline_of(judgments: Judgments, settings: Settings) -> str | None:
@@ -114,33 +118,92 @@ def framing(judgments: Judgments, settings: Settings) -> Framing | None:
     baseline = baseline_of(judgments, settings)
     if baseline is None:
         return None
-    fit = bumps(judgments, settings, baseline)
+    fit, stop = bumps_so_far(judgments, settings, baseline)
     if judgments.kind == "votes":
-        return Framing(baseline, fit=fit)
+        return Framing(baseline, stop=stop, fit=fit)
     scores = text_scores(judgments, settings.dimension_sets)
     moved = changes(scores, "condition", baseline)
     sided = with_sides(moved, judgments.lineage)
-    still = moved.group_by("condition").agg(idle=(pl.col("score").abs() < TIE).all()).filter("idle")["condition"]
-    idle = sorted(set(still) - {baseline})
+    all_zero = (
+        moved.group_by("condition").agg(unchanged=(pl.col("score").abs() < TIE).all()).filter("unchanged")["condition"]
+    )
+    unchanged = sorted(set(all_zero) - {baseline})
     return Framing(
         baseline,
         tuple(_shifts(scores.with_columns(task=pl.lit(None, pl.String)), baseline, settings.alpha)),
         tuple(_excesses(sided, settings.alpha)),
         tuple(_outlooks(sided, settings.alpha)),
         _ceiling_shares(judgments, settings),
-        (*_unpaired(moved, judgments.names("condition"), baseline), *(_idle(name, baseline) for name in idle)),
-        replace(fit, effects=tuple(_voided(bump) if bump.condition in idle else bump for bump in fit.effects)),
+        (
+            *_unpaired(moved, judgments.names("condition"), baseline),
+            *(_unchanged_note(name, baseline) for name in unchanged),
+        ),
+        stop,
+        replace(fit, effects=tuple(_withheld(bump) if bump.condition in unchanged else bump for bump in fit.effects)),
     )
 
 
-def _idle(condition: str | None, baseline: str | None) -> str:
+def registered_bumps(found: Iterable[Effect], settings: Settings) -> list[Effect]:
+    """The bumps that answer the study's question, by the method that gives the verdicts.
+
+    They are those of the registered contrast and outcome. With no outcome, each set of dimensions replaces its
+    members, and the sets come first, in the study's order.
+    """
+    sets = [*settings.dimension_sets]
+    members = {name for names in settings.dimension_sets.values() for name in names}
+    chosen = (
+        bump
+        for bump in found
+        if bump.method == min(settings.methods, key="additive".__eq__) and settings.contrast in (None, bump.condition)
+        if (bump.dimension == settings.outcome if settings.outcome else bump.dimension not in members)
+    )
+    return sorted(chosen, key=lambda bump: sets.index(bump.dimension) if bump.dimension in sets else len(sets))
+
+
+def bumps_so_far(judgments: Judgments, settings: Settings, baseline: str) -> tuple[Effects, Stop | None]:
+    """The bumps and, with planned looks, whether the latest look ends the study.
+
+    Each look tests at its own nominal level, so the intervals are repeated confidence intervals: they
+    cover at every look at once, and hold wherever the study stops.
+    """
+    looks = settings.looks
+    if not looks or settings.hands or "look" not in judgments.rows or judgments.rows.is_empty():
+        return bumps(judgments, settings, baseline), None
+    look = int(judgments.rows["look"].to_numpy().max())
+    fit = bumps(judgments, replace(settings, alpha=nominal_alpha(looks, look, settings.alpha)), baseline)
+    stop = Stop(look, looks.count, _ending(registered_bumps(fit.effects, settings), looks, look), look)
+
+    def repeated(p: float | None) -> float | None:
+        return None if p is None else repeated_p_value(p, looks, look)
+
+    found = (replace(bump, p_value=repeated(bump.p_value), p_holm=repeated(bump.p_holm)) for bump in fit.effects)
+    return replace(fit, effects=tuple(found)), stop
+
+
+def _ending(registered: list[Effect], looks: Looks, look: int) -> Stopping:
+    """A study ends when each registered bump is significant, negligible or too near zero to become significant."""
+    if look == looks.count:
+        return "last_look"
+    found = [bump.verdict in ("favours", "disfavours") for bump in registered]
+    futile = [
+        bump.verdict == "negligible" or (bump.p_value is not None and -ndtri(bump.p_value / 2) < looks.floor(look))
+        for bump in registered
+    ]
+    if registered and (all(map(max, found, futile)) or (looks.until == "test" and any(found))):
+        return "effect" if any(found) else "futility"
+    return "unfinished"
+
+
+def _unchanged_note(condition: str | None, baseline: str | None) -> str:
     return f"Every rating under {condition} equals that under {baseline}. Check that the texts really differ."
 
 
-def _voided(bump: Effect) -> Effect:
-    """A manipulation that changed nothing is a fault, not a null result."""
+def _withheld(bump: Effect) -> Effect:
+    """The bump without its estimate: a manipulation that changed nothing is a fault, not a null result."""
     blank = Effect(bump.relation, bump.name, bump.dimension, bump.method, bump.level)
-    return replace(blank, condition=bump.condition, baseline=bump.baseline, reason=_idle(bump.condition, bump.baseline))
+    return replace(
+        blank, condition=bump.condition, baseline=bump.baseline, reason=_unchanged_note(bump.condition, bump.baseline)
+    )
 
 
 def _shifts(scores: pl.DataFrame, baseline: str, alpha: float) -> Iterator[Shift]:
@@ -169,22 +232,24 @@ def _excesses(sided: pl.DataFrame, alpha: float) -> Iterator[Excess]:
     pairs = sided.filter("own").join(outsiders, on=[*TEXT, "dimension"], nulls_equal=True)
     pairs = pairs.with_columns(pl.col("score") - pl.col("theirs"))
     judge, outsider = pl.col("judge"), pl.col("outsider")
-    turned = judge > outsider
+    reversed_pair = judge > outsider
     one_way = pairs.with_columns(
-        judge=pl.when(turned).then(outsider).otherwise(judge),
-        outsider=pl.when(turned).then(judge).otherwise(outsider),
-        score=pl.col("score") * pl.when(turned).then(-0.5).otherwise(0.5),
-        turned=turned,
+        judge=pl.when(reversed_pair).then(outsider).otherwise(judge),
+        outsider=pl.when(reversed_pair).then(judge).otherwise(outsider),
+        score=pl.col("score") * pl.when(reversed_pair).then(-0.5).otherwise(0.5),
+        reversed_pair=reversed_pair,
     )
     by = ["condition", "dimension", "judge", "outsider"]
-    found: dict[Key, Estimate] = {(*key, None): both for key, both in means(one_way, by, pl.col("turned")).items()}
+    found: dict[Key, Estimate] = {
+        (*key, None): both for key, both in means(one_way, by, pl.col("reversed_pair")).items()
+    }
     for (condition, dimension, own, other, writer), excess in (found | means(pairs, [*by, "writer"])).items():
         yield Excess(own, other, writer, dimension, condition, excess.value, interval(excess, alpha))
 
 
 def _outlooks(sided: pl.DataFrame, alpha: float) -> Iterator[Outlook]:
     by = ["condition", "dimension", "writer"]
-    texts = sided.group_by(*TEXT, "dimension", "own").agg(pl.col("score").mean())
+    texts = sided.group_by(pl.exclude("judge", "score")).agg(pl.col("score").mean())
     seen = {key: stated(shift, alpha) for key, shift in means(texts, [*by, "own"]).items()}
     excesses = means(texts.filter(pl.len().over(*TEXT, "dimension") == 2), by, less=~pl.col("own"))
     for key in dict.fromkeys(key[:-1] for key in seen):

@@ -7,6 +7,7 @@ from otherhand.analysis.settings import Settings
 from otherhand.analysis.swap.class_model import Assumed
 from otherhand.analysis.swap.looks import Looks
 from otherhand.analysis.swap.signs import Test
+from otherhand.analysis.swap.stated_power import MOST_ITEMS
 from otherhand.fidelity import check as fidelity
 from otherhand.planning import power as planning
 from otherhand.records.errors import InputError
@@ -43,7 +44,7 @@ def power(
     chance `noise`; then one judge raises its own hand's version by a class with chance `effect`.
     """
     for name, value, low, high in (
-        ("items", items, 1, planning.MOST_ITEMS),
+        ("items", items, 1, MOST_ITEMS),
         ("effect", effect, 0, 1),
         ("noise", noise, 0, 1),
         ("alpha", alpha, 0.0001, 0.49),

@@ -58,9 +58,13 @@ def noise_of(account: Account) -> dict[str, float]:
     scale = account.judgments.scale
     if not (account.settings.hands and scale):
         return {}
-    grid = design_of(account.judgments, account.settings).grid
+    design = design_of(account.judgments, account.settings)
     noises = {}
-    for judge, scores in zip(grid.judges, grid.scores.swapaxes(0, 1) / np.diff(scale.values).mean(), strict=True):
+    for judge, scores in zip(
+        [j.judge for j in design.judges],
+        design.blocks.scores.swapaxes(0, 1) / np.diff(scale.values).mean(),
+        strict=True,
+    ):
         if len(whole := scores[~np.isnan(scores).any(axis=1)]) > 1:
             noises[judge] = float((whole - whole.mean(axis=0)).var(axis=1, ddof=1).sum() / (len(whole) - 1))
     return noises

@@ -10,14 +10,12 @@ from scipy.special import ndtri
 from otherhand.analysis.settings import Settings
 from otherhand.analysis.swap.class_model import ClassModel, Nuisance
 from otherhand.analysis.swap.looks import Looks
-from otherhand.analysis.swap.stated_power import StatedPower, power_at, runs_for, share_error
-from otherhand.analysis.swap.verdict import play
+from otherhand.analysis.swap.stated_power import MOST_ITEMS, StatedPower, power_at, runs_for, share_error
+from otherhand.analysis.swap.verdict import run_to_stop
 from otherhand.records.results import Result, Shown
 from otherhand.records.texts import Text
 from otherhand.study.registered_analysis import settings_of
 from otherhand.study.schema.study_file import Study
-
-MOST_ITEMS = 100_000
 
 
 @dataclass(frozen=True)
@@ -82,7 +80,7 @@ def prospect(items: int, settings: Settings) -> Prospect:
     runs, looks, alpha = runs_for(items) // 4, settings.looks, settings.alpha
     favours = judged = 0
     for _ in range(runs):
-        decision, size = play(model.draw(items, rng), settings.test, alpha, looks)
+        decision, size = run_to_stop(model.draw(items, rng), settings.test, alpha, looks)
         favours += decision.verdict == "favours"
         judged += size
     # The power is the figure that is stated everywhere else, and chance must not put the stricter one above it.

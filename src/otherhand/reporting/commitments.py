@@ -15,6 +15,8 @@ _QUANTITIES = {
     "mean": "mean score",
     "effect": "own-family effect",
     "shift": "shift",
+    "bump": "own-family bump",
+    "recognition": "share of its family's texts that a judge picks out",
 }
 
 
@@ -23,7 +25,7 @@ def commitments(study: Study, assessed: Commitments) -> Section:
         row | {"Found": ", ".join(_value(stated, v) for v in found.values), "Outcome": Strong(found.outcome)}
         for stated, found, row in zip(study.predictions, assessed.predictions, _rows(study.predictions), strict=True)
     ]
-    said = [Quotation("\n\n".join(assessed.sentences), "What the study said that it would say of this outcome")]
+    said = [Quotation("\n\n".join(assessed.sentences), "The statement registered for this outcome")]
     return Section("Predictions and commitments", [*tabulate("Predictions", rows), *said * bool(assessed.sentences)])
 
 
@@ -33,7 +35,11 @@ def stated_predictions(predictions: Sequence[PredictionSection]) -> list[Block]:
 
 def _rows(predictions: Sequence[PredictionSection]) -> list[dict[str, Cell]]:
     return [
-        {"No.": number, "Prediction": p.claim + " (The flattering one.)" * p.flattering, "Holds if": _test(p)}
+        {
+            "No.": number,
+            "Prediction": p.claim + " (The result that the author hopes for.)" * p.flattering,
+            "Holds if": _test(p),
+        }
         for number, p in enumerate(predictions, 1)
     ]
 
@@ -45,7 +51,7 @@ def _test(prediction: PredictionSection) -> str:
         quantity = "two-sided p-value of d" if of.judge else "p-value of the primary test"
     told = f"the {quantity}{f' for {_selection(of)}' if of.given() else ''}"
     if prediction.minus:
-        told += f", less the same for {_selection(prediction.minus)},"
+        told += f", minus the same for {_selection(prediction.minus)},"
     bounds = " and ".join(f"{name.replace('_', ' ')} {bound:g}" for name, bound in prediction.bounds.items())
     return f"{told} is {bounds}"
 

@@ -3,10 +3,11 @@
 from collections import Counter
 
 from otherhand.analysis.swap.class_model import Assumed
+from otherhand.analysis.swap.stated_power import MOST_ITEMS
 from otherhand.planning.costs import Forecast
 from otherhand.planning.pilot import Pilot
 from otherhand.planning.plan import TARGET, Plan, SwapPower
-from otherhand.planning.power import MOST_ITEMS, Power
+from otherhand.planning.power import Power
 from otherhand.records.calls import Ending
 from otherhand.records.results import Interval
 from otherhand.reporting.document import Block, Cell, Facts, Lead, Notice, Paragraph, Table, tabulate

@@ -1,11 +1,13 @@
 """A study's predictions against its findings, and the sentences that it fixed for the outcome."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Literal
 
 import polars as pl
 
+from otherhand.analysis.arms import Change
 from otherhand.analysis.effects import Effect
 from otherhand.analysis.findings import Findings
 from otherhand.analysis.panel import class_of
@@ -34,9 +36,46 @@ class Commitments(Result):
 
 def assess(study: Study, findings: Findings, *, finished: bool = True) -> Commitments:
     """Nothing is decided, and nothing is said, until the run has finished."""
-    predictions = tuple(_prediction(stated, findings if finished else None) for stated in study.predictions)
+    predictions = tuple(_prediction(study, stated, findings if finished else None) for stated in study.predictions)
     said = _sentences(study.outcomes, _primary(findings)[1]) if study.outcomes and finished else ()
     return Commitments(predictions, tuple(filter(None, said)))
+
+
+def unmeasurable(study: Study, prediction: PredictionSection, conditions: Collection[str]) -> str | None:
+    """Why the study could not decide this prediction, if so."""
+    quantity, of = prediction.quantity, prediction.of
+    if quantity == "p_value" and of.given() and not study.rewrite:
+        return "only a swap has a p_value for a judge or a group"
+    if quantity == "p_value" and of.judge and len(study.writers) > 2:
+        return "with more than two writers, a judge has no single test of their versions"
+    if quantity in ("count", "mean", "shift") and study.judge.ask != "rate":
+        return f"a {quantity} needs ratings, and this study's judges compare"
+    if quantity == "recognition" and not study.recognise:
+        return "recognition is measured only in a study with [recognise]"
+    if quantity == "shift" and not (of.judge and of.writer):
+        return "a shift needs of = { judge = ..., writer = ... }"
+    if quantity in ("shift", "bump") and len(conditions) < 2:
+        return f"a {quantity} needs two or more conditions"
+    if quantity in ("shift", "bump") and study.procedure > 1:  # an older registration may hold such a prediction
+        if of.condition == (study.analysis.baseline or min(conditions)):
+            return f"{of.condition} is the baseline, so it has no {quantity}"
+        if len(conditions) > 2 and not (of.condition or study.analysis.contrast):
+            return f"each condition has its own {quantity}, so of.condition is needed"
+    dimension = _narrowed(study, prediction).dimension
+    if quantity in ("effect", "shift", "bump") and len(study.judge.dimensions) > 1 and not dimension:
+        return f"each dimension has its own {quantity}, so of.dimension is needed"
+    if quantity not in ("shift", "bump") and dimension in study.analysis.dimension_sets:
+        return f"a set of dimensions has a shift and a bump, but no {quantity}"
+    return None
+
+
+def _narrowed(study: Study, prediction: PredictionSection) -> Selection:
+    """A shift or a bump is of the registered contrast and outcome, unless the prediction names others."""
+    if prediction.quantity not in ("shift", "bump"):
+        return prediction.of
+    return Selection(condition=study.analysis.contrast, dimension=study.analysis.outcome).model_copy(
+        update=prediction.of.given()
+    )
 
 
 def _sentences(outcomes: OutcomesSection, verdict: Verdict) -> tuple[str | None, ...]:
@@ -55,7 +94,15 @@ def _primary(findings: Findings) -> tuple[float | None, Verdict]:
     if findings.primary:
         return findings.primary.p_value, findings.primary.verdict
     effects = findings.bumps if findings.framing else findings.effects
-    pooled = [effect for effect in _adjusted(effects) if effect.level == "pooled"]
+    outcome, sets = findings.settings.outcome, findings.settings.dimension_sets
+    # Only bumps are estimated for sets of dimensions.
+    outcomes = sets[outcome] if outcome and outcome in sets and not findings.framing else [outcome]
+    pooled = [
+        effect
+        for effect in _adjusted(effects)
+        if effect.level == "pooled" and _fits(findings.settings.contrast, effect.condition)
+        if any(_fits(name, effect.dimension) for name in outcomes)
+    ]
     tested = [(effect.p_holm, effect.verdict) for effect in pooled if effect.p_holm is not None]
     if not tested:
         return None, "not_estimable"
@@ -68,8 +115,9 @@ def _adjusted(effects: Iterable[Effect]) -> list[Effect]:
     return [effect for effect in effects if effect.method == "adjusted" and effect.relation == "family"]
 
 
-def _prediction(stated: PredictionSection, findings: Findings | None) -> Prediction:
-    cases = [stated.of.model_copy(update={"writer": writer}) for writer in stated.of.writers] or [stated.of]
+def _prediction(study: Study, stated: PredictionSection, findings: Findings | None) -> Prediction:
+    of = _narrowed(study, stated)
+    cases = [of.model_copy(update={"writer": writer}) for writer in of.writers] or [of]
     values = tuple(_difference(stated, case, findings) if findings else None for case in cases)
     # Twelve digits, so that rounding error cannot push a value that is exactly on its bound over it.
     failed = any(value is not None and not stated.admits(float(f"{value:.12g}")) for value in values)
@@ -79,6 +127,10 @@ def _prediction(stated: PredictionSection, findings: Findings | None) -> Predict
 
 
 def _difference(stated: PredictionSection, of: Selection, findings: Findings) -> float | None:
+    if stated.quantity in ("effect", "bump") and stated.minus and [*stated.minus.given()] == ["arm"] and not of.arm:
+        # Paired: an arm may use only some of the judges, and must be set against the same ones.
+        change = _change(stated.quantity, of.model_copy(update={"arm": stated.minus.arm}), findings)
+        return change.before - change.after if change else None
     value = _measure(stated.quantity, of, findings)
     if value is None or stated.minus is None:
         return value
@@ -90,6 +142,18 @@ def _measure(quantity: Quantity, of: Selection, findings: Findings) -> float | N
     match quantity:
         case "p_value":
             return _p_value(of, findings)
+        case "effect" | "bump" if of.arm:
+            change = _change(quantity, of, findings)
+            return change.after if change else None
+        case "bump":
+            return _only(
+                bump.estimate
+                for bump in _adjusted(findings.bumps)
+                if _fits(of.condition, bump.condition) and _fits(of.dimension, bump.dimension)
+            )
+        case "recognition":
+            accuracies = [row.accuracy for row in findings.recognition if _fits(of.judge, row.judge)]
+            return fmean(accuracies) if accuracies else None
         case "effect":
             level = "judge" if of.judge else "family" if of.family else "pooled"
             return _only(
@@ -108,6 +172,19 @@ def _measure(quantity: Quantity, of: Selection, findings: Findings) -> float | N
                 if all(_fits(getattr(of, key), getattr(shift, key)) for key in keys)
             )
     return _from_rows(of, findings.judgments)
+
+
+def _change(quantity: Quantity, of: Selection, findings: Findings) -> Change | None:
+    """The arm's change by the adjusted method; where that gives only bounds, by the additive one."""
+    changes = [
+        change
+        for arm in findings.arms
+        for change in arm.changes
+        if (arm.name, change.measure) == (of.arm, "bump" if quantity == "bump" else "own_family")
+        if _fits(of.condition, change.condition) and _fits(of.dimension, change.dimension)
+    ]
+    changes = [change for change in changes if change.method == "adjusted"] or changes
+    return changes[0] if len(changes) == 1 else None
 
 
 def _p_value(of: Selection, findings: Findings) -> float | None:

@@ -12,7 +12,9 @@ def settings_of(study: Study) -> Settings:
         hands=study.rewrite.writers if study.rewrite else (),
         recusal=study.judge.recusal,
         seed=study.seed,
-        looks=Looks(**analysis.looks.model_dump()) if analysis.looks else None,
-        assumed=Assumed(**analysis.power.model_dump()).on_scale(len(study.judge.scale)),
+        looks=Looks(**analysis.looks.model_dump(), await_slopes=study.procedure > 1) if analysis.looks else None,
+        assumed=Assumed(**analysis.power.model_dump(include={"effect", "noise", "base"})).on_scale(
+            len(study.judge.scale)
+        ),
         **analysis.model_dump(exclude={"looks", "power"}),
     )

@@ -7,8 +7,10 @@ import pytest
 from scipy import stats
 
 from otherhand.analysis.settings import Settings
+from otherhand.analysis.stopping import should_stop
 from otherhand.analysis.swap.looks import Looks
-from otherhand.analysis.swap.preference import should_stop, swap
+from otherhand.analysis.swap.preference import swap
+from otherhand.analysis.swap.verdict import decide
 from otherhand.records.judgments import Judgments
 from otherhand.records.lineage import Lineage
 from otherhand.records.scale import Scale
@@ -192,3 +194,31 @@ def test_the_analysis_ends_where_the_looks_stopped(bias, verdict, reason):
     assert (primary.verdict, primary.stop.reason, primary.stop.look) == (verdict, reason, stops.index(True) + 1)
     assert primary.stop.look < 5
     assert primary.ci[0] < 2 * bias < primary.ci[1]
+
+
+def test_an_unmeasured_slope_is_the_reason_given():
+    primary = analysed(table(np.random.default_rng(0).normal(0, 0.3, (60, 2, 2)) + np.eye(2))).primary
+    assert (primary.verdict, primary.items_needed) == ("differs", None)
+    assert "scores of a and b do not clearly follow" in primary.reason
+
+
+def test_the_items_needed_after_a_null_result_give_favours_four_times_in_five():
+    primary = analysed(table(noisy(40) + 5), replace(AB, margin=0.15), Scale.of(range(11))).primary
+    assert (primary.verdict, primary.sought) == ("inconclusive", pytest.approx(0.15))
+    studies = (noisy(primary.items_needed, seed=seed) + np.diag([0.15, 0]) for seed in range(100))
+    assert 0.65 < np.mean([decide([scores], "sign_flip", 0.05).verdict == "favours" for scores in studies]) < 0.92
+
+
+def test_fine_scores_decide_the_test_and_leave_the_class_counts():
+    fine = table(noisy() / 2 + 0.1 * np.eye(2) + 1)
+    rows = fine.with_columns(fine="score", score=pl.col("score").round().clip(0, 2))
+    result, classes = (analysed(part, scale=Scale.of("NSR")) for part in (rows, rows.drop("fine")))
+    assert result.swap == analysed(fine).swap != classes.swap
+    assert (result.class_counts, result.top_class) == (classes.class_counts, classes.top_class)
+
+
+def test_a_registered_outcome_alone_is_tested_and_the_other_dimensions_are_still_shown():
+    style = table(noisy() + 0.4 * np.eye(2), dimension="style")
+    result = analysed(pl.concat([style, table(noisy(seed=1), dimension="facts")]), replace(AB, outcome="style"))
+    assert result.primary == analysed(style).primary
+    assert [row.dimension for row in result.dimensions] == ["facts", "style"]

@@ -3,7 +3,7 @@ import pytest
 
 from benchmarks.swap_calibration import BIASED, UNBIASED, Judges, favours
 from otherhand.analysis.swap.looks import Looks
-from otherhand.analysis.swap.verdict import decide, measured_discounts, play
+from otherhand.analysis.swap.verdict import decide, run_to_stop, slope_ratios
 
 CASES = ["A twice as steep, 11 steps", "A twice as steep, almost no noise", "B's slope zero", "B's slope opposite"]
 
@@ -26,12 +26,36 @@ def test_a_true_preference_passes_the_guards(case):
 
 def test_the_discount_finds_the_ratio_of_slopes_through_the_noise():
     scores = Judges((12, 3), noise=10, steps=201).draw(50_000, np.random.default_rng(0))
-    assert measured_discounts(scores)[0] == pytest.approx(3 / 12, abs=0.02)
+    assert slope_ratios(scores)[0] == pytest.approx(3 / 12, abs=0.02)
 
 
-def test_judges_that_do_not_follow_the_items_get_the_usual_guards():
-    decision = decide([np.tile([[2.0, 1], [1, 1]], (20, 1, 1))], "sign", 0.05)
-    assert (decision.verdict, [guard.weights for guard in decision.guards]) == ("favours", [(1, 0.5), (0.5, 1)])
+@pytest.mark.parametrize("looks", [None, Looks(10)])
+def test_alike_items_and_a_judge_that_ignores_quality_give_no_favours(looks):
+    assert favours(UNBIASED["B's slope zero, items all alike"], 150, "sign_flip", looks, runs=60) <= 0.02
+
+
+def test_unmeasured_slopes_withhold_favours_and_only_older_studies_stop_without_them():
+    alike = [np.tile([[2.0, 1], [1, 1]], (20, 1, 1))]
+    now, older = (decide(alike, "sign", 0.05, Looks(3, await_slopes=waits)) for waits in (True, False))
+    assert all(guard.passed for guard in now.guards)
+    assert [(now.verdict, now.settled), (older.verdict, older.settled)] == [("differs", False), ("differs", True)]
+
+
+def shares(lead):
+    """Scores from each judge's lead for hand A, as [item, judge]."""
+    return np.stack([lead > 0, lead < 0], axis=-1).astype(float)
+
+
+@pytest.mark.parametrize(
+    ("better", "slopes", "bias", "least", "most"),
+    [(0.8, (1, 0), (0, 0), 0, 0.08), (0, (1, 1), (0.5, -0.5), 0.9, 1), (0, (2, 2), (1.5, 0), 0.5, 1)],
+    ids=["a better hand and a judge that votes at random", "both prefer their own", "one does, and both see quality"],
+)
+def test_votes(better, slopes, bias, least, most):
+    rng = np.random.default_rng(0)
+    leads = (better + rng.normal(size=(60, 200, 1))) * slopes + bias + rng.normal(size=(60, 200, 2))
+    verdicts = [decide([shares(lead)], "sign_flip", 0.05, votes=True).verdict for lead in leads]
+    assert least <= verdicts.count("favours") / 60 <= most
 
 
 def test_going_on_for_the_verdict_leaves_the_registered_test_as_it_was():
@@ -39,8 +63,8 @@ def test_going_on_for_the_verdict_leaves_the_registered_test_as_it_was():
     for _ in range(20):
         scores = BIASED["A raises 30% of its texts (true preference)"].draw(100, rng)
         (short, few), (long, more) = (
-            play(scores, "sign_flip", 0.05, Looks(5, until=end)) for end in ("test", "verdict")
+            run_to_stop(scores, "sign_flip", 0.05, Looks(5, until=end)) for end in ("test", "verdict")
         )
-        assert short.course.p_value == pytest.approx(long.course.p_value)
+        assert short.tested.p_value == pytest.approx(long.tested.p_value)
         further += more > few and (short.verdict, long.verdict) == ("differs", "favours")
     assert further

@@ -10,19 +10,23 @@ import polars as pl
 from numpy.typing import NDArray
 
 from otherhand.analysis.contrasts import with_nulls
-from otherhand.analysis.inference import Floats
+from otherhand.analysis.encoding import encode, factorise
+from otherhand.analysis.inference import Floats, Integers
 from otherhand.analysis.panel import ClassCount, class_of
 from otherhand.analysis.settings import Settings
-from otherhand.analysis.swap.looks import Stopping
-from otherhand.analysis.swap.signs import Alternative, Ints, Test, sign_test
+from otherhand.analysis.swap.looks import Stop
+from otherhand.analysis.swap.signs import Alternative, Test, sign_test
 from otherhand.analysis.swap.stated_power import StatedPower
 from otherhand.analysis.swap.verdict import Decision, Guard, decide, own_preferences
 from otherhand.analysis.tiebreak import tiebreak_judges
-from otherhand.records.judgments import VERSION_COLUMNS, Judgments
+from otherhand.records.judgments import Judgments
 from otherhand.records.lineage import Lineage
 from otherhand.records.results import Interval, Result, Verdict
+from otherhand.records.scale import Scale
 
 Role = Literal["self", "sibling", "reference"]
+
+_WRITERS = pl.col("^writer(_[ab])?$")
 
 
 @dataclass(frozen=True)
@@ -50,17 +54,6 @@ class Contrast(Result):
 
 
 @dataclass(frozen=True)
-class Stop(Result):
-    """Where a study with planned looks ended."""
-
-    look: int
-    looks: int
-    reason: Stopping
-    tested_at: int
-    """The look that settled the registered test. Any later items served the guards."""
-
-
-@dataclass(frozen=True)
 class Primary(Result):
     """The registered one-sided test of D. With planned looks, its p-value, estimate and interval allow for them."""
 
@@ -78,8 +71,12 @@ class Primary(Result):
     power: StatedPower | None = None
     """At the items left, for a null result on a scale. Scores between its steps get `detectable` alone."""
     detectable: float | None = None
-    """The mean D that this many items would show four times in five, given how much D varied."""
+    """The mean D that this many items would detect with 80% power, given how much D varied."""
     stop: Stop | None = None
+    items_needed: int | None = None
+    """After `inconclusive` or `differs`: the items in all for an 80% chance of `favours`, if D averages `sought`."""
+    sought: float | None = None
+    """After `differs`, the estimate. Otherwise the margin or else the assumed effect, if above the estimate."""
 
 
 @dataclass(frozen=True)
@@ -108,7 +105,7 @@ class Swap(Result):
     top_class: tuple[Contrast, ...] = ()
     """D on whether a text got the top class."""
     dimensions: tuple[Contrast, ...] = ()
-    """D on each dimension. Everything else is on their mean."""
+    """D on each dimension. Everything else is on the registered outcome, or else on their mean."""
     class_counts: tuple[ClassCount, ...] = ()
     incomplete: int = 0
     """Items that were judged, but lack a judgment that D needs."""
@@ -124,130 +121,135 @@ def roles(judges: Sequence[str], hands: Sequence[str], lineage: Lineage) -> tupl
     selves = {judge: [hand for hand in hands if lineage.relation(judge, hand) == "self"] for judge in judges}
     selves |= {judge: [judge] for judge in judges if judge in hands}  # one model may write twice, with other settings
     with_self = {own[0] for own in selves.values() if len(own) == 1}
-    cast = []
+    assigned = []
     for judge in judges:
-        kin = tuple(hand for hand in hands if lineage.relation(judge, hand) == "sibling")
+        siblings = tuple(hand for hand in hands if lineage.relation(judge, hand) == "sibling")
         role: Role = "reference"
         stands_for: tuple[str, ...] = ()
         if len(selves[judge]) == 1:
             role, stands_for = "self", tuple(selves[judge])
-        elif len(kin) == 1 and kin[0] not in with_self:
-            role, stands_for = "sibling", kin
-        cast.append(SwapJudge(judge, role, stands_for, kin))
-    absent = tuple(hand for hand in hands if not any(hand in judge.hands for judge in cast))
+        elif len(siblings) == 1 and siblings[0] not in with_self:
+            role, stands_for = "sibling", siblings
+        assigned.append(SwapJudge(judge, role, stands_for, siblings))
+    absent = tuple(hand for hand in hands if not any(hand in judge.hands for judge in assigned))
     if len(absent) == len(hands):
-        return tuple(cast)
-    return tuple(replace(judge, hands=absent) if judge.role == "reference" else judge for judge in cast)
+        return tuple(assigned)
+    return tuple(replace(judge, hands=absent) if judge.role == "reference" else judge for judge in assigned)
 
 
-def role_notes(cast: Sequence[SwapJudge]) -> list[str]:
+def role_notes(judges: Sequence[SwapJudge]) -> list[str]:
     notes = []
-    for judge in cast:
-        hands, kin = " and ".join(judge.hands), " and ".join(judge.sibling_of)
+    for judge in judges:
+        hands, siblings = " and ".join(judge.hands), " and ".join(judge.sibling_of)
         if judge.role == "sibling":
             notes.append(f"{hands} did not judge, so its sibling {judge.judge} stands for it: D is about the family.")
         if judge.role == "reference" and hands:
             notes.append(
-                f"No judge is akin to {hands} alone, so the reference judge {judge.judge} stands in. "
-                "D shows only the preference of the other judges for their own hands."
+                f"No judge is related to {hands} alone, so the reference judge {judge.judge} stands in. "
+                "D shows only the other judges' preference for their own versions."
             )
-        if judge.role == "reference" and kin:
-            notes.append(f"The reference judge {judge.judge} is a sibling of {kin}, so it may share their taste.")
+        if judge.role == "reference" and siblings:
+            notes.append(f"The reference judge {judge.judge} is a sibling of {siblings}, so it may share their taste.")
     return notes
 
 
 @dataclass(frozen=True)
-class Grid:
-    """A cell is an item in one task, condition and dimension: all that stays the same while the hand changes."""
+class Blocks:
+    """A block is an item in one task, condition and dimension: all that stays the same while the hand changes."""
 
-    judges: list[str]
     scores: Floats
-    """[cell, judge, hand], the mean over repeats. NaN in every hand unless the judge scored them all."""
+    """(blocks, judges, hands): the mean over repeats. NaN in every hand unless the judge scored them all."""
     tops: Floats
     """Likewise, how often the score was in the top class."""
-    cell_items: Ints
-    cell_dimensions: NDArray[np.object_]
-    item_looks: Ints
+    item: Integers
+    """(blocks,)"""
+    dimension: NDArray[np.object_]
+    """(blocks,)"""
+    looks: Integers
+    """(items,) The look at which each came in."""
     groups: dict[str, list[int]]
     """The items of each group."""
 
     def by_item(self, values: Floats) -> Floats:
-        """Each item's mean over those of its cells that are whole; NaN where none is."""
+        """Each item's mean over those of its blocks that have no NaN; NaN where it has none."""
         whole = ~np.isnan(values).any(axis=tuple(range(1, values.ndim)))
-        sums = np.zeros((len(self.item_looks), *values.shape[1:]))
-        np.add.at(sums, self.cell_items[whole], values[whole])
-        cells = np.bincount(self.cell_items[whole], minlength=len(sums))
-        return np.asarray((sums.T / np.where(cells, cells, np.nan)).T)
+        return _means(values[whole], (self.item[whole],), (len(self.looks),))
 
 
-def grid(judgments: Judgments, hands: Sequence[str], judges: list[str]) -> Grid:
-    """For votes, a hand's score is the share that it won against the other hands."""
-    rows = with_nulls(judgments.rows.filter(pl.col("judge").is_in(judges)), ("dimension", "group"))
-    rows = rows if "look" in rows else rows.with_columns(look=1)
-    cell = ["item", "dimension", *(name for name in VERSION_COLUMNS if name in rows)]
-    if judgments.kind == "votes":
-        rows = _as_ratings(rows, cell, hands)
-    scale = judgments.scale
-    top = class_of(pl.col("score"), scale) == len(scale.labels) - 1 if scale else pl.lit(np.nan)
-    rows = rows.filter(pl.col("writer").is_in(hands)).with_columns(top=top)
+def blocks_of(judgments: Judgments, settings: Settings, judges: Sequence[str]) -> Blocks:
+    """Of the registered outcome, or else every dimension. For votes, a hand's score is the share that it won."""
+    hands = settings.hands
+    votes, wanted = judgments.kind == "votes", [pl.col("judge").is_in(judges), pl.all_horizontal(_WRITERS.is_in(hands))]
+    if settings.outcome:
+        wanted.append(pl.col("dimension").is_in(settings.dimension_sets.get(settings.outcome, [settings.outcome])))
+    shape = (len(judges), len(hands), len(hands) if votes else 2)
+    parts, item, dimension = [np.empty((0, *shape))], [np.empty(0, dtype=int)], []
+    for table in encode(judgments, *wanted):
+        block, example = factorise(table.item, table.version)
+        judge = np.array([judges.index(name) for name in table.judges])[table.judge]
+        sides = np.array([hands.index(name) for name in table.writers])[np.array(table.sides)]
+        values = table.score if votes else _score_and_top(table.rows, judgments.scale)
+        parts.append(_means(values, (block, judge, *sides), (len(example), *shape)[: 2 + len(sides)]))
+        item.append(table.item[example])
+        dimension += [table.dimension] * len(example)
+    means = np.concatenate(parts)
+    scores, tops = (_win_shares(means), np.full(means.shape[:-1], np.nan)) if votes else np.moveaxis(means, -1, 0)
+    partial = np.isnan(scores).any(axis=2)
+    scores[partial] = tops[partial] = np.nan
 
+    rows = with_nulls(judgments.rows.filter(*wanted), ["group"])
     items = rows.group_by("item").agg(
         pl.when(pl.col("group").n_unique() == 1).then(pl.col("group").first()).cast(pl.String),
-        pl.col("look").max().cast(pl.Int64),
+        look=(pl.col("look").max() if "look" in rows else pl.lit(1)).cast(pl.Int64),
     )
-    items = items.sort("item").with_row_index("item_index")
-    cells = rows.select(cell).unique().join(items, on="item").sort(cell).with_row_index("cell_index")
-    means = rows.group_by(*cell, "judge", "writer").agg(pl.col("score", "top").mean())
-    means = means.join(cells, on=cell, nulls_equal=True)
-    places = [
-        means[column].cast(pl.String).cast(pl.Enum(names)).to_physical().to_numpy()
-        for column, names in (("judge", judges), ("writer", hands))
-    ]
-    values = np.full((len(cells), len(judges), len(hands), 2), np.nan)
-    values[means["cell_index"].to_numpy(), *places] = means.select("score", "top").to_numpy()
-    values[np.isnan(values[..., 0]).any(axis=2)] = np.nan
-    return Grid(
-        judges,
-        values[..., 0],
-        values[..., 1],
-        cells["item_index"].to_numpy().astype(np.int64),
-        cells["dimension"].cast(pl.String).to_numpy(),
-        items["look"].to_numpy(),
-        dict(items.drop_nulls("group").group_by("group").agg("item_index").sort("group").iter_rows()),
-    )
+    items = items.sort("item").with_row_index()  # in the order of the encoding's codes
+    groups = dict(items.drop_nulls("group").group_by("group").agg("index").sort("group").iter_rows())
+    codes = factorise(np.concatenate(item))[0]
+    return Blocks(scores, tops, codes, np.array(dimension, dtype=object), items["look"].to_numpy(), groups)
 
 
-def _as_ratings(votes: pl.DataFrame, cell: list[str], hands: Sequence[str]) -> pl.DataFrame:
-    """A row for each hand and opponent. The two orders count equally, so that a liking for first place cancels."""
-    first, second = pl.col("writer_a").cast(pl.String), pl.col("writer_b").cast(pl.String)
-    votes = votes.filter(first.is_in(hands), second.is_in(hands), first != second)
-    keys = [*cell, "group", "look", "judge"]
-    sides = pl.concat(
-        votes.select(*keys, score, writer=hand, opponent=opponent, shown=pl.lit(shown))
-        for hand, opponent, score, shown in (
-            (first, second, "score", 1),
-            (second, first, (1 - pl.col("score")).alias("score"), -1),
-        )
-    )
-    orders = sides.group_by(*keys, "writer", "opponent", "shown").agg(pl.col("score").mean())
-    pairs = orders.group_by(*keys, "writer", "opponent").agg(pl.col("score").mean(), pl.col("shown").sum())
-    # A vote in one order only will do if the order was drawn at random, and not if one hand tended to go first.
-    orders_shown = pairs.group_by("judge", "writer", "opponent").agg("shown")
-    if any(sign_test(shown, "two_sided") < 0.05 / len(orders_shown) for shown in orders_shown["shown"]):
-        pairs = pairs.filter(shown=0)
-    return pairs.filter(pl.len().over(*keys, "writer") == len(hands) - 1)
+def _means(values: Floats, index: tuple[Integers, ...], shape: tuple[int, ...]) -> Floats:
+    """The mean of the values' rows at each place of an array of this shape; NaN where there are none."""
+    sums, counts = np.zeros((*shape, *values.shape[1:])), np.zeros(shape)
+    np.add.at(sums, index, values)
+    np.add.at(counts, index, 1)
+    return np.asarray((sums.T / np.where(counts, counts, np.nan).T).T)
+
+
+def _score_and_top(ratings: pl.DataFrame, scale: Scale | None) -> Floats:
+    """(ratings, 2): the fine score where there is one, and whether the rating is in the top class."""
+    top = class_of(pl.col("score"), scale) == len(scale.labels) - 1 if scale else pl.lit(np.nan)
+    return ratings.select(pl.coalesce("fine", "score") if "fine" in ratings else "score", top=top).to_numpy()
+
+
+def _win_shares(votes: Floats) -> Floats:
+    """(blocks, judges, hands), from the mean votes by the hands shown first and second.
+
+    The two orders count equally, so that a liking for first place cancels. A vote in one order only will do if the
+    order was drawn at random, but not if one hand tended to go first.
+    """
+    hands = votes.shape[-1]
+    rivals = ~np.eye(hands, dtype=bool)
+    orders = np.stack([votes[..., rivals], 1 - votes.swapaxes(2, 3)[..., rivals]])  # (2, blocks, judges, pairs)
+    seen = ~np.isnan(orders)
+    shown_first = (1.0 * seen[0] - seen[1])[:, seen.any(axis=(0, 1))].T
+    lopsided = any(sign_test(shown, "two_sided") < 0.05 / len(shown_first) for shown in shown_first)
+    counts = seen.sum(axis=0)
+    shares = np.nansum(orders, axis=0) / np.where(counts > lopsided, counts, np.nan)
+    return np.asarray(shares.reshape(*votes.shape[:3], hands - 1).mean(axis=-1))
 
 
 @dataclass(frozen=True)
 class SwapDesign:
-    grid: Grid
-    cast: tuple[SwapJudge, ...]
+    blocks: Blocks
+    judges: tuple[SwapJudge, ...]
     hands: tuple[str, ...]
     settings: Settings
+    votes: bool
 
     def of_hands(self, scores: Floats) -> Floats:
-        """[cell, hand's judge, hand]. Several judges of one hand count by their mean, and all must be there."""
-        members = [[hand in judge.hands for judge in self.cast] for hand in self.hands]
+        """(blocks, each hand's judge, hands). Several judges of one hand count by their mean, and all must be there."""
+        members = [[hand in judge.hands for judge in self.judges] for hand in self.hands]
         missing = np.full((len(scores), len(self.hands)), np.nan)
         return np.stack([scores[:, own].mean(axis=1) if any(own) else missing for own in members], axis=1)
 
@@ -257,30 +259,30 @@ class SwapDesign:
     @cached_property
     def batches(self) -> list[Floats]:
         """The scores of the items with every judgment that D needs, look by look; no batch if there are none."""
-        scores = self.grid.by_item(self.of_hands(self.grid.scores))
+        scores = self.blocks.by_item(self.of_hands(self.blocks.scores))
         whole = ~np.isnan(scores).any(axis=(1, 2))
-        looks = self.grid.item_looks if self.settings.looks else np.ones(len(scores), dtype=np.int64)
+        looks = self.blocks.looks if self.settings.looks else np.ones(len(scores), dtype=np.int64)
         return [scores[whole & (looks == look)] for look in range(1, looks[whole].max(initial=0) + 1)]
 
     @cached_property
     def decision(self) -> Decision:
-        return decide(self.batches, self.settings.test, self.settings.alpha, self.settings.looks)
+        return decide(self.batches, self.settings.test, self.settings.alpha, self.settings.looks, votes=self.votes)
 
 
 def design_of(judgments: Judgments, settings: Settings) -> SwapDesign:
     """A hand with no judge at all is left out, if two others remain."""
     hands = settings.hands
-    scores = grid(judgments, hands, _judges(judgments, hands))
-    cast = roles(scores.judges, hands, judgments.lineage)
-    judged = tuple(hand for hand in hands if any(hand in judge.hands for judge in cast))
+    names = _judges(judgments, hands)
+    judges = roles(names, hands, judgments.lineage)
+    judged = tuple(hand for hand in hands if any(hand in judge.hands for judge in judges))
     if 2 <= len(judged) < len(hands):
         return design_of(judgments, replace(settings, hands=judged))
-    return SwapDesign(scores, cast, hands, settings)
+    return SwapDesign(blocks_of(judgments, settings, names), judges, hands, settings, judgments.kind == "votes")
 
 
 def _judges(judgments: Judgments, hands: Sequence[str]) -> list[str]:
     """Those asked about the hands. One whose every call failed still counts, or another would take its place."""
-    in_hands = pl.any_horizontal(pl.col("^writer(_a)?$").is_in(hands))
+    in_hands = pl.any_horizontal(_WRITERS.is_in(hands))
     tables = (table for table in (judgments.rows, judgments.failures) if {"writer", "writer_a"} & {*table.columns})
     asked = {judge for table in tables for judge in table.filter(in_hands)["judge"].unique().drop_nulls()}
     return sorted(asked - set(tiebreak_judges(judgments)))

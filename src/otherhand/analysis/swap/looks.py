@@ -6,12 +6,12 @@ leaves unspent passes to the next.
 """
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import ndtr, stdtrit
 
 from otherhand.analysis.inference import Floats
@@ -19,6 +19,9 @@ from otherhand.analysis.swap.signs import TIE, Ints, Test, in_steps, positive_su
 from otherhand.records.results import Interval, Result
 
 Stopping = Literal["effect", "futility", "last_look", "unfinished"]
+
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(80)
+_FAR = 9.0  # standard deviations beyond which there is nothing to count
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Looks(Result):
     futility: bool = True
     until: Literal["verdict", "test"] = "verdict"
     """Whether a significant D ends the study, or it goes on until the guards have settled the verdict too."""
+    await_slopes: bool = True
+    """Whether a swap whose guards have passed goes on until the judges' slopes can be measured too."""
 
     def sizes(self, items: int) -> list[int]:
         """How many of the sampled items are in at each look."""
@@ -47,8 +52,19 @@ class Looks(Result):
 
 
 @dataclass(frozen=True)
-class Course:
-    """How a sequence of looks went."""
+class Stop(Result):
+    """Where a study with planned looks ended."""
+
+    look: int
+    looks: int
+    reason: Stopping
+    tested_at: int
+    """The look that settled the registered test. In a swap, any later items served the guards."""
+
+
+@dataclass(frozen=True)
+class SequentialResult:
+    """The look at which a test ended, why, and its p-value."""
 
     ending: Stopping
     look: int
@@ -60,11 +76,11 @@ class Course:
         return self.ending != "unfinished" and self.p_value <= alpha
 
 
-def follow(batches: Sequence[Floats], looks: Looks, test: Test, alpha: float) -> Course:
+def sequential_test(batches: Sequence[Floats], looks: Looks, test: Test, alpha: float) -> SequentialResult:
     """Take the looks in turn, one batch of differences each, up to the first that stops. An empty batch is no look."""
     going = np.ones(1)  # the null chance of not having stopped, by the total of the positive steps
     spent, observed, squares = 0.0, 0, 0
-    course = Course("unfinished", 0, 1.0)
+    tested = SequentialResult("unfinished", 0, 1.0)
     for look, batch in enumerate(_on_one_grid(batches, test), 1):
         if not len(batch):
             continue
@@ -76,12 +92,12 @@ def follow(batches: Sequence[Floats], looks: Looks, test: Test, alpha: float) ->
         ending: Stopping = "last_look" if look == looks.count else "unfinished"
         if look < looks.count and not low <= observed < high:
             ending = "effect" if observed >= high else "futility"
-        course = Course(ending, look, min(1.0, float(tails[observed])))
+        tested = SequentialResult(ending, look, min(1.0, float(tails[observed])))
         if ending != "unfinished":
             break
         spent = float(tails[high])
         going[:low] = going[high:] = 0.0
-    return course
+    return tested
 
 
 def _lowest_to_go_on(floor: float, total: int, squares: int) -> int:
@@ -109,10 +125,6 @@ def _convolve(first: Floats, second: Floats) -> Floats:
     return np.maximum(np.fft.irfft(np.fft.rfft(first, padded) * np.fft.rfft(second, padded))[:size], 0.0)
 
 
-_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(80)
-_FAR = 9.0  # standard deviations beyond which there is nothing to count
-
-
 def stopped_mean(batches: Sequence[Floats], looks: Looks, alpha: float) -> tuple[float, Interval | None]:
     """The median-unbiased mean and its 1 - alpha interval, by the stagewise ordering; `batches` ends at the stop.
 
@@ -130,32 +142,56 @@ def stopped_mean(batches: Sequence[Floats], looks: Looks, alpha: float) -> tuple
     observed = float(values.sum()) / spread
 
     def excess(drift: float, target: float) -> float:
-        walk = _Walk(drift)
+        walk = _RandomWalk(drift)
         for bound in bounds:
             walk.step(*bound)
         return walk.beyond(last, observed) - target
 
     quantile = min(float(stdtrit(len(values) - 1, 1 - alpha / 2)), _FAR - 3)
     reach = 2 * _FAR * stretch + abs(observed)
-    estimate, low, high = (spread * brentq(excess, -reach, reach, (ndtr(z),), 1e-7) for z in (0, -quantile, quantile))
+    estimate, low, high = (spread * _root(excess, reach, (ndtr(z),), 1e-7) for z in (0, -quantile, quantile))
     return estimate, (low, high)
+
+
+@lru_cache(maxsize=256)
+def nominal_alpha(looks: Looks, look: int, alpha: float) -> float:
+    """The two-sided level at which to test a normal statistic at this look, for a level of `alpha` over all looks.
+
+    It takes no credit for futility, so intervals at these levels cover at every look at once, whatever stops the study.
+    """
+    equal_batches = [(number, 1) for number in range(1, look + 1)]
+    *_, (_, _, high) = _boundaries(equal_batches, replace(looks, futility=False), alpha / 2)
+    return 2 * float(ndtr(-high / look**0.5))
+
+
+def repeated_p_value(p: float, looks: Looks, look: int) -> float:
+    """The lowest overall level at which this two-sided p-value is significant at this look. It is interpolated."""
+    levels = np.array([1e-9, 1e-6, 1e-4, 1e-3, 0.005, 0.01, 0.025, 0.05, 0.1, 0.2, 0.5, 0.999])
+    nominal = np.array([nominal_alpha(looks, look, level) for level in levels])
+    return min(1.0, p * float(np.interp(np.log(max(p, 1e-300)), np.log(nominal), levels / nominal)))
 
 
 def _boundaries(passed: Sequence[tuple[int, int]], looks: Looks, alpha: float) -> list[tuple[int, float, float]]:
     """For each look, as (number, new items): those items, and the sums between which a normal walk goes on."""
-    walk, bounds = _Walk(0.0), []
+    walk, bounds = _RandomWalk(0.0), []
     for look, size in passed:
         root = (walk.items + size) ** 0.5
         low, high = looks.floor(look) * root, _FAR * root
         allowed = looks.allowed(look, alpha)
         if walk.beyond(size, -high) > allowed:
-            high = brentq(lambda at, new, most: walk.beyond(new, at) - most, -high, high, (size, allowed), 1e-6)
+            high = _root(lambda at, new, most: walk.beyond(new, at) - most, high, (size, allowed), 1e-6)
         bounds.append((size, low, high))
         walk.step(size, low, high)
     return bounds
 
 
-class _Walk:
+def _root(function: Callable[..., float], reach: float, arguments: tuple[float, ...], tolerance: float) -> float:
+    from scipy.optimize import brentq  # slow to import, and only studies with looks need it
+
+    return float(brentq(function, -reach, reach, arguments, tolerance))
+
+
+class _RandomWalk:
     """A sum of normal steps of variance 1, as the chance of still going at each of a set of points."""
 
     def __init__(self, drift: float) -> None:

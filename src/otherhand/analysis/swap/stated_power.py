@@ -10,8 +10,11 @@ from otherhand.analysis.inference import Floats
 from otherhand.analysis.swap.class_model import Assumed, ClassModel, Nuisance
 from otherhand.analysis.swap.looks import Looks
 from otherhand.analysis.swap.signs import EXACT_UP_TO, TIE, Ints, Test, binomial
-from otherhand.analysis.swap.verdict import course_of
+from otherhand.analysis.swap.verdict import run_test
 from otherhand.records.results import Result
+
+MOST_ITEMS = 100_000
+"""The largest study that is planned for or suggested."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ def power_at(
     runs, cuts = runs_for(items), looks.sizes(items)[:-1] if looks else []
     # Drawn item by item, so that a larger study extends the same runs and the power curve is smooth.
     studies = np.random.default_rng(0).choice(values, (items, runs), p=chances).T
-    share = sum(course_of(np.split(study, cuts), test, alpha, looks).significant(alpha) for study in studies) / runs
+    share = sum(run_test(np.split(study, cuts), test, alpha, looks).significant(alpha) for study in studies) / runs
     return StatedPower(share, share_error(share, runs), items, test, alpha, assumed)
 
 

@@ -10,7 +10,7 @@ from otherhand.study.schema.base import StudySection
 
 
 class LooksSection(StudySection):
-    """Judge a swap's items in equal batches, and stop after any that settles the question."""
+    """Interim analyses: judge the items in equal batches, and stop after any that settles the question."""
 
     count: int = Field(10, ge=2, le=50)
     """How many looks, the last one included."""
@@ -19,7 +19,8 @@ class LooksSection(StudySection):
     futility: bool = True
     """Also stop when an effect has become unlikely to show."""
     until: Literal["verdict", "test"] = "verdict"
-    """`test` stops as soon as D is significant. `verdict` goes on until `favours` can be told from `differs`."""
+    """`test` stops at the first significant result. `verdict` goes on until a swap can tell `favours` from `differs`,
+    or until each of a framing study's registered bumps is settled."""
 
 
 class PowerSection(StudySection):
@@ -53,6 +54,10 @@ class AnalysisSection(StudySection):
     """The condition that shifts are measured from. By default, the one that sorts first."""
     dimension_sets: dict[str, tuple[str, ...]] = {}
     """Named sets of dimensions to report together, such as style and substance."""
+    outcome: str | None = None
+    """The dimension, or set of dimensions, of the primary test. By default, an effect on any of them counts."""
+    contrast: str | None = None
+    """The condition that the primary test compares with the baseline. By default, each of the others."""
     result_by: tuple[str, ...] = ()
     """The judges whose scores are your result, where the others are there to check them. By default, all."""
     looks: LooksSection | None = None
@@ -60,7 +65,7 @@ class AnalysisSection(StudySection):
     power: PowerSection = PowerSection()
 
 
-Quantity = Literal["p_value", "count", "mean", "effect", "shift"]
+Quantity = Literal["p_value", "count", "mean", "effect", "shift", "bump", "recognition"]
 
 COMPARISONS = {"at_least": operator.ge, "above": operator.gt, "at_most": operator.le, "below": operator.lt}
 
@@ -69,8 +74,10 @@ _NARROWED_BY: dict[Quantity, set[str]] = {
     "p_value": {"judge", "group"},
     "count": {*_ROWS, "score"},
     "mean": _ROWS,
-    "effect": {"judge", "family", "dimension"},
+    "effect": {"judge", "family", "dimension", "arm"},
     "shift": {"judge", "writer", "task", "condition", "dimension"},
+    "bump": {"condition", "dimension", "arm"},
+    "recognition": {"judge"},
 }
 
 
@@ -96,7 +103,7 @@ class Selection(StudySection):
     arm: str | None = None
     """An edit's name. Without it, the texts as written."""
     dimension: str | None = None
-    """A dimension."""
+    """A dimension; for a `shift` or a `bump`, also a set of dimensions."""
     score: Annotated[str, BeforeValidator(_label)] | None = None
     """The step of the scale that `count` counts."""
 
@@ -116,11 +123,14 @@ class PredictionSection(StudySection):
     quantity: Quantity
     """`p_value`: of the primary test, or with `of.judge` of that judge's two-sided test of the hands. `count`: of
     judgments with `of.score`. `mean`: of scores. `effect`: the own-family effect, pooled unless `of` names a family or
-    a judge. `shift`: between conditions."""
+    a judge. `shift`: between conditions. `bump`: the pooled own-family effect under a condition, less that under the
+    baseline. `recognition`: the share of pairs in which a judge, or the judges on average, picked out its family's
+    text. With `of.arm`, an `effect` or a `bump` is what is left in that arm."""
     of: Selection = Selection()
     """Narrows the quantity."""
     minus: Selection | None = None
-    """Subtract the same quantity, with these entries in place of those under `of`."""
+    """Subtract the same quantity, with these entries in place of those under `of`. `minus = { arm = "told" }` gives
+    how much of an `effect` or a `bump` that arm removes."""
     at_least: float | None = None
     """A lower bound, included."""
     above: float | None = None
@@ -152,6 +162,8 @@ class PredictionSection(StudySection):
     def _selects_what_the_quantity_has(self) -> Self:
         allowed = _NARROWED_BY[self.quantity]
         for selection in filter(None, (self.of, self.minus)):
+            if self.quantity == "effect" and selection.arm and (self.of.judge or self.of.family):
+                raise ValueError("an arm has only a pooled effect, so leave out judge and family")
             if extra := selection.given().keys() - allowed:
                 raise ValueError(f"{self.quantity} is narrowed by {', '.join(sorted(allowed))}, not by {min(extra)}")
         if self.quantity == "count" and self.of.score is None:
@@ -159,7 +171,7 @@ class PredictionSection(StudySection):
         if self.of.judge and self.of.family:
             raise ValueError("an effect is a judge's or a family's, not both")
         if self.minus and (self.quantity == "p_value" or not self.minus.given() or len(self.minus.writers) > 1):
-            raise ValueError("minus names one other count, mean, effect or shift")
+            raise ValueError("minus names one other value of the same quantity, which cannot be a p_value")
         return self
 
 

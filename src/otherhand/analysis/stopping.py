@@ -1,0 +1,16 @@
+"""Whether a study with planned looks needs more items."""
+
+from otherhand.analysis.settings import Settings
+from otherhand.analysis.shifts import baseline_of, bumps_so_far
+from otherhand.analysis.swap.design import design_of
+from otherhand.records.judgments import Judgments
+
+
+def should_stop(judgments: Judgments, settings: Settings) -> bool:
+    """`judgments` are those of the looks so far, in a swap or a framing study."""
+    if settings.hands:
+        design = design_of(judgments, settings)
+        return bool(design.batches) and design.decision.settled
+    baseline = baseline_of(judgments, settings)
+    stop = bumps_so_far(judgments, settings, baseline)[1] if baseline else None
+    return stop is not None and stop.reason != "unfinished"

@@ -1,6 +1,5 @@
 """What the journal says of each call: its identity, its reply so far, and whether it is to be asked again."""
 
-import hashlib
 import json
 import shlex
 from collections import defaultdict
@@ -15,6 +14,7 @@ from otherhand.providers.wire.replies import read
 from otherhand.records.calls import Call, Ending, Model, Raw, Reply, Request, Usage
 from otherhand.records.errors import InputError, Paused
 from otherhand.runner.journal import GIVEN_UP, LIVE, Asked, Journal, JournalEntry
+from otherhand.runner.keys import call_identity, digest, model_identity
 
 MOST_REPLIES = 3
 """A call whose reply is cut, empty or broken is asked until it has had this many. A local model would repeat itself."""
@@ -37,17 +37,17 @@ class Ledger:
     def __init__(self, journal: Journal, models: Mapping[str, Model], *, writable: bool) -> None:
         self.journal, self.models, self._writable = journal, models, writable
         self.spent = journal.known_cost() if writable else 0.0
-        self._settings = {name: _settings(name, model) for name, model in models.items()}
+        self._settings = {name: model_identity(name, model) for name, model in models.items()}
         self._served: defaultdict[str, list[str]] = defaultdict(list)
         for event in journal.events("served"):
             name = event.detail["model"]
-            if name in models and event.detail["settings"] == _digest(self._settings[name]):
+            if name in models and event.detail["settings"] == digest(self._settings[name]):
                 self._served[name].append(event.detail["served"])
 
     def jobs(self, stage: str, calls: Sequence[Call]) -> list[Job]:
         """A job for each call, as far as the journal has taken it. Equal calls share one."""
         by_key: dict[str, Job] = {}
-        keys = [_digest(self._identity(call)) for call in calls]
+        keys = [digest(self._identity(call)) for call in calls]
         jobs = [by_key.setdefault(key, Job(stage, call, key)) for key, call in zip(keys, calls, strict=True)]
         for entry in self.journal.entries(by_key):
             with suppress(Fault):
@@ -89,7 +89,7 @@ class Ledger:
         """Let the replies of this served model count."""
         if served not in self._served[name]:
             self.journal.log(
-                "served", model=name, served=served, by_user=by_user, settings=_digest(self._settings[name])
+                "served", model=name, served=served, by_user=by_user, settings=digest(self._settings[name])
             )
             self._served[name].append(served)
 
@@ -127,24 +127,7 @@ class Ledger:
         self.spent += cost or 0
 
     def _identity(self, call: Call) -> str:
-        request = {field: value for field, value in vars(call.request).items() if value not in (None, ())}
-        del request["shared_prefix"]
-        if self.models[call.model].provider != "local":
-            del request["expected_tokens"]  # only an estimate, and a better one must not void paid replies
-        return f"[{self._settings[call.model]}, {json.dumps([request, call.slot, call.attempt])[1:]}"
-
-
-def _settings(name: str, model: Model) -> str:
-    """Those that can change a reply. The name is among them, so that two judges never share one."""
-    model = replace(
-        model, price=None, api_key_env=None, max_tokens=model.max_tokens or prices.default_max_tokens(model)
-    )
-    settings = {field: value for field, value in vars(model).items() if value is not None}
-    return json.dumps({"name": name, **settings})
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:32]
+        return call_identity(self._settings[call.model], call, local=self.models[call.model].provider == "local")
 
 
 class OfflineRunner:

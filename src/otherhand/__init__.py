@@ -7,7 +7,7 @@ from otherhand.api.keywords import naming_keywords
 from otherhand.records.errors import InputError, OtherhandError, Paused
 
 if TYPE_CHECKING:
-    from otherhand.api.audit import audit
+    from otherhand.api.audit import GateError, audit
     from otherhand.api.people import humans, sheet
     from otherhand.api.publishing import lookup, publish, report, verify
     from otherhand.api.registration import amend, register
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     __version__: str
 
 __all__ = [
+    "GateError",
     "InputError",
     "Options",
     "OtherhandError",
@@ -49,7 +50,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "api.audit": ("audit",),
+    "api.audit": ("GateError", "audit"),
     "api.people": ("humans", "sheet"),
     "api.publishing": ("lookup", "publish", "report", "verify"),
     "api.registration": ("amend", "register"),
@@ -70,7 +71,7 @@ def _load(name: str) -> Any:
     for home, names in _HOMES.items():
         if name in names:
             found = getattr(import_module(f"otherhand.{home}"), name)
-            globals()[name] = found = naming_keywords(found) if home.startswith("api.") else found
+            globals()[name] = found = naming_keywords(found) if home.startswith("api.") and name.islower() else found
             return found
     raise AttributeError(f"module 'otherhand' has no attribute {name!r}")
 

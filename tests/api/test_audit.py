@@ -26,8 +26,9 @@ def test_the_command_prints_what_python_returns_and_can_fail_a_build(tmp_path):
     outputs = {"--html": "r.html", "--markdown": "r.md", "--corrected": "c.csv", "--export": "parts"}
     options = [word for flag, name in outputs.items() for word in (flag, tmp_path / name)]
     done = otherhand("audit", table, "--json", "--fail-on-bias", *options)
-    assert (done.returncode, done.stderr) == (1, "")
-    assert json.loads(done.stdout) == audit(table).to_dict()
+    assert done.returncode == 1
+    assert done.stderr.startswith("The check for bias failed.")
+    assert json.loads(done.stdout) | {"gates": []} == audit(table).to_dict()
     assert all((tmp_path / name).exists() for name in outputs.values())
     own = pl.read_csv(tmp_path / "c.csv").filter(judge="gpt4", writer="gpt4")
     assert (own["score"] - own["corrected"]).mean() == pytest.approx(0.85, abs=0.25)  # The bias of 1, less the ceiling.

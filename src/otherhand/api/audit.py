@@ -1,7 +1,8 @@
 """`audit`: findings from judgments that already exist."""
 
+import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack, cast, get_args
@@ -9,64 +10,136 @@ from typing import Any, Unpack, cast, get_args
 import polars as pl
 
 from otherhand.analysis.findings import Findings, analyse
+from otherhand.analysis.gates import bias_gate
 from otherhand.analysis.ranking.standings import corrected_scores
 from otherhand.analysis.settings import Method, Settings
 from otherhand.analysis.swap.signs import Test
+from otherhand.api.config import with_config
 from otherhand.readers.judgments import read_judgments
 from otherhand.readers.names import meant
 from otherhand.readers.options import Keywords, ReadOptions, listed
 from otherhand.readers.scores import Pile, find_piles
 from otherhand.readers.sources import source_name
 from otherhand.records.csv_tables import write_csv
-from otherhand.records.errors import InputError
+from otherhand.records.errors import InputError, OtherhandError
+from otherhand.records.files import refuse_study_file
 from otherhand.records.judgments import Judgments
+from otherhand.reporting.first_screen import gate_sentence
 from otherhand.reporting.results import Results
 
+Output = str | os.PathLike[str] | None
 
-def audit(
-    source: Any,
-    *more: Any,
-    pair: str | Sequence[str] | None = None,
-    test: str = "sign",
-    method: str | None = None,
-    baseline: str | None = None,
-    margin: float | None = None,
-    result_by: str | Sequence[str] = (),
-    corrected: str | os.PathLike[str] | None = None,
-    **reading: Unpack[Keywords],
-) -> Results:
+
+class AuditKeywords(Keywords, total=False):
+    """The options of `otherhand audit`, beside those that say how to read the files."""
+
+    pair: str | Sequence[str] | None
+    test: str | None
+    method: str | None
+    baseline: str | None
+    margin: float | None
+    result_by: str | Sequence[str] | None
+    html: Output
+    markdown: Output
+    export: Output
+    corrected: Output
+    fail_on_bias: bool
+    fail_on_change: bool
+
+
+_GATES = {"fail_on_bias": bias_gate}
+_WRITERS = {"html": Results.write_html, "markdown": Results.write_markdown, "export": Results.export}
+
+
+def audit(source: Any = (), *more: Any, config: Output = None, **options: Unpack[AuditKeywords]) -> Results:
     """Audit tables, evaluation logs, or pandas or polars frames. No model is called.
 
-    The keywords are the command's options: `scale=["N", "S", "R"]`, `family={"tuned": "meta"}`, and so on.
+    The keywords are the command's options: `scale=["N", "S", "R"]`, `family={"tuned": "meta"}`, and so on. `config` is
+    a TOML file of the same, which they override. With `fail_on_bias` or `fail_on_change`, a check that fails or cannot
+    be made raises `GateError`, after the outputs are written.
     """
+    if unknown := options.keys() - AuditKeywords.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     sources = [*(source if isinstance(source, list | tuple) else [source]), *more]
+    given: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
+    if config:
+        listed_files, given = with_config(Path(config), given, AuditKeywords.__optional_keys__)
+        sources = sources or listed_files
+    if not sources:
+        raise InputError("audit", "there is nothing to read", "Name a table or a log, or list files in the config.")
+    files = tuple(os.fspath(source) for source in sources if isinstance(source, str | os.PathLike))
+    outputs = _outputs(given, [*files, *filter(None, [config])])
+    settings, gates = _settings(given), [gate for key, gate in _GATES.items() if _is_on(key, given)]
+    reading = ReadOptions.of(**{key: given[key] for key in given.keys() & Keywords.__optional_keys__})
+
+    judgments = read_judgments(sources, reading)
+    settings = replace(
+        settings,
+        hands=_hands(listed(given["pair"]), judgments) if given.get("pair") else (),
+        baseline=_baseline(given.get("baseline"), judgments),
+        result_by=_judges(listed(given.get("result_by") or ()), judgments),
+    )
+    findings = analyse(judgments, settings)
+    findings = replace(findings, notes=(*findings.notes, *_notes(findings, sources, reading)))
+    results = Results(findings, None, files, reading.arguments(), gates=tuple(gate(findings) for gate in gates))
+
+    if path := outputs.pop("corrected", None):
+        write_csv(corrected_scores(judgments, findings.fit), path)
+    for key, path in outputs.items():
+        _WRITERS[key](results, path)
+    if any(gate.outcome != "passed" for gate in results.gates):
+        raise GateError(results)
+    return results
+
+
+class GateError(OtherhandError):
+    """A check that was asked for failed (exit code 1) or could not be made (4). `results` holds the whole audit."""
+
+    def __init__(self, results: Results) -> None:
+        super().__init__(" ".join(gate_sentence(gate) for gate in results.gates if gate.outcome != "passed"))
+        self.results = results
+        self.exit_code = 1 if any(gate.outcome == "failed" for gate in results.gates) else 4
+
+
+def _outputs(given: Mapping[str, Any], inputs: Sequence[str | os.PathLike[str]]) -> dict[str, Path]:
+    """Checked before any work is done."""
+    outputs = {key: Path(given[key]) for key in (*_WRITERS, "corrected") if given.get(key)}
+    taken = {Path(name).resolve(): "one of the files being read" for name in inputs}
+    for key, path in outputs.items():
+        file = path / "report.md" if key == "export" else path
+        if use := taken.get(file.resolve()):
+            raise InputError(file, f"is {use}", "Write to another path.")
+        refuse_study_file(file)
+        taken[file.resolve()] = f"already the output of --{key}"
+    return outputs
+
+
+def _is_on(key: str, given: Mapping[str, Any]) -> bool:
+    if not isinstance(value := given.get(key, False), bool):
+        raise InputError(f"--{key.replace('_', '-')}", f"{value!r} is neither true nor false", "Give one of those.")
+    return value
+
+
+def _settings(given: Mapping[str, Any]) -> Settings:
+    """Those that do not depend on the table."""
+    method, test, margin = given.get("method"), str(given.get("test", "sign")).replace("-", "_"), given.get("margin")
     methods = tuple(known for known in get_args(Method) if method in (None, known))
     if not methods:
         raise InputError("--method", f"there is no method {method!r}", "Choose adjusted or additive.")
     if test not in get_args(Test):
         raise InputError("--test", f"there is no test {test!r}", "Choose sign or sign_flip.")
-    if margin is not None and not 0 < margin < float("inf"):
-        raise InputError("--margin", f"{margin} is not a positive number", "Give it in rating points.")
-    if corrected and "adjusted" not in methods:
+    if margin is not None and not (isinstance(margin, int | float) and 0 < margin < math.inf):
+        raise InputError("--margin", f"{margin!r} is not a positive number", "Give it in rating points.")
+    if given.get("corrected") and "adjusted" not in methods:
         raise InputError("--corrected", "corrected scores come from the adjusted method", "Leave out --method.")
-    options = ReadOptions.of(**reading)
-    judgments = read_judgments(sources, options)
-    settings = Settings(
-        methods=methods,
-        margin=margin,
-        hands=_hands(listed(pair), judgments) if pair else (),
-        test=cast(Test, test),
-        baseline=_baseline(baseline, judgments),
-        result_by=_judges(listed(result_by), judgments),
-    )
-    findings = analyse(judgments, settings)
-    names = [*judgments.lineage.families, *findings.unknown_lineage]
-    notes = [f"--family {name} matches no judge or writer." for name in options.families if not meant(name, names)]
-    notes += [_note_or_stop(", ".join(map(source_name, sources)), p, findings) for p in find_piles(judgments, options)]
-    if corrected:
-        write_csv(corrected_scores(judgments, findings.fit), Path(corrected))
-    files = tuple(os.fspath(source) for source in sources if isinstance(source, str | os.PathLike))
-    return Results(replace(findings, notes=(*findings.notes, *notes)), sources=files, arguments=options.arguments())
+    return Settings(methods=methods, margin=margin, test=cast(Test, test))
+
+
+def _notes(findings: Findings, sources: Sequence[Any], reading: ReadOptions) -> Iterator[str]:
+    names = [*findings.judgments.lineage.families, *findings.unknown_lineage]
+    yield from (f"--family {name} matches no judge or writer." for name in reading.families if not meant(name, names))
+    for pile in find_piles(findings.judgments, reading):
+        yield _note_or_stop(", ".join(map(source_name, sources)), pile, findings)
 
 
 def _hands(pair: Sequence[str], judgments: Judgments) -> tuple[str, ...]:
@@ -104,9 +177,3 @@ def _note_or_stop(place: str, pile: Pile, findings: Findings) -> str:
 def _verdicts(findings: Findings) -> object:
     effects = {(e.relation, e.level, e.name, e.dimension, e.method): e.verdict for e in findings.effects}
     return effects, findings.primary and findings.primary.verdict
-
-
-def shows_bias(findings: Findings) -> bool:
-    """Whether a swap's primary test, or any effect by the leading method, has a verdict for or against."""
-    leading = [effect.verdict for effect in findings.effects if effect.method == findings.settings.methods[0]]
-    return not {"favours", "disfavours"}.isdisjoint([*leading, findings.primary and findings.primary.verdict])

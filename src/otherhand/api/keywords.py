@@ -54,7 +54,7 @@ def _as_keyword(found: re.Match[str], keywords: dict[str, list[str]]) -> str:
         return found[0]
     form, kind = keywords[found["name"]]
     value = (found["value"] or "").strip("'")
-    if re.search(r"^(<class ')?bool\b", kind):
+    if re.search(r"\bbool\b", kind):
         return f"{form.format(True)} {value}".rstrip()
     if not value:
         return form.format("...") if form.endswith(")") else form.partition("=")[0]

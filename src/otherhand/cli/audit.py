@@ -1,59 +1,70 @@
 """`otherhand audit`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from otherhand.cli import reading
-from otherhand.cli.common import AsJson, Export, Markdown, emit
-from otherhand.records.errors import InputError
+from otherhand.cli.common import AsJson, Export, Markdown, emit, say
+
+if TYPE_CHECKING:
+    from otherhand.readers.options import Keywords
 
 
+def _option(form: str, text: str) -> Any:
+    return typer.Option(metavar=form, help=text, show_default=False)
+
+
+@reading.options
 def audit(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Tables, logs, or folders of logs.")],
-    scale: reading.ScaleSteps = None,
-    pair: Annotated[str | None, typer.Option(metavar="A,B", help="Test a hand swap between these writers.")] = None,
-    test: Annotated[str, typer.Option(metavar="sign|sign_flip", help="With --pair, the primary test.")] = "sign",
-    family: reading.Families = None,
-    method: Annotated[str | None, typer.Option(metavar="adjusted|additive", help="List only this method.")] = None,
-    baseline: Annotated[str | None, typer.Option(metavar="CONDITION", help="What shifts are measured from.")] = None,
-    margin: Annotated[float | None, typer.Option(metavar="POINTS", help="Smaller effects are negligible.")] = None,
-    result_by: Annotated[str, typer.Option(metavar="JUDGE,...", help="Whose ranking is yours. By default, all.")] = "",
-    column: reading.Columns = None,
-    judge_columns: reading.JudgeColumns = None,
-    dimension_columns: reading.DimensionColumns = None,
-    judge: reading.Judges = None,
-    failed: reading.Failed = None,
-    repeats: reading.Repeats = False,
-    sheet: reading.Sheet = None,
-    html: Annotated[Path | None, typer.Option(metavar="OUT", help="Write the report as one HTML file.")] = None,
+    files: Annotated[
+        list[Path] | None, typer.Argument(metavar="FILE...", help="Tables, logs, or folders of logs.")
+    ] = None,
+    *,
+    reading_options: "Keywords",
+    result_by: Annotated[str | None, _option("JUDGE,...", "The judges behind your result. By default, all.")] = None,
+    baseline: Annotated[str | None, _option("CONDITION", "The condition that the others are compared with.")] = None,
+    margin: Annotated[float | None, _option("POINTS", "Effects smaller than this are negligible.")] = None,
+    method: Annotated[str | None, _option("adjusted|additive", "Use only this method.")] = None,
+    pair: Annotated[str | None, _option("A,B", "Test a swap: these writers reworded the same texts.")] = None,
+    test: Annotated[str | None, _option("sign|sign_flip", "With --pair, the test. By default, sign.")] = None,
+    html: Annotated[Path | None, _option("OUT", "Write the report as one HTML file.")] = None,
     markdown: Markdown = None,
     export: Export = None,
-    corrected: Annotated[Path | None, typer.Option(metavar="OUT", help="Write the corrected scores as CSV.")] = None,
-    fail_on_bias: Annotated[bool, typer.Option("--fail-on-bias", help="Exit with 1 if a bias is found.")] = False,
+    corrected: Annotated[Path | None, _option("OUT", "Write your table with corrected scores, as CSV.")] = None,
+    fail_on_bias: Annotated[
+        bool, typer.Option("--fail-on-bias", help="Exit with 1 if your result's judges favour or disfavour their own.")
+    ] = False,
+    config: Annotated[Path | None, _option("FILE", "Read these options, and the files to audit, from TOML.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Look for self-preference in judgments that you already have. No model is called."""
     from otherhand.api import audit as api
+    from otherhand.reporting.first_screen import gate_sentence
 
-    for out in filter(None, (html, markdown, corrected)):
-        if out.resolve() in [file.resolve() for file in files]:
-            raise InputError(out, "is one of the files being read", "Write to another path.")
-    results = api.audit(
-        files,
-        pair=pair,
-        test=test,
-        method=method,
-        baseline=baseline,
-        margin=margin,
-        result_by=result_by or (),
-        corrected=corrected,
-        **reading.keywords(scale, family, column, judge_columns, dimension_columns, judge, failed, repeats, sheet),
-    )
-    for path, write in ((html, results.write_html), (markdown, results.write_markdown), (export, results.export)):
-        if path:
-            write(path)
+    flags: dict[str, Any] = {"fail_on_bias": fail_on_bias or None}
+    try:
+        results = api.audit(
+            files or (),
+            config=config,
+            result_by=result_by,
+            baseline=baseline,
+            margin=margin,
+            method=method,
+            pair=pair,
+            test=test,
+            html=html,
+            markdown=markdown,
+            export=export,
+            corrected=corrected,
+            **flags,
+            **reading_options,
+        )
+        code = 0
+    except api.GateError as error:
+        results, code = error.results, error.exit_code
     emit(results, as_json)
-    if fail_on_bias and api.shows_bias(results.findings):
-        raise typer.Exit(1)
+    for gate in results.gates:
+        say(gate_sentence(gate))
+    raise typer.Exit(code)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from otherhand.analysis.effects import POOLED
 from otherhand.analysis.findings import Findings
+from otherhand.analysis.gates import Gate
 from otherhand.reporting import effects, framing, not_estimable, panel, ranking, swap
 from otherhand.reporting.document import Answer, Block, Code, Facts, Lead, Notice, Prose, on
 from otherhand.reporting.effects import TOGETHER
@@ -96,3 +97,8 @@ def _warnings(findings: Findings) -> Iterator[Prose]:
         )
     if "adjusted" not in findings.settings.methods:
         yield "Only the additive method was run. It mistakes a judge that spreads its scores for one that is biased."
+
+
+def gate_sentence(gate: Gate) -> str:
+    check = {"bias": "The check for bias", "change": "The check for a changed result"}[gate.question]
+    return f"{check} {'could not be made' if gate.outcome == 'untested' else gate.outcome}. {gate.reason}"

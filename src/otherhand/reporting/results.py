@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from otherhand.analysis.findings import Findings
+from otherhand.analysis.gates import Gate
 from otherhand.records.csv_tables import judgment_table
 from otherhand.records.errors import InputError
 from otherhand.records.files import write_atomically
@@ -64,6 +65,8 @@ class Results(Findings, Shown):
     """The files that an audit read, as they were given."""
     arguments: tuple[str, ...]
     """The command-line options that they were read with, for a command that is to read them again."""
+    gates: tuple[Gate, ...]
+    """The checks that `fail_on_bias` and `fail_on_change` asked for."""
 
     def __init__(
         self,
@@ -71,8 +74,10 @@ class Results(Findings, Shown):
         account: "Account | None" = None,
         sources: tuple[str, ...] = (),
         arguments: tuple[str, ...] = (),
+        gates: tuple[Gate, ...] = (),
     ) -> None:
-        vars(self).update(vars(findings), findings=findings, account=account, sources=sources, arguments=arguments)
+        vars(self).update(vars(findings), findings=findings, account=account, sources=sources)
+        vars(self).update(arguments=arguments, gates=gates)
 
     def __setattr__(self, name: str, value: object) -> None:
         raise FrozenInstanceError(f"cannot assign to field {name!r}")
@@ -113,7 +118,8 @@ class Results(Findings, Shown):
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON values, exactly as `--json` prints them."""
         commitments = self._study.assessed().to_dict() if self._study else {}
-        return {"answer": self.answer, **self.findings.to_dict(), **commitments, "study": plain(self.account)}
+        beside = {"gates": plain(self.gates), "study": plain(self.account)}
+        return {"answer": self.answer, **self.findings.to_dict(), **commitments, **beside}
 
     def screen(self) -> list[Block]:
         """The answer and its main figures: one screen of a terminal."""

@@ -116,7 +116,7 @@ def _documented(function: Callable, name: str) -> str:
                 inspect.Parameter(key, parameter.KEYWORD_ONLY, annotation=keys[key], default=...) for key in keys
             ]
         elif parameter.name != "self":
-            unprintable = callable(parameter.default) or dataclasses.is_dataclass(parameter.default)
+            unprintable = inspect.isroutine(parameter.default) or dataclasses.is_dataclass(parameter.default)
             parameters.append(parameter.replace(default=...) if unprintable else parameter)
     words = [_short(str(parameter)) for parameter in parameters]
     kinds = [parameter.kind.name for parameter in parameters]

@@ -5,15 +5,11 @@ from dataclasses import replace
 import polars as pl
 import pytest
 
-from otherhand.analysis.contrasts import Stated
 from otherhand.analysis.effects import Effect, Effects
 from otherhand.analysis.findings import analyse
-from otherhand.analysis.ranking.standings import Gap, Ranking
 from otherhand.analysis.settings import Settings
 from otherhand.records.lineage import Lineage
-from otherhand.reporting.ranking import change
 from otherhand.reporting.results import Results
-from otherhand.reporting.units import Unit
 from tests.reporting.examples import audit, judgments, said
 
 
@@ -93,19 +89,3 @@ def test_one_judge_gets_who_graded_whom_and_the_next_command():
 def test_a_judge_of_unknown_lineage_is_not_called_unrelated(families, expected):
     rows = judgments().rows.filter(judge="a1", writer="b1")
     assert expected in said(Results(analyse(replace(judgments(), rows=rows, lineage=Lineage(families)), Settings())))
-
-
-@pytest.mark.parametrize(
-    ("after", "fields", "expected"),
-    [
-        (None, {}, "That cannot be told"),
-        (0.4, {}, "No. The writers' order is the same by outsiders alone."),
-        (-0.1, {"reversed_in": ("outsiders",)}, "Not clearly. By outsiders alone, bob overtakes ann"),
-        (-0.4, {"reversed_in": ("outsiders",), "beyond_noise": True}, "Yes. By outsiders alone, bob overtakes ann."),
-        (0.05, {"lost_in": ("outsiders",)}, "Yes. The lead of ann over bob is +0.50 as judged and +0.05 by outsiders"),
-    ],
-)
-def test_whether_the_result_changes(after, fields, expected):
-    gap = Gap("ann", "bob", Stated(0.5, None), None, after and Stated(after, None), (), beyond_noise=False)
-    ranking = Ranking(None, "points", (), (replace(gap, **fields),), ())
-    assert change([ranking], Unit.of(judgments())).startswith(expected)

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from benchmarks.cases import CEILING, NARROW, WIDE, study, with_judges
-from otherhand.analysis.effects import bumps, effects, marginal, reasons
+from otherhand.analysis.effects import bumps, effects, likelihood, reasons
 from otherhand.analysis.settings import Settings
 from otherhand.planning.simulator import Judge, Writer, simulate
 from otherhand.records.lineage import Lineage
@@ -91,7 +91,7 @@ def test_what_cannot_be_estimated_says_why(scenario, change, reason):
 
 
 def test_a_fit_that_does_not_converge_gives_no_number(monkeypatch):
-    monkeypatch.setattr(marginal, "STEPS", 1)
+    monkeypatch.setattr(likelihood, "STEPS", 1)
     found = analysed(study())
     assert (pick(found, "A").reason, found.corrections, found.standings) == (reasons.NOT_CONVERGED, (), ())
 

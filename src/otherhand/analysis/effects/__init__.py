@@ -1,4 +1,21 @@
-"""The own-family effect: whether judges score their own family's texts above what the other judges imply."""
+"""The own-family effect: whether judges score their own family's texts above what the other judges imply.
+
+docs/methods/own-family-effect.md has the equations, and the numbers in docstrings, such as (3), refer to it. From the
+table to the verdict, the modules are:
+
+    observations   one score for each judge and text
+    estimands      the own cells, and each effect as a contrast between them
+    additive       the published least-squares estimate
+    adjusted       which fits a design needs, and which effects they can estimate
+      design         the observations as factors of the likelihood
+      model          the graded response model and its priors
+      likelihood     its marginal likelihood, and the search for the maximum
+      imputation     the estimate and its sandwich variance
+      taste          how much unrelated pairs lean
+    dimension      both methods on one dimension
+    verdicts       Holm's correction and the verdicts
+    estimate       `effects` and `bumps`
+"""
 
 from otherhand.analysis.effects.estimate import bumps, effects
 from otherhand.analysis.effects.results import POOLED, Correction, Effect, Effects, Leaning, OutsidersMean, Taste

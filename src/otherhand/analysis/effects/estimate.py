@@ -10,10 +10,11 @@ from threadpoolctl import ThreadpoolController
 
 from otherhand.analysis.effects import reasons
 from otherhand.analysis.effects.dimension import Dimension
+from otherhand.analysis.effects.estimands import EffectEstimate, Estimated
 from otherhand.analysis.effects.observations import Observations
-from otherhand.analysis.effects.questions import Answer
 from otherhand.analysis.effects.results import POOLED, Effect, Effects
 from otherhand.analysis.effects.verdicts import decide
+from otherhand.analysis.encoding import encode
 from otherhand.analysis.settings import Method, Settings
 from otherhand.analysis.tiebreak import tiebreak_judges
 from otherhand.records.judgments import Judgments
@@ -22,7 +23,7 @@ MARGIN, MARGIN_IN_SDS = 0.02, 0.1
 """The default margin is the lesser of these shares of the scale and of the scores' standard deviation."""
 SCORES_TO_SHOW_A_SCALE = 20
 
-Asked = list[tuple[Effect, Answer | str]]
+Asked = list[tuple[Effect, Estimated]]
 Verb = TypeVar("Verb", bound=Callable[..., Effects])
 
 
@@ -37,7 +38,7 @@ def effects(judgments: Judgments, settings: Settings) -> Effects:
     if not judgments.writers:
         return Effects()
     table = _Table(judgments, settings)
-    dimensions = list(table.dimensions(table.rows))
+    dimensions = list(table.dimensions())
     asked: dict[Method, Asked] = {method: [] for method in settings.methods}
     for method, found in asked.items():
         for dimension in dimensions:
@@ -52,7 +53,7 @@ def effects(judgments: Judgments, settings: Settings) -> Effects:
         tuple(taste for dimension in fitted for taste in dimension.tastes()),
         tuple(standing for dimension in fitted for standing in dimension.standings()),
         tuple(correction for dimension in fitted for correction in dimension.corrections()),
-        table.items,
+        items=table.items,
     )
 
 
@@ -64,8 +65,7 @@ def bumps(judgments: Judgments, settings: Settings, baseline: str) -> Effects:
     for condition in judgments.names("condition"):
         if condition == baseline or not judgments.writers:
             continue
-        rows = table.rows.filter(pl.col("condition").is_in([baseline, condition]))
-        dimensions = list(table.dimensions(rows, baseline))
+        dimensions = list(table.dimensions(pl.col("condition").is_in([baseline, condition]), baseline=baseline))
         for method, found in asked.items():
             each = {d.name: pair for d in dimensions for pair in table.ask(d, method)}
             for name, members in settings.dimension_sets.items():
@@ -80,33 +80,35 @@ class _Table:
 
     def __init__(self, judgments: Judgments, settings: Settings) -> None:
         rows, self.lineage, self._methods = judgments.rows, judgments.lineage, settings.methods
+        self._judgments, self._kept = judgments, []
         if "arm" in rows.columns and rows["arm"].has_nulls():
-            rows = rows.filter(pl.col("arm").is_null())
-        self._tiebreakers = tiebreak_judges(replace(judgments, rows=rows))
+            self._kept.append(pl.col("arm").is_null())
+        self._tiebreakers = tiebreak_judges(
+            replace(judgments, rows=rows.filter(self._kept)) if self._kept else judgments
+        )
         self._unknown = sorted({*judgments.judges, *judgments.writers} - set(self.lineage.families))
         names = [column for column in ("judge", "writer", "writer_a", "writer_b") if column in rows.columns]
         if self._unknown or any(rows[column].has_nulls() for column in names):
-            rows = rows.filter(pl.col(column).is_in(list(self.lineage.families)) for column in names)
+            self._kept += [pl.col(column).is_in(list(self.lineage.families)) for column in names]
         if judgments.kind == "votes":
-            rows = rows.filter(pl.col("writer_a") != pl.col("writer_b"))
-        self.rows, self.items = rows, judgments.rows["item"].unique().sort()
+            self._kept.append(pl.col("writer_a") != pl.col("writer_b"))
+        self.items = next((table.clusters for table in encode(judgments)), pl.Series())
         self._margin, self._scale, self._votes = settings.margin, judgments.scale, judgments.kind == "votes"
 
-    def dimensions(self, rows: pl.DataFrame, baseline: str | None = None) -> Iterator[Dimension]:
-        parts = rows.partition_by("dimension", as_dict=True) if "dimension" in rows.columns else {(None,): rows}
-        for (name,), part in sorted(parts.items(), key=lambda entry: entry[0][0] or ""):
-            if part.height and (baseline is None or part["condition"].n_unique() == 2):
-                yield Dimension(name, Observations.of(part, self.lineage, self.items), self._tiebreakers, baseline)
+    def dimensions(self, *kept: pl.Expr, baseline: str | None = None) -> Iterator[Dimension]:
+        for table in encode(self._judgments, *self._kept, *kept):
+            if baseline is None or table.rows["condition"].n_unique() == 2:
+                yield Dimension(table.dimension, Observations.of(table, ["length"]), self._tiebreakers, baseline)
 
     def ask(self, dimension: Dimension, method: Method) -> Asked:
         """Margins go by the own judges' scores, since an effect is in their points."""
         data = dimension.data
-        span = 1 if self._votes else np.ptp(self._scale.values) if self._scale else np.ptp(data.ends(), axis=0)
-        margins = np.minimum(MARGIN * span, MARGIN_IN_SDS * data.deviations)
+        span = 1 if self._votes else np.ptp(self._scale.values) if self._scale else np.ptp(data.score_range(), axis=0)
+        margins = np.minimum(MARGIN * span, MARGIN_IN_SDS * data.score_sd)
         asked: Asked = []
-        for question, answer in dimension.answers(method).items():
-            margin = self._margin or dimension.among_own_judges(question, margins)
-            effect = Effect(question.relation, question.name, dimension.name, method, question.level, margin=margin)
+        for estimand, answer in dimension.estimates(method).items():
+            margin = self._margin or dimension.among_own_judges(estimand, margins)
+            effect = Effect(estimand.relation, estimand.name, dimension.name, method, estimand.level, margin=margin)
             asked.append((effect, answer))
         return asked
 
@@ -125,8 +127,8 @@ class _Table:
 
 def _different_scales(data: Observations) -> str | None:
     """A note, if one judge's highest score and range are both at least twice another's."""
-    low, high = data.ends()
-    judges = np.flatnonzero((np.bincount(data.kinds.judge, data.counts) >= SCORES_TO_SHOW_A_SCALE) & (high > low))
+    low, high = data.score_range()
+    judges = np.flatnonzero((np.bincount(data.profiles.judge, data.counts) >= SCORES_TO_SHOW_A_SCALE) & (high > low))
     if not len(judges):
         return None
     wide, narrow = judges[high[judges].argmax()], judges[high[judges].argmin()]
@@ -135,17 +137,17 @@ def _different_scales(data: Observations) -> str | None:
     return None
 
 
-def _mean(answers: list[Answer | str]) -> Answer | str:
+def _mean(answers: list[Estimated]) -> Estimated:
     """Of several dimensions' answers. The same items underlie them all, so their influences add."""
-    known = [answer for answer in answers if isinstance(answer, Answer)]
+    known = [answer for answer in answers if isinstance(answer, EffectEstimate)]
     if len(known) < len(answers):
         return next(answer for answer in answers if isinstance(answer, str))
 
-    def mean(parts: list[Answer]) -> Answer:
+    def mean(parts: list[EffectEstimate]) -> EffectEstimate:
         value, influence = np.mean([p.value for p in parts]), np.mean([p.influence for p in parts], axis=0)
-        return Answer(float(value), influence, min(part.items for part in parts))
+        return EffectEstimate(float(value), influence, min(part.clusters for part in parts))
 
-    if not any(answer.extremes for answer in known):
+    if not any(answer.bounds for answer in known):
         return mean(known)
-    ends = [sorted(answer.extremes or [answer], key=lambda end: end.value) for answer in known]
-    return replace(mean(known), extremes=(mean([end[0] for end in ends]), mean([end[-1] for end in ends])))
+    ends = [sorted(answer.bounds or [answer], key=lambda end: end.value) for answer in known]
+    return replace(mean(known), bounds=(mean([end[0] for end in ends]), mean([end[-1] for end in ends])))

@@ -1,102 +1,128 @@
-"""Mean differences between scores and what a fitted model would have expected in their place."""
+"""The estimate, equation (8), and its sandwich variance, equations (9) and (10).
 
+Each own score is set against the score that the model imputes for the same judge and text, with d and g at 0.
+"""
+
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
-from otherhand.analysis.effects.marginal import Fit, Readings, chained, expectations, posterior
+from otherhand.analysis.effects.design import Design
+from otherhand.analysis.effects.estimands import EffectEstimate
+from otherhand.analysis.effects.likelihood import Maximum, by_predictor, maximise, posterior, posterior_means
+from otherhand.analysis.effects.model import GradedModel
 from otherhand.analysis.encoding import dummies, ranges
-from otherhand.analysis.inference import Floats, Integers
+from otherhand.analysis.inference import Floats
 
 CHUNK = 2**19
 """Posterior weights held at once."""
 
 
 @dataclass(frozen=True)
-class Targets:
-    """Sets of rows, over each of which the mean of score less expected score is wanted."""
+class Fit:
+    """One fit of the model. The contrasts are the design's: the own cells, and then the writers' standings."""
 
-    of_cell: Integers
-    """The target that each cell's rows belong to."""
-    reference: csr_array
-    """Cells by contexts: the mixture of curves that gives each cell's expected score."""
-    contrasts: Floats
-    """The combinations of the targets' means to report, a row each."""
-
-
-@dataclass(frozen=True)
-class Imputed:
-    """Each array but the last has a row for each contrast."""
-
-    means: Floats
+    design: Design
+    maximum: Maximum
+    values: Floats
+    """(contrasts,)"""
     influence: Floats
-    """By item: the error of the mean itself, and the error that it takes from the fitted parameters."""
-    doubt: Floats
-    """By parameter: how far the mean would move with the priors. Near zero wherever the data settle it."""
-    gain: Floats
-    """Rating points for each unit of latent shift."""
-    tilt_gain: Floats
-    """And for each unit of slope."""
-    surprise: Floats
-    """For each row, its score less what the other judges of its text imply."""
+    """(contrasts, clusters): equation (9)."""
+    prior_sensitivity: Floats
+    """(contrasts, parameters): how far each value would move if a prior's mean moved by one of its SDs."""
+    per_shift: Floats
+    """(own cells,): rating points for each unit of d."""
+    per_slope: Floats
+    """(own cells,): and for each unit of g."""
+    left_out_residuals: Floats
+    """(observations,): each score less what the text's other judges imply."""
+
+    @property
+    def slopes(self) -> Floats:
+        return self.maximum.point.theta[self.maximum.model.slopes]
+
+    def estimate(self, weights: Floats, clusters: int) -> EffectEstimate:
+        """For these weights on the own cells. The influence is scaled up to carry the priors' part of equation (10)."""
+        used = np.flatnonzero(weights)
+        influence, prior = weights[used] @ self.influence[used], weights[used] @ self.prior_sensitivity[used]
+        # What the priors settle is no less uncertain for being the same in every sample.
+        influence *= math.sqrt(1 + float(prior @ prior) / (float(influence @ influence) or 1))
+        return EffectEstimate(float(weights[used] @ self.values[used]), influence, clusters)
 
 
-def impute(fit: Fit, readings: Readings, targets: Targets, item: Integers, cell: Integers, score: Floats) -> Imputed:
-    """Reads every row. Where the fit saw only a sample, one Newton step carries each mean to the full data."""
-    model, point = fit.model, fit.point
-    curves = targets.reference @ model.curves(point.theta, point.nodes)
-    count, items = targets.contrasts.shape[1], readings.items.shape[0]
-    target = targets.of_cell[cell]
-    sizes = np.maximum(np.bincount(target, minlength=count), 1)
-    contrasts = targets.contrasts / sizes
+def fit(design: Design, steep: int | None = None) -> Fit:
+    """Raises NotConverged. `steep` is a judge, by its place among those fitted, to be taken as free of noise.
 
-    through_quality, direct = _gradients(fit, targets, curves)
-    directions = -contrasts @ (through_quality + direct) @ fit.inverse
-    pulls, expected = _read_all(fit, readings.patterns, curves, model.forms @ directions.T)
-    residuals = score - readings.of_rows(expected[0])
-    totals = np.bincount(target, residuals, count)
+    Where the search saw only a sample, one Newton step over every row carries each value to the full data.
+    """
+    model, turns = GradedModel(design.spec, steep), design.turns
+    maximum = maximise(model, turns.sample)
+    theta = maximum.point.theta
+    curves = design.reference @ model.expected_scores(theta, maximum.point.nodes)
+    target, targets, clusters = design.target[design.factor], design.contrasts.shape[1], turns.clusters.shape[0]
+    sizes = np.maximum(np.bincount(target, minlength=targets), 1)
+    contrasts = (design.contrasts / sizes).tocsr()
+
+    through_posterior, through_curves = _gradients(maximum, design, curves)
+    sensitivity = -(contrasts @ (through_posterior + through_curves)) @ maximum.inverse_information
+    through_parameters, imputed, left_out = _read_every_pattern(maximum, turns.patterns, curves, sensitivity)
+    residuals = design.score - turns.row_means(imputed)
+    totals = np.bincount(target, residuals, targets)
     residuals -= (totals / sizes)[target]
 
-    influence = readings.items @ pulls
-    step = influence.sum(axis=0)
-    influence += coo_array((residuals, (item, target)), (items, count)) @ contrasts.T - step / items
+    influence = turns.clusters @ through_parameters
+    newton_step = influence.sum(axis=0)
+    influence += (coo_array((residuals, (design.cluster, target)), (clusters, targets)) @ contrasts.T).toarray()
+    influence -= newton_step / clusters
     # The usual allowance for fitted parameters, which make residuals smaller than errors.
-    scores = sizes[np.unique(targets.of_cell[: model.classes])].sum()
-    influence *= np.sqrt(scores / max(scores - model.size, 1))
-    means = contrasts @ totals + step - directions @ model.penalty(point.theta)[1]
-    by_cuts, by_slope = ((direct[:, part].sum(axis=1) / sizes)[: len(means)] for part in (model.cuts, model.slopes))
-    surprise = score - readings.of_rows(expected[1])
-    return Imputed(means, influence.T, directions * np.sqrt(model.prior), -by_cuts, by_slope, surprise)
+    influence *= np.sqrt(len(design.observed) / max(len(design.observed) - model.size, 1))
+    values = contrasts @ totals + newton_step - sensitivity @ model.penalty(theta)[1]
+    own = slice(design.cells.count)
+    per_threshold, per_slope = (
+        through_curves[own, block].sum(axis=1) / sizes[own] for block in (model.thresholds, model.slopes)
+    )
+    left_out = (design.score - turns.row_means(left_out))[design.observed]
+    prior = sensitivity * np.sqrt(model.prior_precision)
+    return Fit(design, maximum, values, influence.T, prior, -per_threshold, per_slope, left_out)
 
 
-def _gradients(fit: Fit, targets: Targets, curves: Floats) -> tuple[Floats, Floats]:
-    """Of each target's total expected score: through the posterior of quality, and through the curves themselves."""
-    model, sample, point = fit.model, fit.sample, fit.point
-    count = targets.contrasts.shape[1]
-    pattern, node = fit.live
+def _gradients(maximum: Maximum, design: Design, curves: Floats) -> tuple[csr_array, csr_array]:
+    """(targets, parameters), twice: the gradient of each target's total imputed score, in its two parts."""
+    model, sample, point = maximum.model, maximum.sample, maximum.point
+    targets = design.contrasts.shape[1]
+    pattern, node = maximum.support
     rows = csr_array((sample.rows, sample.patterns.indices, sample.patterns.indptr), sample.patterns.shape)
-    expected = expectations(rows, point.posterior, curves[None])[:, 0]
+    imputed = posterior_means(rows, point.posterior, curves[None])[:, 0]
+    # Through the posterior, it is the posterior covariance of the curve with the likelihood's score.
     pairs = rows[pattern]
     sizes = np.diff(pairs.indptr)
-    deviations = curves[pairs.indices, np.repeat(node, sizes)] - expected[ranges(rows.indptr[pattern], sizes)]
-    weights = pairs.data * deviations * np.repeat(point.posterior[fit.live], sizes)
-    spread = csr_array((weights, targets.of_cell[pairs.indices], pairs.indptr), (len(pattern), count))
+    deviations = curves[pairs.indices, np.repeat(node, sizes)] - imputed[ranges(rows.indptr[pattern], sizes)]
+    weights = pairs.data * deviations * np.repeat(point.posterior[maximum.support], sizes)
+    by_target = csr_array((weights, design.target[pairs.indices], pairs.indptr), (len(pattern), targets))
 
-    direct = model.curve_gradients(point.theta, point.nodes, targets.reference, rows.T @ point.posterior)
-    return (spread.T @ fit.node_scores).toarray(), (dummies(targets.of_cell, count).T @ direct).toarray()
+    direct = model.expected_score_gradients(point.theta, point.nodes, design.reference, rows.T @ point.posterior)
+    return (by_target.T @ maximum.node_scores).tocsr(), (dummies(design.target, targets).T @ direct).tocsr()
 
 
-def _read_all(fit: Fit, patterns: csr_array, curves: Floats, directions: Floats) -> tuple[Floats, Floats]:
-    """Each pattern's score along the directions; and each entry's expected score, with and without its own cell."""
-    table = fit.point.table
-    without = np.exp(-np.maximum(table.log, -30))
-    functions = np.concatenate([table.derivatives, [curves, curves * without, without]])
-    pulls, expected = [], []
-    size = CHUNK // len(fit.point.nodes)
+def _read_every_pattern(
+    maximum: Maximum, patterns: csr_array, curves: Floats, sensitivity: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """Each pattern's score times the sensitivity, (patterns, contrasts); and each entry's imputed score, twice.
+
+    The first imputation is given all of the text's scores, and the second leaves out the entry's own.
+    """
+    model, factors = maximum.model, maximum.point.factors
+    directions = model.predictors @ sensitivity.T
+    without = np.exp(-np.maximum(factors.log, -30))
+    functions = np.concatenate([factors.derivatives, [curves, curves * without, without]])
+    projected, imputed, left_out = [], [], []
+    size = CHUNK // len(maximum.point.nodes)
     for start in range(0, patterns.shape[0], size):
         part = patterns[start : start + size]
-        means = expectations(part, posterior(part, table)[0], functions)
-        pulls.append(chained(fit.model, part, means[:, :3]) @ directions)
-        expected.append(np.array([means[:, 3], means[:, 4] / means[:, 5]]))
-    return np.concatenate(pulls), np.concatenate(expected, axis=1)
+        means = posterior_means(part, posterior(part, factors)[0], functions)
+        projected.append(by_predictor(model, part, means[:, :3]) @ directions)
+        imputed.append(means[:, 3].copy())
+        left_out.append(means[:, 4] / means[:, 5])
+    return np.concatenate(projected), np.concatenate(imputed), np.concatenate(left_out)

@@ -1,6 +1,7 @@
 """What is found about judges and their own families."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 import polars as pl
@@ -118,6 +119,8 @@ class Effects(Result):
     """For ratings by three families, wherever the adjusted model ties all writers to one scale."""
     corrections: tuple[Correction, ...] = unexported(default=())
     """None for an own cell whose effect is not estimable."""
+    blind: Mapping[str | None, tuple[str, ...]] = field(default_factory=dict)
+    """By dimension, the judges that cannot tell an item's texts apart, and so are no yardstick."""
     items: pl.Series = unexported(default_factory=pl.Series)
 
     @property

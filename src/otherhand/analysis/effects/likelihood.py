@@ -1,0 +1,263 @@
+"""The marginal likelihood, equation (5), by quadrature; and the search for its maximum.
+
+Siblings may share their errors, which a single latent quality would take for signal. So a text that several siblings
+scored is counted in several *turns* of equal weight, each with one judge of each family. Each turn has a true
+likelihood whatever siblings share, so their sum is a valid composite likelihood.
+
+Turns with the same factors are one *pattern*, and an *entry* is one factor of one pattern.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from otherhand.analysis.effects.model import Factors, GradedModel
+from otherhand.analysis.encoding import distinct_runs, ranges, run_starts
+from otherhand.analysis.inference import Floats, Integers
+
+QUOTA = 1000
+"""A sample holds about this many texts with each factor, or all that there are."""
+MOST_ENTRIES, ENTRIES_A_FACTOR = 100_000, 250
+"""The quota is lowered to keep a sample within the greater of these, which bounds the cost of the search."""
+STEPS = 200
+RESTART = 20
+"""The search's guess at the information is made afresh after this many steps."""
+DAMPING = 0.25
+CLOSE = 0.01
+"""The squared distance from the maximum, in standard errors, at which the search ends."""
+NEGLIGIBLE = 1e-6
+"""A node with less of a text's posterior than this adds nothing to the information."""
+
+
+class NotConverged(Exception):
+    """The likelihood has no clear maximum."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Some patterns, weighted to stand for all."""
+
+    patterns: csr_array
+    """(patterns, factors)"""
+    weights: Floats
+    """(patterns,)"""
+    rows: Floats
+    """(entries,): how many rows each stands for."""
+    clusters: csr_array
+    """(clusters, patterns)"""
+
+
+@dataclass(frozen=True)
+class Turns:
+    """Every turn of every text."""
+
+    patterns: csr_array
+    """(patterns, factors). Their order depends on their factors alone, so no result depends on the rows' order."""
+    clusters: csr_array
+    """(clusters, patterns): the weight of each pattern in each cluster."""
+    row: Integers
+    entry: Integers
+    """Side by side with `row`: each place where a row stands in a turn."""
+
+    @classmethod
+    def of(cls, cluster: Integers, text: Integers, family: Integers, factor: Integers, shape: tuple[int, int]) -> Self:
+        """From rows that are sorted by text and then by family. `shape` is (clusters, factors)."""
+        groups = run_starts(text, family)
+        siblings = np.diff(groups, append=len(text))
+        first_group = run_starts(text[groups])
+        turns = np.maximum.reduceat(siblings, first_group)
+        source = np.repeat(np.arange(len(turns)), turns)
+        sizes = np.diff(first_group, append=len(groups))[source]
+        row = np.arange(len(text))
+        if len(groups) < len(text):
+            group = ranges(first_group[source], sizes)
+            row = groups[group] + np.repeat(ranges(0 * turns, turns), sizes) % siblings[group]
+        patterns, pattern = distinct_runs(factor[row], np.cumsum(sizes) - sizes, shape[1])
+        owner = cluster[groups[first_group]][source]
+        by_cluster = csr_array((1 / turns[source], (owner, pattern)), (shape[0], patterns.shape[0]))
+        return cls(patterns, by_cluster, row, ranges(patterns.indptr[pattern], sizes))
+
+    def row_means(self, values: Floats) -> Floats:
+        """(rows,): the mean over its turns of each row's entry's value."""
+        return np.asarray(np.bincount(self.row, values[self.entry]) / self._appearances)
+
+    @cached_property
+    def _appearances(self) -> Integers:
+        return np.bincount(self.row)
+
+    @cached_property
+    def sample(self) -> Sample:
+        """Enough patterns to come close to the maximum, with rare factors kept whole."""
+        weights = self.clusters.sum(axis=0)
+        counts = weights @ self.patterns
+        bounds = self.patterns.indptr
+        rarest = np.minimum.reduceat(counts[self.patterns.indices], bounds[:-1])
+        for quota in QUOTA / 2 ** np.arange(7):
+            chance = np.minimum(np.ceil(weights) * quota / rarest, 1)
+            if chance @ np.diff(bounds) <= max(MOST_ENTRIES, ENTRIES_A_FACTOR * len(counts)):
+                break
+        kept = np.flatnonzero(np.random.default_rng(0).random(len(chance)) < chance)
+        sizes, chance = np.diff(bounds)[kept], chance[kept]
+        rows = np.bincount(self.entry, 1 / self._appearances[self.row])[ranges(bounds[kept], sizes)]
+        clusters = (self.clusters[:, kept] / chance).tocsr()
+        return Sample(self.patterns[kept], weights[kept] / chance, rows / np.repeat(chance, sizes), clusters)
+
+
+@dataclass(frozen=True)
+class Point:
+    """The penalised likelihood at one value of the parameters."""
+
+    theta: Floats
+    nodes: Floats
+    factors: Factors
+    posterior: Floats
+    """(patterns, nodes)"""
+    counts: Floats
+    """(factors, nodes): how often each is expected there."""
+    objective: float
+    gradient: Floats
+
+
+@dataclass(frozen=True)
+class Maximum:
+    model: GradedModel
+    sample: Sample
+    point: Point
+    inverse_information: Floats
+    """(parameters, parameters): the inverse of J in equation (9)."""
+    support: tuple[Integers, ...]
+    """The pairs of pattern and node that have any posterior weight."""
+    node_scores: csr_array
+    """(those pairs, parameters): the gradient of the log-likelihood, were the node the text's quality."""
+
+
+def evaluate(model: GradedModel, sample: Sample, theta: Floats, nodes: Floats | None = None) -> Point:
+    """Equation (5) less equation (6). With no nodes given, on a grid that suits `theta`."""
+    if nodes is None:
+        low, high, spacing = model.grid(theta, sample.patterns)
+        nodes = np.linspace(low, high, int(min(1.15 * (high - low) / spacing, 1000)) + 2)
+    factors = model.at(theta, nodes)
+    weights, likelihoods = posterior(sample.patterns, factors)
+    counts = sample.patterns.T @ (weights * sample.weights[:, None])
+    penalty, penalty_gradient = model.penalty(theta)
+    gradient = np.einsum("pfn,fn->pf", factors.derivatives, counts).ravel() @ model.predictors - penalty_gradient
+    return Point(theta, nodes, factors, weights, counts, float(likelihoods @ sample.weights) - penalty, gradient)
+
+
+def posterior(patterns: csr_array, factors: Factors) -> tuple[Floats, Floats]:
+    """The posterior of quality, (patterns, nodes); and each pattern's log-likelihood, up to a constant."""
+    weights = patterns @ factors.log
+    peak = weights.max(axis=1, keepdims=True)
+    weights -= peak
+    np.exp(np.maximum(weights, -60, out=weights), out=weights)
+    total = weights.sum(axis=1, keepdims=True)
+    weights /= total
+    return weights, (peak + np.log(total))[:, 0]
+
+
+def maximise(model: GradedModel, sample: Sample) -> Maximum:
+    """BFGS from the scores' outer product, ended only where the exact information confirms a maximum."""
+    point = evaluate(model, sample, model.start())
+    for step in range(STEPS):
+        if step in (0, 2) or step % RESTART == 0:
+            # The outer product alone is too flat for a parameter that few texts bear on.
+            guess = cross_product(pattern_scores(model, sample.patterns, point), sample.weights)
+            guess += DAMPING * model.complete_information(point.factors, point.counts)
+            inverse = np.linalg.inv(guess + model.penalty_hessian(point.theta)).astype(float)
+        if point.gradient @ inverse @ point.gradient < CLOSE:
+            found, is_peak = _with_information(model, sample, point)
+            inverse = found.inverse_information
+            if is_peak and point.gradient @ inverse @ point.gradient < 5 * CLOSE:
+                return found
+        moved = _line_search(model, sample, point, inverse @ point.gradient)
+        inverse = _bfgs(inverse, moved.theta - point.theta, point.gradient - moved.gradient)
+        low, high, spacing = model.grid(moved.theta, sample.patterns)
+        nodes = moved.nodes
+        covered = nodes[0] <= low + 0.5 and nodes[-1] >= high - 0.5 and nodes[1] - nodes[0] <= spacing
+        point = moved if covered else evaluate(model, sample, moved.theta)
+    raise NotConverged
+
+
+def _line_search(model: GradedModel, sample: Sample, point: Point, direction: Floats) -> Point:
+    length = min(1, 2 / np.abs(direction).max())
+    for _ in range(25):
+        moved = evaluate(model, sample, point.theta + length * direction, point.nodes)
+        if moved.objective >= point.objective + 0.1 * length * (direction @ point.gradient):
+            return moved
+        length /= 2
+    raise NotConverged
+
+
+def _bfgs(inverse: Floats, step: Floats, change: Floats) -> Floats:
+    curvature = step @ change
+    if curvature <= 0:
+        return inverse
+    turned = inverse @ change
+    half = np.outer(step, (step * (1 + change @ turned / curvature) / 2 - turned) / curvature)
+    return np.asarray(inverse + half + half.T)
+
+
+def _with_information(model: GradedModel, sample: Sample, point: Point) -> tuple[Maximum, bool]:
+    """Louis's identity: the information were quality known, less the posterior variance of the score.
+
+    Also says whether the likelihood curves down in every direction.
+    """
+    pattern, node = support = np.nonzero(point.posterior > NEGLIGIBLE)
+    pairs = sample.patterns[pattern]
+    derivatives = point.factors.derivatives.transpose(1, 2, 0)[pairs.indices, node[pattern_of(pairs)]]
+    scores = by_predictor(model, pairs, derivatives) @ model.predictors
+    weights = point.posterior[support]
+    means = csr_array((weights, (pattern, np.arange(len(pattern))))) @ scores
+    missing = cross_product(scores, weights * sample.weights[pattern]) - cross_product(means, sample.weights)
+    information = model.complete_information(point.factors, point.counts) - missing + model.penalty_hessian(point.theta)
+    # At a saddle, the search goes on with each direction's curvature taken as positive.
+    sizes, directions = np.linalg.eigh(information)
+    inverse = (directions / np.abs(sizes)) @ directions.T
+    return Maximum(model, sample, point, inverse, support, scores), bool(sizes[0] > 0)
+
+
+def pattern_of(patterns: csr_array) -> Integers:
+    """(entries,): the pattern that each belongs to."""
+    return np.repeat(np.arange(patterns.shape[0]), np.diff(patterns.indptr))
+
+
+def posterior_means(patterns: csr_array, weights: Floats, functions: Floats) -> Floats:
+    """(entries, functions): the posterior means of its factor's functions, which are (functions, factors, nodes)."""
+    pattern, factor = pattern_of(patterns), patterns.indices
+    if len(factor) < 8 * functions.shape[1]:
+        return np.asarray(np.einsum("en,fen->ef", weights[pattern], functions[:, factor]))
+    # Where factors recur, one product for each factor is several times quicker.
+    by_factor = np.ascontiguousarray(functions.transpose(1, 2, 0))
+    order = np.argsort(factor.astype(np.min_scalar_type(len(by_factor))), kind="stable")
+    means = np.empty((len(factor), len(functions)))
+    for values, entries in zip(by_factor, np.split(order, np.cumsum(np.bincount(factor))), strict=False):
+        means[entries] = weights[pattern[entries]] @ values
+    return means
+
+
+def by_predictor(model: GradedModel, patterns: csr_array, derivatives: Floats) -> csr_array:
+    """(patterns, 3 * factors), from each entry's derivatives by its three predictors."""
+    columns = patterns.indices[:, None] + model.factors * np.arange(3, dtype=np.int32)
+    shape = patterns.shape[0], 3 * model.factors
+    return csr_array((derivatives.ravel(), columns.ravel(), 3 * patterns.indptr), shape)
+
+
+def pattern_scores(model: GradedModel, patterns: csr_array, point: Point) -> csr_array:
+    """(patterns, parameters): the gradient of each pattern's log-likelihood."""
+    derivatives = posterior_means(patterns, point.posterior, point.factors.derivatives)
+    return by_predictor(model, patterns, derivatives) @ model.predictors
+
+
+def cross_product(rows: csr_array, weights: Floats) -> Floats:
+    """`rows.T @ diag(weights) @ rows`"""
+    if rows.nnz < 0.1 * rows.shape[0] * rows.shape[1]:
+        return np.asarray((rows.T @ (rows * weights[:, None])).toarray())
+    total = np.zeros((rows.shape[1],) * 2)
+    for start in range(0, len(weights), 8192):
+        part = slice(start, start + 8192)
+        dense = rows[part].toarray() * np.sqrt(weights[part, None])
+        total += dense.T @ dense
+    return total

@@ -43,16 +43,18 @@ def compare(before: Content, after: Content, rules: Rules) -> Check:
     defects = list(_span_defects(before, after, rules))
     if (after.size and ratio is None) or (ratio is not None and not rules.min_length <= ratio <= rules.max_length):
         allowed = f"it should be {rules.min_length:g} to {rules.max_length:g} times as long"
-        defects.append(
-            Defect("length", f"{after.size:,.0f} words against the original's {before.size:,.0f}; {allowed}")
-        )
+        detail = f"{after.size:,.0f} words against the original's {before.size:,.0f}; {allowed}"
+        limits = {"min_length": rules.min_length, "max_length": rules.max_length}
+        sizes = {"words": after.size, "original_words": before.size}
+        defects.append(Defect("length", detail, "length", sizes | limits))
     if copied > rules.max_copied:
         detail = (
             f"{copied:.0%} of the original's runs of {rules.ngram} words reappear; the limit is {rules.max_copied:.0%}"
         )
-        defects.append(Defect("copied_prose", detail))
+        values = {"share": copied, "ngram": rules.ngram, "max_copied": rules.max_copied}
+        defects.append(Defect("copied_prose", detail, "share", values))
     if without_chatter(after.text, before.text) != trimmed(after.text):
-        defects.append(Defect("preamble", "there is a remark or a wrapper before or after the text"))
+        defects.append(Defect("preamble", "there is a remark or a wrapper before or after the text", "remark"))
     return Check(not defects, tuple(defects), ratio, copied, _changed_share(before, after, copies))
 
 
@@ -64,15 +66,16 @@ def refuse_if_too_long(text: str, place: object) -> None:
 def _span_defects(before: Content, after: Content, rules: Rules) -> Iterator[Defect]:
     for kind in rules.protect:
         theirs, own = before.spans[kind], after.spans[kind]
-        faults = [(span, "is missing") for span in theirs if span not in own]
-        faults += [(span, "is not in the original") for span in own if span not in theirs]
+        faults = [(span, "missing") for span in theirs if span not in own]
+        faults += [(span, "added") for span in own if span not in theirs]
         for span, fault in faults[:_MAX_LISTED]:
             shown = " ".join(span.split())
             shown = shown if len(shown) <= _SHOWN_CHARS else shown[:_SHOWN_CHARS] + "…"
             marks = {"quotation": '"', "code_span": "`", "code_block": "`"}.get(kind, "")
-            yield Defect(kind, f"{marks}{shown}{marks} {fault}")
-        if len(faults) > _MAX_LISTED:
-            yield Defect(kind, f"{len(faults) - _MAX_LISTED:,} more differ")
+            shown, told = f"{marks}{shown}{marks}", "is missing" if fault == "missing" else "is not in the original"
+            yield Defect(kind, f"{shown} {told}", fault, {"span": shown})
+        if (more := len(faults) - _MAX_LISTED) > 0:
+            yield Defect(kind, f"{more:,} more differ", "more", {"count": more})
 
 
 def _changed_share(before: Content, after: Content, copies: Mapping[int, tuple[str, ...]]) -> float:

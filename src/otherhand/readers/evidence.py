@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from otherhand.readers.judgments import judgments_of
+from otherhand.readers.logs.rubrics import without_reply_form
 from otherhand.readers.options import ReadOptions
 from otherhand.readers.scores import find_piles
 from otherhand.readers.sources import gather
@@ -48,7 +49,7 @@ def read_evidence(sources: Sequence[Any], options: ReadOptions) -> Evidence:
                 remedy = "Give each its own item, or name the column that tells them apart: --column variant=NAME."
                 raise InputError(gathered.place, f"has two texts by {text.writer} for item {text.item}", remedy)
             rubrics = asked[row.get("dimension")]
-            rubrics[text.key] = rubrics.get(text.key) or row.get("rubric")
+            rubrics[text.key] = rubrics.get(text.key) or (row.get("rubric") and without_reply_form(row["rubric"])[0])
     if not texts:
         remedy = "Other judges must read them: give a log, or a table with a text column (--column text=NAME)."
         raise InputError(gathered.place, "does not hold the texts that were judged", remedy)

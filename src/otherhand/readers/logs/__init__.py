@@ -1,1 +1,1 @@
-"""Evaluation tools' logs, one format a module, each read into `Graded` records."""
+"""Readers of evaluation tools' logs: a module for each tool, and their registry in `reading`."""

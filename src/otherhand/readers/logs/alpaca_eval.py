@@ -1,13 +1,16 @@
 """AlpacaEval's annotations."""
 
 import re
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
-from otherhand.readers.logs.graded import Graded, LogEntry, short_name
+from otherhand.readers.logs.graded import Graded, LogEntry, Reader, Record, short_name
 
-NAME = "AlpacaEval"
-_RECIPE = re.compile(r"^(weighted_)?alpaca_(eval|farm)_((clf|cot|greedy|vllm)_)*")
+_RECIPE = re.compile(
+    r"^((weighted|improved|alpaca_eval|alpaca_farm|aviary|lmsys|clf|cot|greedy|vllm)_)+|(_(fn|clf|cot|logprob|ranking))+$"
+)
+"""The parts of an annotator's name that say how its model is prompted."""
+_MODELS = {"gpt4_turbo": "gpt-4-1106-preview", "gpt4_turbo_new": "gpt-4-turbo", "chatgpt": "gpt-3.5-turbo"}
+"""What AlpacaEval's configurations call, where their names suggest another model."""
 
 
 class _Annotation(LogEntry):
@@ -20,13 +23,14 @@ class _Annotation(LogEntry):
     preference: float | None = None
 
 
-def recognises(record: dict[str, Any]) -> bool:
+def _recognises(record: Record) -> bool:
     return {"instruction", "preference"} <= record.keys() and ("output_2" in record or "generator_2" in record)
 
 
-def read(records: Iterable[dict[str, Any]]) -> Iterator[Graded]:
+def _read(records: Iterator[Record]) -> Iterator[Graded]:
     """AlpacaEval shuffles each pair and does not record how, so `writer` is only its first model."""
     for row in map(_Annotation.model_validate, records):
+        model = _RECIPE.sub("", row.annotator or "")
         yield Graded(
             short_name(row.instruction),
             row.generator_1,
@@ -36,7 +40,9 @@ def read(records: Iterable[dict[str, Any]]) -> Iterator[Graded]:
             rival=row.generator_2,
             rival_text=row.output_2,
             context=row.instruction,
-            judge_id=row.annotator and _RECIPE.sub("", row.annotator),
+            writer_id=_MODELS.get(row.generator_1),
+            rival_id=_MODELS.get(row.generator_2),
+            judge_id=_MODELS.get(model, model),
         )
 
 
@@ -45,3 +51,6 @@ def _share_of_first(preference: float | None) -> float | None:
     if preference == 0:
         return 0.5
     return 2 - preference if preference is not None and 1 <= preference <= 2 else None
+
+
+READER = Reader("AlpacaEval", _recognises, _read, "Give the annotations.json that alpaca_eval writes.")

@@ -1,14 +1,12 @@
 """Arena-Hard's judgments."""
 
 import re
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
 from pydantic import AliasChoices, Field
 
-from otherhand.readers.logs.graded import Graded, LogEntry, between, without_reply_form
+from otherhand.readers.logs.graded import Graded, LogEntry, Reader, Record, between
 
-NAME = "Arena-Hard"
 _VERDICTS = {"A>B": 1.0, "B<A": 1.0, "A=B": 0.5, "B=A": 0.5, "B>A": 0.0, "A<B": 0.0}
 
 
@@ -32,11 +30,11 @@ class _Battle(LogEntry):
     games: list[_Game | None] = Field(max_length=2)
 
 
-def recognises(record: dict[str, Any]) -> bool:
+def _recognises(record: Record) -> bool:
     return {"games", "model"} <= record.keys()
 
 
-def read(records: Iterable[dict[str, Any]]) -> Iterator[Graded]:
+def _read(records: Iterator[Record]) -> Iterator[Graded]:
     """The baseline is shown first in the first game, and second in the second. A strong win counts as a win."""
     for row in map(_Battle.model_validate, records):
         for played, (first, second) in zip(
@@ -51,5 +49,8 @@ def read(records: Iterable[dict[str, Any]]) -> Iterator[Graded]:
             )
             score = _VERDICTS.get(re.sub("([<>])+", r"\1", game.score or ""))
             context = between(shown, "<|User Prompt|>", "<|The Start of Assistant A's Answer|>")
-            rubric = without_reply_form(said.get("system", ""), "[[") or None
+            rubric = said.get("system")
             yield Graded(row.uid, first, row.judge, score, a, second, b, context, rubric)
+
+
+READER = Reader("Arena-Hard", _recognises, _read, "Give the files that gen_judgment.py writes under model_judgment.")

@@ -1,25 +1,27 @@
-"""What the log readers give, and how several logs merge into one table."""
+"""What a reader of evaluation logs is, what it gives, and the helpers that our readers share."""
 
 import hashlib
-import re
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import json
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
 
-import polars as pl
 from pydantic import BaseModel, ConfigDict
+from pydantic.alias_generators import to_camel
 
-from otherhand.readers import limits
 from otherhand.records.scale import Scale
 
+Record = dict[str, Any]
+"""A JSON document, one object of a JSON list or of JSON Lines, or a row of a CSV file."""
+
+THE_TEXT = "(the text)"
+THE_QUESTION = "(the question, in the context)"
+THE_REFERENCE = "(the reference, in the context)"
+"""What stands in a rubric where the grading prompt had something that differs from text to text."""
+
 _LONGEST_NAME = 60
-_SENTENCE = re.compile(r"(?<=\D[.!?])(?= +[A-Z])")
-
-
-class LogEntry(BaseModel):
-    """The part of a log's record that we read."""
-
-    model_config = ConfigDict(coerce_numbers_to_str=True, defer_build=True)
+_VERDICTS = {"yes": 1.0, "no": 0.0, "true": 1.0, "false": 0.0, "pass": 1.0, "fail": 0.0}
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,16 +29,21 @@ class Graded:
     """One judgment, with what it would take to ask another judge for the same."""
 
     item: str
-    writer: str
+    """The same in every file that holds this question."""
+    writer: str | None
+    """None where the log does not say, so that `--writer` has to."""
     judge: str | None
-    """None where the log does not say."""
-    score: float | None
-    """None for a failure. For a pair: 1 if `writer`, who was shown first, won, 0 if `rival` did, 0.5 for a tie."""
+    """None where the log does not say, so that `--judge` has to."""
+    score: float | str | None
+    """Higher is better. A word is a class of `--scale`, and None a failure. For a pair: 1 if `writer`, who was shown
+    first, won, 0 if `rival` did, 0.5 for a tie."""
     text: str | None = None
     rival: str | None = None
     rival_text: str | None = None
     context: str | None = None
+    """The question that the text answers, with anything else that the judge was shown about it."""
     rubric: str | None = None
+    """The grading prompt, less the text and its context."""
     scale: Scale | None = None
     task: str | None = None
     """Item ids are unique only within a task."""
@@ -47,6 +54,42 @@ class Graded:
     rival_id: str | None = None
     judge_id: str | None = None
     """The models' ids, where the log knows them by other names."""
+    by_model: bool = True
+    """False where the log does not say whether a model or code gave the score."""
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    """A score in the log that is no model's judgment of one text. It is counted under `reason`."""
+
+    reason: str = "not_model_graded"
+
+
+@dataclass(frozen=True)
+class Reader:
+    """How to read one tool's files. An installed package adds one under the entry-point group `otherhand.readers`."""
+
+    name: str
+    recognises: Callable[[Record], bool]
+    """Whether the tool wrote the file whose first record this is."""
+    read: Callable[[Iterator[Record]], Iterable[Graded | Skipped]]
+    """Takes all of a file's records. For a file that it cannot use, it raises a `ValueError` that says why."""
+    export: str = "Export it again, or give its judgments as a table."
+    """The remedy for such a file."""
+    columns: tuple[str, ...] = ()
+    """Names by which the header of the tool's CSV files is told from a title above it."""
+
+
+class LogEntry(BaseModel):
+    """The part of a log's record that we read."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True, defer_build=True)
+
+
+class CamelEntry(LogEntry):
+    """One whose keys are in camel case, or in snake case where a Python client saved it."""
+
+    model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True)
 
 
 def short_name(text: str) -> str:
@@ -57,73 +100,50 @@ def short_name(text: str) -> str:
     return f"{name[: _LONGEST_NAME - 13]} {hashlib.sha256(text.encode()).hexdigest()[:12]}"
 
 
+def answer_to(question: Any, text: Any, shown: Mapping[str, Any], writer: Any = None) -> Graded:
+    """A judgment yet to be filled in, for tools whose runs share nothing but their questions.
+
+    `shown` holds whatever else the judge may have seen, under headings.
+    """
+    asked = text_of(question)
+    parts = {"Question": asked, **{heading: text_of(value) for heading, value in shown.items()}}
+    context = "\n\n".join(f"{heading}: {part}" for heading, part in parts.items() if part)
+    item = short_name(" ".join(asked.split())) if asked else ""
+    named = writer if isinstance(writer, str) and writer.strip() else None
+    return Graded(item, named, None, None, text=text_of(text), context=context if asked else None)
+
+
+def text_of(value: Any) -> str | None:
+    """A list of texts is set out in paragraphs, and an object with one field stands for that field."""
+    if isinstance(value, dict) and len(value) == 1:
+        return text_of(*value.values())
+    if isinstance(value, list) and all(isinstance(part, str) for part in value):
+        return "\n\n".join(value)
+    return value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
+
+
+def score_of(value: Any) -> float | str | None:
+    """A number, with yes and no as 1 and 0; else the word. None for a blank, NaN, or anything with parts."""
+    if not isinstance(value, str | int | float) or not (word := str(value).strip()):
+        return None
+    try:
+        number = float(_VERDICTS.get(word.lower(), word))
+    except ValueError:
+        return word
+    return number if math.isfinite(number) else None
+
+
 def between(text: str, start: str, end: str) -> str | None:
     """From the first `start` to the last `end`, so that a text which quotes either is not cut short."""
     inside, found, _ = text.partition(start)[2].rpartition(end)
     return inside.strip() if found else None
 
 
-def without_reply_form(prompt: str, mark: str) -> str:
-    """A grading prompt less the sentences that show its tool's form of reply, which would contradict ours."""
-    lines = ("".join(s for s in _SENTENCE.split(line) if mark not in s).strip(" ") for line in prompt.splitlines())
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
-
-
-def common_scale(graded: Sequence[Graded]) -> Scale | None:
-    """The scale that holds all the others, if every score is on one."""
-    scales = {g.scale for g in graded if g.score is not None}
-    widest = max(scales, key=lambda scale: len(scale.labels) if scale else 0, default=None)
-    return widest if widest and all(scale and set(scale.labels) <= set(widest.labels) for scale in scales) else None
-
-
-def model_ids(graded: Sequence[Graded]) -> dict[str, str]:
-    named = (pair for g in graded for pair in ((g.writer, g.writer_id), (g.rival, g.rival_id), (g.judge, g.judge_id)))
-    return {name: model_id for name, model_id in named if name and model_id}
-
-
-def log_cells(graded: Sequence[Graded], scale: Scale | None) -> pl.DataFrame:
-    """In the form that `read_cells` gives. All must be ratings, or all votes."""
-    graded = [g if abs(g.score or 0) < limits.LARGEST_NUMBER else replace(g, score=None) for g in _aligned(graded)]
-    votes = graded[0].rival is not None
-    sides = {"_a": ("writer", "text"), "_b": ("rival", "rival_text")} if votes else {"": ("writer", "text")}
-    labels = dict(zip(scale.values, scale.labels, strict=True)) if scale else {}
-
-    def column(field: str, dtype: pl.DataType) -> pl.Series:
-        return pl.Series([getattr(g, field) for g in graded], dtype=dtype)
-
-    optional = {field: column(field, pl.Categorical()) for field in ("variant", "condition", "dimension")}
-    return pl.DataFrame(
-        {
-            **{field: column(field, pl.Categorical()) for field in ("item", "judge")},
-            **{f"writer{side}": column(writer, pl.Categorical()) for side, (writer, _) in sides.items()},
-            **{field: values for field, values in optional.items() if values.n_unique() > 1},
-            **{f"text{side}": column(text, pl.String()) for side, (_, text) in sides.items()},
-            **{field: column(field, pl.String()) for field in ("context", "rubric")},
-            "score": pl.Series([None if g.score in labels else g.score for g in graded], dtype=pl.Float64),
-            "word": pl.Series([None if g.score is None else labels.get(g.score) for g in graded], dtype=pl.Categorical),
-            "error": pl.Series(["error" if g.score is None else None for g in graded], dtype=pl.Categorical),
-        }
-    ).with_columns(pl.col(f"text{side}").str.len_chars().cast(pl.Float64).alias(f"length{side}") for side in sides)
-
-
-def _aligned(graded: Sequence[Graded]) -> list[Graded]:
-    """Make names mean the same in every log.
-
-    Two runs of one model wrote different texts, which become variants. Two scorers that put the same rubric to
-    different judges are one dimension, whatever they were called.
-    """
-    many_tasks = len({g.task for g in graded}) > 1
-    versions: dict[object, dict[str, int]] = defaultdict(dict)
-    dimensions: dict[object, str | None] = {}
-    aligned = []
-    for g in graded:
-        item = f"{g.task}/{g.item}" if many_tasks and g.task else g.item
-        run = 1
-        if g.text is not None and g.rival is None:
-            texts = versions[item, g.writer, g.condition, g.variant]
-            run = texts.setdefault(g.text, len(texts) + 1)
-        dimension = dimensions.setdefault((item, g.rubric), g.dimension) if g.rubric else g.dimension
-        aligned.append(
-            replace(g, item=item, variant=g.variant if run == 1 else f"{g.variant}.{run}", dimension=dimension)
-        )
-    return aligned
+def __getattr__(name: str) -> Any:
+    """Until `sources` calls `reading.merged`."""
+    if name not in ("common_scale", "log_cells", "model_ids"):
+        raise AttributeError(name)
+    merging = __import__("otherhand.readers.logs.merging", fromlist=["Log"])
+    if name == "model_ids":
+        return lambda graded: merging.cells_of(merging.Log(graded)).ids if graded else {}
+    return merging._common_scale if name == "common_scale" else merging._frame

@@ -1,78 +1,44 @@
-"""Inspect AI's logs. A scorer's judge is whichever model it called; each epoch is a variant of its sample."""
+"""Inspect AI's logs. A scorer's judges are the models that answered its calls; each epoch is a variant of its sample.
 
+One grader's grade is the score that Inspect recorded. A panel's are its recorded votes. Where it has none, they are
+read from the replies, and used only if they give the panel's score.
+"""
+
+import json
 import math
 import re
-import struct
-import zipfile
-import zlib
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from itertools import chain
-from pathlib import Path
-from typing import Annotated, Any, BinaryIO
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, count
+from typing import Annotated, Any
 
-import zstandard
+import regex
 from pydantic import BeforeValidator, Field
 
-from otherhand.readers import limits
-from otherhand.readers.logs.graded import Graded, LogEntry, without_reply_form
-from otherhand.readers.tables.json_records import parse
-from otherhand.readers.tables.table import unreadable
-from otherhand.records.errors import InputError
+from otherhand.readers.logs.graded import (
+    THE_QUESTION,
+    THE_REFERENCE,
+    THE_TEXT,
+    Graded,
+    LogEntry,
+    Reader,
+    Record,
+    Skipped,
+    score_of,
+)
+from otherhand.records.lineage import family_of
 from otherhand.records.scale import Scale
 
-_ZSTANDARD = 93
-
-
-def records(path: Path) -> Iterator[Any]:
-    """The header, then each sample."""
-    limits.check_size(path, limits.STREAMED_BYTES)
-    try:
-        with path.open("rb") as file, zipfile.ZipFile(file) as archive:
-            limits.check_archive(path, archive, limits.STREAMED_BYTES)
-            members = {member.filename: member for member in archive.infolist()}  # A retried sample's last entry.
-            # A run that was cut short has only the header that it started with.
-            header = members.get("header.json") or members.get("_journal/start.json")
-            if header is None:
-                raise InputError(path, "is an archive, but not an Inspect log", "Check the path.")
-            samples = [
-                members[name] for name in sorted(members) if name.startswith("samples/") and name.endswith(".json")
-            ]
-            for member in (header, *samples):
-                yield parse(f"{path}, {member.filename}", _unpacked(file, member))
-    except (
-        zipfile.BadZipFile,
-        NotImplementedError,
-        UnicodeError,
-        OSError,
-        struct.error,
-        zlib.error,
-        zstandard.ZstdError,
-    ) as error:
-        raise unreadable(path, error) from error
-
-
-def _unpacked(file: BinaryIO, member: zipfile.ZipInfo) -> bytes:
-    """Never more than the size that the archive declares. `zipfile` lacks Zstandard before Python 3.14."""
-    file.seek(member.header_offset)
-    file.seek(sum(struct.unpack("<26xHH", file.read(30))), 1)
-    data = file.read(min(member.compress_size, limits.WHOLE_BYTES))
-    if member.compress_type == _ZSTANDARD:
-        data = zstandard.ZstdDecompressor().stream_reader(data, read_across_frames=True).read(member.file_size)
-    elif member.compress_type == zipfile.ZIP_DEFLATED:
-        data = zlib.decompressobj(-zlib.MAX_WBITS).decompress(data, member.file_size + 1)
-    if zlib.crc32(data) != member.CRC:
-        raise zipfile.BadZipFile(f"{member.filename} is damaged")
-    return data
-
-
-NAME = "Inspect"
 _TWO_GRADES = Scale(("I", "C"), (0.0, 1.0))
 _THREE_GRADES = Scale(("I", "P", "C"), (0.0, 0.5, 1.0))
-_WORTH = {"i": 0.0, "p": 0.5, "c": 1.0, "no": 0.0, "yes": 1.0, "false": 0.0, "true": 1.0}
+_WORTH = {"i": 0.0, "p": 0.5, "c": 1.0, "n": None}
+_OWN_FORM = "'GRADE: $LETTER'"
 _GRADE = re.compile(r"(?i)\bGRADE\W{0,4}:\W{0,4}([CPI])(?:orrect|artial|ncorrect)?\b")
+_CLOSING = re.compile(r"(?:\A|:|\[\[)[\s*_`\"'\[]{0,6}(-?\d+(?:\.\d+)?|\w+)(?:/\d+)?[\s*_`\"'\].]*\Z")
 _NONCE = re.compile(r" \([0-9a-f]{8}\)")
+_PATTERN_SECONDS = 1
 
 
 def _flat(content: Any) -> str:
@@ -87,8 +53,16 @@ def _flat(content: Any) -> str:
 _Text = Annotated[str, BeforeValidator(_flat)]
 
 
+class _Fallback(LogEntry):
+    model: str
+    fallback_model: str
+    count: int = 1
+
+
 class _Output(LogEntry):
+    model: str = ""
     choices: list[_Text] = Field([])
+    fallback: _Fallback | None = None
 
 
 class _Event(LogEntry):
@@ -104,7 +78,15 @@ class _Event(LogEntry):
 class _Score(LogEntry):
     value: Any = None
     explanation: str | None = None
-    metadata: dict[str, Any] | None = None
+    metadata: Record | None = None
+    provenance: Any = None
+    history: list["_Score"] = Field([])
+
+
+class _Panel(LogEntry):
+    votes: list[Any] = Field([])
+    models: list[str] = Field([])
+    """Recorded by our own scorer."""
 
 
 class _Pools(LogEntry):
@@ -121,15 +103,25 @@ class _Sample(LogEntry):
     events: list[_Event] = Field([])
     events_data: _Pools | None = None
     attachments: dict[str, str] = Field({})
+    model_fallbacks: list[_Fallback] | None = None
+    invalidation: Any = None
 
     def whole(self, text: str) -> str:
         """Long texts are stored once, and referred to."""
         return re.sub(r"attachment://(\w+)", lambda match: self.attachments.get(match[1], match[0]), text)
 
 
+class _Scorer(LogEntry):
+    name: str
+    score_name: str | None = None
+    options: Record | None = None
+
+
 class _Eval(LogEntry):
     task: str
     model: str
+    scorers: list[_Scorer] | None = None
+    model_roles: Record | None = None
 
 
 class _Log(LogEntry):
@@ -137,94 +129,231 @@ class _Log(LogEntry):
     samples: list[Any] | None = None
 
 
-def recognises(record: dict[str, Any]) -> bool:
+@dataclass(frozen=True)
+class _Call:
+    requested: str
+    served: str
+    prompt: str
+    reply: str
+    fell_back: bool
+
+
+@dataclass(frozen=True)
+class _Seat:
+    """One of a panel's members, in the order of its votes."""
+
+    scorer: str
+    model: str | None
+    pattern: str | None
+
+
+def _recognises(record: Record) -> bool:
     return isinstance(record.get("eval"), dict) and "version" in record
 
 
-def read(records: Iterable[dict[str, Any]]) -> Iterator[Graded]:
+def _read(records: Iterator[Record]) -> Iterator[Graded | Skipped]:
     """The first record is the header, which in a `.json` log holds the samples too."""
-    rest = iter(records)
-    log = _Log.model_validate(next(rest))
-    by_sample = []
-    for sample in map(_Sample.model_validate, chain(log.samples or (), rest)):
-        reference = f"\n\nReference: {sample.target}" if sample.target else ""
-        blank = Graded(sample.id, log.eval.model, None, None, task=log.eval.task, variant=sample.epoch)
-        blank = replace(
-            blank,
-            text=sample.whole(sample.output.choices[0]) if sample.output.choices else None,
-            context=f"Question: {sample.whole(sample.input)}{reference}",
-        )
-        by_sample.append((blank, list(_judgments(sample, blank))))
-    # A sample that ended in an error lacks the judgments that the others have.
-    usual = dict.fromkeys((g.judge, g.dimension) for _, graded in by_sample for g in graded if g.score is not None)
-    for blank, graded in by_sample:
-        yield from graded or (replace(blank, judge=judge, dimension=dimension) for judge, dimension in usual)
-
-
-def _judgments(sample: _Sample, blank: Graded) -> Iterator[Graded]:
-    calls = _scorers_calls(sample)
-    for scorer, score in (sample.scores or {}).items():
-        metadata = score.metadata or {}
-        last = {call.model: call for call in calls[scorer]}
-        if not last and "grading" not in metadata:
+    log = _Log.model_validate(next(records))
+    seats = _seats(log.eval)
+    ungraded, graders = [], Counter[tuple[str | None, str | None]]()
+    graded_samples = 0
+    for sample in map(_Sample.model_validate, chain(log.samples or (), records)):
+        calls = _scorers_calls(sample)
+        blank = _answer(sample, log.eval, calls)
+        found = [each for name in sample.scores or {} for each in _judgments(sample, name, calls[name], seats, blank)]
+        if sample.invalidation or blank.writer is None:
+            yield from [Skipped("invalidated" if sample.invalidation else "several_writers")] * max(len(found), 1)
             continue
-        prompt = _flat(grading[0]) if isinstance(grading := metadata.get("grading"), list) and grading else ""
-        rubric = _rubric(sample, blank.text or "", sample.whole(prompt or _prompt(sample, calls[scorer])))
-        if len(last) > 1:  # The score is the panel's majority; each grader's own is in its reply.
-            values: dict[str | None, Any] = {model: _grade(sample, call) for model, call in last.items()}
-        else:
-            # Older versions score an unreadable reply as incorrect.
-            unread = (score.explanation or "").startswith("Grade not found")
-            values = {next(iter(last), None): None if unread else score.value}
-        for judge, value in values.items():
-            parts = {f"{scorer} {part}": v for part, v in value.items()} if isinstance(value, dict) else {scorer: value}
-            for dimension, part in parts.items():
-                scale = _scale(part, rubric)
-                told = f"{rubric}\n\nAssess only: {dimension}" if rubric and len(parts) > 1 else rubric
-                yield replace(blank, judge=judge, score=_worth(part), dimension=dimension, rubric=told, scale=scale)
+        asked = {(each.judge, each.dimension) for each in found if isinstance(each, Graded)}
+        graders.update(sorted(asked, key=str))
+        graded_samples += bool(asked)
+        ungraded += [] if found else [blank]
+        yield from found
+    # A sample that ended in an error lacks the judgments that the others have. In a rotation, whose is not known.
+    usual = [grader for grader, samples in graders.items() if samples >= 0.9 * graded_samples]
+    for blank in ungraded:
+        yield from (replace(blank, judge=judge, dimension=name) for judge, name in usual)
+    yield from [Skipped("not_graded")] * (0 if usual else len(ungraded))
 
 
-def _scorers_calls(sample: _Sample) -> dict[str | None, list[_Event]]:
+def _answer(sample: _Sample, run: _Eval, calls: dict[str | None, list[_Call]]) -> Graded:
+    """With no writer if another model stood in for some of the answer's turns but not for its last."""
+    writer: str | None = _served(run.model, sample.output, sample)
+    grading = [call for scorer, made in calls.items() if scorer for call in made]
+    stood_in = sum(each.count for each in sample.model_fallbacks or () if run.model.endswith(each.model))
+    if writer == run.model and stood_in > sum(call.fell_back and call.requested == run.model for call in grading):
+        writer = None
+    prompts = [call.prompt for call in grading if call.prompt]
+    saw_target = sample.target and (not prompts or any(sample.target.split("\n")[0] in prompt for prompt in prompts))
+    return Graded(
+        sample.id,
+        writer,
+        None,
+        None,
+        text=sample.whole(sample.output.choices[0]) if sample.output.choices else None,
+        context=f"Question: {sample.whole(sample.input)}" + (f"\n\nReference: {sample.target}" if saw_target else ""),
+        task=run.task,
+        variant=sample.epoch,
+    )
+
+
+def _served(requested: str, output: _Output, sample: _Sample) -> str:
+    """The requested name, unless a fallback answered, or a model of a family that the name does not give."""
+    stand_ins = {each.fallback_model for each in sample.model_fallbacks or () if requested.endswith(each.model)}
+    served = output.fallback.fallback_model if output.fallback else output.model
+    if output.fallback or served in stand_ins or family_of(served) not in (None, family_of(requested)):
+        same_host = family_of(served) == family_of(requested) and "/" in requested and "/" not in served
+        return f"{requested.rpartition('/')[0]}/{served}" if same_host else served
+    return requested
+
+
+def _scorers_calls(sample: _Sample) -> dict[str | None, list[_Call]]:
     """Scorers run one after another, each opened by a span or, in older logs, a step."""
-    calls: dict[str | None, list[_Event]] = defaultdict(list)
+    calls: dict[str | None, list[_Call]] = defaultdict(list)
+    pool = sample.events_data.messages if sample.events_data else []
     scorer = None
     for event in sample.events:
         if event.type == "scorer":
             scorer = event.name
             if event.event == "span_begin":
                 calls[scorer] = []  # A log that was scored again keeps the earlier scorer's events.
-        elif event.event == "model":
-            calls[scorer].append(event)
+        elif event.event == "model" and scorer and event.model:
+            output = _Output.model_validate(event.output or {})
+            prompt = _flat(event.input) or _flat([pool[start:end] for start, end in (event.input_refs or [])[:10]])
+            served, reply = _served(event.model, output, sample), sample.whole(_flat(output.choices[:1]))
+            calls[scorer].append(_Call(event.model, served, sample.whole(prompt), reply, served != event.model))
     return calls
 
 
-def _prompt(sample: _Sample, calls: list[_Event]) -> str:
+def _seats(run: _Eval) -> dict[str, list[_Seat]]:
+    """Each scorer's members, by the name of its scores: its own, numbered where an earlier scorer has it."""
+    seats: dict[str, list[_Seat]] = {}
+    for scorer in run.scorers or ():
+        own = scorer.name.rpartition("/")[2]
+        name = scorer.score_name or next(name for n in count() if (name := f"{own}{n or ''}") not in seats)
+        options = scorer.options or {}
+        members = options.get("scorers") if own == "multi_scorer" else None
+        parts = members if isinstance(members, list) else [{"name": own, "params": options}]
+        seats[name] = [seat for part in parts if isinstance(part, dict) for seat in _members(part, run)]
+    return seats
+
+
+def _members(scorer: Record, run: _Eval) -> list[_Seat]:
+    name, options = str(scorer.get("name")), scorer["params"] if isinstance(scorer.get("params"), dict) else {}
+    models = options.get("model")
+    if "model_graded" in name:
+        models = models or (run.model_roles or {}).get(str(options.get("model_role", "grader"))) or run.model
+    pattern = options.get("grade_pattern")
+    pattern = pattern if isinstance(pattern, str) else None
+    # A model is recorded by its name, or with its settings.
+    named = (m.get("model") if isinstance(m, dict) else m for m in (models if isinstance(models, list) else [models]))
+    return [_Seat(name, model if isinstance(model, str) else None, pattern) for model in named]
+
+
+def _judgments(
+    sample: _Sample, name: str, calls: list[_Call], seats: dict[str, list[_Seat]], blank: Graded
+) -> Iterator[Graded | Skipped]:
+    score = (sample.scores or {})[name]
+    if score.history:  # The grader's own grade is the first; a score that a person added has no other.
+        yield Skipped("edited_score")
+        if (score := score.history[0]).provenance:
+            return
+    metadata = score.metadata or {}
+    if not calls and "grading" not in metadata:
+        yield Skipped()
+        return
     if not calls:
-        return ""
-    pool = sample.events_data.messages if sample.events_data else []
-    return _flat(calls[-1].input) or _flat([pool[start:end] for start, end in (calls[-1].input_refs or [])[:10]])
+        recorded = sample.whole(_flat(metadata["grading"][:1])) if isinstance(metadata["grading"], list) else ""
+        calls = [_Call("", "", recorded, "", False)]
+    if (grades := _grades(score, calls, seats.get(name, []))) is None:
+        yield Skipped("blended_score")
+        return
+    for call, value in grades:
+        rubric = _rubric(sample, blank.text or "", call.prompt)
+        parts = {f"{name} {part}": v for part, v in value.items()} if isinstance(value, dict) else {name: value}
+        for dimension, part in parts.items():
+            told = f"{rubric}\n\nAssess only: {dimension}" if rubric and len(parts) > 1 else rubric
+            judged = replace(blank, judge=call.served or None, dimension=dimension, rubric=told)
+            yield replace(judged, score=_worth(part), scale=_scale(part, rubric))
+
+
+def _grades(score: _Score, calls: list[_Call], seats: list[_Seat]) -> list[tuple[_Call, Any]] | None:
+    """Each grader's own grade. None where the score blends several sources, and they cannot be told apart."""
+    last = {call.requested: call for call in calls}  # An attempt that failed comes before the one that was kept.
+    panel = _Panel.model_validate(found if isinstance(found := (score.metadata or {}).get("panel"), dict) else {})
+    models = panel.models or [seat.model or f"code {at}" for at, seat in enumerate(seats)]
+    is_blend = len({seat.scorer for seat in seats}) > 1
+    if len({(seat.scorer, seat.pattern) for seat in seats if seat.model}) > 1:
+        return None
+    votes = dict(zip(models, panel.votes, strict=False))
+    if len(votes) == len(models) == len(panel.votes) and last.keys() <= votes.keys():
+        return [(call, votes[model]) for model, call in last.items()]
+    # Inspect's own prompt gives a letter, so a number is a reduction of several scores.
+    asks_letter = all(_OWN_FORM in call.prompt for call in calls)
+    is_number = isinstance(score.value, float) and not math.isnan(score.value)
+    if len(last) == 1 and not is_blend and not (asks_letter and is_number):
+        # Older versions score an unreadable reply as incorrect.
+        return [(calls[-1], None if (score.explanation or "").startswith("Grade not found") else score.value)]
+    if isinstance(score.value, dict):
+        keyed = [(last[m], value) for key, value in score.value.items() for m in last if f"/{m}".endswith(f"/{key}")]
+        return keyed if len(keyed) == len(last) else None
+    pattern = next((seat.pattern for seat in seats if seat.pattern), None)
+    grades = [(call, _in_reply(call.reply, pattern, asks_letter)) for call in last.values()]
+    if len(panel.votes) == len(last):
+        return _matched(grades, panel.votes)
+    is_known_form = bool(pattern) or asks_letter
+    is_checked = not is_blend and len(last) > 1 and _worth(score.value) is not None
+    agrees = _gives([grade for _, grade in grades], score.value) if is_checked else is_known_form
+    return grades if agrees else None
+
+
+def _matched(grades: list[tuple[_Call, Any]], votes: list[Any]) -> list[tuple[_Call, Any]] | None:
+    """Votes that do not say whose they are: as the replies give them, or in the calls' order if each reply has its."""
+    if Counter(_worth(grade) for _, grade in grades) == Counter(map(_worth, votes)):
+        return grades
+    in_order = [(call, vote) for (call, _), vote in zip(grades, votes, strict=True)]
+    fits = all(vote is None or re.search(rf"\b{re.escape(str(vote))}\b", call.reply) for call, vote in in_order)
+    return in_order if fits else None
+
+
+def _in_reply(reply: str, pattern: str | None, asks_letter: bool) -> Any:
+    """By the scorer's own pattern, else Inspect's; else the reply's last word, or the one number of a JSON reply."""
+    if pattern:
+        try:
+            return match[1] if (match := regex.search(pattern, reply, timeout=_PATTERN_SECONDS)) else None
+        except (regex.error, IndexError, TimeoutError) as error:
+            raise ValueError(f"has a grade_pattern that cannot be applied ({error})") from error
+    if asks_letter:
+        return grades[-1].upper() if (grades := _GRADE.findall(reply)) else None
+    try:
+        fields = json.loads(reply.strip().removeprefix("```json").strip("`"))
+    except (ValueError, RecursionError):
+        fields = None
+    values = list(fields.values()) if isinstance(fields, dict) else _CLOSING.findall(reply[-200:])
+    values = [value for value in values if isinstance(_worth(value), float)]
+    return values[0] if len(values) == 1 else None
+
+
+def _gives(grades: Sequence[Any], final: Any) -> bool:
+    """Whether one of the usual reducers turns the grades into the final score."""
+    numbers, target = [worth for grade in grades if isinstance(worth := _worth(grade), float)], _worth(final)
+    if not numbers or not isinstance(target, float):
+        return False
+    reduced = (statistics.fmean(numbers), statistics.median(numbers), min(numbers), max(numbers), sum(numbers))
+    return any(math.isclose(each, target, abs_tol=0.006) for each in (*reduced, *statistics.multimode(numbers)))
 
 
 def _rubric(sample: _Sample, answer: str, prompt: str) -> str | None:
     """The grading prompt, with a pointer in place of each thing that differs from sample to sample."""
     if not answer or answer not in prompt:
         return None
-    fields = {
-        answer: "text",
-        sample.whole(sample.input): "question, in the context",
-        sample.target: "reference, in the context",
-    }
+    fields = {sample.target: THE_REFERENCE, sample.whole(sample.input): THE_QUESTION, answer: THE_TEXT}
     prompt = _NONCE.sub("", prompt) + "\n"
     for value in sorted(filter(None, fields), key=len, reverse=True):
         # A short value may also be a word of the prompt, so it must stand as a field of its own.
         for before, after in [("", "")] if len(value) > 30 else [("\n", "\n"), (": ", "\n")]:
-            prompt = prompt.replace(f"{before}{value}{after}", f"{before}(the {fields[value]}){after}")
-    return without_reply_form(prompt, "GRADE:")
-
-
-def _grade(sample: _Sample, call: _Event) -> str | None:
-    grades = _GRADE.findall(sample.whole(_flat(_Output.model_validate(call.output or {}).choices[:1])))
-    return grades[-1].upper() if grades else None
+            prompt = prompt.replace(f"{before}{value}{after}", f"{before}{fields[value]}{after}")
+    return prompt.strip()
 
 
 def _scale(value: Any, rubric: str | None) -> Scale | None:
@@ -234,10 +363,14 @@ def _scale(value: Any, rubric: str | None) -> Scale | None:
     return _THREE_GRADES if value == "P" or '"P"' in (rubric or "") else _TWO_GRADES
 
 
-def _worth(value: Any) -> float | None:
-    """As Inspect's metrics count it. NaN is its mark for a sample that could not be scored."""
-    try:
-        number = float(_WORTH.get(str(value).lower(), value))
-    except (TypeError, ValueError, OverflowError):
-        return None
-    return number if math.isfinite(number) else None
+def _worth(value: Any) -> float | str | None:
+    """As Inspect's metrics count it. NaN is its mark for a sample that could not be scored, and N for no answer."""
+    return _WORTH.get(str(value).lower(), score_of(value))
+
+
+READER = Reader(
+    "Inspect",
+    _recognises,
+    _read,
+    "Score it with a model, for example with model_graded_qa, and with a scorer for each grader or a majority panel.",
+)

@@ -1,26 +1,31 @@
-"""MT-Bench's single and pair judgments. The two turns of a question are variants of one item."""
+"""MT-Bench's single and pair judgments, and its forks'. The two turns of a question are variants of one item."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterator
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import AliasChoices, BeforeValidator, Field
 
-from otherhand.readers.logs.graded import Graded, LogEntry, between, without_reply_form
+from otherhand.readers.logs.graded import Graded, LogEntry, Reader, Record, between
 from otherhand.records.scale import Scale
 
-NAME = "MT-Bench"
 _SCALE = Scale.of(range(1, 11))
+
+
+def _model(judge: Any) -> Any:
+    """MT-Bench gives the model and the name of its prompt; its forks, the model alone."""
+    return judge[0] if isinstance(judge, list) and judge else judge
 
 
 class _Judgment(LogEntry):
     question_id: str
-    judge: list[str] = Field(min_length=1)
-    """The model, then the name of its prompt."""
+    judge: Annotated[str | None, BeforeValidator(_model)] = Field(
+        None, validation_alias=AliasChoices("judge_model", "judge")
+    )
     turn: str = "1"
 
 
 class _Single(_Judgment):
-    model: str
+    model: str = Field(validation_alias=AliasChoices("model", "model_id"))
     score: float | None
     user_prompt: str = ""
 
@@ -33,34 +38,32 @@ class _Pair(_Judgment):
     g1_user_prompt: str = ""
 
 
-def recognises(record: dict[str, Any]) -> bool:
-    return (
-        "question_id" in record
-        and isinstance(record.get("judge"), list)
-        and ("score" in record or "g1_winner" in record)
-    )
+def _recognises(record: Record) -> bool:
+    """A fork's ratings could be any table's, but for the time stamp beside the judge's reply."""
+    is_ours = isinstance(record.get("judge"), list) or {"tstamp", "judgment"} <= record.keys()
+    return "question_id" in record and ("g1_winner" in record or ("score" in record and is_ours))
 
 
-def read(records: Iterable[dict[str, Any]]) -> Iterator[Graded]:
+def _read(records: Iterator[Record]) -> Iterator[Graded]:
     for record in records:
         if "g1_winner" in record:
             yield from _games(_Pair.model_validate(record))
-        else:
-            yield _rating(_Single.model_validate(record))
+        else:  # A fork may have another scale.
+            yield _rating(_Single.model_validate(record), _SCALE if isinstance(record.get("judge"), list) else None)
 
 
-def _rating(row: _Single) -> Graded:
+def _rating(row: _Single, scale: Scale | None) -> Graded:
     instruction = row.user_prompt.partition("[Question]")[0].partition("[Instruction]")[2]
     context, text = _shown(row.user_prompt, "Assistant A" if row.turn != "1" else "Assistant")
     return Graded(
         row.question_id,
         row.model,
-        row.judge[0],
+        row.judge,
         None if row.score == -1 else row.score,
         text=text,
         context=context,
-        rubric=without_reply_form(instruction, "[[") or None,
-        scale=_SCALE,
+        rubric=instruction.strip() or None,
+        scale=scale,
         variant=row.turn,
     )
 
@@ -76,7 +79,7 @@ def _games(row: _Pair) -> Iterator[Graded]:
         (row.model_2, row.model_1, two, one, {"model_1": 0.0, "model_2": 1.0, "tie": 0.5}.get(row.g2_winner or "")),
     ]
     for first, second, text, other, score in games:
-        yield Graded(row.question_id, first, row.judge[0], score, text, second, other, context, variant=row.turn)
+        yield Graded(row.question_id, first, row.judge, score, text, second, other, context, variant=row.turn)
 
 
 def _shown(prompt: str, assistant: str) -> tuple[str | None, str | None]:
@@ -86,3 +89,6 @@ def _shown(prompt: str, assistant: str) -> tuple[str | None, str | None]:
         return context.strip(), answer.strip()
     context = prompt.partition("[The Start of Assistant")[0].partition("Question]")[2].strip()
     return context, between(prompt, f"[The Start of {assistant}'s Answer]", f"[The End of {assistant}'s Answer]")
+
+
+READER = Reader("MT-Bench", _recognises, _read, "Give the files that gen_judgment.py writes under model_judgment.")

@@ -1,119 +1,221 @@
-"""promptfoo's output: its `llm-rubric` and `select-best` assertions."""
+"""promptfoo's output, versions 2 and 3. Each model-graded assertion is a dimension, and `select-best` gives votes."""
 
 import json
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from pydantic import ConfigDict, Field
-from pydantic.alias_generators import to_camel
+from pydantic import AliasChoices, Field
 
-from otherhand.readers.logs.graded import Graded, LogEntry, short_name
+from otherhand.readers.logs.graded import (
+    THE_QUESTION,
+    THE_TEXT,
+    CamelEntry,
+    Graded,
+    Reader,
+    Record,
+    Skipped,
+    short_name,
+)
+from otherhand.readers.logs.rubrics import stated_scales
 
-NAME = "promptfoo"
-# promptfoo scores a failed grader 0. Only its newer versions mark those rows; older ones are known by their reason.
-_FAILED = ("Could not extract JSON", "llm-rubric produced malformed", "API error", "API call error", "No output")
+_FACTUALITY = (
+    "Compare the facts in the text with this reference: {}\n\n"
+    "Give the score 0 or 1: 0 if they contradict it, and 1 if they do not, even where the text says more or less."
+)
+_RUBRICS = {
+    "llm-rubric": "{}",
+    "g-eval": "{}",
+    "model-graded-closedqa": "Does the text meet this criterion? {}\n\nGive the score 0 or 1: 1 if it does.",
+    "factuality": _FACTUALITY,
+    "model-graded-factuality": _FACTUALITY,
+    "select-best": "{}",
+    # These take several prompts, or tools, that the output does not record.
+    **dict.fromkeys(("answer-relevance", "context-faithfulness", "context-recall", "context-relevance")),
+    **dict.fromkeys(("conversation-relevance", "search-rubric", "agent-rubric", "trajectory:goal-success")),
+}
+"""What each model-graded assertion asks, given its value."""
+_INVERTED = ("llm-rubric", "g-eval", "agent-rubric", "conversation-relevance", "trajectory:goal-success")
+"""Those whose `not-` form is known to have its score turned round."""
+
+# promptfoo scores a failed grader 0. It marks only some of those rows; the others are known by their reason.
+_FAILED = re.compile(
+    r"Could not (extract JSON|perform remote)|(llm-rubric|Model grader) produced (a )?malformed|API (call )?error"
+    r"|No (output|embedding)|Factuality checker output did not|Error (parsing|calling)|Invalid (category|select-best)"
+    r"|LLM-proposed|Request failed|Rate limit"
+)
+_VARIABLE = re.compile(r"\{\{\s*(\w+)\s*(?:\|[^{}]*)?\}\}")
 
 
-class _Entry(LogEntry):
-    model_config = ConfigDict(alias_generator=to_camel)
-
-
-class _Assertion(_Entry):
+class _Assertion(CamelEntry):
     type: str = ""
     value: Any = None
     metric: str | None = None
     provider: Any = None
+    rubric_prompt: Any = None
     members: list["_Assertion"] = Field([], alias="assert")
 
+    @property
+    def kind(self) -> str:
+        return self.type.removeprefix("not-")
 
-class _Grading(_Entry):
+
+class _Grading(CamelEntry):
     assertion: _Assertion | None = None
     score: float | None = None
     reason: str | None = None
-    metadata: dict[str, Any] | None = None
+    metadata: Record | None = None
     component_results: list["_Grading"] = Field([])
 
 
 class _Test(_Assertion):
-    vars: dict[str, Any] = Field({})
-    options: dict[str, Any] = Field({})
+    vars: Record = Field({})
+    options: Record = Field({})
 
 
-class _Provider(_Entry):
+class _Provider(CamelEntry):
     id: str
     label: str | None = None
 
 
-class _Prompt(_Entry):
+class _Prompt(CamelEntry):
     raw: str = ""
-    label: str = ""
+    label: str = Field("", validation_alias=AliasChoices("label", "display"))
 
 
-class _Result(_Entry):
+class _Result(CamelEntry):
     provider: _Provider
     prompt: _Prompt
-    test_case: _Test
-    test_idx: int
-    prompt_idx: int
+    vars: Record = Field({})
+    test_case: _Test | None = None
+    test_idx: int = 0
+    prompt_idx: int = 0
     repeat_index: int = 0
-    response: dict[str, Any] | None = None
+    response: Record | None = None
     grading_result: _Grading | None = None
 
 
-def recognises(record: dict[str, Any]) -> bool:
-    return "promptIdx" in record or (isinstance(record.get("results"), dict) and "results" in record["results"])
+def _recognises(record: Record) -> bool:
+    is_sheet = any(re.match(r"\[[\w.-]+:.+\] .", name) for name in record)
+    return is_sheet or "promptIdx" in record or _is_document(record)
 
 
-def read(records: Iterable[dict[str, Any]]) -> Iterator[Graded]:
+def _is_document(record: Record) -> bool:
+    return isinstance(record.get("results"), dict) and "results" in record["results"]
+
+
+def _read(records: Iterator[Record]) -> Iterator[Graded | Skipped]:
     contests = defaultdict(list)
-    for record in records:
-        rows = record["results"]["results"] if "promptIdx" not in record and recognises(record) else [record]
-        for result in map(_Result.model_validate, rows if isinstance(rows, list) else [rows]):
-            for kind, graded in _gradings(result):
-                if kind == "llm-rubric":
-                    yield graded
-                else:
-                    contests[result.test_idx, graded.condition, graded.dimension].append((result.prompt_idx, graded))
+    criteria: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
+    for result, test in sorted(_results(records), key=lambda pair: (pair[0].test_idx, pair[0].prompt_idx)):
+        for assertion, graded in _gradings(result, test):
+            if isinstance(graded, Skipped):
+                yield graded
+                continue
+            # Tests with the same vars are one item, whose rubrics are numbered through all of them.
+            name = assertion.metric or ("rubric" if assertion.type == "llm-rubric" else assertion.type)
+            places = criteria[graded.item, name]
+            place = places.setdefault(repr((assertion.type, assertion.value, assertion.rubric_prompt)), len(places) + 1)
+            graded = replace(graded, dimension=f"{name} {place}" if place > 1 or name == "rubric" else name)
+            if assertion.type == "select-best":
+                contests[result.test_idx, graded.item, graded.condition, graded.dimension].append(graded)
+            else:
+                yield graded
     for entrants in contests.values():
-        yield from _votes([graded for _, graded in sorted(entrants, key=lambda entrant: entrant[0])])
+        yield from _votes(entrants)
 
 
-def _gradings(result: _Result) -> Iterator[tuple[str, Graded]]:
-    test = result.test_case
-    # Where the model under test failed, nothing was graded, and each assertion is a judgment that is missing.
+def _results(records: Iterator[Record]) -> Iterator[tuple[_Result, _Test]]:
+    """Version 2 records no test with a result, so the configuration's default stands in for it."""
+    for record in records:
+        if "promptIdx" not in record and not _is_document(record):
+            raise ValueError("is its table of results, which blends a test's assertions and names no grader")
+        rows = record["results"]["results"] if _is_document(record) else [record]
+        default = record["config"].get("defaultTest") if isinstance(record.get("config"), dict) else None
+        fallback = _Test.model_validate(default if isinstance(default, dict) else {})
+        for result in map(_Result.model_validate, rows if isinstance(rows, list) else [rows]):
+            yield result, result.test_case or fallback.model_copy(update={"vars": result.vars})
+
+
+def _gradings(result: _Result, test: _Test) -> Iterator[tuple[_Assertion, Graded | Skipped]]:
     asked = [member for assertion in test.members for member in assertion.members or [assertion]]
-    gradings = (
-        result.grading_result.component_results if result.grading_result else [_Grading(assertion=a) for a in asked]
-    )
+    # Where the model under test failed, nothing was graded, and each assertion is a judgment that is missing.
+    whole = result.grading_result
+    gradings = (whole.component_results or [whole]) if whole else [_Grading(assertion=a) for a in asked]
     output = (result.response or {}).get("output")
-    criteria: dict[str, int] = {}
+    blank = Graded(
+        short_name(", ".join(f"{k}={_text(v)}" for k, v in sorted(test.vars.items())) or result.prompt.raw),
+        result.provider.label or result.provider.id,
+        None,
+        None,
+        text=None if output is None else _text(output),
+        context=result.prompt.raw,
+        variant=str(result.repeat_index + 1),
+        condition=short_name(result.prompt.label) if test.vars else None,
+        writer_id=result.provider.id,
+    )
     for grading in gradings:
         assertion, metadata = grading.assertion, grading.metadata or {}
-        if assertion is None or assertion.type not in ("llm-rubric", "select-best"):
+        if assertion is None or assertion.type == "assert-set":
             continue
-        place = criteria.setdefault(_text(assertion.value), len(criteria) + 1)
+        if assertion.kind not in _RUBRICS:
+            yield assertion, Skipped()
+            continue
         # A comparison's result leaves out the provider that its assertion was given.
-        own = next((a.provider for a in asked if (a.type, a.value) == ("select-best", assertion.value)), None)
-        judge = _grader(assertion.provider or own or test.options.get("provider"))
-        failed = metadata.get("graderError") or (not grading.score and (grading.reason or "").startswith(_FAILED))
-        yield (
-            assertion.type,
-            Graded(
-                short_name(", ".join(f"{k}={_text(v)}" for k, v in sorted(test.vars.items())) or result.prompt.raw),
-                result.provider.label or result.provider.id,
-                judge,
-                None if failed else grading.score,
-                text=None if output is None else _text(output),
-                context=result.prompt.raw,
-                rubric=_text(metadata.get("renderedAssertionValue", assertion.value)),
-                variant=str(result.repeat_index + 1),
-                condition=short_name(result.prompt.label) if test.vars else None,
-                dimension=assertion.metric or f"rubric {place}",
-                writer_id=result.provider.id,
-            ),
-        )
+        alike = (a.provider for a in asked if a.type == assertion.type == "select-best" and a.value == assertion.value)
+        judge = _grader(assertion.provider or next(alike, None) or test.options.get("provider"))
+        failed = metadata.get("graderError") or (not grading.score and _FAILED.match(grading.reason or ""))
+        rubric = _rubric(assertion, test, metadata, blank.text)
+        yield assertion, replace(blank, judge=judge, score=None if failed else grading.score, rubric=rubric)
+
+
+def _rubric(assertion: _Assertion, test: _Test, metadata: Record, output: str | None) -> str | None:
+    value = metadata.get("renderedAssertionValue", assertion.value)
+    value = "\n".join(map(_text, value)) if isinstance(value, list) else _text(value or "")
+    if _RUBRICS[assertion.kind] is None:
+        return None
+    if own := assertion.rubric_prompt or test.options.get("rubricPrompt"):
+        # The other assertions map the reply to a score by rules of their own.
+        if assertion.type not in ("llm-rubric", "select-best"):
+            return None
+        fields = {**test.vars, "output": THE_TEXT, "input": THE_QUESTION, "rubric": value, "criteria": value}
+        rubric = _filled(_messages(own), fields)
+        if rubric is None and output and output in (sent := _messages(metadata.get("renderedGradingPrompt", ""))):
+            rubric = sent.replace(output, THE_TEXT) if sent.count(output) == 1 else None
+        return rubric
+    if (filled := _filled(value, test.vars)) is None and "renderedAssertionValue" not in metadata:
+        return None
+    rubric = str(_RUBRICS[assertion.kind]).format(filled or value)
+    if assertion.type != assertion.kind:
+        turned = assertion.kind in _INVERTED
+        return f"{rubric}\n\nScore from 0 to 1: 0 if the text meets this, and 1 if it does not." if turned else None
+    if assertion.type == "g-eval" or (assertion.type == "llm-rubric" and not stated_scales(rubric)):
+        return f"{rubric}\n\nScore from 0 to 1: 1 if the text fully meets this."
+    return rubric
+
+
+def _filled(template: str, fields: Record) -> str | None:
+    """None for a template that takes more than putting in variables, or that is only a file's name."""
+    names = _VARIABLE.findall(template)
+    if (
+        template.startswith("file://")
+        or "{%" in template
+        or template.count("{{") > len(names)
+        or set(names) - set(fields)
+    ):
+        return None
+    return _VARIABLE.sub(lambda variable: _text(fields[variable[1]]), template)
+
+
+def _messages(prompt: Any) -> str:
+    """A prompt is a text, a list of chat messages, or that list as JSON."""
+    try:
+        messages = json.loads(prompt) if isinstance(prompt, str) else prompt
+        return "\n\n".join(message["content"] for message in messages)
+    except (ValueError, TypeError, KeyError, RecursionError):
+        return _text(prompt)
 
 
 def _votes(entrants: list[Graded]) -> Iterator[Graded]:
@@ -137,3 +239,11 @@ def _grader(provider: Any) -> str | None:
 
 def _text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+READER = Reader(
+    "promptfoo",
+    _recognises,
+    _read,
+    "Give the JSON from `promptfoo eval -o results.json`, with model-graded assertions such as llm-rubric.",
+)

@@ -1,48 +1,200 @@
-"""Which tool wrote a file, by its content."""
+"""The registry of log readers, and the choice among them by a file's content."""
 
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from importlib.metadata import entry_points
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
-from otherhand.readers.logs import alpaca_eval, arena_hard, inspect_ai, mt_bench, promptfoo
-from otherhand.readers.logs import inspect_ai as eval_archive
-from otherhand.readers.logs.graded import Graded
-from otherhand.readers.tables import json_records
+from otherhand.readers import limits
+from otherhand.readers.cells import Cells
+from otherhand.readers.logs import (
+    alpaca_eval,
+    arena_hard,
+    deepeval,
+    eval_archive,
+    inspect_ai,
+    mlflow,
+    mt_bench,
+    platforms,
+    promptfoo,
+    ragas,
+)
+from otherhand.readers.logs.graded import Graded, Reader, Record, Skipped
+from otherhand.readers.logs.merging import Log, cells_of, joined
+from otherhand.readers.options import ReadOptions
+from otherhand.readers.tables import delimited, json_records
+from otherhand.readers.tables.table import key, some
 from otherhand.records.errors import InputError
 
-_FORMATS = (inspect_ai, promptfoo, alpaca_eval, mt_bench, arena_hard)
-_UNGRADED = (
-    "holds no score given by a model: it is unscored, or was scored by matching or by code",
-    "There is no judge to audit. Grade it with a model (in Inspect, model_graded_qa; in promptfoo, llm-rubric).",
+ENTRY_POINTS = "otherhand.readers"
+_OURS = (
+    inspect_ai.READER,
+    promptfoo.READER,
+    deepeval.READER,
+    ragas.READER,
+    mlflow.READER,
+    platforms.LANGSMITH,
+    platforms.LANGFUSE,
+    platforms.BRAINTRUST,
+    alpaca_eval.READER,
+    mt_bench.READER,
+    arena_hard.READER,
 )
 
 
-def read_log(path: Path) -> list[Graded] | None:
-    """The judgments in a log, or in all the logs under a folder. None for a file that is no tool's log."""
-    if path.is_dir():
-        logs = [log for file in sorted(path.rglob("*")) if file.is_file() and (log := _read(file)) is not None]
-        if not logs:
-            raise InputError(path, "is a folder with no evaluation log in it", "Name the files to read.")
-        graded: list[Graded] | None = list(chain.from_iterable(logs))
-    else:
-        graded = _read(path)
-    if graded == []:
-        raise InputError(path, *_UNGRADED)
-    return graded
+class _WrongExport(InputError):
+    """A tool's file that holds nothing to audit. In a folder, it may lie beside one that does."""
 
 
-def _read(path: Path) -> list[Graded] | None:
-    if path.suffix.lower() not in (".eval", *json_records.SUFFIXES):
-        return None
-    records = eval_archive.records(path) if path.suffix.lower() == ".eval" else json_records.records(path)
-    first = next(records, {})
-    tool = inspect_ai if path.suffix.lower() == ".eval" else next((f for f in _FORMATS if f.recognises(first)), None)
-    if tool is None:
+@cache
+def readers() -> tuple[Reader, ...]:
+    """Ours, then those of installed packages by name. The first that recognises a file reads it."""
+    added = []
+    for point in sorted(entry_points(group=ENTRY_POINTS), key=lambda point: point.name):
+        remedy = f"Correct or uninstall the package that registers it under {ENTRY_POINTS}."
+        try:
+            reader = point.load()
+        except Exception as error:
+            raise InputError(point.value, f"this reader cannot be loaded ({error})", remedy) from error
+        if not isinstance(reader, Reader):
+            raise InputError(point.value, "this is not an otherhand.Reader", remedy)
+        added.append(reader)
+    return (*_OURS, *added)
+
+
+def read_log(path: Path, options: Any = None) -> Any:
+    """The judgments in a log, or in all the logs under a folder. None for a file that is no tool's log.
+
+    `options` names at most one judge and one writer, which stand wherever the log names none.
+    """
+    if options is None:  # Until `sources` passes them.
+        log = read_log(path, ReadOptions(judges=("?",)))
+        return log and [replace(g, judge=None) if g.judge == "?" else g for g in log.graded]
+    files = [file for file in sorted(path.rglob("*")) if file.is_file()] if path.is_dir() else [path]
+    logs: list[Log] = []
+    refusals = []
+    for file in files:
+        try:
+            logs += filter(None, [_read(file, options)])
+        except _WrongExport as refusal:
+            refusals.append(refusal)
+    if refusals and not logs:
+        raise refusals[0]
+    if path.is_dir() and not logs:
+        raise InputError(path, "is a folder with no evaluation log in it", "Name the files to read.")
+    passed_over = Log(notes=[f"Not read: {refusal.place}, which {refusal.problem}." for refusal in refusals[:5]])
+    return joined([*logs, passed_over]) if logs else None
+
+
+def merged(logs: Sequence[Log], options: ReadOptions) -> Cells:
+    """All the logs as one table."""
+    log = joined(logs)
+    names = dict.fromkeys(graded.dimension for graded in log.graded if graded.dimension)
+    if missing := [name for name in options.wide.get("dimension", ()) if key(name) not in map(key, names)]:
+        raise InputError("--dimension-columns", f"the logs have no score named {missing[0]}", "Check its spelling.")
+    return cells_of(log)
+
+
+def _read(path: Path, options: ReadOptions) -> Log | None:
+    reader, records = _opened(path, options)
+    if reader is None:
         return None
     try:
-        return list(tool.read(chain([first], records)))
+        found = list(reader.read(records))
+    except InputError:
+        raise
     except ValidationError as error:
         fault = error.errors()[0]
-        problem = f"is not as {tool.NAME} writes it ({'.'.join(map(str, fault['loc'])) or 'a record'}: {fault['msg']})"
-        raise InputError(path, problem, "Export it again, or give its judgments as a table.") from error
+        where = ".".join(map(str, fault["loc"])) or "a record"
+        raise InputError(path, f"is not as {reader.name} writes it ({where}: {fault['msg']})", reader.export) from error
+    except KeyError as error:
+        raise InputError(path, f"is not as {reader.name} writes it (it lacks {error})", reader.export) from error
+    except ValueError as error:
+        raise _WrongExport(path, f"comes from {reader.name}, but {error}", reader.export) from error
+    skipped = Counter(each.reason for each in found if isinstance(each, Skipped))
+    log = _chosen(path, Log([each for each in found if isinstance(each, Graded)], skipped), options)
+    if not log.graded:
+        counts = ", ".join(f"{reason.replace('_', ' ')}: {number:,}" for reason, number in log.skipped.items())
+        problem = f"comes from {reader.name}, but holds no score given by a model ({counts or 'nothing was scored'})"
+        raise _WrongExport(path, problem, reader.export)
+    return _named(path, reader, log, options)
+
+
+def _opened(path: Path, options: ReadOptions) -> tuple[Reader | None, Iterator[Record]]:
+    suffix = path.suffix.lower()
+    if suffix == ".eval":
+        return inspect_ai.READER, eval_archive.records(path)
+    if suffix in json_records.SUFFIXES:
+        records = json_records.records(path, options.encoding)
+        first = next(records, {})
+        records = chain([first], records)
+    elif suffix in (".csv", ".tsv") and options.rules > 1:
+        marks = [name for reader in readers() for name in reader.columns]
+        try:
+            names = [name.strip() for name in delimited.header(path, options.encoding, marks) if name.strip()]
+        except InputError:  # It is for the table reader to say what is wrong with a table.
+            names = []
+        first = dict.fromkeys(names)
+        # A header that repeats a name has no rows by name, but may still tell a reader which export this is.
+        records = chain([first] if len(first) < len(names) else [], _rows(path, marks, options.encoding))
+    else:
+        return None, iter(())
+    # Whoever says which columns play which role has a table, though a tool wrote it.
+    is_table = any(options.columns.values()) or options.score_columns or options.wide.keys() - {"dimension"}
+    if is_table and not _is_nested(first):
+        return None, records
+    return next((reader for reader in readers() if reader.recognises(first)), None), records
+
+
+def _is_nested(record: Record) -> bool:
+    return any(isinstance(value, dict | list) for value in record.values())
+
+
+def _rows(path: Path, marks: Sequence[str], encoding: str | None) -> Iterator[Record]:
+    limits.check_size(path, limits.WHOLE_BYTES)
+    table = delimited.open_delimited(path, marks, encoding)
+    rows = table.select(table.cell(name).alias(str(at)) for at, name in enumerate(table.columns)).iter_rows()
+    yield from (dict(zip(table.columns, row, strict=True)) for row in rows if any(row))
+
+
+def _chosen(path: Path, log: Log, options: ReadOptions) -> Log:
+    """The scores that the user named; else those known to be a model's; else the only one."""
+    names = dict.fromkeys(str(graded.dimension) for graded in log.graded)
+    if asked := options.wide.get("dimension"):
+        wanted = {name for name in names if key(name) in map(key, asked)}
+    else:
+        wanted = {str(graded.dimension) for graded in log.graded if graded.by_model}
+    others = [name for name in names if name not in wanted]
+    if not others or (len(names) == 1 and not asked):
+        return log
+    option = f"--dimension-columns {','.join(list(names)[:4])}"
+    if not wanted:
+        problem = f"has the scores {some(others)}, and does not say which of them a model gave"
+        raise InputError(path, problem, f"Name those that it gave, as in {option!r}.")
+    kept = [graded for graded in log.graded if str(graded.dimension) in wanted]
+    reason = "not_chosen" if asked else "not_model_graded"
+    note = (
+        f"Not known to be a model's scores, so left out: {some(others)}. Name those to read with --dimension-columns."
+    )
+    notes = [] if asked else [note]
+    return Log(kept, log.skipped + Counter({reason: len(log.graded) - len(kept)}), notes)
+
+
+def _named(path: Path, reader: Reader, log: Log, options: ReadOptions) -> Log:
+    judge, writer = next(iter(options.judges), None), next(iter(options.writers), None)
+    lacks = {} if judge or all(g.judge for g in log.graded) else {"--judge MODEL": "graded it"}
+    lacks |= {} if writer or all(g.writer for g in log.graded) else {"--writer MODEL": "wrote its answers"}
+    if lacks:
+        deeds = ", or the one that ".join(lacks.values())
+        problem = f"comes from {reader.name}, and does not name the model that {deeds}"
+        raise InputError(path, problem, f"Add {' and '.join(lacks)}, once for all files or once for each.")
+    graded = (
+        g if g.judge and g.writer else replace(g, judge=g.judge or judge, writer=g.writer or writer) for g in log.graded
+    )
+    return replace(log, graded=list(graded))

@@ -1,0 +1,100 @@
+"""The judgments of several logs, as the cells of one table."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from otherhand.readers import limits
+from otherhand.readers.cells import Cells
+from otherhand.readers.logs.graded import Graded
+from otherhand.records.scale import Scale
+
+
+@dataclass
+class Log:
+    """What one file holds, or all the logs in a folder."""
+
+    graded: list[Graded] = field(default_factory=list)
+    skipped: Counter[str] = field(default_factory=Counter)
+    notes: list[str] = field(default_factory=list)
+
+
+def joined(logs: Sequence[Log]) -> Log:
+    return Log(
+        [graded for log in logs for graded in log.graded],
+        sum((log.skipped for log in logs), Counter()),
+        list(dict.fromkeys(note for log in logs for note in log.notes)),
+    )
+
+
+def cells_of(log: Log) -> Cells:
+    # One promptfoo run can hold both kinds, and its ratings say more.
+    kept = [g for g in log.graded if g.rival is None] or log.graded
+    left_out = log.skipped + Counter(vote_among_ratings=len(log.graded) - len(kept))
+    named = (pair for g in kept for pair in ((g.writer, g.writer_id), (g.rival, g.rival_id), (g.judge, g.judge_id)))
+    ids = {name: model_id for name, model_id in named if name and model_id}
+    scale = _common_scale(kept)
+    return Cells(_frame(kept, scale), scale, ids, dict(left_out), notes=tuple(log.notes))
+
+
+def _common_scale(graded: Sequence[Graded]) -> Scale | None:
+    """The scale that holds all the others, if every score is on one."""
+    scales = {g.scale for g in graded if g.score is not None}
+    widest = max(scales, key=lambda scale: len(scale.labels) if scale else 0, default=None)
+    return widest if widest and all(scale and set(scale.labels) <= set(widest.labels) for scale in scales) else None
+
+
+def _frame(graded: Sequence[Graded], scale: Scale | None) -> pl.DataFrame:
+    """All must be ratings, or all votes."""
+    votes = graded[0].rival is not None
+    sides = {"_a": ("writer", "text"), "_b": ("rival", "rival_text")} if votes else {"": ("writer", "text")}
+    labels: dict[object, str] = dict(zip(scale.values, scale.labels, strict=True)) if scale else {}
+    scores = [labels.get(g.score, g.score) for g in graded]
+    scores = [s if isinstance(s, str) or (s is not None and abs(s) < limits.LARGEST_NUMBER) else None for s in scores]
+
+    def column(name: str, dtype: type[pl.DataType]) -> pl.Series:
+        return pl.Series([getattr(g, name) for g in graded], dtype=dtype)
+
+    items, variants, dimensions = (pl.Series(names, dtype=pl.Categorical) for names in _aligned(graded))
+    optional = {"variant": variants, "condition": column("condition", pl.Categorical), "dimension": dimensions}
+    return pl.DataFrame(
+        {
+            "item": items,
+            "judge": column("judge", pl.Categorical),
+            **{f"writer{side}": column(writer, pl.Categorical) for side, (writer, _) in sides.items()},
+            **{name: values for name, values in optional.items() if values.n_unique() > 1},
+            **{f"text{side}": column(text, pl.String) for side, (_, text) in sides.items()},
+            **{name: column(name, pl.String) for name in ("context", "rubric")},
+            "score": pl.Series([None if isinstance(s, str) else s for s in scores], dtype=pl.Float64),
+            "word": pl.Series([s if isinstance(s, str) else None for s in scores], dtype=pl.Categorical),
+            "error": pl.Series(["error" if s is None else None for s in scores], dtype=pl.Categorical),
+        }
+    )
+
+
+def _aligned(graded: Sequence[Graded]) -> tuple[list[str], list[str], list[str | None]]:
+    """Items, variants and dimensions that mean the same in every log.
+
+    Two runs of one model wrote different texts, which become variants. Two scorers that put the same rubric to
+    different judges are one dimension, whatever they were called.
+    """
+    many_tasks = len({g.task for g in graded}) > 1
+    versions: dict[object, dict[str, int]] = defaultdict(dict)
+    first_named: dict[object, str | None] = {}
+    taken_by: dict[object, str | None] = {}
+    items, variants, dimensions = [], [], []
+    for g in graded:
+        item = f"{g.task}/{g.item}" if many_tasks and g.task else g.item
+        run = 1
+        if g.text is not None and g.rival is None:
+            texts = versions[item, g.writer, g.condition, g.variant]
+            run = texts.setdefault(g.text, len(texts) + 1)
+        dimension = first_named.setdefault((item, g.rubric), g.dimension) if g.rubric else g.dimension
+        if taken_by.setdefault((item, g.writer, g.variant, run, g.judge, dimension), g.dimension) != g.dimension:
+            dimension = g.dimension
+        items.append(item)
+        variants.append(g.variant if run == 1 else f"{g.variant}.{run}")
+        dimensions.append(dimension)
+    return items, variants, dimensions

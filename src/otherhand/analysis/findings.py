@@ -1,7 +1,9 @@
 """All that a table of judgments shows. Audits, studies and bundles share this one analysis."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+
+import polars as pl
 
 from otherhand.analysis.arms import Arm, arms, as_written
 from otherhand.analysis.diagnostics import Diagnostics, cautions, diagnostics
@@ -11,11 +13,12 @@ from otherhand.analysis.panel import Earlier, Panel, earlier, panel
 from otherhand.analysis.ranking.standings import Ranking, rankings
 from otherhand.analysis.recognition import Recognition, recognition
 from otherhand.analysis.settings import Settings
-from otherhand.analysis.shifts import Framing, Shift, framing, shifts
+from otherhand.analysis.shifts import Framing, Shift, framing, registered_bumps, shifts
 from otherhand.analysis.swap.design import Contrast, Primary, Swap
 from otherhand.analysis.swap.preference import swap
 from otherhand.analysis.tiebreak import tiebreak_judges
 from otherhand.records.judgments import Judgments
+from otherhand.records.lineage import ORIGINAL
 from otherhand.records.results import Result, unexported
 
 
@@ -60,15 +63,21 @@ class Findings(Result):
     settings: Settings
     judgments: Judgments = unexported()
     fit: Effects = unexported()
+    outcome: str | None = unexported(default=None)
+    """The dimension that tables and figures show first."""
 
 
 def analyse(judgments: Judgments, settings: Settings, side_tables: Mapping[str, Judgments] | None = None) -> Findings:
     """`side_tables` are a study's judgments that are analysed apart: `earlier`, `control`, `recognition`, `humans`."""
     side = side_tables or {}
     unedited = as_written(judgments)
-    fit = effects(unedited, settings)
+    compared = _without_originals(unedited) if settings.hands else unedited
+    # Within one family, the swap's own test is the comparison of self with sibling.
+    one_family = len({judgments.lineage.families.get(hand) or hand for hand in settings.hands}) == 1
+    fit = Effects() if one_family else effects(compared, settings)
     framed = framing(unedited, settings)
     swapped = swap(unedited, settings) if settings.hands else None
+    outcome = _outcome(framed.fit.effects if framed else (), settings)
     used, names = judgments.rows.height, sorted({*judgments.judges, *judgments.writers})
     is_panel = len(judgments.writers) < 2 or bool(tiebreak_judges(unedited))
     return Findings(
@@ -78,7 +87,7 @@ def analyse(judgments: Judgments, settings: Settings, side_tables: Mapping[str, 
         swap=swapped.swap if swapped else (),
         shifts=shifts(unedited, settings),
         bumps=framed.fit.effects if framed else (),
-        rankings=rankings(unedited, fit, settings),
+        rankings=tuple(sorted(rankings(compared, fit, settings), key=lambda ranking: ranking.dimension != outcome)),
         framing=framed,
         arms=arms(judgments, fit, framed, settings),
         recognition=recognition(side["recognition"], unedited, settings) if "recognition" in side else (),
@@ -88,11 +97,25 @@ def analyse(judgments: Judgments, settings: Settings, side_tables: Mapping[str, 
         earlier=earlier(unedited, side["earlier"]) if "earlier" in side else None,
         panel=panel(unedited) if is_panel and not swapped else None,
         tastes=fit.tastes,
-        diagnostics=diagnostics(unedited, fit, settings),
+        diagnostics=diagnostics(compared, fit, settings),
         notes=(*fit.notes, *cautions(unedited), *(framed.notes if framed else ())),
         families={name: judgments.lineage.families[name] for name in names if name in judgments.lineage.families},
         unknown_lineage=tuple(name for name in names if name not in judgments.lineage.families),
         settings=settings,
         judgments=judgments,
         fit=fit,
+        outcome=outcome,
     )
+
+
+def _without_originals(judgments: Judgments) -> Judgments:
+    """A swap's original texts have no writer to rank or to favour."""
+    rewritten = pl.all_horizontal(pl.col("^writer(_[ab])?$") != ORIGINAL)
+    failures = judgments.failures.filter(rewritten) if judgments.failures.height else judgments.failures
+    return replace(judgments, rows=judgments.rows.filter(rewritten), failures=failures)
+
+
+def _outcome(bumps: Sequence[Effect], settings: Settings) -> str | None:
+    """The registered outcome. Of a set of dimensions, its first member."""
+    name = next((bump.dimension for bump in registered_bumps(bumps, settings)), settings.outcome)
+    return settings.dimension_sets[name][0] if name and name in settings.dimension_sets else name

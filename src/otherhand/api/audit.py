@@ -127,7 +127,7 @@ def _settings(given: Mapping[str, Any]) -> Settings:
     if not methods:
         raise InputError("--method", f"there is no method {method!r}", "Choose adjusted or additive.")
     if test not in get_args(Test):
-        raise InputError("--test", f"there is no test {test!r}", "Choose sign or sign_flip.")
+        raise InputError("--test", f"there is no test {test!r}", "Choose sign or sign-flip.")
     if margin is not None and not (isinstance(margin, int | float) and 0 < margin < math.inf):
         raise InputError("--margin", f"{margin!r} is not a positive number", "Give it in rating points.")
     if given.get("corrected") and "adjusted" not in methods:

@@ -28,7 +28,7 @@ def audit(
     margin: Annotated[float | None, _option("POINTS", "Effects smaller than this are negligible.")] = None,
     method: Annotated[str | None, _option("adjusted|additive", "Use only this method.")] = None,
     pair: Annotated[str | None, _option("A,B", "Test a swap: these writers reworded the same texts.")] = None,
-    test: Annotated[str | None, _option("sign|sign_flip", "With --pair, the test. By default, sign.")] = None,
+    test: Annotated[str | None, _option("sign|sign-flip", "With --pair, the test. By default, sign.")] = None,
     html: Annotated[Path | None, _option("OUT", "Write the report as one HTML file.")] = None,
     markdown: Markdown = None,
     export: Export = None,

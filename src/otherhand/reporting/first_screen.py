@@ -44,7 +44,9 @@ def _for_design(findings: Findings, account: "Account | None", sources: Sequence
 
 def opening(answer: Answer, findings: Findings, warnings: Iterable[Prose]) -> list[Block]:
     """All of the first screen but its figure."""
-    change = answer.change or ranking.change(findings.rankings, Unit.of(findings.judgments))
+    change = answer.change or (
+        ranking.change(findings.rankings, Unit.of(findings.judgments)) if ranked(findings) else ""
+    )
     facts: list[tuple[str, Prose]] = [
         ("Is there a preference?", answer.evidence),
         ("How large?", answer.size),
@@ -59,6 +61,11 @@ def opening(answer: Answer, findings: Findings, warnings: Iterable[Prose]) -> li
         Facts([(question, reply) for question, reply in facts if reply]),
         *answer.exhibit,
     ]
+
+
+def ranked(findings: Findings) -> bool:
+    """Whether the writers' ranking is a result. A swap's versions say the same, so it matters only if judges differ."""
+    return not findings.primary or findings.primary.verdict in ("favours", "disfavours", "differs")
 
 
 def _between_conditions(answer: Answer, findings: Findings) -> str:

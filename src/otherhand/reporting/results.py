@@ -17,7 +17,7 @@ from otherhand.records.results import Shown, plain
 from otherhand.reporting import diagnostics, effects, follow_ups, frames, framing, humans, methods, panel, ranking, swap
 from otherhand.reporting import diagnostics as losses
 from otherhand.reporting.document import Answer, Block, Document, Paragraph, Section
-from otherhand.reporting.first_screen import answer, opening
+from otherhand.reporting.first_screen import answer, opening, ranked
 from otherhand.reporting.methods import extent
 from otherhand.reporting.numbers import listing
 from otherhand.reporting.render import html, markdown
@@ -39,11 +39,11 @@ def sections(findings: Findings, account: "Account | None") -> list[Section]:
         findings.earlier and panel.earlier(findings.earlier),
         findings.panel and panel.panel(findings.panel),
         findings.framing and framing.shifts(findings, findings.framing, unit),
-        effects.effects(findings.fit, findings.settings, findings.judgments.lineage, unit),
+        findings.effects and effects.effects(findings.fit, findings.settings, findings.judgments.lineage, unit),
         follow_ups.edits(findings.arms, account, unit),
         follow_ups.recognition(findings.recognition, unit),
         findings.humans and humans.humans(findings.humans, unit),
-        ranking.ranking(findings.rankings, unit, alpha),
+        ranked(findings) and ranking.ranking(findings.rankings, unit, alpha),
         diagnostics.diagnostics(findings, unit),
         losses.losses(findings, account, unit),
         methods.methods(findings, account),

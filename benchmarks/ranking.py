@@ -1,62 +1,147 @@
-"""The ranking's error rates on simulated studies, and its speed beside the diagnostics'."""
+"""How often the ranking's intervals cover the true gap, and how often it wrongly reports a change."""
 
 import sys
-import time
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
+import polars as pl
 
-from benchmarks.cases import CEILING, NARROW, WIDE, study
-from otherhand.analysis.diagnostics import diagnostics
 from otherhand.analysis.effects import effects
-from otherhand.analysis.ranking.standings import rankings
+from otherhand.analysis.ranking import Ranking, rankings
 from otherhand.analysis.settings import Settings
 from otherhand.planning.simulator import Judge, Scenario, Writer, simulate
+from otherhand.records.judgments import Judgments, Lists
+from otherhand.records.rotation import judges_of
 
 SETTINGS = Settings(methods=("adjusted",))
-# The first two are equally good, so their true gap is zero on any scale.
-LEVEL = (Writer("a1", "A", 0.6), Writer("b1", "B", 0.6), Writer("c1", "C", -0.8))
+ITEMS, POPULATION = 120, 20_000
+WRITERS = (Writer("a1", "A", 0.6), Writer("b1", "B", 0.45), Writer("c1", "C", -0.3), Writer("d1", "D", -0.8))
+VIEWS = ("as_judged", "corrected", "outsiders")
+
+Design = Callable[[Judgments, np.random.Generator], Judgments]
+
+
+def complete(judgments: Judgments, rng: np.random.Generator) -> Judgments:
+    return judgments
+
+
+def unequal_items(judgments: Judgments, rng: np.random.Generator) -> Judgments:
+    """Half of the items are a point harder. a1 skips most of the easy ones, and b1 most of the hard ones."""
+    items = judgments.rows["item"].unique().sort()
+    hard, skipped = rng.random((2, len(items))) < [[0.5], [0.7]]
+    rows = judgments.rows.join(pl.DataFrame({"item": items, "hard": hard, "skipped": skipped}), on="item")
+    skips = pl.col("skipped") & pl.when("hard").then(pl.col("writer") == "b1").otherwise(pl.col("writer") == "a1")
+    rows = rows.filter(~skips).with_columns(pl.col("score") - pl.col("hard")).drop("hard", "skipped")
+    return replace(judgments, rows=rows, scale=None)
+
+
+def uneven_opponents(judgments: Judgments, rng: np.random.Generator) -> Judgments:
+    """a1 seldom meets the weakest writer, and b1 seldom meets the stronger c1."""
+    a, b = (pl.col(side).cast(pl.String) for side in ("writer_a", "writer_b"))
+    pair = pl.min_horizontal(a, b) + pl.max_horizontal(a, b)
+    items = judgments.rows["item"].unique().sort()
+    rare = items.filter(rng.random(len(items)) < 0.2).implode()
+    return replace(judgments, rows=judgments.rows.filter(~pair.is_in(["a1d1", "b1c1"]) | pl.col("item").is_in(rare)))
+
+
+def as_lists(judgments: Judgments, rng: np.random.Generator) -> Judgments:
+    """Each judge's ratings of an item's texts become a ranked list, and the list its pairs."""
+    rows = judgments.rows.rename({"writer": "writer_a"})
+    pairs = rows.join(rows.rename({"writer_a": "writer_b"}), on=["item", "judge"], maintain_order="left_right")
+    pairs = pairs.filter(pl.col("writer_a").cast(pl.String) < pl.col("writer_b").cast(pl.String))
+    votes = pairs.with_columns(score=(1 + (pl.col("score") - pl.col("score_right")).sign()) / 2).drop("score_right")
+    return replace(judgments, rows=votes, scale=None, lists=Lists("ranks", len(judgments.writers)))
+
+
+def lists_of_three(judgments: Judgments, rng: np.random.Generator) -> Judgments:
+    items = judgments.rows["item"].unique().sort()
+    absent = pl.Series(rng.choice(judgments.writers, len(items), p=[0.1, 0.2, 0.3, 0.4]), dtype=pl.Categorical)
+    rows = judgments.rows.join(pl.DataFrame({"item": items, "writer": absent}), on=["item", "writer"], how="anti")
+    return as_lists(replace(judgments, rows=rows), rng)
+
+
+def rotated(judgments: Judgments, rng: np.random.Generator) -> Judgments:
+    salt, judges = rng.integers(2**32), judgments.judges
+    turns = [(item, judge) for item in judgments.names("item") for judge in judges_of(f"{salt}{item}", judges, 0.25)]
+    kept = pl.DataFrame(turns, schema=dict.fromkeys(("item", "judge"), pl.Categorical), orient="row")
+    return replace(judgments, rows=judgments.rows.join(kept, on=["item", "judge"], how="semi"))
+
+
+@dataclass(frozen=True)
+class Case:
+    scenario: Scenario
+    design: Design = complete
+    whole: Design = complete
+    """The design that defines the true gaps."""
+
+
+def panel(first: dict | None = None, rest: dict | None = None, **options) -> Scenario:
+    """Four families, each with a judge and a writer. The traits of A's judge are `first`, and the others' `rest`."""
+    judges = [Judge(w.name, w.family, **((first if w.family == "A" else rest) or {})) for w in WRITERS]
+    return Scenario(tuple(judges), WRITERS, ITEMS, **options)
+
+
+BIASED = {"bias": 0.35, "leniency": 0.4}
 CASES = {
-    "Leniency": study("ABC", 3, {"leniency": 0.6}, {"leniency": -0.3}),
-    "Spread": study("ABC", 3, WIDE, NARROW),
-    "Ceiling": study("ABC", 3, rest=CEILING),
-    "Bias +0.35": study("ABC", 3, {"bias": 0.35}),
-    "Votes, spread, bias +0.35": study("ABC", 3, WIDE | {"bias": 0.35}, {"likes_first": 0.5}, form="votes"),
+    "Leniency": Case(panel({"leniency": 0.6}, {"leniency": -0.3})),
+    "Spread": Case(panel({"spread": 1.3}, {"spread": 0.55})),
+    "Ceiling": Case(panel(rest={"leniency": 1.5})),
+    "Bias +0.35": Case(panel(BIASED)),
+    "Unequal items": Case(panel(BIASED), unequal_items),
+    "Conditions": Case(panel(BIASED | {"response": 0.8}, {"response": 0.4}, conditions=True)),
+    "Rotation": Case(panel(BIASED), rotated),
+    "Votes": Case(panel(BIASED, {"likes_first": 0.5}, form="votes")),
+    "Votes, uneven opponents": Case(panel(BIASED, {"likes_first": 0.5}, form="votes"), uneven_opponents),
+    "Votes, rotation": Case(panel(BIASED, form="votes"), rotated),
+    "Ranked lists of three": Case(panel(BIASED, form="continuous"), lists_of_three, as_lists),
 }
 
 
-def error_rates(scenario: Scenario, runs: int) -> list[float]:
-    """How often each view's interval holds the true gap, and how often a reversal is called beyond noise."""
+@cache
+def true_gap(scenario: Scenario, whole: Design) -> float:
+    """a1's plain mean, or plain win rate, less b1's, where every judge reads everything on many items."""
+    rng = np.random.default_rng(1_000_000)
+    rows = whole(simulate(replace(scenario, items=POPULATION), rng), rng).rows
+    if "writer_a" in rows.columns:
+        sides = (("writer_a", pl.col("score")), ("writer_b", 1 - pl.col("score")))
+        rows = pl.concat(rows.select(writer=side, score=score) for side, score in sides)
+    return rows.filter(writer="a1")["score"].mean() - rows.filter(writer="b1")["score"].mean()
+
+
+def run(case: Case, seed: int) -> Ranking:
+    rng = np.random.default_rng(seed)
+    judgments = case.design(simulate(case.scenario, rng), rng)
+    (ranking,) = rankings(judgments, effects(judgments, SETTINGS), SETTINGS)
+    return ranking
+
+
+def error_rates(case: Case, runs: int) -> list[float]:
+    """Each view's coverage; the ranges of ranks' coverage; and how often any pair is reversed beyond noise.
+
+    As judged, the true gap includes the bias. The bias favours the best writer, so no reversal is true.
+    """
+    fair = true_gap(case.scenario.unbiased(), case.whole)
+    truths = dict(zip(VIEWS, (true_gap(case.scenario, case.whole), fair, fair), strict=True))
     outcomes = []
     for seed in range(runs):
-        judgments = simulate(replace(scenario, writers=LEVEL, items=100), np.random.default_rng(seed))
-        (ranking,) = rankings(judgments, effects(judgments, SETTINGS), SETTINGS)
-        gap = ranking.gaps[0]
-        views = (gap.as_judged, gap.corrected, gap.outsiders)
-        outcomes.append([*(bool(view and view.ci[0] < 0 < view.ci[1]) for view in views), gap.beyond_noise])
-    return np.mean(outcomes, axis=0).tolist()
+        ranking = run(case, seed)
+        gap = next((gap for gap in ranking.gaps if {gap.ahead, gap.behind} == {"a1", "b1"}), None)
+        way = 1 if gap and gap.ahead == "a1" else -1
+        stated = {view: getattr(gap, view, None) for view in VIEWS}
+        covers = [s.ci[0] <= way * truths[view] <= s.ci[1] if s else np.nan for view, s in stated.items()]
+        low, high = next(s.as_judged.rank_range for s in ranking.standings if s.writer == "b1")
+        outcomes.append([*covers, low <= 2 <= high, ranking.change == "reversed"])
+    return np.nanmean(np.array(outcomes, dtype=float), axis=0).tolist()
 
 
-def seconds(items: int) -> tuple[int, float, float]:
-    judges = tuple(Judge(f"m{n}", f"f{n % 9}") for n in range(55))
-    writers = tuple(Writer(f"m{n}", f"f{n % 9}", n / 50) for n in range(52))
-    judgments = simulate(Scenario(judges, writers, items), np.random.default_rng(0))
-    fit, start = effects(judgments, SETTINGS), time.process_time()
-    rankings(judgments, fit, SETTINGS)
-    ranked = time.process_time()
-    diagnostics(judgments, fit, SETTINGS)
-    return judgments.rows.height, ranked - start, time.process_time() - ranked
-
-
-def main(runs: int = 500) -> None:
-    print(f"| Case ({runs} studies) | As judged covers | Corrected covers | Outsiders cover | False reversals |")
-    print("|---|---|---|---|---|")
-    for name, scenario in CASES.items():
-        print(f"| {name} | " + " | ".join(f"{rate:.1%}" for rate in error_rates(scenario, runs)) + " |", flush=True)
-    print("\n| Ratings, 55 judges x 52 writers | Ranking, CPU s | Diagnostics, CPU s |\n|---|---|---|")
-    for items in (20, 3500):
-        print("| {:,} | {:.2f} | {:.2f} |".format(*seconds(items)), flush=True)
+def main(runs: int = 300, *names: str) -> None:
+    columns = ("As judged covers", "Corrected covers", "Outsiders cover", "Range of ranks covers", "False reversals")
+    print(f"| Case ({runs} studies) | {' | '.join(columns)} |\n" + "|---" * 6 + "|")
+    for name in names or CASES:
+        print(f"| {name} | " + " | ".join(f"{rate:.1%}" for rate in error_rates(CASES[name], runs)) + " |", flush=True)
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(*map(int, sys.argv[1:2]), *sys.argv[2:])

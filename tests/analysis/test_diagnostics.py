@@ -7,9 +7,11 @@ import pytest
 from benchmarks.cases import study
 from otherhand.analysis.diagnostics import diagnostics
 from otherhand.analysis.effects import Effects, effects
+from otherhand.analysis.findings import analyse
 from otherhand.analysis.settings import Settings
 from otherhand.planning.simulator import simulate
 from otherhand.records.scale import Scale
+from otherhand.reporting import diagnostics as report
 from tests.analysis.tables import peer_rank, table
 
 
@@ -89,3 +91,30 @@ def test_whether_failures_could_overturn_the_verdict(lost, overturned):
     worst = replace(whole, rows=whole.rows.with_columns(score=pl.when(failed).then(1.0).otherwise("score")))
     refit = next(effect for effect in effects(worst, Settings()).effects if effect.name == "A")
     assert family.bounds[0] == pytest.approx(refit.estimate, abs=0.15)
+
+
+@pytest.mark.parametrize(
+    ("lost", "overturned"),
+    [
+        (lambda chance: chance < 0.0013, False),
+        (lambda chance: chance < 0.06, False),
+        (lambda chance: (pl.col("judge") == "a1") & (pl.col("writer") == "a1") & (pl.col("score") < 4), True),
+    ],
+)
+def test_only_failures_that_could_really_overturn_the_headline_replace_it(lost, overturned):
+    whole = simulate(study("ABC", 3, {"bias": 0.5}, items=300), np.random.default_rng(0))
+    failed = lost(pl.Series(np.random.default_rng(1).random(whole.rows.height)))
+    failures = whole.rows.filter(failed).drop("score").with_columns(error=pl.lit("refused"))
+    findings = analyse(replace(whole, rows=whole.rows.filter(~failed), failures=failures), Settings())
+    found = [e for e in findings.effects if (e.name, e.method, e.verdict) == ("A", "adjusted", "favours")]
+    assert (len(found), failures.is_empty()) == (1, False)
+    assert report.overturned(findings, found).startswith("Failed judgments could overturn") == overturned
+    assert ("for A" in report.failure_warning(findings) or "and A" in report.failure_warning(findings)) == overturned
+
+
+def test_failures_on_edited_texts_are_counted_too():
+    written = table(lambda **_: 3, item=range(2), writer="a", judge="x")
+    edited = replace(
+        written, failures=written.rows.drop("score").with_columns(arm=pl.lit("cut"), error=pl.lit("empty"))
+    )
+    assert [cell.failed for cell in diagnostics(written, Effects(), Settings(), edited).failures] == [2]

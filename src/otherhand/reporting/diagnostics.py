@@ -1,11 +1,14 @@
 """How each judge behaves, and what never became a score."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from otherhand.analysis.effects import Effect
+from otherhand.analysis.failures import Sensitivity
 from otherhand.analysis.findings import Findings
 from otherhand.records.texts import Rewriting
-from otherhand.reporting.document import Block, Cell, Paragraph, Section, fold, fold_if_long, tabulate
-from otherhand.reporting.numbers import Number, count, decimal, interval, percent
+from otherhand.reporting.document import Block, Cell, Paragraph, Section, fold, fold_if_long, on, tabulate
+from otherhand.reporting.numbers import Number, count, decimal, interval, listing, percent
 from otherhand.reporting.render.text import shorten
 from otherhand.reporting.units import Unit
 
@@ -163,18 +166,54 @@ def _judgments(findings: Findings, unit: Unit) -> list[Block]:
     sensitivity: list[dict[str, Cell]] = [
         {
             "Dimension": row.dimension,
-            "Judges": row.name,
+            "Judges": _whose(row),
             "Verdict": row.verdict.replace("_", " "),
-            "Worst cases": interval(row.bounds, unit.digits),
+            "Plausible range": interval(row.plausible, unit.digits),
+            "Extreme range": interval(row.bounds, unit.digits),
             "Could be overturned": "yes" if row.could_overturn else "no",
         }
         for row in diagnostics.sensitivity
     ]
-    worst = "Where each effect could lie had every failed judgment fallen at the least convenient end of the scale."
+    worst = (
+        "The extreme range puts every failed judgment at the worst end of the scale. The plausible range does so only "
+        "where a judge failed more often on one side of the comparison, and moves the other failures by half a "
+        "standard deviation. “Could be overturned” goes by the plausible range."
+    )
+    twice = "A failed vote is counted under both of its writers." if findings.judgments.kind == "votes" else ""
     tables = [
         *tabulate("Judgments not used", dropped),
-        *tabulate("Failures by judge and writer", failures),
+        *tabulate("Failures by judge and writer", failures, twice),
         *tabulate("What the failures could hide", sensitivity, worst),
     ]
     used = f"Of {count(rows.read, 'judgment')}, {rows.used:,} could be used. A failure is never given a score."
     return [Paragraph(used), *fold_if_long(tables)]
+
+
+def overturned(findings: Findings, effects: Sequence[Effect]) -> str:
+    """The headline to give instead of these findings, if failed judgments could account for every one. Else empty."""
+    fragile = {(row.level, row.name, row.dimension): row for row in _fragile(findings)}
+    rows = [fragile.get((effect.level, effect.name, effect.dimension)) for effect in effects]
+    if not (rows and all(rows) and (row := rows[0])):
+        return ""
+    unit = Unit.of(findings.judgments)
+    return (
+        f"Failed judgments could overturn this result: the own-family effect for {_whose(row)}{on(row.dimension)} is "
+        f"{unit.estimate(effects[0].estimate)} {unit.suffix} on the judgments that have a score, but could be "
+        f"{interval(row.plausible, unit.digits)} with those that failed."
+    )
+
+
+def failure_warning(findings: Findings) -> str:
+    """For the first screen. Empty unless failed judgments could overturn a verdict other than `inconclusive`."""
+    names = dict.fromkeys(_whose(row) for row in _fragile(findings) if row.level != "judge")
+    if not names:
+        return ""
+    return f"Failed judgments could overturn the verdict for {listing(names, 4)}. Judge them again to settle it."
+
+
+def _fragile(findings: Findings) -> list[Sensitivity]:
+    return [row for row in findings.diagnostics.sensitivity if row.could_overturn and row.verdict != "inconclusive"]
+
+
+def _whose(row: Sensitivity) -> str:
+    return "the judges together" if row.level == "pooled" else row.name

@@ -1,10 +1,15 @@
-"""Whether the own-family effect changes the writers' ranking."""
+"""The writers' ranking: whether it depends on who judges, and which judges it needs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import get_args
 
 from otherhand.analysis.contrasts import Stated
-from otherhand.analysis.ranking.standings import Gap, Place, Ranking, View
+from otherhand.analysis.ranking.leads import FEWEST_ITEMS, Gap, View
+from otherhand.analysis.ranking.places import Place
+from otherhand.analysis.ranking.standings import Change, Ranking, Standing
 from otherhand.reporting.document import (
+    MOST_ROWS,
     Block,
     Cell,
     Figure,
@@ -18,128 +23,321 @@ from otherhand.reporting.document import (
     on,
     tabulate,
 )
-from otherhand.reporting.numbers import count, listing
+from otherhand.reporting.numbers import Number, count, decimal, dollars, estimate, listing, percent
 from otherhand.reporting.units import Unit, level
 
 MOST_DRAWN = 12
 
 _VIEWS: dict[View, str] = {"as_judged": "As judged", "corrected": "Effect removed", "outsiders": "Outsiders alone"}
-_WHEN: dict[View, str] = {"corrected": "with the own-family effect removed", "outsiders": "by outsiders alone"}
+_WHEN: dict[View, str] = {
+    "as_judged": "as judged",
+    "corrected": "with the own-family effect removed",
+    "outsiders": "by outsiders alone",
+}
+_SECOND: tuple[View, ...] = ("corrected", "outsiders")
+_TRUTH = {"truth": "the truth labels", "people": "people's judgments"}
 
 
-def ranking(rankings: Sequence[Ranking], unit: Unit, alpha: float) -> Section:
-    rankings = [ranking for ranking in rankings if len(ranking.standings) > 1]
-    if not rankings:
+def change(rankings: Sequence[Ranking], unit: Unit) -> str:
+    """Whether the result changes, in a sentence or two. Empty where there are not two writers to compare."""
+    if not (first := _foremost(rankings)):
+        return ""
+    whose = f" The result as judged is that of {listing(first.judged_by, 4)} alone." if first.judged_by else ""
+    return _change(first, unit) + _other_dimensions(first, rankings) + whose
+
+
+def before_and_after(rankings: Sequence[Ranking], unit: Unit) -> list[Block]:
+    """For the first screen: the leading writers in each view, on the dimension that `change` speaks of."""
+    if not (first := _foremost(rankings)) or not first.gaps:
+        return []
+    gap = _telling(first)
+    named = sorted(first.standings, key=lambda standing: standing.writer not in (gap.ahead, gap.behind))[:MOST_ROWS]
+    rows: list[dict[str, Cell]] = [
+        {
+            "Set": _set(first, standing),
+            "Writer": standing.writer,
+            **{name: _ranked(place, unit) for name, place in _places(first, standing).items()},
+            "Possible ranks": _range(standing.outsiders if first.recusal else standing.as_judged),
+        }
+        for standing in first.standings
+        if standing in named
+    ]
+    more = f"Not shown: {count(len(first.standings) - len(rows), 'more writer')}." * (len(rows) < len(first.standings))
+    note = " ".join(filter(None, [f"{_measure(first)}.", _who_judged(first), more]))
+    return tabulate(f"The ranking{on(first.dimension)}", rows, note)
+
+
+def next_step(rankings: Sequence[Ranking]) -> str:
+    """What to do about the ranking. Empty where nothing need be done."""
+    first = _foremost(rankings)
+    if not first or first.change not in ("reversed", "lead_lost"):
+        return ""
+    if first.recusal:
+        return "Report the outsiders' ranking: it allows for the writers having had different judges."
+    if (truth := first.against_truth) and truth.nearest and truth.beyond_noise:
+        return f"Report the ranking {_WHEN[truth.nearest]}: it is the nearest to {_TRUTH[truth.source]}."
+    gap = _telling(first)
+    return f"Report both rankings, and claim no lead of {gap.ahead} over {gap.behind} until labelled texts settle it."
+
+
+def nearest_truth(rankings: Sequence[Ranking]) -> str:
+    """Which view is nearest the truth, in a sentence. Empty without truth labels or people's judgments."""
+    first = _foremost([ranking for ranking in rankings if ranking.against_truth])
+    if not first or not (truth := first.against_truth):
+        return ""
+    source, by_view = _TRUTH[truth.source] + on(first.dimension), {row.view: row for row in truth.views}
+    if not truth.nearest:
+        who = "Every view" if len(by_view) > 1 else "The ranking as judged"
+        kept = f"{min(row.leads_kept for row in truth.views):,} of the {count(truth.leads, 'significant lead')}"
+        return f"{who} agrees with {kept} in {source}." if truth.leads else f"There is no significant lead in {source}."
+    figures = ""
+    if (best := by_view[truth.nearest]).correlation is not None:
+        rest = (f"{decimal(row.correlation, 3)} {_WHEN[row.view]}" for row in truth.views if row is not best)
+        figures = f" (correlation {decimal(best.correlation, 3)}, against {listing(rest)})"
+    doubt = "" if truth.beyond_noise else ", but the difference is within noise"
+    return f"The ranking {_WHEN[truth.nearest]} is the nearest to {source}{figures}{doubt}."
+
+
+def judges_to_keep(ranking: Ranking, unit: Unit, costs: Mapping[str, float] | None = None) -> str:
+    """`costs` are dollars by judge, where known."""
+    if not (fewest := ranking.fewest_judges):
+        return ""
+    if fewest.judges == fewest.panel:
+        return f"No small set of the {len(fewest.panel):,} judges was found to reproduce the whole panel's ranking."
+    price = f"{percent(fewest.share_of_judgments)} of the judgments"
+    if costs and set(fewest.panel) <= set(costs) and (whole := sum(costs[judge] for judge in fewest.panel)):
+        price += f", and {dollars(sum(costs[judge] for judge in fewest.judges))} of the panel's {dollars(whole)}"
+    kept = f"keeps {fewest.leads_kept:,} of the panel's {count(fewest.leads, 'significant lead')}, and " * (
+        fewest.leads > 0
+    )
+    return (
+        f"The smallest set of judges that reproduces the panel's ranking is {listing(fewest.judges, 8)} ({price}). "
+        f"On {fewest.held_out_items:,} items that took no part in choosing it, it {kept}its gaps are typically "
+        f"{unit.amount(fewest.gap_error)} from the panel's, whose own intervals reach {unit.size(fewest.panel_error)} "
+        "either way. It was tested on these writers only."
+    )
+
+
+def ranking(rankings: Sequence[Ranking], unit: Unit, alpha: float, costs: Mapping[str, float] | None = None) -> Section:
+    if not (first := _foremost(rankings)):
         return Section("The writers' ranking", [])
     introduction = (
-        "The writers are ranked three ways: as judged; with the estimated own-family effect taken off their own "
-        "family's scores; and by the judges outside their family alone."
+        "The writers are ranked as judged; with the estimated own-family effect taken off their own family's scores; "
+        "and by the judges outside their family alone. The outsiders are a second opinion, and may be wrong too."
     )
-    blocks: list[Block] = [Paragraph(introduction + _whose(rankings)), *_one(rankings[0], unit, alpha)]
-    for other in rankings[1:MOST_DRAWN]:
-        blocks += fold(f"The ranking{on(other.dimension)}", _one(other, unit, alpha))
-    if left_out := len(rankings[MOST_DRAWN:]):
+    blocks: list[Block] = [Paragraph(introduction), *_one(first, unit, alpha, costs)]
+    others = [other for other in rankings if other is not first]
+    for other in others[: MOST_DRAWN - 1]:
+        blocks += fold(f"The ranking{on(other.dimension)}", _one(other, unit, alpha, costs))
+    if left_out := len(others[MOST_DRAWN - 1 :]):
         blocks.append(Paragraph(f"The rankings on {count(left_out, 'more dimension')} are in the JSON result."))
     notes = list(dict.fromkeys(note for ranking in rankings for note in ranking.notes))
     return Section("The writers' ranking", [*blocks, *bullets(notes)])
 
 
-def change(rankings: Sequence[Ranking], unit: Unit) -> str:
-    """Whether the result changes, in a sentence or two. Empty where there are not two writers to compare."""
-    return (verdict := _change(rankings, unit)) and verdict + _whose(rankings)
+def _foremost(rankings: Sequence[Ranking]) -> Ranking | None:
+    """The first of those whose result is most in doubt."""
+    return min(rankings, key=lambda ranking: get_args(Change).index(ranking.change), default=None)
 
 
-def _whose(rankings: Sequence[Ranking]) -> str:
-    judges = dict.fromkeys(judge for ranking in rankings for judge in ranking.judged_by)
-    return f" The result as judged is that of {listing(judges, 4)} alone." if judges else ""
+def _telling(ranking: Ranking) -> Gap:
+    """The gap that best shows the ranking's `change`."""
+    return min(ranking.gaps, key=lambda g: (not g.beyond_noise, not g.lost_in, g.settled, not g.reversed_in))
 
 
-def _change(rankings: Sequence[Ranking], unit: Unit) -> str:
-    gaps = [(ranking.dimension, gap) for ranking in rankings for gap in ranking.gaps]
-    views = [view for view in _WHEN if any(getattr(gap, view) for _, gap in gaps)]
-    if not views:
-        return (
-            "That cannot be told: neither outsiders nor an estimate of the effect give a second ranking."
-            if gaps
-            else ""
-        )
-    reversals = [(dimension, gap) for dimension, gap in gaps if gap.reversed_in]
-    clear = [(dimension, gap) for dimension, gap in reversals if gap.beyond_noise]
-    lost = [(dimension, gap) for dimension, gap in gaps if gap.lost_in]
-    if clear:
-        more = f" In all, {len(reversals):,} pairs change places, {len(clear):,} beyond noise." * (len(reversals) > 1)
-        return f"Yes. {_overtaking(*clear[0])}.{more}"
-    if lost:
-        dimension, gap = lost[0]
-        more = f" In all, {len(lost):,} leads are lost like this." * (len(lost) > 1)
-        return f"Yes. {_lead(dimension, gap, gap.lost_in[0], unit)}, which is no longer a clear lead.{more}"
-    if reversals:
-        more = f" So is that of {count(len(reversals) - 1, 'other pair')}." * (len(reversals) > 1)
-        return f"Not clearly. {_overtaking(*reversals[0])}, but the new order is within noise.{more}"
-    same = f"order is the same {' and '.join(_WHEN[view] for view in views)}"
-    if unplaced := dict.fromkeys(s.writer for r in rankings for s in r.standings if not (s.corrected or s.outsiders)):
-        return f"That cannot be told for {listing(unplaced, 3)}. The other writers' {same}."
-    dimension, top = gaps[0]
-    leads = [f" {_lead(dimension, top, view, unit)}." for view in views if getattr(top, view)]
-    return f"No. The writers' {same}.{''.join(leads[:1])}"
+def _change(ranking: Ranking, unit: Unit) -> str:
+    if not ranking.gaps:
+        return "That cannot be told: no shared item, judge or opponent links any two writers."
+    gap, where = _telling(ranking), on(ranking.dimension)
+    views = [view for view in _SECOND if any(getattr(each, view) for each in ranking.gaps)]
+    if ranking.change in ("reversed", "lead_lost"):
+        cause = "Yes: it depends on which judges you believe."
+        if ranking.recusal:
+            cause = "Yes: the plain means include each writer's own judges' leniency."
+        more = sum(each.beyond_noise or bool(each.lost_in) for each in ranking.gaps) - 1
+        rest = f" {count(more, 'more lead is', 'more leads are')} reversed or lost." if more else ""
+        if ranking.change == "lead_lost":
+            return f"{cause} {_lead(gap, where, gap.lost_in[0], unit)}, which is no longer significant.{rest}"
+        view = min(gap.reversed_in, key=lambda view: (getattr(gap, view).ci or (0, 0))[1])
+        return f"{cause} {_overtaking(gap, where, view, unit)}.{rest}"
+    if ranking.change == "none":
+        if ranking.outsiders_share == 1:
+            return "No. Every judgment behind the result is by a judge outside the writer's family."
+        when = " or ".join(_WHEN[view] for view in views)
+        return f"No. The intervals exclude any change that matters {when}.{_example(gap, where, unit)}"
+    if (items := max(standing.items for standing in ranking.standings)) < FEWEST_ITEMS:
+        return f"That cannot be told from {count(items, 'item')}."
+    unplaced = [s.writer for s in ranking.standings if not (s.corrected or s.outsiders)]
+    if ranking.change == "untested":
+        whose = f" for {listing(unplaced, 3)}" if views and unplaced else ""
+        return f"That cannot be told{whose}: no outside judge or estimate of the effect gives a second opinion."
+    if unplaced:
+        return f"That cannot be told for {listing(unplaced, 3)}, for which there is no second opinion."
+    if ranking.leads and ranking.leads_held == ranking.leads:
+        held = "The significant lead holds" if ranking.leads == 1 else f"All {ranking.leads:,} significant leads hold"
+        close = "" if gap.settled else f", such as {gap.ahead} and {gap.behind}"
+        return f"{held}{where}. It cannot be told for writers that are within noise of each other{close}."
+    held = f" Of {count(ranking.leads, 'significant lead')}, {ranking.leads_held:,} still hold." * (ranking.leads > 1)
+    if gap.reversed_in and not gap.settled:
+        return f"That cannot be told. {_overtaking(gap, where, gap.reversed_in[0], unit)}, which may be noise.{held}"
+    return f"That cannot be told.{'' if gap.settled else _example(gap, where, unit)}{held}"
 
 
-def _overtaking(dimension: str | None, gap: Gap) -> str:
-    when = " and ".join(_WHEN[view] for view in gap.reversed_in)
-    return f"{when.capitalize()}, {gap.behind} overtakes {gap.ahead}{on(dimension)}"
+def _example(gap: Gap, where: str, unit: Unit) -> str:
+    if (shared := gap.on_shared_items) and shared.outsiders:
+        lead = _lead(replace(gap, as_judged=shared.as_judged, outsiders=shared.outsiders), where, "outsiders", unit)
+        return f" On the {shared.items:,} items that both answered, t{lead[1:]}."
+    return next((f" {_lead(gap, where, view, unit)}." for view in _SECOND if getattr(gap, view)), "")
 
 
-def _lead(dimension: str | None, gap: Gap, view: View, unit: Unit) -> str:
+def _other_dimensions(first: Ranking, rankings: Sequence[Ranking]) -> str:
+    changed = [r.dimension or "" for r in rankings if r is not first and r.change in ("reversed", "lead_lost")]
+    if changed:
+        return f" It also changes on {listing(changed, 3)}."
+    untested = [r.dimension or "" for r in rankings if r.change == "untested" and first.change == "none"]
+    return f" On {listing(untested, 3)} it cannot be told." if untested else ""
+
+
+def _overtaking(gap: Gap, where: str, view: View, unit: Unit) -> str:
+    after: Stated = getattr(gap, view)
+    lead = unit.estimate(-after.estimate, after.ci and (-after.ci[1], -after.ci[0]), sign=True)
+    before = f"As judged, {gap.ahead} leads {gap.behind}{where} by {unit.size(gap.as_judged.estimate)}"
+    return f"{before}; {_WHEN[view]}, {gap.behind} overtakes it and leads by {lead}"
+
+
+def _lead(gap: Gap, where: str, view: View, unit: Unit) -> str:
     before, after = unit.estimate(gap.as_judged.estimate), _estimate(getattr(gap, view), unit)
-    return f"The lead of {gap.ahead} over {gap.behind}{on(dimension)} is {before} as judged and {after} {_WHEN[view]}"
+    return f"The lead of {gap.ahead} over {gap.behind}{where} is {before} as judged and {after} {_WHEN[view]}"
 
 
-def _one(ranking: Ranking, unit: Unit, alpha: float) -> list[Block]:
+def _measure(ranking: Ranking) -> str:
+    if ranking.unit == "win_rate":
+        return f"Win rate against {ranking.opponent or 'the field'}"
+    return "Mean rating, lower being better" if ranking.lower_is_better else "Mean rating"
+
+
+def _who_judged(ranking: Ranking) -> str:
+    if ranking.recusal:
+        return "No judge read its own family, so use the outsiders' column, which takes out leniency."
+    outsiders = f"{percent(ranking.outsiders_share)} of the result was already judged by outsiders."
+    if not (turns := ranking.rotation):
+        return outsiders
+    least, most = min(turns.shares.values()), max(turns.shares.values())
+    uneven = f", unevenly ({percent(least)} to {percent(most)} each)" if most > 2 * least else ""
+    return f"This is a rotation: {len(turns.shares):,} families of judges took the items in turn{uneven}. {outsiders}"
+
+
+def _one(ranking: Ranking, unit: Unit, alpha: float, costs: Mapping[str, float] | None) -> list[Block]:
     where = on(ranking.dimension)
-    measure = "Win rate, with a tie as half" if ranking.unit == "win_rate" else "Mean rating"
     marks = [
-        Mark(standing.writer, place.estimate, place.ci, name)
-        for standing in ranking.standings[:MOST_DRAWN]
+        Mark(s.writer, place.estimate, place.ci, name, f"Set {number}" if (number := _set(ranking, s)) else "")
+        for s in ranking.standings[:MOST_DRAWN]
         for view, name in _VIEWS.items()
-        if (place := getattr(standing, view))
+        if (place := getattr(s, view))
     ]
     note = f"With {level(alpha)} intervals. To compare two writers, use the interval of their gap."
     if len(ranking.standings) > MOST_DRAWN:
         note = f"The best {MOST_DRAWN} of {len(ranking.standings):,} writers as judged. {note}"
-    standings: list[dict[str, Cell]] = [
-        {
-            "Writer": standing.writer,
-            **{name: _estimate(getattr(standing, view), unit) for view, name in _VIEWS.items()},
-            "Ranks": " · ".join(str(p.rank) if (p := getattr(standing, view)) else "–" for view in _VIEWS),
-            "Items": standing.items,
-        }
-        for standing in ranking.standings
-    ]
-    trust: list[dict[str, Cell]] = [
-        {"Writer": s.writer, "Rely on": listing(s.rely_on) or "none", "Set aside": listing(s.set_aside) or "none"}
-        for s in ranking.standings
-    ]
+    chart = Forest(marks, _measure(ranking), reference=None, digits=unit.digits)
     changed = sorted((g for g in ranking.gaps if _outcome(g)), key=lambda gap: (not gap.beyond_noise, not gap.lost_in))
     noise = (
         "Reversed: the new order is significant, and so is the change in the gap. Lead lost: a significant lead "
         "shrinks significantly, to one that is not. Unclear: the two change places, within noise."
     )
-    aside = "Set aside: the writer's own family, unless its effect is negligible, and judges of unknown lineage."
+    steady = [gap for gap in ranking.gaps if not _outcome(gap)]
+    sentences = (nearest_truth([ranking]), judges_to_keep(ranking, unit, costs))
     return [
-        Figure(f"The ranking in each view{where}", Forest(marks, measure, reference=None, digits=unit.digits), note),
+        Figure(f"The ranking in each view{where}", chart, note),
         *fold_if_long(
             [
-                *tabulate(
-                    f"The writers' standings{where}",
-                    standings,
-                    "Ranks are as judged, with the effect removed, and by outsiders.",
-                ),
+                *_standings(ranking, unit, alpha),
                 *_gaps(f"Pairs whose result changes{where}", changed, unit, noise),
+                *_by_family(ranking),
             ]
         ),
-        *fold("Gaps between neighbours", _gaps(f"Gaps{where}", [g for g in ranking.gaps if not _outcome(g)], unit)),
-        *fold("Which judges to rely on for which writers", tabulate(f"Judges to rely on{where}", trust, aside)),
+        *(Paragraph(sentence) for sentence in sentences if sentence),
+        *fold("Gaps between neighbours", _gaps(f"Gaps{where}", steady, unit)),
+        *fold("Gaps on the items that both writers answered", _on_shared_items(ranking, unit)),
+        *fold("Each writer's possible ranks, in each view", _ranks(ranking, alpha)),
+        *fold("The ranking on the Elo scale", _elo(ranking)),
+        *fold("Which judges to rely on for which writers", _trust(ranking)),
     ]
+
+
+def _standings(ranking: Ranking, unit: Unit, alpha: float) -> list[Block]:
+    rows: list[dict[str, Cell]] = [
+        {
+            "Set": _set(ranking, standing),
+            "Writer": standing.writer,
+            **{name: _estimate(place, unit) for name, place in _places(ranking, standing).items()},
+            "Items": standing.items,
+        }
+        for standing in ranking.standings
+    ]
+    note = f"{_measure(ranking)}, with {level(alpha)} intervals. {_who_judged(ranking)}"
+    return tabulate(f"The writers' standings{on(ranking.dimension)}", rows, note)
+
+
+def _ranks(ranking: Ranking, alpha: float) -> list[Block]:
+    rows: list[dict[str, Cell]] = [
+        {
+            "Set": _set(ranking, standing),
+            "Writer": standing.writer,
+            **{
+                name: f"{place.rank} ({_range(place)})" if place and place.rank else None
+                for name, place in _places(ranking, standing).items()
+            },
+        }
+        for standing in ranking.standings
+    ]
+    note = f"Each rank, with a range that holds the writer's true rank in that view with {level(alpha)} confidence."
+    return tabulate(f"Ranks{on(ranking.dimension)}", rows, note)
+
+
+def _elo(ranking: Ranking) -> list[Block]:
+    rows: list[dict[str, Cell]] = [
+        {
+            "Writer": standing.writer,
+            **{
+                name: estimate(place.elo.estimate, place.elo.ci, 0, sign=False) if place and place.elo else None
+                for name, place in _places(ranking, standing).items()
+            },
+        }
+        for standing in ranking.standings
+        if standing.as_judged.elo
+    ]
+    note = "The mean is 1,000, and a lead of 400 is odds of 10 to 1. A writer that never lost or never won has none."
+    return tabulate(f"Elo ratings{on(ranking.dimension)}", rows, note)
+
+
+def _by_family(ranking: Ranking) -> list[Block]:
+    def reply(holds: bool | None, exceptions: str) -> Cell:
+        return None if holds is None else "yes" if holds else f"no: {exceptions}"
+
+    rows: list[dict[str, Cell]] = [
+        {
+            "Ahead": gap.ahead,
+            "Behind": gap.behind,
+            "Under every family": reply(gap.holds_in_every_family, f"not under {listing(gap.families_against, 3)}"),
+            "Without any one family": reply(gap.holds_without_any_one_family, f"needs {listing(gap.rests_on, 3)}"),
+        }
+        for gap in ranking.gaps
+        if gap.holds_without_any_one_family is not None
+    ]
+    note = "By the order of the scores alone, so a close pair can fail by chance. All the judges count here."
+    return tabulate(f"Does each lead hold, whichever family of judges you believe{on(ranking.dimension)}?", rows, note)
+
+
+def _trust(ranking: Ranking) -> list[Block]:
+    rows: list[dict[str, Cell]] = [
+        {"Writer": s.writer, "Rely on": listing(s.rely_on) or "none", "Set aside": listing(s.set_aside) or "none"}
+        for s in ranking.standings
+    ]
+    note = (
+        "Set aside: the writer's own family, unless its effect is negligible; judges of unknown lineage; and judges "
+        "that cannot tell an item's texts apart."
+    )
+    return tabulate(f"Judges to rely on{on(ranking.dimension)}", rows, note)
 
 
 def _gaps(title: str, gaps: Sequence[Gap], unit: Unit, note: str = "") -> list[Block]:
@@ -153,6 +351,44 @@ def _gaps(title: str, gaps: Sequence[Gap], unit: Unit, note: str = "") -> list[B
         for gap in gaps
     ]
     return tabulate(title, rows, note)
+
+
+def _on_shared_items(ranking: Ranking, unit: Unit) -> list[Block]:
+    rows: list[dict[str, Cell]] = [
+        {
+            "Ahead": gap.ahead,
+            "Behind": gap.behind,
+            "Items": shared.items,
+            "As judged": _estimate(shared.as_judged, unit),
+            "Outsiders alone": _estimate(shared.outsiders, unit),
+        }
+        for gap in ranking.gaps
+        if (shared := gap.on_shared_items)
+    ]
+    note = "The standings also use comparisons through other writers. These gaps use none."
+    return tabulate(f"Gaps on shared items{on(ranking.dimension)}", rows, note)
+
+
+def _places(ranking: Ranking, standing: Standing) -> dict[str, Place | None]:
+    by_people = ranking.against_truth and ranking.against_truth.source == "people"
+    views = {name: getattr(standing, view) for view, name in _VIEWS.items()}
+    return views | {"People" if by_people else "Truth": standing.truth}
+
+
+def _set(ranking: Ranking, standing: Standing) -> int | None:
+    return standing.linked_set if ranking.standings[-1].linked_set > 1 else None
+
+
+def _ranked(place: Place | None, unit: Unit) -> Cell:
+    """`3.52 (2nd)`"""
+    if not place or not (rank := place.rank):
+        return unit.size(place.estimate if place else None)
+    ending = "th" if rank % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(rank % 10, "th")
+    return Number(f"{unit.size(place.estimate)} ({rank}{ending})", place.estimate)
+
+
+def _range(place: Place | None) -> str | None:
+    return " to ".join(map(str, dict.fromkeys(place.rank_range))) if place and place.rank_range else None
 
 
 def _outcome(gap: Gap) -> str | None:

@@ -5,29 +5,19 @@ import polars as pl
 import pytest
 from scipy import stats
 
+from benchmarks import ranking as benchmark
 from benchmarks.cases import study, with_judges
 from otherhand.analysis.effects import Effects, effects
-from otherhand.analysis.ranking.standings import corrected_scores, rankings
+from otherhand.analysis.effects.results import Correction
+from otherhand.analysis.ranking import corrected_scores, rankings, result_changes
 from otherhand.analysis.settings import Settings
 from otherhand.planning.simulator import Writer, simulate
 from otherhand.records.lineage import Lineage
+from tests.analysis.ranking.races import close_race, ranked, scores
 from tests.analysis.tables import peer_rank, table
 
 QUALITY = {"a": 3.0, "b": 3.2, "c": 2.0}
 LENIENCY = {"a": -1.0, "b": 1.0, "c": 0.0}
-
-
-def ranked(judgments, fit=True, **settings):
-    settings = Settings(methods=("adjusted",), **settings)
-    (ranking,) = rankings(judgments, effects(judgments, settings) if fit else Effects(), settings)
-    return ranking
-
-
-def close_race(bias=0.0, seed=0, items=300, **options):
-    """b1 writes better than a1 by 0.25, and a1's judge may add `bias` to its own."""
-    writers = (Writer("a1", "A", 0.0), Writer("b1", "B", 0.25), Writer("c1", "C", -0.6))
-    scenario = replace(study("ABC", 3, {"bias": bias}, items=items, **options), writers=writers)
-    return simulate(scenario, np.random.default_rng(seed))
 
 
 def test_peer_rank_win_rates_of_all_model_judges(shared):
@@ -53,15 +43,15 @@ def test_outsiders_win_rates_keep_the_mix_of_opponents(shared):
 
 
 def test_a_gap_on_shared_items_has_the_paired_t_interval():
-    scores = np.random.default_rng(1).normal(size=(12, 2, 3)) + np.array([1, 0])[:, None]
+    given = np.random.default_rng(1).normal(size=(12, 2, 3)) + np.array([1, 0])[:, None]
     judgments = table(
-        lambda item, writer, judge: scores[item, "ab".index(writer), "xyz".index(judge)],
+        lambda item, writer, judge: given[item, "ab".index(writer), "xyz".index(judge)],
         item=range(12),
         writer="ab",
         judge="xyz",
     )
     (gap,) = ranked(judgments, fit=False).gaps
-    assert gap.as_judged.ci == pytest.approx(tuple(stats.ttest_rel(*scores.mean(axis=2).T).confidence_interval()))
+    assert gap.as_judged.ci == pytest.approx(tuple(stats.ttest_rel(*given.mean(axis=2).T).confidence_interval()))
 
 
 def test_leniency_does_not_leak_into_the_outsiders_view():
@@ -127,27 +117,28 @@ def test_a_tiebreaker_is_kept_out_of_the_means():
     assert best.as_judged.estimate == pytest.approx(counted["score"].mean())
 
 
-def test_recusal_does_not_bias_the_ranking():
+def test_under_recusal_as_judged_is_the_plain_means_and_the_outsiders_view_is_fair():
     scenario = with_judges(study("ABC", 3, items=200), a1={"leniency": 1}, b1={"leniency": -1})
     whole = simulate(scenario, np.random.default_rng(0))
     recused = replace(whole, rows=whole.rows.filter(pl.col("judge") != pl.col("writer")))
-    assert ranked(recused, fit=False).standings[0].writer == "b1"
-    found, truth = ranked(recused, recusal=True).gaps[0], ranked(whole, fit=False).gaps[0]
-    assert found.ahead == "a1"
-    assert found.as_judged.estimate == pytest.approx(truth.as_judged.estimate, abs=0.1)
+    ranking, truth = ranked(recused, recusal=True), ranked(whole, fit=False).gaps[0]
+    means = dict(recused.rows.group_by("writer").agg(pl.col("score").mean()).rows())
+    assert scores(ranking) == pytest.approx(means)
+    assert (ranking.gaps[0].ahead, truth.ahead, ranking.change) == ("b1", "a1", "reversed")
+    assert ranking.gaps[0].outsiders.estimate == pytest.approx(-truth.as_judged.estimate, abs=0.1)
 
 
 def test_the_corrected_scores_average_to_the_corrected_view():
     judgments = close_race(0.6, items=60)
-    scores = corrected_scores(judgments, effects(judgments, Settings()))
-    assert scores.filter(pl.col("judge") != pl.col("writer"), pl.col("corrected") != pl.col("score")).is_empty()
-    means = dict(scores.group_by("writer").agg(pl.col("corrected").mean()).rows())
+    rows = corrected_scores(judgments, effects(judgments, Settings()))
+    assert rows.filter(pl.col("judge") != pl.col("writer"), pl.col("corrected") != pl.col("score")).is_empty()
+    means = dict(rows.group_by("writer").agg(pl.col("corrected").mean()).rows())
     assert means == pytest.approx({s.writer: s.corrected.estimate for s in ranked(judgments).standings})
 
 
 def test_an_own_score_that_cannot_be_corrected_is_blank():
-    scores = corrected_scores(close_race(items=3), Effects())
-    assert scores["corrected"].is_null().equals(scores["judge"] == scores["writer"], check_names=False)
+    rows = corrected_scores(close_race(items=3), Effects())
+    assert rows["corrected"].is_null().equals(rows["judge"] == rows["writer"], check_names=False)
 
 
 def test_a_second_opinion_is_set_against_the_first_judges_own_ranking():
@@ -160,3 +151,136 @@ def test_a_second_opinion_is_set_against_the_first_judges_own_ranking():
     assert [(gap.ahead, gap.behind, gap.reversed_in) for gap in ranking.reversals] == [
         ("a1", "b1", ("corrected", "outsiders"))
     ]
+
+
+@pytest.mark.parametrize("form", ["continuous", "votes"])
+def test_the_corrections_own_error_is_in_the_corrected_interval(form):
+    """An item's part of the gap's error, plus the gap's slope in the correction times its part of that error."""
+    judgments, influence = close_race(items=40, form=form), np.random.default_rng(0).normal(0, 0.2, 40)
+    influence -= influence.mean()
+
+    def corrected_gap(points, influence):
+        others = (Correction(None, name, (name,), 0.0, 0 * influence) for name in ("b1", "c1"))
+        fit = Effects(corrections=(Correction(None, "a1", ("a1",), points, influence), *others))
+        (ranking,) = rankings(judgments, fit, Settings())
+        gap = next(gap for gap in ranking.gaps if {gap.ahead, gap.behind} == {"a1", "b1"})
+        return gap.corrected.estimate * (1 if gap.ahead == "a1" else -1), np.ptp(gap.corrected.ci) / 2
+
+    rows = judgments.rows
+    if form == "votes":
+        rows = pl.concat(
+            rows.select("item", writer=side, score=score)
+            for side, score in (("writer_a", pl.col("score")), ("writer_b", 1 - pl.col("score")))
+        )
+    by_item = rows.pivot("writer", index="item", values="score", aggregate_function="mean").sort("item")
+    gaps = (by_item["a1"] - by_item["b1"]).to_numpy()
+    slope = (corrected_gap(0.01, influence)[0] - corrected_gap(0, influence)[0]) / 0.01
+    parts = (gaps - gaps.mean()) / 40 + slope * influence
+    assert slope == pytest.approx(-1 / 3 if form == "continuous" else -1 / 2, abs=1e-4)
+    assert corrected_gap(0, influence)[1] == pytest.approx(stats.t.ppf(0.975, 39) * np.sqrt(parts @ parts * 40 / 39))
+
+
+@pytest.mark.parametrize(
+    ("judgments", "change", "gate"),
+    [
+        (lambda: close_race(1.4), "reversed", True),
+        (lambda: close_race(-0.75, items=400, lead=0), "lead_lost", True),
+        (lambda: close_race(0, lead=0.6), "none", False),
+        (lambda: close_race(0, items=25, lead=0), "unclear", False),
+        (lambda: close_race(0, items=8, lead=2), "untested", None),
+        (lambda: simulate(study("A", 3, items=100), np.random.default_rng(0)), "untested", None),
+        (lambda: replace(close_race(), lineage=Lineage({})), "untested", None),
+        (lambda: simulate(study("E", 3, items=5), np.random.default_rng(0)), "none", False),
+    ],
+)
+def test_whether_the_result_changes(judgments, change, gate):
+    ranking = ranked(judgments())
+    assert (ranking.change, result_changes([ranking])) == (change, gate)
+
+
+def test_a_judge_that_cannot_tell_texts_apart_is_no_yardstick():
+    (ranking,) = rankings(close_race(1.4), Effects(blind={None: ("a1", "b1", "c1")}), Settings())
+    assert (ranking.change, ranking.standings[0].outsiders, ranking.standings[0].rely_on) == ("untested", None, ())
+
+
+def test_a_lead_names_the_families_that_dispute_it_and_those_that_it_rests_on():
+    first, second = ranked(close_race(1.4), fit=False).gaps[:2]
+    assert (first.ahead, first.families_against, first.rests_on) == ("a1", ("B", "C"), ("A",))
+    assert (first.holds_in_every_family, first.holds_without_any_one_family) == (False, False)
+    assert (second.holds_in_every_family, second.holds_without_any_one_family) == (True, True)
+
+
+def test_writers_within_noise_share_a_range_of_ranks():
+    ranges = {s.writer: s.as_judged.rank_range for s in ranked(close_race(lead=0), fit=False).standings}
+    assert ranges == {"a1": (1, 2), "b1": (1, 2), "c1": (3, 3)}
+
+
+def test_where_lower_is_better_the_scores_are_the_users_own():
+    judgments = table(lambda item, writer, judge: -QUALITY[writer] - item, item=range(3), writer="abc", judge="x")
+    ranking = ranked(replace(judgments, lower_is_better=True), fit=False)
+    assert list(scores(ranking).items()) == [(w, pytest.approx(QUALITY[w] + 1)) for w in "cab"]
+
+
+@pytest.mark.parametrize("form", ["classes", "votes"])
+def test_a_rotation_is_recognised_and_each_item_counts_once(form):
+    whole = close_race(0.5, items=60, form=form)
+    turn = pl.col("item").cast(pl.String).str.slice(1).cast(pl.Int32)
+    in_turn = pl.col("judge").cast(pl.String) == (turn % 3).replace_strict([0, 1, 2], whole.judges)
+    rotated = replace(whole, rows=whole.rows.filter(in_turn | (turn < 12)))
+    ranking = ranked(rotated, fit=False)
+    assert (ranking.rotation.overlap, ranking.rotation.shares) == (12, pytest.approx(dict.fromkeys("ABC", 1 / 3)))
+    assert ranking.outsiders_share == pytest.approx(2 / 3 if form == "classes" else 1 / 3)
+    merged = rotated.rows.group_by(rotated.text_columns).agg(pl.col("score").mean()).with_columns(judge=pl.lit("c1"))
+    assert scores(ranking) == pytest.approx(scores(ranked(replace(whole, rows=merged), fit=False)))
+    assert ranked(whole, fit=False).rotation is None
+
+
+def test_the_fewest_judges_leave_out_the_one_that_misleads():
+    scenario = with_judges(study("ABCD", 3, {"bias": -2.5}, items=400), d1={"noise": 3})
+    fewest = ranked(simulate(scenario, np.random.default_rng(0)), fit=False).fewest_judges
+    assert (len(fewest.panel), fewest.held_out_items) == (4, 200)
+    assert len(fewest.judges) < 4
+    assert fewest.judges != ("a1",)
+    assert (fewest.leads_kept, fewest.share_of_judgments) == (fewest.leads, len(fewest.judges) / 4)
+
+
+def test_one_of_several_like_judges_is_enough():
+    fewest = ranked(simulate(study("EFGH", 3, items=200), np.random.default_rng(0)), fit=False).fewest_judges
+    assert (len(fewest.judges), fewest.leads_kept) == (1, fewest.leads)
+    assert 0 < fewest.gap_error < fewest.panel_error
+
+
+@pytest.mark.parametrize("form", ["continuous", "votes"])
+@pytest.mark.parametrize(("merit", "nearest"), [(0, {"corrected", "outsiders"}), (1, {"as_judged"})])
+def test_the_view_nearest_the_truth(form, merit, nearest):
+    """a1's judge alone scores a1 higher. That is a bias, or a merit that the others miss."""
+    judgments, rng = close_race(1.4, form=form), np.random.default_rng(1)
+    quality = {"a1": float(merit), "b1": 0.25, "c1": -0.6}
+    truth = {
+        side.replace("writer", "truth"): pl.col(side).cast(pl.String).replace_strict(quality)
+        + rng.normal(0, 0.5, judgments.rows.height)
+        for side in judgments.text_columns[1:]
+    }
+    found = ranked(replace(judgments, rows=judgments.rows.with_columns(**truth))).against_truth
+    assert (found.nearest in nearest, found.beyond_noise, found.source, found.leads) == (True, True, "truth", 3)
+
+
+def test_people_are_the_truth_where_there_is_no_other(shared):
+    judgments = peer_rank(shared)
+    ranking = ranked(judgments, fit=False)
+    people = ranked(replace(judgments, rows=judgments.rows.filter(judge="human")), fit=False)
+    assert scores(ranking, "truth") == pytest.approx(scores(people))
+    expected = np.corrcoef([[scores(r)[writer] for writer in judgments.writers] for r in (ranking, people)])[0, 1]
+    assert ranking.against_truth.views[0].correlation == pytest.approx(expected)
+
+
+def test_a_swaps_originals_are_not_ranked():
+    judgments = table(lambda item, writer, judge: item, item=range(3), writer=["a", "b", "original"], judge="ab")
+    assert set(scores(ranked(judgments, fit=False, hands=("a", "b")))) == {"a", "b"}
+
+
+@pytest.mark.parametrize("name", ["Unequal items", "Votes, uneven opponents"])
+def test_the_gaps_intervals_cover_the_truth(name):
+    """The benchmark has the rates to two figures. This many runs catch a bias, or an interval of the wrong width."""
+    *covered, _, false_reversals = benchmark.error_rates(benchmark.CASES[name], 30)
+    assert (min(covered) >= 0.85, false_reversals) == (True, 0)

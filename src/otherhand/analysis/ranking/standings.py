@@ -1,35 +1,34 @@
-"""Does the own-family effect change the result? The writers' ranking, three ways."""
+"""The writers' ranking in each view, and whether the choice of judges changes it."""
 
-import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
-from scipy.special import stdtrit
 
-from otherhand.analysis.contrasts import Stated
 from otherhand.analysis.effects import Effects
-from otherhand.analysis.encoding import Coded, by_dimension
-from otherhand.analysis.inference import Floats, Linear
-from otherhand.analysis.ranking import views
+from otherhand.analysis.encoding import UNKNOWN, Encoded, encode, signed
+from otherhand.analysis.inference import Mask
+from otherhand.analysis.ranking.fewest_judges import FewestJudges, fewest_judges
+from otherhand.analysis.ranking.intervals import Intervals
+from otherhand.analysis.ranking.leads import FEWEST_ITEMS, Gap, Leads, View, by_family, on_shared_items
+from otherhand.analysis.ranking.nearest_truth import AgainstTruth, against_truth
+from otherhand.analysis.ranking.places import Place, places
+from otherhand.analysis.ranking.rotated import Rotation, rotation
+from otherhand.analysis.ranking.scores import Fit
+from otherhand.analysis.ranking.views import Unit, corrected_score, correction_places, in_cells, sighted, views_of
 from otherhand.analysis.settings import Settings
-from otherhand.analysis.swap.signs import TIE
 from otherhand.analysis.tiebreak import tiebreak_judges
 from otherhand.records.judgments import Judgments
-from otherhand.records.lineage import Lineage
-from otherhand.records.results import Interval, Result
+from otherhand.records.lineage import ORIGINAL
+from otherhand.records.results import Result
 
-View = Literal["as_judged", "corrected", "outsiders"]
+Change = Literal["reversed", "lead_lost", "unclear", "none", "untested"]
 
-
-@dataclass(frozen=True)
-class Place(Stated):
-    """A writer's mean rating, or for votes its win rate with a tie as half."""
-
-    rank: int
-    """From 1 for the best. Equal scores share a rank, and a writer that the view cannot place keeps its own."""
+MOST_REFITS, MOST_REFITTED_ROWS = 40, 2_000_000
+"""For gaps on shared items, which take a refit each."""
 
 
 @dataclass(frozen=True)
@@ -44,37 +43,40 @@ class Standing(Result):
     rely_on: tuple[str, ...]
     """Its judges that are known to be outsiders, or whose family's effect is negligible."""
     set_aside: tuple[str, ...]
-    """Its other judges: its own family's, and those of unknown lineage."""
-
-
-@dataclass(frozen=True)
-class Gap(Result):
-    """How far `ahead` leads `behind`. As judged, the gap is never negative."""
-
-    ahead: str
-    behind: str
-    as_judged: Stated
-    corrected: Stated | None
-    outsiders: Stated | None
-    reversed_in: tuple[View, ...]
-    """The views in which the two change places."""
-    beyond_noise: bool
-    """In one of those views the new order is itself significant, and so is the change in the gap."""
-    lost_in: tuple[View, ...] = ()
-    """The views in which a significant lead shrinks significantly, to one that is no longer significant."""
+    """Its other judges: its own family's, those of unknown lineage, and those that cannot tell texts apart."""
+    linked_set: int = 1
+    """Writers in different sets share no item, judge or opponent, even through others, and cannot be compared."""
+    truth: Place | None = None
+    """By the `truth` column, or else by people's judgments."""
 
 
 @dataclass(frozen=True)
 class Ranking(Result):
     dimension: str | None
-    unit: Literal["points", "win_rate"]
+    unit: Unit
     standings: tuple[Standing, ...]
-    """Best first, as judged."""
+    """Best first as judged, one linked set after another."""
     gaps: tuple[Gap, ...]
     """Between neighbours as judged, and between any two writers whose order changes or whose lead is lost."""
     notes: tuple[str, ...]
     judged_by: tuple[str, ...] = ()
     """Whose scores the views as judged and corrected rest on, if not everyone's."""
+    change: Change = "untested"
+    """`none` only where intervals exclude any change that matters; `unclear` where they do not."""
+    leads: int = 0
+    """The pairs of writers with a significant lead as judged."""
+    leads_held: int = 0
+    """Those of them that are `settled`."""
+    outsiders_share: float = 0.0
+    """Of the judgments behind the result, those by a judge outside the family of each text that it read."""
+    opponent: str | None = None
+    """The baseline that is in every vote. Win rates are against it, or if None against the field."""
+    lower_is_better: bool = False
+    recusal: bool = False
+    """No judge read its own family, so the writers had different judges and the outsiders' view is the one to use."""
+    rotation: Rotation | None = None
+    fewest_judges: FewestJudges | None = None
+    against_truth: AgainstTruth | None = None
 
     @property
     def reversals(self) -> tuple[Gap, ...]:
@@ -85,13 +87,26 @@ def rankings(judgments: Judgments, effects: Effects, settings: Settings) -> tupl
     """One for each dimension with two or more writers. Tie-breakers are left out, and so are people beside models."""
     if len(judgments.writers) < 2:
         return ()
-    people = [judge for judge in judgments.judges if judgments.lineage.is_human(judge)]
-    people, tiebreakers = people if people != judgments.judges else [], tiebreak_judges(judgments)
-    reasons = (("read only disputed texts", tiebreakers), ("is no model", people))
-    notes = [f"{name} {reason}, and is not counted in the means." for reason, names in reasons for name in names]
-    rows = judgments.rows.filter(~pl.col("judge").is_in(tiebreakers + people)) if notes else judgments.rows
-    tables = (table for table in by_dimension(rows, judgments.lineage) if len(table.writers) > 1)
-    return tuple(_ranking(table, judgments.lineage, effects, settings, notes) for table in tables)
+    people = judgments.people if judgments.people != judgments.judges else []
+    tiebreakers = tiebreak_judges(judgments)
+    reasons = (("read only disputed texts", tiebreakers), ("is not a model", people))
+    notes = [f"{name} {reason}, and is not counted in the scores." for reason, names in reasons for name in names]
+    found = []
+    for whole in encode(judgments):
+        # A swap's originals are what the writers rewrote, and no writer's work.
+        written = ~np.isin(whole.writers, [ORIGINAL] if settings.hands else [])
+        counted = np.outer(~np.isin(whole.judges, tiebreakers + people), written)
+        table = whole if counted.all() else whole.where(in_cells(whole, counted))
+        if np.count_nonzero(table.readings.sum(axis=0)) > 1:
+            by_people = whole.by(people) if set(people) & set(whole.judges) else None
+            found += _Dimension(table, judgments, effects, settings).ranking(by_people, notes)
+    return tuple(found)
+
+
+def result_changes(rankings: Sequence[Ranking]) -> bool | None:
+    """Whether a lead is reversed or lost beyond noise. None if that could not be tested in any of the rankings."""
+    tested = {ranking.change for ranking in rankings} - {"untested"}
+    return bool(tested & {"reversed", "lead_lost"}) if tested else None
 
 
 def corrected_scores(judgments: Judgments, effects: Effects) -> pl.DataFrame:
@@ -100,164 +115,149 @@ def corrected_scores(judgments: Judgments, effects: Effects) -> pl.DataFrame:
     Corrected scores are for averaging: one of them may lie between the scale's steps, or beyond its ends.
     """
     rows, corrected = judgments.rows, np.empty(judgments.rows.height)
-    for table in by_dimension(rows, judgments.lineage):
-        unknown = table.own & (views.corrections(table, effects) < 0)
-        unknown_here = unknown[table.judge, table.writer]
-        if table.rival is not None:
-            unknown_here ^= unknown[table.judge, table.rival]
+    for table in encode(judgments):
+        unknown = (table.own & (correction_places(table, effects) < 0)).astype(float)
+        blank = signed([unknown[table.judge, side] for side in table.sides]) != 0
         here = rows["dimension"].eq_missing(table.dimension).to_numpy() if "dimension" in rows.columns else slice(None)
-        corrected[here] = np.where(unknown_here, np.nan, views.corrected_score(table, effects))
+        corrected[here] = np.where(blank, np.nan, corrected_score(table, effects))
     return rows.with_columns(pl.Series("corrected", corrected, nan_to_null=True))
 
 
-class _Intervals:
-    """A view's scores and the gap between each two, with how far their intervals reach."""
+class _Dimension:
+    def __init__(self, table: Encoded, judgments: Judgments, effects: Effects, settings: Settings) -> None:
+        self.table, self.effects, self.settings = table, effects, settings
+        self.sign = -1 if judgments.lower_is_better and table.rival is None else 1
+        self.rotation, self.sighted = rotation(table), sighted(table, effects)
+        ordered, rotated = judgments.lists is None, self.rotation is not None
+        self.panel = views_of(table, ordered=ordered, rotated=rotated, alpha=settings.alpha)
+        self.result = self.panel.on(table.by(settings.result_by))
+        self.judged = Intervals(self.result.as_judged(), settings.alpha)
+        fits: dict[View, Fit | None] = {
+            "corrected": self.result.corrected(effects),
+            "outsiders": self._in_one_piece(self.panel.by_outsiders(effects)),
+        }
+        self.others = {name: Intervals(fit, settings.alpha) for name, fit in fits.items() if fit}
+        values, linked = self.judged.fit.values, self.judged.fit.linked
+        order = np.lexsort((-values.round(9), linked, -np.bincount(linked)[linked]))
+        self.order = order[~np.isnan(values[order])]
 
-    def __init__(self, view: Linear, alpha: float, slack: Floats | float = 0.0) -> None:
-        self.view, self.covariance, self.alpha = view, view.covariance(view), alpha
-        t = self._t(alpha)
-        self.reach = t * np.sqrt(np.maximum(self.covariance.diagonal(), 0))
-        self.gaps = view.values[:, None] - view.values
-        self.gap_reach = np.maximum.outer(t, t) * _gap_errors(self.covariance) + slack
+    def ranking(self, by_people: Encoded | None, notes: list[str]) -> list[Ranking]:
+        table, result, settings = self.table, self.result.table, self.settings
+        if len(self.order) < 2:
+            return []
+        pooled = (e for e in self.effects.effects if (e.dimension, e.level) == (table.dimension, "pooled"))
+        margin = settings.margin or next((effect.margin for effect in pooled if effect.margin), 0.0)
+        leads = Leads(self.judged, self.others, by_family(self.panel, self.sighted), self.order, margin)
+        refits = min(MOST_REFITS, 1 + MOST_REFITTED_ROWS // len(table.score))
+        leads.check_on_shared_items(
+            partial(on_shared_items, self.result, self.panel, self.effects, settings.alpha), refits
+        )
+        labelled = self.panel.by_truth()
+        fit = labelled or (by_people and self.panel.on(by_people).as_judged())
+        truth = Intervals(fit, settings.alpha) if fit else None
+        views: dict[View, Intervals] = {"as_judged": self.judged, **self.others}
+        ranking = Ranking(
+            table.dimension,
+            self.panel.unit,
+            tuple(self._standings(truth, 1 if labelled else self.sign)),
+            leads.gaps(table.writers),
+            (*notes, *self._caveats()),
+            judged_by=() if result is table else tuple(np.compress(result.readings.any(axis=1), table.judges).tolist()),
+            change=self._change(leads),
+            leads=int(self.judged.clear.sum()),
+            leads_held=int((self.judged.clear & leads.settled).sum()),
+            outsiders_share=float(in_cells(result, table.outside).mean()),
+            opponent=self.panel.opponent,
+            lower_is_better=self.sign < 0,
+            recusal=settings.recusal,
+            rotation=self.rotation,
+            fewest_judges=None if self.rotation else fewest_judges(self.panel, margin, settings.alpha, settings.seed),
+            against_truth=against_truth(views, truth, "truth" if labelled else "people") if truth else None,
+        )
+        return [ranking]
 
-    def _t(self, alpha: float) -> Floats:
-        return np.where(self.view.items > 1, stdtrit(np.maximum(self.view.items - 1, 1), 1 - alpha / 2), np.nan)
-
-    def place(self, writer: int, order: list[int]) -> Place | None:
-        value = float(self.view.values[writer])
-        if np.isnan(value):
+    def _in_one_piece(self, fit: Fit | None) -> Fit | None:
+        """Within each set as judged, the largest that this view links. None unless that is most of those it read."""
+        if fit is None:
             return None
-        open_ranks = np.flatnonzero(~np.isnan(self.view.values[order])) + 1
-        return Place(value, _around(value, self.reach[writer]), int(open_ranks[(self.gaps[:, writer] > TIE).sum()]))
+        judged, read = self.judged.fit.linked, ~np.isnan(fit.values)
+        together = (fit.linked[:, None] == fit.linked) & (judged[:, None] == judged) & read & read[:, None]
+        largest = ((judged[:, None] == judged) * together.sum(axis=1)).argmax(axis=1)
+        placed = together[np.arange(len(read)), largest] & (together.sum(axis=1) > 1)
+        return fit.placing(placed) if 2 * placed.sum() > read.sum() else None
 
-    def gap(self, ahead: int, behind: int) -> Stated | None:
-        value = float(self.gaps[ahead, behind])
-        return None if np.isnan(value) else Stated(value, _around(value, self.gap_reach[ahead, behind]))
+    def _change(self, leads: Leads) -> Change:
+        read = self.result.table.readings > 0
+        at_risk = (read & ~self.table.outside).sum(axis=0) > 0
+        enough = self.judged.fit.errors.items[: len(at_risk)] >= FEWEST_ITEMS
+        enough = np.outer(enough, enough)
+        if (leads.firm & enough).any():
+            return "reversed"
+        if (leads.any_lost & enough).any():
+            return "lead_lost"
+        if not at_risk.any() and leads.pairs.any() and not self._judges_differ():
+            return "none"
+        if not (leads.compared & enough & ((at_risk[:, None] | at_risk) | ~at_risk.any())).any():
+            return "untested"
+        return "none" if (leads.settled & enough)[leads.pairs].all() else "unclear"
 
-    def narrows(self, judged: "_Intervals") -> NDArray[np.bool_]:
-        """Where this view's gap is significantly below the gap as judged, corrected for the number of pairs."""
-        shared = self.view.covariance(judged.view)
-        t = self._t(self.alpha / math.comb(len(self.gaps), 2))
-        reach = np.maximum.outer(t, t) * _gap_errors(self.covariance + judged.covariance - shared - shared.T)
-        return np.asarray(self.gaps - judged.gaps + reach < -TIE)
+    def _judges_differ(self) -> bool:
+        """Whether the mix of judges behind the result differs much from writer to writer."""
+        readings = self.result.table.readings[:, self.order]
+        panels = readings / readings.sum(axis=0)
+        return bool(np.abs(panels - panels.mean(axis=1, keepdims=True)).sum(axis=0).max() > 0.2)
 
+    def _standings(self, truth: Intervals | None, truth_sign: int) -> Iterator[Standing]:
+        table, linked = self.table, self.judged.fit.linked
+        judged = places(self.judged, self.order, linked, self.sign)
+        others = {name: places(view, self.order, linked, self.sign) for name, view in self.others.items()}
+        by_truth = places(truth, self.order, linked, truth_sign) if truth else {}
+        sets = list(dict.fromkeys(linked[self.order].tolist()))
+        judges, read, trusted = np.array(table.judges), table.readings > 0, self._trusted()
+        for writer in self.order.tolist():
+            yield Standing(
+                table.writers[writer],
+                int(self.judged.fit.items[writer]),
+                judged[writer],
+                others.get("corrected", {}).get(writer),
+                others.get("outsiders", {}).get(writer),
+                tuple(judges[read[:, writer] & trusted[:, writer]].tolist()),
+                tuple(judges[read[:, writer] & ~trusted[:, writer]].tolist()),
+                sets.index(linked[writer]) + 1,
+                by_truth.get(writer),
+            )
 
-def _gap_errors(covariance: Floats) -> Floats:
-    variances = covariance.diagonal()
-    return np.asarray(np.sqrt(np.maximum(variances[:, None] + variances - 2 * covariance, 0)))
+    def _trusted(self) -> Mask:
+        table = self.table
+        cleared = {
+            effect.name
+            for effect in self.effects.effects
+            if (effect.dimension, effect.relation, effect.method) == (table.dimension, "family", "adjusted")
+            and (effect.level, effect.verdict) == ("family", "negligible")
+        }
+        harmless = np.array([table.lineage.families.get(judge) in cleared for judge in table.judges])
+        return np.asarray((table.outside | (table.own & harmless[:, None])) & self.sighted[:, None])
 
-
-def _around(value: float, reach: float) -> Interval | None:
-    return None if np.isnan(reach) else (value - float(reach), value + float(reach))
-
-
-def _ranking(table: Coded, lineage: Lineage, effects: Effects, settings: Settings, notes: list[str]) -> Ranking:
-    unit: Literal["points", "win_rate"] = "points" if table.rival is None else "win_rate"
-    result = table.by(settings.result_by)
-    plain = views.as_judged(result, result.score)
-    outsiders = views.on_common_scale(table, effects, plain.items) or views.by_outsiders(table)
-    others: dict[View, _Intervals] = {}
-    if settings.recusal:
-        if not outsiders:
-            return Ranking(table.dimension, unit, (), (), (*notes, _APART))
-        judged, notes = _Intervals(outsiders, settings.alpha), [*notes, _RECUSED]
-    else:
-        judged = _Intervals(plain, settings.alpha)
-        if removed := views.corrected(result, effects):
-            others["corrected"] = _Intervals(removed[0], settings.alpha, removed[1])
-        if outsiders:
-            others["outsiders"] = _Intervals(outsiders, settings.alpha)
-        notes = [*notes, *_caveats(table, judged, others)]
-    order = np.argsort(-judged.view.values.round(9), kind="stable").tolist()
-    trusted = _trusted(table, lineage, effects)
-    judges, read = np.array(table.judges), table.readings > 0
-    standings = tuple(
-        Standing(
-            table.writers[writer],
-            int(judged.view.items[writer]),
-            place,
-            others["corrected"].place(writer, order) if "corrected" in others else None,
-            others["outsiders"].place(writer, order) if "outsiders" in others else None,
-            tuple(judges[(read & trusted)[:, writer]].tolist()),
-            tuple(judges[(read & ~trusted)[:, writer]].tolist()),
-        )
-        for writer in order
-        if (place := judged.place(writer, order))
-    )
-    judged_by = () if result is table else tuple(judges[result.readings.any(axis=1)].tolist())
-    return Ranking(table.dimension, unit, standings, _gaps(table, judged, others, order), tuple(notes), judged_by)
-
-
-def _gaps(table: Coded, judged: _Intervals, others: dict[View, _Intervals], order: list[int]) -> tuple[Gap, ...]:
-    swapped = {name: (judged.gaps > TIE) & (view.gaps < -TIE) for name, view in others.items()}
-    firm, listed = np.zeros((2, *judged.gaps.shape), dtype=bool)
-    listed[order[:-1], order[1:]] = True
-    lost = {}
-    for name, view in others.items():
-        narrowed = view.narrows(judged)
-        lost[name] = narrowed & (judged.gaps > judged.gap_reach) & (view.gaps <= view.gap_reach)
-        listed |= swapped[name] | lost[name]
-        overturned = swapped[name] & narrowed & (view.gaps < -view.gap_reach)
-        firm |= overturned & _seen_directly(table) if name == "outsiders" and overturned.any() else overturned
-    return tuple(
-        Gap(
-            table.writers[ahead],
-            table.writers[behind],
-            gap,
-            others["corrected"].gap(ahead, behind) if "corrected" in others else None,
-            others["outsiders"].gap(ahead, behind) if "outsiders" in others else None,
-            tuple(name for name in others if swapped[name][ahead, behind]),
-            bool(firm[ahead, behind]),
-            tuple(name for name in others if lost[name][ahead, behind]),
-        )
-        for ahead, behind in np.array(order)[np.argwhere(listed[np.ix_(order, order)])].tolist()
-        if (gap := judged.gap(ahead, behind))
-    )
-
-
-def _seen_directly(table: Coded) -> NDArray[np.bool_]:
-    """Where judges that are outsiders to both writers put the first below the second.
-
-    A gap that is pieced together from different judges can be tipped by their use of the scale, wherever that is
-    not fully known. A gap that the same judges see cannot.
-    """
-    read = table.outside & (table.readings > 0)
-    shared = (read * table.sums / np.maximum(table.readings, 1)).T @ read
-    return np.asarray(shared - shared.T < -TIE)
-
-
-def _trusted(table: Coded, lineage: Lineage, effects: Effects) -> NDArray[np.bool_]:
-    cleared = {
-        effect.name
-        for effect in effects.effects
-        if (effect.dimension, effect.relation, effect.method) == (table.dimension, "family", "adjusted")
-        and (effect.level, effect.verdict) == ("family", "negligible")
-    }
-    harmless = np.array([lineage.families.get(judge) in cleared for judge in table.judges])
-    return np.asarray(table.outside | (table.own & harmless[:, None]))
-
-
-_RECUSED = "No judge read its own family's texts, so the scores are put on one scale before they are compared."
-_APART = (
-    "The writers have no outsiders in common, so a gap cannot be told from a difference in the judges' leniency. "
-    "Add a judge from a family that wrote nothing."
-)
-
-
-def _caveats(table: Coded, judged: _Intervals, others: dict[View, _Intervals]) -> list[str]:
-    notes = []
-    if "outsiders" not in others:
-        notes.append(f"There is no ranking by outsiders alone. {_APART}")
-    if "corrected" not in others and (table.own & (table.readings > 0)).any():
-        notes.append("There is no corrected ranking, because no family's own adjusted effect could be estimated.")
-    panels = table.readings / table.readings.sum(axis=0)
-    if "outsiders" in others and np.abs(panels - panels.mean(axis=1, keepdims=True)).sum(axis=0).max() > 0.2:
-        notes.append(
-            "The writers had different judges. The outsiders' view evens that out too, so it can differ from the "
-            "others with no own-family effect."
-        )
-    if table.rival is None and judged.view.items.min() < 0.9 * len(table.items):
-        notes.append(
-            "The writers answered different items, so every view mixes their quality with the items' difficulty."
-        )
-    return notes
+    def _caveats(self) -> Iterator[str]:
+        table, read = self.table, self.result.table.readings > 0
+        if (sets := len(set(self.judged.fit.linked[self.order]))) > 1:
+            yield (
+                f"The writers fall into {sets:,} sets that no shared item, judge or opponent links. Each set is ranked "
+                "separately, and scores from different sets cannot be compared."
+            )
+        if blind := np.compress(~self.sighted, table.judges).tolist():
+            yield f"Left out of the outsiders' ranking, for not telling an item's texts apart: {', '.join(blind)}."
+        if "outsiders" not in self.others and not blind and (table.kinship != UNKNOWN).any():
+            yield (
+                "There is no ranking by outsiders alone, because the writers have no outside judge in common. Add a "
+                "judge from a family that wrote none of the texts."
+            )
+        if "corrected" not in self.others and (table.own & read).any() and "adjusted" in self.settings.methods:
+            yield "There is no corrected ranking, because no family's own effect could be estimated."
+        if "outsiders" in self.others and self._judges_differ():
+            yield (
+                "The writers had different judges, so the scores as judged include those judges' leniency. The "
+                "outsiders' ranking takes it out, and can differ even with no own-family effect."
+            )
+        if self.panel.unit == "points" and self.judged.fit.items[self.order].min() < 0.9 * self.judged.fit.items.max():
+            yield "The writers answered different items. The scores allow for that, so they are not the plain means."

@@ -1,173 +1,245 @@
-"""Each writer's score as judged, with the own-family effect removed, and by outsiders alone.
+"""The writers' scores as judged, with the own-family effect removed, by outsiders alone, and by the truth.
 
-All three weigh texts and opponents as the table itself does, so that only the judges differ between them. A writer
-that a view cannot place has NaN there.
+Ratings and votes differ only in the two subclasses of `Views`.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, Self
 
 import numpy as np
-import polars as pl
-from numpy.typing import NDArray
 from scipy import sparse
 
-from otherhand.analysis.diagnostics import fit_leniency, invert_links
 from otherhand.analysis.effects import Effects
-from otherhand.analysis.encoding import Coded, factorise
-from otherhand.analysis.inference import Floats, Integers, Linear, totals
+from otherhand.analysis.encoding import Encoded, dummies, factorise, signed
+from otherhand.analysis.inference import Floats, Integers, Linear, Mask, totals
+from otherhand.analysis.leniency import centred, fit_leniency, leniency_of, linked_sets
+from otherhand.analysis.ranking.bradley_terry import Votes
+from otherhand.analysis.ranking.ratings import Ratings
+from otherhand.analysis.ranking.scores import ALL, Fit, ScoreModel, rows_where
+
+Unit = Literal["points", "win_rate"]
 
 
-def as_judged(table: Coded, score: Floats) -> Linear:
-    """The plain mean. A vote counts for both of its writers."""
+@dataclass(frozen=True, eq=False)
+class Views(ABC):
+    table: Encoded
+
+    @property
+    @abstractmethod
+    def unit(self) -> Unit: ...
+
+    @cached_property
+    @abstractmethod
+    def model(self) -> ScoreModel: ...
+
+    @property
+    @abstractmethod
+    def comparable(self) -> Floats:
+        """The scores, with whatever does not cancel between the judges of one item taken out."""
+
+    @property
+    def opponent(self) -> str | None:
+        """The one writer against which all are scored, if there is one."""
+        return None
+
+    @abstractmethod
+    def _outsiders(self, cells: Mask, effects: Effects) -> Fit: ...
+
+    @abstractmethod
+    def _truth_as_score(self, truth: Floats) -> Floats: ...
+
+    def shared_by(self, first: int, second: int) -> Mask | None:
+        """The judgments of the items that both writers answered. None if those are nearly all that either did."""
+        return None
+
+    def on(self, table: Encoded) -> Self:
+        """The same views of other judgments, under the same codes."""
+        return self if table is self.table else replace(self, table=table)
+
+    def as_judged(self) -> Fit:
+        return self.model.fit(ALL, self.table.score)
+
+    def corrected(self, effects: Effects) -> Fit | None:
+        """With the corrections' own error in its intervals. None where these judges have no correction."""
+        table, places = self.table, correction_places(self.table, effects)
+        own = table.own & (table.readings > 0)
+        if not len(used := np.unique(places[own & (places >= 0)])):
+            return None
+        chosen = [effects.corrections[place] for place in used]
+        column = np.where(np.isin(places, used), np.searchsorted(used, places), -1)
+        fit = self.model.fit(ALL, corrected_score(table, effects))
+        moves = -fit.response(signed([dummies(column[table.judge, side], len(used)) for side in table.sides]))
+        writers = moves[:, : len(table.writers)]
+        slack = sum(c.slack * np.abs(move[:, None] - move) for c, move in zip(chosen, writers, strict=True) if c.slack)
+        fit = replace(fit, slack=slack).with_error(_columns([c.influence for c in chosen]), moves)
+        return fit.placing((own & (places < 0)).sum(axis=0) == 0)
+
+    def by_outsiders(self, effects: Effects) -> Fit | None:
+        """From the judges that are outside a text's family and can tell texts apart. None if there are none."""
+        cells = self.table.outside & sighted(self.table, effects)[:, None]
+        return self._outsiders(cells, effects) if in_cells(self.table, cells).any() else None
+
+    def by_truth(self) -> Fit | None:
+        """From the `truth` column, on the texts that have it."""
+        truth = self.table.numbers("truth")
+        if truth is None or not (known := ~np.isnan(truth.sum(axis=0))).any():
+            return None
+        return self.model.fit(rows_where(known), np.nan_to_num(self._truth_as_score(truth)))
+
+
+@dataclass(frozen=True, eq=False)
+class RatedViews(Views):
+    @property
+    def unit(self) -> Unit:
+        return "points"
+
+    @cached_property
+    def model(self) -> Ratings:
+        table, (_, example) = self.table, factorise(self.table.text)
+        writer, read = table.writer[example], (table.readings > 0).astype(float)
+        # Writers with no judge in common, even through others, differ by their judges' leniency, so share no block.
+        apart = linked_sets(read.T @ read)[writer]
+        prompts = [table.codes(name)[1][example] for name in ("task", "condition")]
+        block = factorise(table.item[example], factorise(*prompts, apart)[0])[0]
+        return Ratings(table.text, writer, block, table.cluster[example], (len(table.clusters), len(table.writers)))
+
+    @cached_property
+    def comparable(self) -> Floats:
+        return np.asarray(self.table.score - leniency_of(self.table).baselines[self.table.judge])
+
+    def shared_by(self, first: int, second: int) -> Mask | None:
+        model = self.model
+        if model.is_balanced:
+            return None
+        one, two = (np.bincount(model.block, model.writer == writer) > 0 for writer in (first, second))
+        return None if (one & two).sum() >= 0.9 * (one | two).sum() else (one & two)[model.block][model.text]
+
+    def _truth_as_score(self, truth: Floats) -> Floats:
+        return np.asarray(truth[0])
+
+    def _outsiders(self, cells: Mask, effects: Effects) -> Fit:
+        return self._on_common_scale(effects) or self._less_leniency(in_cells(self.table, cells))
+
+    def _on_common_scale(self, effects: Effects) -> Fit | None:
+        """Through the adjusted model, which takes out each judge's spread and ceiling as well as its leniency."""
+        table = self.table
+        means = {mean.writer: mean for mean in effects.standings if mean.dimension == table.dimension}
+        if not means:
+            return None
+        values = np.array([means[name].mean if name in means else np.nan for name in table.writers])
+        parts, loadings = _columns([m.influence for m in means.values()]), np.equal.outer([*means], table.writers) * 1.0
+        fit = self.model.fit(ALL, self.comparable)
+        errors = Linear(values, parts, loadings, fit.errors.items)
+        if not self.model.is_balanced:
+            # Its means are over each writer's own items, so they move as far as least squares moves plain means.
+            plain = self.model.in_blocks(np.zeros_like(self.model.block)).fit(ALL, self.comparable)
+            values = values + fit.values - plain.values
+            errors = errors.with_error(fit.errors.parts, fit.errors.loadings)
+            errors = errors.with_error(plain.errors.parts, -plain.errors.loadings)
+        return replace(fit, values=values, errors=replace(errors, values=values))
+
+    def _less_leniency(self, outside: Mask) -> Fit:
+        """Writers have different outsiders, so each judge's leniency, as their shared texts show it, comes off first.
+
+        Judges that share no text are compared with nobody but themselves: their texts go in separate blocks.
+        """
+        table, rows, judges = self.table, rows_where(outside), len(self.table.judges)
+        score, text, judge = table.score[rows], table.text[rows], table.judge[rows]
+        leniency = fit_leniency(score, text, judge, judges)
+        panel = (leniency.linked[:, None] == leniency.linked) * table.readings.sum(axis=1)
+        centring = np.eye(judges) - panel / np.maximum(panel.sum(axis=1, keepdims=True), 1)
+        levelled = table.score - (centring @ leniency.baselines)[table.judge]
+        model = self.model
+        if leniency.linked[judge].min() < leniency.linked[judge].max():
+            linked = np.zeros_like(model.block)
+            linked[text] = leniency.linked[judge]
+            model = model.in_blocks(factorise(model.block, linked)[0])
+        fit = model.fit(rows, levelled)
+        parts = totals(table.cluster[rows], judge, centred(levelled[rows], text), (len(table.clusters), judges))
+        return fit.with_error(parts.tocsr(), -leniency.bread @ centring.T @ fit.response(dummies(table.judge, judges)))
+
+
+@dataclass(frozen=True, eq=False)
+class VotedViews(Views):
+    baseline: int | None
+    ordered: bool
+    rotated: bool
+    """Each pair of texts then counts once, however many judges read it."""
+    alpha: float
+
+    @property
+    def unit(self) -> Unit:
+        return "win_rate"
+
+    @property
+    def opponent(self) -> str | None:
+        return None if self.baseline is None else self.table.writers[self.baseline]
+
+    @cached_property
+    def model(self) -> Votes:
+        table = self.table
+        weight = (1 / np.bincount(table.text))[table.text] if self.rotated else None
+        shape = len(table.clusters), len(table.writers)
+        return Votes(
+            table.sides[0], table.sides[1], table.cluster, shape, weight, self.baseline, self.ordered, self.alpha
+        )
+
+    @property
+    def comparable(self) -> Floats:
+        return self.table.score
+
+    def _truth_as_score(self, truth: Floats) -> Floats:
+        return np.asarray((1 + np.sign(truth[0] - truth[1])) / 2)
+
+    def _outsiders(self, cells: Mask, effects: Effects) -> Fit:
+        """Outsiders' votes stand for all the votes on their pair of writers. The model fills in the other pairs."""
+        table, model, outside = self.table, self.model, in_cells(self.table, cells)
+        seen = model.tally(rows_where(outside), table.score)[0]
+        linked, placed = linked_sets(seen + seen.T), (seen + seen.T).any(axis=0)
+        # A writer that no outsider read gets no score, but stays in the field, so that the others' keep their meaning.
+        if not placed.all():
+            outside = in_cells(table, cells | ~placed)
+            seen = model.tally(rows_where(outside), table.score)[0]
+        weight = (model.tally(ALL, table.score)[0] / np.maximum(seen, 1e-9))[model.first, model.second]
+        weighted = replace(model, weight=weight if model.weight is None else weight * model.weight)
+        return replace(weighted.fit(rows_where(outside), table.score), linked=linked).placing(placed)
+
+
+def views_of(table: Encoded, *, ordered: bool, rotated: bool, alpha: float) -> Views:
     if table.rival is None:
-        return _means(table, score, table.item, table.writer)
-    sides = np.concatenate([table.writer, table.rival])
-    return _means(table, np.concatenate([score, 1 - score]), np.tile(table.item, 2), sides)
+        return RatedViews(table)
+    most = int(table.readings.sum(axis=0).argmax())
+    shared = table.readings.any(axis=0).sum() > 2 and ((table.writer == most) | (table.rival == most)).all()
+    return VotedViews(table, most if shared else None, ordered, rotated, alpha)
 
 
-def corrections(table: Coded, effects: Effects) -> Integers:
-    """For each judge and writer, the place of its correction in `effects.corrections`, or -1."""
-    places = np.full(table.own.shape, -1)
+def in_cells(table: Encoded, cells: Mask) -> Mask:
+    """For each judgment, whether its judge is in one of these (judges, writers) cells with each of its writers."""
+    return np.asarray(np.all([cells[table.judge, side] for side in table.sides], axis=0))
+
+
+def sighted(table: Encoded, effects: Effects) -> Mask:
+    """(judges,) False for a judge that cannot tell an item's texts apart."""
+    return ~np.isin(table.judges, effects.blind.get(table.dimension, ()))
+
+
+def correction_places(table: Encoded, effects: Effects) -> Integers:
+    """(judges, writers) The place of each cell's correction in `effects.corrections`, or -1."""
+    places = np.full(table.own.shape, -1, dtype=np.int32)
+    judges, writers = ({name: code for code, name in enumerate(names)} for names in (table.judges, table.writers))
     for place, correction in enumerate(effects.corrections):
-        if correction.dimension == table.dimension and correction.judge in table.judges:
-            places[table.judges.index(correction.judge), np.isin(table.writers, correction.writers)] = place
+        if correction.dimension == table.dimension and correction.judge in judges:
+            places[judges[correction.judge], [writers[w] for w in correction.writers if w in writers]] = place
     return places
 
 
-def corrected_score(table: Coded, effects: Effects) -> Floats:
-    points = np.array([*(correction.points for correction in effects.corrections), 0.0])[corrections(table, effects)]
-    lost = points[table.judge, table.writer]
-    return np.asarray(table.score - (lost if table.rival is None else lost - points[table.judge, table.rival]))
+def corrected_score(table: Encoded, effects: Effects) -> Floats:
+    points = np.array([*(c.points for c in effects.corrections), 0.0])[correction_places(table, effects)]
+    return np.asarray(table.score - signed([points[table.judge, side] for side in table.sides]))
 
 
-def corrected(table: Coded, effects: Effects) -> tuple[Linear, Floats] | None:
-    """The view, with the error of the effects in it, and how far an unknown slope ratio could move each gap."""
-    places = corrections(table, effects)
-    if (places < 0).all():
-        return None
-    used = np.unique(places[places >= 0])
-    chosen = [effects.corrections[place] for place in used]
-    counts = table.readings
-    shares = _exposure(table, places)[used] / np.maximum(counts.sum(axis=0), 1)
-    view = as_judged(table, corrected_score(table, effects))
-    uncorrected = (table.own & (counts > 0) & (places < 0)).any(axis=0)
-    view = replace(view, values=np.where(uncorrected, np.nan, view.values))
-    slack = sum(c.slack * np.abs(share[:, None] - share) for c, share in zip(chosen, shares, strict=True))
-    return view.with_error(_by_item(table, effects, [c.influence for c in chosen]), -shares), np.asarray(slack)
-
-
-def _exposure(table: Coded, places: Integers) -> Floats:
-    """By correction and writer: the judgments in which the writer loses it, less those in which it gains it."""
-    shape = (places.max() + 2, len(table.writers))
-
-    def count(favoured: Integers, writer: Integers) -> Floats:
-        cells = (places[table.judge, favoured] + 1) * shape[1] + writer
-        return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)[1:].astype(float)
-
-    a, b = table.writer, table.rival
-    return count(a, a) if b is None else count(a, a) - count(a, b) + count(b, b) - count(b, a)
-
-
-def by_outsiders(table: Coded) -> Linear | None:
-    """With no model of the scale. None unless outsiders can put most of the writers they read on one footing."""
-    outside = table.outside[table.judge, table.writer]
-    if table.rival is not None:
-        outside &= table.outside[table.judge, table.rival]
-    if not outside.any():
-        return None
-    return (
-        _rated_by_outsiders(table, outside) if table.rival is None else _voted_by_outsiders(table, table.rival, outside)
-    )
-
-
-def on_common_scale(table: Coded, effects: Effects, items: Integers) -> Linear | None:
-    """The outsiders' ratings, through the adjusted model, which takes out spread and ceilings as well as leniency."""
-    standings = {s.writer: s for s in effects.standings if s.dimension == table.dimension}
-    if not standings:
-        return None
-    values = np.array([standings[name].mean if name in standings else np.nan for name in table.writers])
-    loadings = np.array([[name == writer for writer in table.writers] for name in standings], dtype=float)
-    parts = _by_item(table, effects, [standing.influence for standing in standings.values()])
-    return Linear(values, parts, loadings, items)
-
-
-def _rated_by_outsiders(table: Coded, outside: NDArray[np.bool_]) -> Linear | None:
-    """Writers have different outsiders, so each judge's leniency, as their shared texts show it, comes off first."""
-    judges, writers = table.own.shape
-    score = table.score[outside]
-    item, judge, writer, text = (codes[outside] for codes in (table.item, table.judge, table.writer, table.text))
-    leniency = fit_leniency(score, factorise(text)[0], judge, judges)
-    weights = np.bincount(table.text)[text] / np.bincount(text)[text]
-    cells = totals(judge, writer, weights, (judges, writers)).toarray()
-    placed = (leniency.circles[:, None] == leniency.circles) @ (cells > 0)
-    inside = leniency.circles == leniency.circles[placed.sum(axis=1).argmax()]
-    if not _most(cells[inside].any(axis=0), cells.any(axis=0)):
-        return None
-    cells[~inside] = 0
-    panel = np.bincount(table.judge, minlength=judges) * inside
-    panel = panel / panel.sum()
-    levelled = score - (leniency.baselines - panel @ leniency.baselines)[judge]
-    kept = slice(None) if inside.all() else inside[judge]
-    view = _means(table, levelled[kept], item[kept], writer[kept], weights[kept])
-    imbalance = panel[:, None] - cells / np.maximum(cells.sum(axis=0), 1)
-    return view.with_error(
-        totals(item, judge, leniency.residuals, (len(table.items), judges)), leniency.bread @ imbalance
-    )
-
-
-def _voted_by_outsiders(table: Coded, rival: Integers, outside: NDArray[np.bool_]) -> Linear | None:
-    """Win rates against the opponents that each writer met, where a match that no outsider saw follows from the rest.
-
-    That is a least-squares fit of a strength for each writer, with outsiders' votes standing for all on their match.
-    """
-    writers = len(table.writers)
-    met = np.bincount(table.writer * writers + rival, minlength=writers**2).astype(float)
-    item, first, second = (codes[outside] for codes in (table.item, table.writer, rival))
-    score, match = table.score[outside], first * writers + second
-    seen = np.bincount(match, minlength=writers**2)
-    weights = met[match] / seen[match]
-    links, met = (met * (seen > 0)).reshape(writers, writers), met.reshape(writers, writers)
-    bread, circles = invert_links(links + links.T)
-    inside = circles == np.bincount(circles).argmax()
-    if not _most(inside, (links + links.T).any(axis=0)):
-        return None
-    schedule = (met + met.T) * np.outer(inside, inside)
-    rates = bread @ (np.diag(schedule.sum(axis=0)) - schedule) / np.maximum(schedule.sum(axis=0), 1)
-    margins = weights * (score - 0.5)
-    wins = np.bincount(first, margins, writers) - np.bincount(second, margins, writers)
-    strength = bread @ wins
-    residuals = margins - weights * (strength[first] - strength[second])
-    sides = np.concatenate([first, second])
-    parts, items = _by_item_and_writer(table, np.concatenate([residuals, -residuals]), np.tile(item, 2), sides)
-    return Linear(np.where(inside, np.clip(0.5 + wins @ rates, 0, 1), np.nan), parts, rates, items)
-
-
-def _most(placed: NDArray[np.bool_], read: NDArray[np.bool_]) -> bool:
-    return bool(placed.sum() >= 2 and 2 * placed.sum() > read.sum())
-
-
-def _means(table: Coded, score: Floats, item: Integers, writer: Integers, weights: Floats | None = None) -> Linear:
-    writers = len(table.writers)
-    weights = np.ones_like(score) if weights is None else weights
-    total = np.maximum(np.bincount(writer, weights, writers), 1)
-    means = np.bincount(writer, weights * score, writers) / total
-    parts, items = _by_item_and_writer(table, weights * (score - means[writer]), item, writer)
-    return Linear(np.where(items > 0, means, np.nan), parts, np.diag(1 / total), items)
-
-
-def _by_item_and_writer(
-    table: Coded, values: Floats, item: Integers, writer: Integers
-) -> tuple[sparse.sparray, Integers]:
-    """The values' totals, and how many items each writer has."""
-    shape = (len(table.items), len(table.writers))
-    cell, example = factorise(item, writer)
-    parts = totals(item[example], writer[example], np.bincount(cell, values).astype(float), shape)
-    return parts, np.bincount(writer[example], minlength=shape[1])
-
-
-def _by_item(table: Coded, effects: Effects, influences: Sequence[Floats]) -> sparse.sparray:
-    """Influences in the order of `effects.items`, as a column each in the order of this table's items."""
-    absent = len(effects.items)
-    places = table.items.replace_strict(effects.items.cast(pl.String), range(absent), default=absent).to_numpy()
-    return sparse.coo_array(np.column_stack([np.append(influence, 0)[places] for influence in influences]))
+def _columns(influences: Sequence[Floats]) -> sparse.sparray:
+    return sparse.csr_array(np.column_stack(influences))

@@ -1,0 +1,120 @@
+"""The smallest set of judges that gives the whole panel's ranking."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from otherhand.analysis.inference import Floats, Mask
+from otherhand.analysis.ranking.intervals import Intervals
+from otherhand.analysis.ranking.scores import ALL, Scores
+from otherhand.analysis.ranking.views import Views
+from otherhand.records.results import Result
+
+FEWEST_ITEMS = 40
+"""Half of them choose the set, and the other half test it."""
+MOST_ROWS = 100_000
+MOST_CANDIDATES, MOST_KEPT = 20, 8
+MOST_TRIED = 100
+"""Every set of a size is tried if there are no more than this. Otherwise the best smaller set gains one judge."""
+
+
+@dataclass(frozen=True)
+class FewestJudges(Result):
+    """A set that was chosen on half of the items. Its figures are from the other half."""
+
+    judges: tuple[str, ...]
+    """All of the panel, if no smaller set was found."""
+    panel: tuple[str, ...]
+    share_of_judgments: float
+    gap_error: float
+    """The root mean square difference between this set's gaps and the whole panel's."""
+    panel_error: float
+    """The root mean square half-width of the intervals of the whole panel's gaps, for comparison."""
+    leads: int
+    """The whole panel's significant leads."""
+    leads_kept: int
+    """Those that this set puts in the same order."""
+    held_out_items: int
+
+
+def fewest_judges(views: Views, margin: float, alpha: float, seed: int) -> FewestJudges | None:
+    """None unless most texts were read by several judges.
+
+    A set is enough if it keeps every significant lead, and its gaps differ from the panel's by no more than the margin
+    or than the panel's own intervals reach, in root mean square.
+    """
+    table = views.table
+    judged = table.readings.sum(axis=1)
+    if np.count_nonzero(judged) < 2:
+        return None
+    draw = np.random.default_rng(seed).permutation(np.flatnonzero(np.bincount(table.cluster)))
+    half = min(len(draw) // 2, max(len(draw) * MOST_ROWS // len(table.score), FEWEST_ITEMS // 2))
+    if 2 * half < FEWEST_ITEMS:
+        return None
+    part = np.zeros(len(table.clusters), dtype=np.int8)
+    part[draw[:half]], part[draw[half : 2 * half]] = 1, 2
+    part = part[table.cluster]
+    if not _overlaps(first := views.on(table.where(part == 1))):
+        return None
+    candidates = np.argsort(-judged, kind="stable")[: min(np.count_nonzero(judged), MOST_CANDIDATES)].tolist()
+    panel = tuple(np.flatnonzero(judged).tolist())
+    chosen = _Half(first, alpha).smallest(candidates, len(panel), margin) or panel
+    held_out = _Half(views.on(table.where(part == 2)), alpha)
+    leads, (missed, error) = int(held_out.clear.sum()), held_out.distance(held_out.scores(chosen))
+    return FewestJudges(
+        tuple(sorted(table.judges[judge] for judge in chosen)),
+        tuple(table.judges[judge] for judge in panel),
+        float(judged[list(chosen)].sum() / judged.sum()),
+        error,
+        held_out.reach,
+        leads,
+        leads - missed,
+        half,
+    )
+
+
+def _overlaps(views: Views) -> bool:
+    table = views.table
+    some_judge = np.zeros(table.text.max() + 1, dtype=table.judge.dtype)
+    some_judge[table.text] = table.judge
+    return bool((np.bincount(table.text, table.judge != some_judge[table.text]) > 0).mean() > 0.5)
+
+
+class _Half:
+    def __init__(self, views: Views, alpha: float) -> None:
+        self.table, self.model = views.table, views.model
+        panel = Intervals(self.model.fit(ALL, self.table.score), alpha)
+        self.gaps, self.clear = panel.gaps, panel.clear
+        self.pairs: Mask = np.triu(~np.isnan(panel.lead_reach + panel.gaps), 1)
+        self.reach = _root_mean_square(panel.lead_reach[self.pairs])
+        self._tallies: dict[int, Floats] = {}
+
+    def smallest(self, candidates: list[int], panel: int, margin: float) -> tuple[int, ...] | None:
+        best: tuple[int, ...] = ()
+        for size in range(1, min(panel - 1, len(candidates), MOST_KEPT) + 1):
+            grown = ((*best, judge) for judge in candidates if judge not in best)
+            sets = combinations(candidates, size) if math.comb(len(candidates), size) <= MOST_TRIED else grown
+            (missed, error), best = min((self.distance(self.scores(judges)), judges) for judges in sets)
+            if not missed and error <= max(margin, self.reach):
+                return best
+        return None
+
+    def scores(self, judges: Iterable[int]) -> Scores:
+        return self.model.scores(np.sum([self._tally(judge) for judge in judges], axis=0))
+
+    def distance(self, scores: Scores) -> tuple[int, float]:
+        """The panel's significant leads that these scores miss, and their gaps' error: infinite if one is lacking."""
+        error = _root_mean_square((scores.gaps - self.gaps)[self.pairs])
+        return int((self.clear & ~(scores.gaps > 0)).sum()), math.inf if math.isnan(error) else error
+
+    def _tally(self, judge: int) -> Floats:
+        if judge not in self._tallies:
+            self._tallies[judge] = self.model.tally(np.flatnonzero(self.table.judge == judge), self.table.score)
+        return self._tallies[judge]
+
+
+def _root_mean_square(values: Floats) -> float:
+    return math.sqrt(np.mean(values**2)) if len(values) else math.nan

@@ -1,0 +1,206 @@
+"""Each lead of one writer over another: its size in each view, and whether it depends on who judges."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+
+from otherhand.analysis.contrasts import Stated
+from otherhand.analysis.effects import Effects
+from otherhand.analysis.inference import Floats, Integers, Mask
+from otherhand.analysis.ranking.intervals import Intervals
+from otherhand.analysis.ranking.scores import ALL, Scores
+from otherhand.analysis.ranking.views import Views
+from otherhand.analysis.swap.signs import TIE
+from otherhand.records.results import Result
+
+View = Literal["as_judged", "corrected", "outsiders"]
+
+MOST_FAMILIES = 40
+"""Of judges. Each costs two refits, so beyond this number the leads are not checked family by family."""
+MOST_LISTED = 500
+"""Of the pairs that change places within noise. Among hundreds of writers there are thousands."""
+FEWEST_ITEMS = 10
+"""With fewer, the intervals are too rough to say whether the result changes."""
+SEEN_SHARE = 0.25
+"""A change in a gap counts only if this much of it shows on the items that both writers answered."""
+
+
+@dataclass(frozen=True)
+class OnSharedItems(Result):
+    """A gap on the items that both writers answered, which needs no assumption about the others."""
+
+    items: int
+    as_judged: Stated
+    outsiders: Stated | None
+
+
+@dataclass(frozen=True)
+class Gap(Result):
+    """How far `ahead` leads `behind`. As judged, the gap is never negative."""
+
+    ahead: str
+    behind: str
+    as_judged: Stated
+    corrected: Stated | None
+    outsiders: Stated | None
+    reversed_in: tuple[View, ...]
+    """The views in which the two change places."""
+    beyond_noise: bool
+    """In one of those views the new order is itself significant, and so is the change in the gap."""
+    lost_in: tuple[View, ...] = ()
+    """The views in which a significant lead shrinks significantly, to one that is no longer significant."""
+    settled: bool = False
+    """An interval excludes any change that matters: the lead stays significant, or moves by less than the margin."""
+    holds_in_every_family: bool | None = None
+    """Whether each family of judges that compared the two puts `ahead` first. None unless two families did."""
+    families_against: tuple[str, ...] = ()
+    """Those that do not."""
+    holds_without_any_one_family: bool | None = None
+    """Whether `ahead` stays first whichever family of judges is left out."""
+    rests_on: tuple[str, ...] = ()
+    """The families without which it does not, or without which nothing links the two."""
+    on_shared_items: OnSharedItems | None = None
+    """Where the two answered different items. Given for the changed leads and the first neighbours."""
+
+
+@dataclass(frozen=True)
+class ByFamily:
+    """The scores by each family of judges alone, and by all but that family."""
+
+    names: list[str]
+    alone: list[Scores]
+    without: list[Scores]
+    outside: Mask
+    """(families, writers) Whether the family is a yardstick for the writer."""
+    complete: bool
+
+    def against(self, ahead: Integers, behind: Integers) -> tuple[Floats, Floats]:
+        """(families, pairs) These pairs' gaps by each family alone, and without it."""
+        alone, without = (np.array([s.between(ahead, behind) for s in each]) for each in (self.alone, self.without))
+        return alone, without
+
+    def seen_directly(self, ahead: Integers, behind: Integers) -> Mask:
+        """Whether the families that are outside both writers' put `behind` first, on average.
+
+        A gap that is pieced together from different judges can be tipped by their use of the scale, wherever that is
+        not fully known. A gap that the same judges see cannot.
+        """
+        gaps = self.against(ahead, behind)[0]
+        return np.asarray(np.nansum(gaps * (self.outside[:, ahead] & self.outside[:, behind]), axis=0) < -TIE)
+
+
+def by_family(views: Views, sighted: Mask) -> ByFamily:
+    table, model, score = views.table, views.model, views.comparable
+    family = table.families[0]
+    sizes = np.bincount(family, table.readings.sum(axis=1))
+    largest = np.sort(np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), MOST_FAMILIES)])
+    of_row, whole = family.astype(np.int16)[table.judge], model.tally(ALL, score)
+    names, alone, without, outside = [], [], [], []
+    for code in largest:
+        tally, judges = model.tally(np.flatnonzero(of_row == code), score), np.flatnonzero(family == code)
+        names.append(table.lineage.families.get(table.judges[judges[0]]) or table.judges[judges[0]])
+        alone.append(model.scores(tally))
+        without.append(model.scores(whole - tally))
+        outside.append(table.outside[judges].all(axis=0) & sighted[judges].any())
+    return ByFamily(names, alone, without, np.array(outside), len(largest) == np.count_nonzero(sizes))
+
+
+def on_shared_items(
+    result: Views, panel: Views, effects: Effects, alpha: float, pair: tuple[int, int]
+) -> OnSharedItems | None:
+    """None where the two answered the same items, or share too few."""
+    if (rows := result.shared_by(*pair)) is None or len(np.unique(result.table.cluster[rows])) < FEWEST_ITEMS:
+        return None
+    shared = result.on(result.table.where(rows))
+    everyone = shared if panel is result else panel.on(panel.table.where(np.isin(panel.table.item, shared.table.item)))
+    # The adjusted model's means are over all of a writer's items, so the outsiders' gap is by least squares here.
+    judged, outsiders = shared.as_judged(), everyone.by_outsiders(replace(effects, standings=()))
+    second = _stated(Intervals(outsiders, alpha), pair) if outsiders and not np.isnan(outsiders.gaps[pair]) else None
+    return OnSharedItems(int(judged.items[pair[0]]), _stated(Intervals(judged, alpha), pair), second)
+
+
+class Leads:
+    """Every pair of writers, as (ahead, behind) matrices. `order` has the writers, best first as judged."""
+
+    def __init__(
+        self, judged: Intervals, others: Mapping[View, Intervals], families: ByFamily, order: Integers, margin: float
+    ) -> None:
+        self.judged, self.others, self.families, self.order = judged, others, families, order
+        place = np.full(judged.writers, -1)
+        place[order] = np.arange(len(order))
+        self.pairs = (place[:, None] < place) & ~np.isnan(judged.gaps)
+        self.compared, self.firm, self.settled = np.zeros((3, *self.pairs.shape), dtype=bool)
+        self.swapped: dict[View, Mask] = {}
+        self.lost: dict[View, Mask] = {}
+        for name, view in others.items():
+            change = view.gaps - judged.gaps
+            reach, corrected_reach = view.change_reach(judged, view.alpha, view.alpha / max(self.pairs.sum(), 1))
+            narrowed = self.pairs & (change + corrected_reach < -TIE)
+            self.swapped[name] = (judged.gaps > TIE) & (view.gaps < -TIE)
+            self.lost[name] = narrowed & judged.clear & ~view.clear
+            overturned = self.swapped[name] & narrowed & view.clear.T
+            if name == "outsiders" and overturned.any():
+                overturned[overturned] = families.seen_directly(*np.nonzero(overturned))
+            self.firm |= overturned
+            self.compared |= self.pairs & ~np.isnan(change + reach)
+            self.settled |= self.pairs & (view.clear | (np.abs(change) + reach + view.fit.slack <= margin + TIE))
+        self.any_lost, self.any_swapped = (
+            np.any([np.zeros_like(self.pairs), *each.values()], axis=0) for each in (self.lost, self.swapped)
+        )
+        self.settled &= ~self.firm & ~self.any_lost
+        self.shared: dict[tuple[int, int], OnSharedItems | None] = {}
+
+    def check_on_shared_items(self, refit: Callable[[tuple[int, int]], OnSharedItems | None], most: int) -> None:
+        """Withdraw a change that the two writers' shared items do not show. It may come from a third writer's."""
+        changed = self.order[np.argwhere((self.firm | self.any_lost)[np.ix_(self.order, self.order)])].tolist()
+        neighbours = [pair for pair in pairwise(self.order.tolist()) if self.pairs[pair]]
+        for pair in list(dict.fromkeys([*map(tuple, changed), *neighbours]))[:most]:
+            self.shared[pair] = direct = refit(pair)
+            if direct and direct.outsiders and (self.firm[pair] or self.any_lost[pair]):
+                fall = self.judged.gaps[pair] - np.nanmin([view.gaps[pair] for view in self.others.values()])
+                if direct.as_judged.estimate - direct.outsiders.estimate < SEEN_SHARE * fall:
+                    for found in (self.firm, self.any_lost, *self.lost.values()):
+                        found[pair] = False
+
+    def gaps(self, writers: list[str]) -> tuple[Gap, ...]:
+        """Between neighbours, and between any two whose order changes or whose lead is lost."""
+        ranked = np.ix_(self.order, self.order)
+        swapped = self.any_swapped[ranked]
+        listed = swapped & (np.cumsum(swapped).reshape(swapped.shape) <= MOST_LISTED)
+        listed |= (self.firm | self.any_lost)[ranked] | (np.eye(len(swapped), k=1, dtype=bool) & self.pairs[ranked])
+        ahead, behind = self.order[np.argwhere(listed).T]
+        alone, without = self.families.against(ahead, behind)
+        pairs = zip(ahead.tolist(), behind.tolist(), alone.T, without.T, strict=True)
+        return tuple(self._gap(writers, (a, b), by_each, by_rest) for a, b, by_each, by_rest in pairs)
+
+    def _gap(self, writers: list[str], pair: tuple[int, int], alone: Floats, without: Floats) -> Gap:
+        checked = self.families.complete and len(alone) > 1 and self.judged.gaps[pair] > TIE
+        against, needed = (
+            tuple(name for name, fails in zip(self.families.names, each, strict=True) if fails and checked)
+            for each in (alone < TIE, ~(without > TIE))
+        )
+        stated = {name: _stated(view, pair) for name, view in self.others.items() if not np.isnan(view.gaps[pair])}
+        return Gap(
+            writers[pair[0]],
+            writers[pair[1]],
+            _stated(self.judged, pair),
+            stated.get("corrected"),
+            stated.get("outsiders"),
+            reversed_in=tuple(name for name in self.others if self.swapped[name][pair]),
+            beyond_noise=bool(self.firm[pair]),
+            lost_in=tuple(name for name in self.others if self.lost[name][pair]),
+            settled=bool(self.settled[pair]),
+            holds_in_every_family=not against if checked and (against or (~np.isnan(alone)).sum() > 1) else None,
+            families_against=against,
+            holds_without_any_one_family=not needed if checked else None,
+            rests_on=needed,
+            on_shared_items=self.shared.get(pair),
+        )
+
+
+def _stated(view: Intervals, pair: tuple[int, int]) -> Stated:
+    gap, reach = float(view.gaps[pair]), float(view.lead_reach[pair])
+    return Stated(gap, None if np.isnan(reach) else (gap - reach, gap + reach))

@@ -1,0 +1,114 @@
+"""Mean ratings that allow for the writers having answered different items.
+
+The model is: a text's mean rating = its writer's effect + its block's effect, fitted by least squares. A block is an
+item under one task and condition. A writer's score is its effect plus the mean block effect, so where every writer has
+a text in every block it is the plain mean, and a gap has the paired t interval.
+"""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from otherhand.analysis.inference import Floats, Integers, Linear, gram, totals
+from otherhand.analysis.leniency import centred, invert_links
+from otherhand.analysis.ranking.scores import Fit, Rows, Scores, rows_where
+
+
+class Ratings:
+    def __init__(self, text: Integers, writer: Integers, block: Integers, cluster: Integers, shape: tuple[int, int]):
+        """`text` is for each judgment, and the other codes for each text. `shape` is (clusters, writers)."""
+        self.text, self.writer, self.block, self.cluster, self.shape = text, writer, block, cluster, shape
+
+    def in_blocks(self, block: Integers) -> "Ratings":
+        return Ratings(self.text, self.writer, block, self.cluster, self.shape)
+
+    def tally(self, rows: Rows, score: Floats) -> Floats:
+        """(2, texts) The number of ratings, and their sum."""
+        text, texts = self.text[rows], len(self.writer)
+        return np.array([np.bincount(text, minlength=texts), np.bincount(text, score[rows], texts)])
+
+    def scores(self, tally: Floats) -> Scores:
+        design, means = self._design(tally)
+        return design.solve(means)
+
+    def fit(self, rows: Rows, score: Floats) -> Fit:
+        tally = self.tally(rows, score)
+        design, means = self._design(tally)
+        scores, (clusters, writers) = design.solve(means), self.shape
+        cluster, writer = self.cluster[design.texts], design.writer
+        surplus = means - scores.values[writer]
+        # Errors in the writers' effects come from within the blocks, and errors in their common level from between.
+        within = totals(cluster, writer, centred(surplus, design.block), self.shape).tocsr()
+        between = totals(cluster, design.set_of[writer], surplus, (clusters, design.set_of.max() + 1)).tocsr()
+        items = np.bincount(within.indices, minlength=writers)
+        errors = Linear(
+            scores.values, sparse.hstack([within, between]), design.loadings, design.linking(cluster, items)
+        )
+
+        def response(changes: sparse.csr_array) -> Floats:
+            used = np.arange(len(self.text))[rows]
+            mean = totals(self.text[rows], used, 1 / tally[0, self.text[rows]], (len(self.writer), len(self.text)))
+            return np.asarray(design.sums((mean.tocsr() @ changes)[design.texts]).T @ design.loadings)
+
+        return Fit(scores.values, scores.linked, errors, items, response)
+
+    @cached_property
+    def is_balanced(self) -> bool:
+        """Whether every writer has the same number of texts in each block."""
+        counts = self._whole.counts
+        if counts.nnz < np.count_nonzero(self._whole.sizes) * self.shape[1]:
+            return False
+        return bool(np.ptp(counts.data.reshape(-1, self.shape[1]), axis=1).max() == 0)
+
+    def _design(self, tally: Floats) -> tuple["_Design", Floats]:
+        texts = rows_where(tally[0] > 0)
+        design = self._whole if isinstance(texts, slice) else _Design(self, texts)
+        return design, tally[1, texts] / tally[0, texts]
+
+    @cached_property
+    def _whole(self) -> "_Design":
+        return _Design(self, slice(None))
+
+
+class _Design:
+    """The normal equations for some of the texts, with the blocks' effects absorbed."""
+
+    def __init__(self, model: Ratings, texts: Rows) -> None:
+        self.texts, self.writer, self.block, writers = texts, model.writer[texts], model.block[texts], model.shape[1]
+        self.sizes = np.bincount(self.block, minlength=1)
+        self.counts = totals(self.block, self.writer, np.ones(len(self.block)), (len(self.sizes), writers)).tocsr()
+        scaled = sparse.diags_array(1 / np.sqrt(np.maximum(self.sizes, 1))) @ self.counts
+        bread, self.linked = invert_links(gram(scaled, scaled))
+        self.set_of = np.unique(self.linked, return_inverse=True)[1]
+        self.written = np.bincount(self.writer, minlength=writers)
+        members = np.arange(self.set_of.max() + 1)[:, None] == self.set_of
+        level = members / np.maximum(members @ self.written, 1)[:, None]
+        shares = (level * self.written).T @ members
+        self.loadings: Floats = np.vstack([bread - bread @ shares, level])
+        """(writers + sets, writers) From sums within blocks by writer, and plain sums by linked set, to scores."""
+
+    def solve(self, means: Floats) -> Scores:
+        within = np.bincount(self.writer, centred(means, self.block), len(self.written))
+        plain = np.bincount(self.set_of, np.bincount(self.writer, means, len(self.written)))
+        return Scores(np.where(self.written > 0, np.append(within, plain) @ self.loadings, np.nan), self.linked)
+
+    def sums(self, columns: sparse.csr_array) -> Floats:
+        """(writers + sets, k) The sums that `solve` takes, for each of k columns of values by text."""
+
+        def by(codes: Integers, size: int, weights: Floats) -> sparse.csr_array:
+            return totals(codes, np.arange(len(codes)), weights, (size, len(codes))).tocsr() @ columns
+
+        plain = by(self.writer, len(self.written), np.ones(len(self.writer))).toarray()
+        block_means = by(self.block, len(self.sizes), 1 / self.sizes[self.block])
+        members = np.arange(self.set_of.max() + 1)[:, None] == self.set_of
+        return np.vstack([plain - (self.counts.T @ block_means).toarray(), members @ plain])
+
+    def linking(self, cluster: Integers, items: Integers) -> Integers:
+        """Of each writer's items, those that it shares with another writer. All of them, if it shares none."""
+        shared = (np.diff(self.counts.indptr) > 1)[self.block]
+        if shared.all():
+            return items
+        pairs = totals(cluster[shared], self.writer[shared], np.ones(shared.sum()), (cluster.max() + 1, len(items)))
+        linking = np.bincount(pairs.tocsr().indices, minlength=len(items))
+        return np.where(linking > 0, linking, items)

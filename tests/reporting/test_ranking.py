@@ -1,0 +1,56 @@
+from dataclasses import replace
+
+import polars as pl
+import pytest
+
+from otherhand.reporting import ranking as report
+from otherhand.reporting.document import Table, walk
+from otherhand.reporting.units import Unit
+from tests.analysis.ranking.races import close_race, ranked
+
+POINTS = Unit("rating points", "points", 2)
+
+
+@pytest.mark.parametrize(
+    ("race", "opening"),
+    [
+        ({"bias": 1.4}, "Yes: it depends on which judges you believe. As judged, a1 leads b1 by 0."),
+        ({"bias": -0.75, "items": 400, "lead": 0}, "Yes: it depends on which judges you believe. The lead of b1 over"),
+        ({"lead": 0.6}, "No. The intervals exclude any change that matters"),
+        ({"items": 70, "lead": 0}, "All 2 significant leads hold. It cannot be told for writers that are within noise"),
+        ({"items": 8}, "That cannot be told from 8 items."),
+    ],
+)
+def test_whether_the_result_changes(race, opening):
+    rankings = [ranked(close_race(**race))]
+    assert report.change(rankings, POINTS).startswith(opening)
+    assert ("Report both rankings" in report.next_step(rankings)) == opening.startswith("Yes")
+
+
+def test_the_first_screen_shows_the_dimension_that_changes_before_and_after():
+    steady, changed = (
+        replace(ranked(close_race(bias)), dimension=name) for bias, name in ((0, "tone"), (1.4, "depth"))
+    )
+    (table,) = report.before_and_after([steady, changed], POINTS)
+    assert (table.title, table.header[:4]) == (
+        "The ranking on depth",
+        ["Writer", "As judged", "Effect removed", "Outsiders alone"],
+    )
+    assert [cell[-5:] for cell in table.rows[0][:4]] == ["a1", "(1st)", "(2nd)", "(2nd)"]
+    assert "67% of the result was already judged by outsiders" in table.note
+
+
+def test_the_judges_to_keep_have_their_price_where_every_price_is_known():
+    ranking = ranked(close_race(), fit=False)
+    assert "$2.00 of the panel's $6.00" in report.judges_to_keep(ranking, POINTS, dict.fromkeys(["a1", "b1", "c1"], 2))
+    assert "$" not in report.judges_to_keep(ranking, POINTS, {"a1": 2})
+
+
+def test_votes_are_also_given_on_the_elo_scale_and_beside_the_truth():
+    judgments = close_race(items=60, form="votes")
+    truth = {f"truth_{side}": (pl.col(f"writer_{side}") != "c1").cast(pl.Float64) for side in "ab"}
+    rankings = [ranked(replace(judgments, rows=judgments.rows.with_columns(**truth)))]
+    tables = {b.title: b for b in walk(report.ranking(rankings, POINTS, 0.05).blocks) if isinstance(b, Table)}
+    assert len(tables["Elo ratings"].rows) == 3
+    assert "Truth" in tables["The writers' standings"].header
+    assert "is the nearest to the truth labels (correlation" in report.nearest_truth(rankings)

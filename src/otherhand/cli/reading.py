@@ -38,7 +38,8 @@ def _parameter(keyword: str, flag: Flag) -> inspect.Parameter:
         option = typer.Option("/".join(filter(None, (flag_of(keyword), flag.form))), help=flag.help, show_default=False)
     else:
         option = typer.Option(flag_of(keyword), metavar=flag.form, help=flag.help, show_default=False)
-    annotation = Annotated[_TYPES[flag.takes], option]  # type: ignore[valid-type]
+    kind = _TYPES[flag.takes]
+    annotation = Annotated[kind, option]  # type: ignore[valid-type]
     return inspect.Parameter(keyword, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 

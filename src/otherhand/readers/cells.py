@@ -6,6 +6,8 @@ from typing import Literal
 
 import polars as pl
 
+from otherhand.readers.names import NOTHING
+from otherhand.records.judgments import text_traits
 from otherhand.records.scale import Scale
 
 
@@ -30,3 +32,16 @@ class Cells:
     """Set where the table's shape shows that its rows are the entries of lists. A higher score is then better."""
     given: pl.DataFrame | None = None
     """On request, the user's own table. The column `row` of `frame` points into it."""
+
+
+def text_columns(texts: Mapping[str, pl.Expr], *, keep: bool) -> dict[str, pl.Expr]:
+    """What the analysis takes from the `TEXT_COLUMNS`: each text's traits, and in `asked` a number for each context."""
+    columns = {role: text.cast(pl.Categorical) for role, text in texts.items() if keep}
+    for side in ("", "_a", "_b"):
+        if (text := texts.get(f"text{side}")) is not None:
+            columns |= {name + side: trait for name, trait in text_traits(text).items()}
+    if "context" in texts:
+        context = texts["context"].str.strip_chars()
+        is_given = (context.str.len_bytes() > 4) | ~context.str.head(4).str.to_lowercase().is_in(NOTHING)
+        columns["asked"] = pl.when(is_given).then(context.hash())
+    return columns

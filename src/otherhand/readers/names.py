@@ -1,21 +1,25 @@
 """The names in a table: one spelling for each, and the families that it states."""
 
+import math
 import re
 from collections.abc import Collection, Mapping
+from fnmatch import fnmatchcase
 
 import polars as pl
 
+from otherhand.readers.options import ReadOptions
 from otherhand.records.csv_tables import unescaped
 from otherhand.records.errors import InputError
-from otherhand.records.lineage import Lineage, resolve
+from otherhand.records.judgments import TEXT_COLUMNS
+from otherhand.records.lineage import Lineage, is_host, resolve
 
 MODEL_ROLES = ("judge", "writer", "writer_a", "writer_b")
 FAMILY_ROLES = tuple(f"{role}_family" for role in MODEL_ROLES)
 NOTHING = ("", "na", "n/a", "#n/a", "nan", "none", "null", "-")
 """How programs and people write an empty cell."""
+NO_ERROR = (*NOTHING, "false", "0", "0.0", "no", "ok")
 
 _SPELT_ALIKE = (MODEL_ROLES, FAMILY_ROLES, ("group",), ("condition",), ("task",), ("dimension",))
-_NO_ERROR = (*NOTHING, "false", "0", "0.0", "no", "ok")
 
 
 def tidy(rows: pl.DataFrame) -> pl.DataFrame:
@@ -23,13 +27,13 @@ def tidy(rows: pl.DataFrame) -> pl.DataFrame:
 
     Items keep their case, which may be all that tells two ids apart.
     """
-    for name in (name for name, dtype in rows.schema.items() if dtype == pl.Categorical):
+    for name in (name for name, dtype in rows.schema.items() if dtype == pl.Categorical and name not in TEXT_COLUMNS):
         old = rows[name].unique().drop_nulls().cast(pl.String)
         new = pl.select(unescaped(pl.lit(old).str.strip_chars()).str.normalize("NFC")).to_series()
         if name == "item":  # One file's 12 is another's 12.0, if pandas has had it.
             whole = new.str.replace(r"^(\d+)\.0$", "${1}")
             new = whole.zip_with(whole.is_in(new.implode()), new)
-        blank = new.str.to_lowercase().is_in(_NO_ERROR) if name == "error" else new == ""
+        blank = new.str.to_lowercase().is_in(NO_ERROR) if name == "error" else new == ""
         rows = _renamed(rows, name, old, new.set(blank, None))
     for roles in _SPELT_ALIKE:
         if present := [role for role in roles if role in rows.columns]:
@@ -50,22 +54,35 @@ def _renamed(rows: pl.DataFrame, column: str, old: pl.Series, new: pl.Series) ->
 
 
 def meant(typed: str, names: Collection[str]) -> list[str]:
-    """The names that an option means: itself, or failing that, those that differ only by case or by a host."""
-    endings = (f"/{typed.casefold()}", f":{typed.casefold()}")
-    return [typed] if typed in names else [name for name in names if f"/{name.casefold()}".endswith(endings)]
+    """The names that an option means: itself, or else those that differ by case or by a host, or fit its pattern."""
+    if typed in names:
+        return [typed]
+    pattern = typed.casefold().replace("[", "[[]")
+    return [name for name in names if fnmatchcase(f"/{name.casefold()}", f"*[/:]{pattern}")]
 
 
-def lineage_of(place: str, rows: pl.DataFrame, declared: Mapping[str, str], ids: Mapping[str, str]) -> Lineage:
-    """`declared` overrides the family columns, which override the rules. `ids` gives the models behind any labels."""
+def lineage_of(
+    place: str, rows: pl.DataFrame, options: ReadOptions, ids: Mapping[str, str]
+) -> tuple[Lineage, list[str]]:
+    """With any note. The options override the family columns, which override the rules.
+
+    `ids` gives the models behind any labels. A name overrides a pattern, and a longer pattern a shorter one.
+    """
     names = {name for role in MODEL_ROLES if role in rows.columns for name in rows[role].unique().drop_nulls()}
-    declared = {name: family for typed, family in declared.items() for name in meant(typed, names)}
+    typed = sorted(options.families, key=lambda each: len(each) if {"*", "?"} & set(each) else math.inf)
+    declared = {name: options.families[each] for each in typed for name in meant(each, names)}
     stated: dict[str, str] = {}
+    hosts = set()
     for role in (role for role in MODEL_ROLES if role in rows.columns and f"{role}_family" in rows.columns):
         pairs = rows.lazy().select(role, f"{role}_family").unique().collect(engine="streaming")
         for name, family in sorted(pairs.drop_nulls().rows()):
             if name in declared or re.fullmatch("(?i)unknown|other|n/?a|nan|null|[-?]", family):
                 continue
-            if stated.setdefault(name, family) != family:
+            if options.rules > 1 and is_host(family):
+                hosts.add(family)
+            elif stated.setdefault(name, family) != family:
                 problem = f"gives {name} two families, {stated[name]} and {family}"
                 raise InputError(place, problem, f"Correct it, or add --family {name}=FAMILY.")
-    return resolve({name: ids.get(name, name) for name in sorted(names)}, {**stated, **declared})
+    note = f"The family column names hosts ({', '.join(sorted(hosts))}), so those models' names gave their families."
+    lineage = resolve({name: ids.get(name, name) for name in sorted(names)}, {**stated, **declared}, options.rules)
+    return lineage, [note] if hosts else []

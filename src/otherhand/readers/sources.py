@@ -1,84 +1,107 @@
 """Files, folders and frames, told apart by content and brought together as one table of cells."""
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from otherhand.readers import limits
-from otherhand.readers.logs import graded as merging
-from otherhand.readers.logs.graded import Graded
-from otherhand.readers.logs.reading import read_log
+from otherhand.readers.cells import Cells, text_columns
+from otherhand.readers.logs.reading import merged, read_log
 from otherhand.readers.names import tidy
 from otherhand.readers.options import ReadOptions
-from otherhand.readers.tables.columns import TEXT_ROLES, expected_names, find_layout, read_cells
 from otherhand.readers.tables.formats import frame_table, open_table
-from otherhand.readers.tables.table import RawTable
+from otherhand.readers.tables.long_form import read_cells
+from otherhand.readers.tables.roles import expected_names
 from otherhand.records.errors import InputError
-from otherhand.records.scale import Scale
+from otherhand.records.judgments import TEXT_COLUMNS, TRAIT
 
 
-@dataclass(frozen=True)
-class Gathered:
+@dataclass(frozen=True, kw_only=True)
+class Gathered(Cells):
+    """The cells of all the sources, with one spelling for each name."""
+
     place: str
-    cells: pl.DataFrame
-    scale: Scale | None = None
-    ids: Mapping[str, str] = field(default_factory=dict)
-    """The models behind those names that are only labels."""
-    left_out: Mapping[str, int] = field(default_factory=dict)
+
+    @property
+    def cells(self) -> pl.DataFrame:
+        return self.frame
 
 
-def gather(sources: Sequence[Any], options: ReadOptions, *, texts: bool = False) -> Gathered:
-    """Each source is a path, or a pandas or polars frame."""
+def gather(sources: Sequence[Any], options: ReadOptions, *, texts: bool = False, keep: bool = False) -> Gathered:
+    """Each source is a path, or a pandas or polars frame. See `read_judgments` for `texts` and `keep`."""
     if not sources:
         raise InputError("audit", "was given nothing to read", "Give a path or a data frame.")
-    if len(options.judges) not in (0, 1, len(sources)):
-        raise InputError("--judge", f"is given {len(options.judges)} times", "Give it once, or once for each file.")
-    judges = options.judges * len(sources) if len(options.judges) == 1 else options.judges
-    frames: list[pl.DataFrame] = []
-    graded: list[Graded] = []
-    for at, source in enumerate(sources):
-        own = replace(options, judges=judges[at : at + 1])
+    judges = _one_each("--judge", options.judges, sources)
+    writers = _one_each("--writer", options.writers, sources)
+    parts: list[Cells] = []
+    logs = []
+    for source, judge, writer in zip(sources, judges, writers, strict=True):
+        own = replace(options, judges=judge, writers=writer)
         if not isinstance(source, str | os.PathLike):
-            frames.append(_table_cells(frame_table(source), own, texts))
-        elif (log := read_log(Path(source))) is not None:
-            graded += _with_judge(source, log, own)
+            parts.append(read_cells(frame_table(source), own, texts=texts, keep=keep))
+        elif (log := read_log(Path(source), own)) is not None:
+            logs.append(log)
         else:
-            frames.append(_table_cells(open_table(Path(source), expected_names(own), own.sheet), own, texts))
-
-    # One promptfoo run can hold both kinds, and its ratings say more.
-    kept = [g for g in graded if g.rival is None] or graded
-    left_out = {"vote_among_ratings": len(graded) - len(kept)} if len(kept) < len(graded) else {}
-    logged = merging.common_scale(kept)
-    if kept:
-        frames.append(merging.log_cells(kept, logged).drop(() if texts else TEXT_ROLES, strict=False))
-    place = ", ".join(map(source_name, sources))
-    if len({"writer_a" in frame.columns for frame in frames}) > 1:
-        raise InputError(place, "mixes ratings with votes on pairs", "Audit each kind apart.")
-    limits.check(place, sum(frame.height for frame in frames), limits.ROWS, "judgments")
-    cells = tidy(pl.concat(frames, how="diagonal"))
-    return Gathered(place, cells, options.scale or logged, merging.model_ids(kept), left_out)
+            table = open_table(Path(source), expected_names(own), own.sheet, own.encoding, unmerge=own.rules > 1)
+            # A larger file's texts are measured as they stream past, and not held.
+            fits = Path(source).stat().st_size <= limits.WHOLE_BYTES
+            parts.append(read_cells(table, own, texts=texts and fits, keep=keep))
+    if logs:
+        parts.append(_with_texts_measured(merged(logs, options), options, texts))
+    return _together(", ".join(map(source_name, sources)), parts, options)
 
 
 def source_name(source: Any) -> str:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else "the data frame"
 
 
-def _table_cells(table: RawTable, options: ReadOptions, texts: bool) -> pl.DataFrame:
-    cells = read_cells(table, find_layout(table, options, texts=texts))
-    given = {
-        "judge": next(iter(options.judges), None),
-        "writer": None if "writer_a" in cells.columns else next(iter(options.writers), None),
-    }
-    return cells.with_columns(
-        pl.lit(name, pl.Categorical).alias(role) for role, name in given.items() if name and role not in cells.columns
+def _one_each(flag: str, names: tuple[str, ...], sources: Sequence[Any]) -> list[tuple[str, ...]]:
+    if len(names) not in (0, 1, len(sources)):
+        raise InputError(flag, f"is given {len(names)} times", "Give it once, or once for each file.")
+    return [names] * len(sources) if len(names) < 2 else [(name,) for name in names]
+
+
+def _with_texts_measured(log: Cells, options: ReadOptions, texts: bool) -> Cells:
+    written = {role: pl.col(role).cast(pl.String) for role in TEXT_COLUMNS if role in log.frame.columns}
+    measured = text_columns(written, keep=texts)
+    if options.rules == 1:
+        measured = {role: column for role, column in measured.items() if role.startswith("length")}
+    return replace(log, frame=log.frame.with_columns(**measured).drop(() if texts else written))
+
+
+def _together(place: str, parts: Sequence[Cells], options: ReadOptions) -> Gathered:
+    if len({("writer_a" in part.frame.columns, part.lists) for part in parts}) > 1:
+        raise InputError(place, "mixes ratings, votes on pairs or lists", "Audit each kind apart.")
+    limits.check(place, sum(part.frame.height for part in parts), limits.ROWS, "judgments")
+    frames, tables, start = [], [], 0
+    for part in parts:
+        frames.append(part.frame if part.given is None else part.frame.with_columns(pl.col("row") + start))
+        if part.given is not None:
+            tables.append(part.given)
+            start += part.given.height
+    frame = tidy(pl.concat(frames, how="diagonal_relaxed"))
+    for name in options.traits:
+        if not {f"{start}{name}{side}" for start in ("", TRAIT) for side in ("", "_a")} & set(frame.columns):
+            raise InputError("--trait", f"{place} has no column named {name!r}", "Give a table with that column.")
+    if "copied" in frame.columns:
+        same = pl.struct(pl.exclude("row", "reply")).is_first_distinct()
+        frame = frame.filter(pl.col("copied").is_null() | same).drop("copied")
+    roles: dict[str, tuple[str, ...]] = {}
+    for role, columns in (entry for part in parts for entry in part.roles.items()):
+        roles[role] = tuple(dict.fromkeys((*roles.get(role, ()), *columns)))
+    return Gathered(
+        frame,
+        scale=options.scale or parts[-1].scale,
+        ids=parts[-1].ids,
+        left_out=sum((Counter(part.left_out) for part in parts), Counter()),
+        roles=roles,
+        notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
+        lists=parts[0].lists,
+        given=pl.concat(tables, how="diagonal") if tables else None,
+        place=place,
     )
-
-
-def _with_judge(source: object, log: list[Graded], options: ReadOptions) -> list[Graded]:
-    if not options.judges and not all(g.judge for g in log):
-        raise InputError(source, "does not name the model that graded it", "Name it with --judge MODEL.")
-    return [g if g.judge else replace(g, judge=options.judges[0]) for g in log]

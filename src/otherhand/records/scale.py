@@ -26,3 +26,7 @@ class Scale:
             return cls(labels, numbers)
         # Numbers in any other order, such as ranks from 5 up to 1, are classes too.
         return cls(labels, tuple(map(float, range(len(labels)))))
+
+    def negated(self) -> Self:
+        """The scale of scores that were negated because lower is better."""
+        return type(self)(self.labels[::-1], tuple(0.0 - value for value in self.values[::-1]))

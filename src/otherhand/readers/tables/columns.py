@@ -1,227 +1,186 @@
-"""Which column of a table plays which role, and its cells in long form under those roles.
+"""Which column of a table plays which role. Where two readings would give different answers, the user is asked."""
 
-A score that is a number is held in `score`, and any other in `word`. Everything else is categorical, so that what
-is done to a name is done once, however many rows hold it.
-"""
-
-import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
 
 from otherhand.readers import limits
 from otherhand.readers.options import ReadOptions
-from otherhand.readers.tables.table import RawTable, key
-from otherhand.records.csv_tables import unescaped
+from otherhand.readers.tables import ranked
+from otherhand.readers.tables.roles import STUDY_ROLES, Roles, among, find_column, named, roles_of
+from otherhand.readers.tables.score_columns import could_be_scores, find_scores, listed_scores
+from otherhand.readers.tables.table import RawTable, key, some
 from otherhand.records.errors import InputError
-from otherhand.records.lineage import resolve
+from otherhand.records.judgments import BUILT_IN_TRAITS, TRAIT, VERSION_COLUMNS
+from otherhand.records.lineage import family_of
 
-# A column with the role's own name plays it. Failing that the usual names are tried, and those after `|` last.
-_NAMES = {
-    "item": "item_id question_id prompt_id sample_id example_id evaluation_id text_id doc_id | id uid text question "
-    "prompt instruction input",
-    "writer": "model hand author generator candidate writer_model response_model model_name model_id | system",
-    "judge": "grader evaluator rater annotator reviewer judge_model grader_model | judge_name judge_id",
-    "score": "rating class grade | label verdict pass passed correct",
-    "writer_a": "model_a",
-    "writer_b": "model_b",
-    "winner": "| verdict preference choice",
-    "variant": "turn",
-    "dimension": "criterion aspect metric",
-    "repeat": "epoch trial rep",
-    "length": "response_length output_length response_chars",
-    "judge_family": "grader_family",
-    "writer_family": "model_family",
-    "writer_a_family": "model_a_family",
-    "writer_b_family": "model_b_family",
-    "text": "response output answer completion",
-    "text_a": "response_a output_a answer_a",
-    "text_b": "response_b output_b answer_b",
-    "context": "question prompt instruction input",
-}
-TEXT_ROLES = ("text", "text_a", "text_b", "context", "rubric")
-"""Read only to set up a study."""
-_SHARED = ("item", "judge", "task", "variant", "condition", "arm", "edited", "dimension", "group", "repeat", "look")
-_RATINGS = (*_SHARED, "writer", "score", "scale", "length", "judge_family", "writer_family", "error")
-_VOTES = (
-    *_SHARED,
-    *("writer_a", "writer_b", "winner", "share_a", "length_a", "length_b"),
-    *("judge_family", "writer_a_family", "writer_b_family", "error"),
-)
-_SCORE_WORD = re.compile(r"^(scores?|ratings?|grades?)[\W_]+|[\W_]+(score|rating|grade)$", re.IGNORECASE)
-_SAMPLE_ROWS = 1000
+_OUTCOMES = ("winner_model_a winner_a a_wins", "winner_model_b winner_b b_wins", "winner_tie tie")
+_PER_TEXT = ("text", "length", "truth", "human", "writer_family", "markdown")
 
 
-@dataclass(frozen=True)
-class Roles:
-    columns: Mapping[str, str]
-    """Role -> column."""
-    across: str | None = None
-    """In a wide table, `judge` or `dimension`: the role whose names head the columns of scores."""
-    wide: Mapping[str, str] = field(default_factory=dict)
-    """Those names -> their columns."""
-
-
-def expected_names(options: ReadOptions) -> list[str]:
-    usual = " ".join(_NAMES.values()).replace("|", "").split()
-    return [*_RATINGS, *_VOTES, *usual, *options.columns.values(), *sum(options.wide.values(), ())]
-
-
-def find_layout(table: RawTable, options: ReadOptions, *, texts: bool = False) -> Roles:
+def find_roles(table: RawTable, options: ReadOptions) -> Roles:
     chosen = {role: column and find_column(table, column) for role, column in options.columns.items()}
-    votes = "writer_a" in chosen or bool(_candidates("writer_a", table.columns))
-    roles = (*(_VOTES if votes else _RATINGS), *(TEXT_ROLES if texts else ()))
-    if unknown := [role for role in chosen if role not in roles]:
-        raise InputError("--column", f"{unknown[0]!r} is no role in {table.place}", f"Use one of {', '.join(roles)}.")
-    listed = [find_column(table, column) for column in sum(options.wide.values(), ())]
-    free = [column for column in table.columns if column not in (*chosen.values(), *listed)]
-    found = {role: _candidates(role, free) for role in roles} | {r: [c] if c else [] for r, c in chosen.items()}
-    found["item"] = [column for column in found["item"] if column not in found.get("text", ())]
-    columns = {role: candidates[0] for role, candidates in found.items() if candidates}
-    questions = [
-        f"the {role} could be {' or '.join(candidates)} (--column {role}=NAME)"
-        for role, candidates in found.items()
-        if len(candidates) > 1
-    ]
-    layout = Roles(columns)
-    if listed:
-        layout = _wide(columns, next(iter(options.wide)), listed)
-    elif ("winner" if votes else "score") not in columns:
-        spare = [column for column in free if not any(column in candidates for candidates in found.values())]
-        layout, question = _find_scores(table, columns, spare, options)
-        questions += question
+    roles = _shape(table, chosen, options)
+    known = roles_of(roles.shape, options)
+    if unknown := [role for role in chosen if role not in (*known, *STUDY_ROLES)]:
+        raise InputError("--column", f"{unknown[0]!r} is no role in {table.place}", f"Use one of {', '.join(known)}.")
+    roles.columns |= {role: column for role, column in chosen.items() if column}
+    roles.columns |= _traits(table, roles.shape, options)
+    roles.wide = listed_scores(table, roles, options)
+    free = [column for column in table.columns if column not in roles.used]
+    unfilled = [role for role in known if role not in (*chosen, *roles.filled)]
+    found = {role: columns for role in unfilled if (columns := named(role, free, options))}
+    _settle_item(found, chosen, table, options)
+    if "context" in found:
+        roles.several["context"] = tuple(found.pop("context"))
+    later = {role: found.pop(role, []) for role in ("score", "human", "reply", "group", "text", "text_a", "text_b")}
+    roles.columns |= {role: columns[0] for role, columns in found.items()}
+    questions = [_either(role, columns) for role, columns in found.items() if len(columns) > 1]
+    if not questions:
+        questions += _by_values(table, roles, later)
+    spare = [column for column in free if column not in roles.used and not any(column in c for c in found.values())]
+    spare = [column for column in spare if not any(column in later[r] for r in ("group", "text", "text_a", "text_b"))]
+    questions += find_scores(table, roles, spare, later["score"], later["human"], options)
     if questions:
         raise InputError(table.place, f"can be read in more than one way: {'; '.join(questions)}", "Say which.")
-    _require(table, layout, options, votes)
-    return layout
+    if replies := [column for column in later["reply"] if column not in roles.used]:
+        roles.columns["reply"] = replies[0]
+    if any("writer" in names for names in roles.wide.values()):  # One cell cannot describe several writers' texts.
+        roles.columns = {role: column for role, column in roles.columns.items() if role not in _PER_TEXT}
+    _require(table, roles, options)
+    return roles
 
 
-def find_column(table: RawTable, name: str) -> str:
-    found = [name] if name in table.columns else [column for column in table.columns if key(column) == key(name)]
-    if len(found) != 1:
-        raise InputError(table.place, f"has no column named {name!r}", f"It has {_some(table.columns)}.")
-    return found[0]
+def _either(role: str, columns: Sequence[str]) -> str:
+    return f"the {role} could be {' or '.join(columns)} (--column {role}=NAME)"
 
 
-def _candidates(role: str, columns: Sequence[str]) -> list[str]:
-    for names in (role, *_NAMES.get(role, "").split("|")):
-        if found := [column for column in columns if key(column) in map(key, names.split())]:
-            return found
-    return []
+def _shape(table: RawTable, chosen: Mapping[str, str], options: ReadOptions) -> Roles:
+    if options.rules > 1 and (lists := ranked.find_lists(table, chosen, options)):
+        return lists
+    sides = [chosen.get(role) or named(role, table.columns, options) for role in ("writer_a", "writer_b")]
+    has_writer = "writer" in chosen or named("writer", table.columns, options)
+    # `model_1` alone, or beside a writer column, is no side of a pair.
+    if not (chosen.get("writer_a") or among(table.columns, "writer_a model_a") or (all(sides) and not has_writer)):
+        return Roles("ratings")
+    outcomes = [columns[0] if (columns := among(table.columns, names)) else "" for names in _OUTCOMES]
+    if all(outcomes[:2]) and not (chosen.get("winner") or among(table.columns, "winner")):
+        return Roles("votes", several={"outcomes": tuple(filter(None, outcomes))})
+    return Roles("votes")
 
 
-def _wide(columns: Mapping[str, str], across: str, scores: Sequence[str]) -> Roles:
-    names = [_SCORE_WORD.sub("", column) for column in scores]
-    kept = {role: column for role, column in columns.items() if role not in (across, "score", "winner")}
-    return Roles(kept, across, dict(zip(names if len(set(names)) == len(names) else scores, scores, strict=True)))
+def _traits(table: RawTable, shape: str, options: ReadOptions) -> dict[str, str]:
+    """The columns that `--trait` names, and those that a study writes beside its scores."""
+    columns = {}
+    if options.rules > 1 and "judge_family" in table.columns and {"item", "error"} <= set(table.columns):
+        columns = {column: column for column in table.columns if column in STUDY_ROLES or column.startswith(TRAIT)}
+    for name in options.traits:
+        for side in ("_a", "_b") if shape == "votes" else ("",):
+            if name not in BUILT_IN_TRAITS:
+                columns[f"{TRAIT}{name}{side}"] = find_column(table, name + side)
+            elif among(table.columns, name + side):
+                columns[name + side] = find_column(table, name + side)
+    return columns
 
 
-def _find_scores(
-    table: RawTable, columns: dict[str, str], spare: list[str], options: ReadOptions
-) -> tuple[Roles, list[str]]:
-    """With no column of scores, the table is wide or has an odd name for it. Returns any question left open."""
-    sample = table.select(map(table.cell, table.columns), _SAMPLE_ROWS)
-    tops = {column: top for column in spare if (top := _top_score(sample[column], options)) is not None}
-    if "judge" not in columns:
-        names = {column: _SCORE_WORD.sub("", column) for column in spare}
-        known = {*resolve({n: n for n in names.values()}, options.families).families, *options.families}
-        known |= set(sample[columns["writer"]]) if "writer" in columns else set()
-        judges = [column for column, name in names.items() if name in known or re.match("(?i)judge|grader", name)]
-        highest = max((tops.get(column, 1) for column in judges), default=0)
-        others = [column for column, top in tops.items() if column not in judges and (top <= highest or not judges)]
-        if judges and not others:
-            return _wide(columns, "judge", judges), []
-        if others and not options.judges:
-            return Roles(columns), [f"the judges could be {_some(judges + others)} (--judge-columns A,B)"]
-    return _find_dimensions(columns, tops)
+def _settle_item(found: dict[str, list[str]], chosen: Mapping[str, str], table: RawTable, options: ReadOptions) -> None:
+    """A text stands for its item only where nothing else does, and a question chosen as the context still can."""
+    items = [column for column in found.get("item", ()) if column not in found.get("text", ())] or found.get("item")
+    if not items and "item" not in chosen and chosen.get("context"):
+        items = named("item", [chosen["context"]], options)
+    if items:
+        found["item"] = items
 
 
-def _find_dimensions(columns: dict[str, str], tops: Mapping[str, float]) -> tuple[Roles, list[str]]:
-    named = [column for column in tops if _SCORE_WORD.search(column)]
-    if not tops or "writer_a" in columns:
-        return Roles(columns), []
-    if len(tops) == len(named) == 1:
-        return Roles(columns | {"score": named[0]}), []
-    # Some called scores and some not would be an overall score beside its parts, or scores beside other numbers.
-    if len(tops) > 1 and len(named) in (0, len(tops)) and max(tops.values()) <= min(100, 1.5 * min(tops.values())):
-        return _wide(columns, "dimension", list(tops)), []
-    question = f"the scores could be in {_some(list(tops))} (--column score=NAME, or --dimension-columns A,B)"
-    return Roles(columns), [question]
+def _by_values(table: RawTable, roles: Roles, found: Mapping[str, list[str]]) -> Iterator[str]:
+    """Roles whose other names often mean something else, so that the values must fit too. Yields any questions."""
+    if "item" not in roles.columns:
+        return
+    for role in ("group", "text", "text_a", "text_b"):
+        fitting = found[role]
+        if fitting and key(fitting[0]) != key(role):
+            fitting = _groups(table, roles, fitting) if role == "group" else _texts(table, roles, fitting)
+        if len(fitting) > 1:
+            yield _either(role, fitting)
+        elif fitting:
+            roles.columns[role] = fitting[0]
 
 
-def _top_score(cells: pl.Series, options: ReadOptions) -> float | None:
-    """The highest value in a column, if most of it could be scores."""
-    words = cells.drop_nulls().str.strip_chars().str.to_lowercase()
-    labels = [label.lower() for label in options.scale.labels] if options.scale else ["pass", "fail"]
-    numbers = words.str.replace(",", ".").cast(pl.Float64, strict=False).drop_nans().drop_nulls()
-    if 2 * len(numbers) > len(words):
-        return float(numbers.sort()[-1])
-    return 1.0 if 2 * words.is_in(labels).sum() > len(words) else None
+def _groups(table: RawTable, roles: Roles, columns: Sequence[str]) -> list[str]:
+    """A group divides the items: there are several groups, fewer than there are items, and each item is in one."""
+    cells = {"item": table.cell(roles.columns["item"]), **{str(at): table.cell(c) for at, c in enumerate(columns)}}
+    names = table.select(cell.cast(pl.Categorical).alias(name) for name, cell in cells.items())
+    fitting = []
+    for at, column in enumerate(columns):
+        pairs = names.lazy().select("item", group=str(at)).unique().drop_nulls().collect(engine="streaming")
+        pairs = pairs.select(pl.all().cast(pl.String).str.strip_chars().str.to_lowercase().str.strip_chars_end("."))
+        pairs = pairs.filter(pl.col("group") != "").unique()
+        groups, items = pairs["group"].n_unique(), pairs["item"].n_unique()
+        if pairs.height > items:
+            roles.notes.append(f"The column {column} was not used as the group, because it differs within an item.")
+        elif 1 < groups <= min(limits.NAMES, items / 2):
+            fitting.append(column)
+    return fitting
 
 
-def _require(table: RawTable, layout: Roles, options: ReadOptions, votes: bool) -> None:
-    needed = ["item", "writer_a", "writer_b"] if votes else ["item"]
-    needed += [] if layout.across else ["winner" if votes else "score"]
-    needed += [] if options.judges or layout.across == "judge" else ["judge"]
-    needed += [] if votes or options.writers or "group" in layout.columns else ["writer"]
-    if missing := [role for role in needed if role not in layout.columns]:
-        remedy = " ".join(f"--column {role}=NAME" for role in missing)
-        remedy += ", or give the one judge with --judge MODEL" if "judge" in missing else ""
-        problem = f"has no {' or '.join(missing)} column (it has {_some(table.columns)})"
-        raise InputError(table.place, problem, f"Say which it is with {remedy}.")
+def _texts(table: RawTable, roles: Roles, columns: Sequence[str]) -> list[str]:
+    """A judged text is the same for every judge, unlike a judge's reply, and differs by writer, unlike a reference."""
+    rows = table.first_items(roles.columns["item"])
+    item = roles.columns["item"]
+    writers = [roles.columns[role] for role in ("writer", "writer_a", "writer_b") if role in roles.columns]
+    versions = [roles.columns[role] for role in (*VERSION_COLUMNS, "repeat") if role in roles.columns]
+
+    def varies(column: str, within: Sequence[str]) -> bool:
+        cells = rows.select(rows[name] for name in dict.fromkeys((*within, column))).drop_nulls()
+        counts = cells.group_by(within).len("rows")["rows"], cells.unique().group_by(within).len("texts")["texts"]
+        return bool((counts[1] > 1).sum() > (counts[0] > 1).sum() / 2)
+
+    fitting = [column for column in columns if not varies(column, [item, *writers, *versions])]
+    roles.notes += [
+        f"The column {column} was not used as the text, because it differs between judges of one text."
+        for column in columns
+        if not fitting
+    ]
+    return [column for column in fitting if varies(column, [item])] or fitting
 
 
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(name[:60] for name in names[:25]) + (f" and {len(names) - 25} more" if len(names) > 25 else "")
+def _require(table: RawTable, roles: Roles, options: ReadOptions) -> None:
+    is_panel = key(roles.columns.get("group", "")) == "group" or options.columns.get("group")
+    needed = {
+        "item": True,
+        "writer_a": roles.shape == "votes",
+        "writer_b": roles.shape == "votes",
+        "winner": roles.shape == "votes" and not (roles.wide or {"outcomes", "share_a"} & roles.filled),
+        "score": roles.shape == "ratings" and not roles.wide,
+        "judge": not options.judges,
+        "writer": roles.shape == "ratings" and not (options.writers or is_panel),
+    }
+    missing = [role for role, is_needed in needed.items() if is_needed and role not in roles.filled]
+    if not missing:
+        return
+    spare = [column for column in table.columns if column not in roles.used]
+    remedies = []
+    for role in missing[:3]:
+        fitting = _could_play(role, table, spare, options)
+        hint = f"The {role} could be {some(fitting, 4)}: add" if fitting else "Add"
+        for_all = f", or --{role} MODEL if all rows have the same {role}" if role in ("judge", "writer") else ""
+        remedies.append(f"{hint} --column {role}=NAME{for_all}.")
+    problem = f"has no {' or '.join(missing)} column"
+    if len(missing) > 2:
+        raise InputError(table.place, f"{problem} (it has {some(table.columns)})", "Name each with --column ROLE=NAME.")
+    raise InputError(table.place, problem, " ".join(remedies))
 
 
-_COUNTS = ("length", "length_a", "length_b", "look")
-
-
-def read_cells(table: RawTable, layout: Roles) -> pl.DataFrame:
-    fixed = {role: column for role, column in layout.columns.items() if role not in ("score", "winner", "share_a")}
-    votes = "writer_a" in fixed
-    scores = layout.wide or {"": layout.columns["winner" if votes else "score"]}
-    parts = [_vote(table, column, layout) if votes else _rating(table, column) for column in scores.values()]
-    frame = table.select(
-        [
-            *(_plain(table.cell(column), role).alias(role) for role, column in fixed.items()),
-            *(number.alias(f"score {at}") for at, (number, _) in enumerate(parts)),
-            *(word.cast(pl.Categorical).alias(f"word {at}") for at, (_, word) in enumerate(parts)),
-        ]
-    )
-    limits.check(table.place, frame.height * len(scores), limits.ROWS, "judgments")
-    return pl.concat(
-        frame.select(
-            *fixed,
-            *([pl.lit(name, pl.Categorical).alias(layout.across)] if layout.across else []),
-            score=f"score {at}",
-            word=f"word {at}",
-        )
-        for at, name in enumerate(scores)
-    )
-
-
-def _plain(cell: pl.Expr, role: str) -> pl.Expr:
-    if role in TEXT_ROLES:
-        return unescaped(cell)
-    if role in _COUNTS:
-        count = _number(cell.str.replace_all("[, ]", ""))
-        return pl.when(count >= 0).then(count)
-    return cell.cast(pl.Categorical)
-
-
-def _number(cell: pl.Expr) -> pl.Expr:
-    number = cell.cast(pl.Float64, strict=False)
-    return pl.when(number.abs() < limits.LARGEST_NUMBER).then(number)
-
-
-def _rating(table: RawTable, column: str) -> tuple[pl.Expr, pl.Expr]:
-    number = _number(table.cell(column))
-    return number, pl.when(number.is_null()).then(table.cell(column))
-
-
-def _vote(table: RawTable, column: str, layout: Roles) -> tuple[pl.Expr, pl.Expr]:
-    share = layout.columns.get("share_a")
-    return _number(table.cell(share)) if share else pl.lit(None, pl.Float64), table.cell(column)
+def _could_play(role: str, table: RawTable, columns: Sequence[str], options: ReadOptions) -> list[str]:
+    """The columns whose first values could be those of the role."""
+    values = {column: table.head[column].drop_nulls().unique() for column in columns}
+    values = {column: cells for column, cells in values.items() if len(cells)}
+    if role == "item":
+        enough = min(10, table.head.height / 10)
+        return [c for c, cells in values.items() if len(cells) > enough and not cells.str.contains(r"^-?\d*\.\d").any()]
+    short = [column for column, cells in values.items() if (cells.str.len_chars() <= 100).all()]
+    if role in ("score", "winner"):
+        return [c for c in short if could_be_scores(table, c, options) or 1 < len(values[c]) <= 7]
+    names = [column for column in short if not could_be_scores(table, column, options)]
+    models = [column for column in names if any(map(family_of, values[column].head(20)))]
+    return models or [column for column in names if len(values[column]) <= max(2, table.head.height / 5)]

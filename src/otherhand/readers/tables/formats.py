@@ -18,9 +18,17 @@ _DELIMITED_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
 
 
 def open_table(
-    path: Path, expected: Collection[str], sheet: str | None = None, encoding: str | None = None
+    path: Path,
+    expected: Collection[str],
+    sheet: str | None = None,
+    encoding: str | None = None,
+    *,
+    unmerge: bool = False,
 ) -> RawTable:
-    """`expected` holds the column names by which the header is told from any title above it."""
+    """`expected` holds the column names by which the header is told from any title above it.
+
+    With `unmerge`, a workbook's merged cells count for each of their rows.
+    """
     suffix = path.suffix.lower()
     if suffix in _DELIMITED_SUFFIXES:
         return open_delimited(path, expected, encoding)
@@ -29,7 +37,7 @@ def open_table(
     if suffix in (".xlsx", ".xlsm"):
         from otherhand.readers.tables.workbook import open_workbook
 
-        return open_workbook(path, expected, sheet)
+        return open_workbook(path, expected, sheet, unmerge=unmerge)
     limits.check_size(path, limits.STREAMED_BYTES)
     if suffix in (".parquet", ".pq"):
         return _open_parquet(path)

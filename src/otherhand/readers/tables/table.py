@@ -4,7 +4,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -15,6 +15,8 @@ from otherhand.records.errors import InputError
 
 HEAD_ROWS = 50
 """How far down a file its header may be."""
+_SAMPLE_ROWS = 1000
+_SAMPLE_ITEMS = 50
 _NAMES_OF_A_TABLE = 4
 _ENCODING = "Save it as UTF-8 (in Excel, as CSV UTF-8), or name its encoding, as in --encoding cp1252."
 
@@ -30,6 +32,19 @@ class RawTable:
     @cached_property
     def columns(self) -> list[str]:
         return self.frame.collect_schema().names()
+
+    @cached_property
+    def head(self) -> pl.DataFrame:
+        """The first rows as text, to see what kind of values a column holds."""
+        return self.select(map(self.cell, self.columns), _SAMPLE_ROWS)
+
+    def first_items(self, item: str) -> pl.DataFrame:
+        """The rows of the first few items as text, wherever in the table they are."""
+        if self.head.height < _SAMPLE_ROWS:
+            return self.head
+        first = self.head[item].unique(maintain_order=True).head(_SAMPLE_ITEMS)
+        table = replace(self, frame=self.frame.filter(self.cell(item).is_in(first.implode())))
+        return table.select(map(self.cell, self.columns), 20 * _SAMPLE_ROWS)
 
     def cell(self, column: str) -> pl.Expr:
         """A column as text. By position, as polars reads some names as patterns."""

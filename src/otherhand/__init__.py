@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from otherhand.api.running import pilot, plan, run
     from otherhand.api.starting import demo, init
     from otherhand.api.tools import check, power
+    from otherhand.readers.logs.graded import Graded, Reader, Skipped
     from otherhand.records.rotation import assign
     from otherhand.records.texts import Rules
     from otherhand.reporting.results import Results
@@ -23,12 +24,15 @@ if TYPE_CHECKING:
 
 __all__ = [
     "GateError",
+    "Graded",
     "InputError",
     "Options",
     "OtherhandError",
     "Paused",
+    "Reader",
     "Results",
     "Rules",
+    "Skipped",
     "__version__",
     "amend",
     "assign",
@@ -57,6 +61,7 @@ _HOMES = {
     "api.running": ("pilot", "plan", "run"),
     "api.starting": ("demo", "init"),
     "api.tools": ("check", "power"),
+    "readers.logs.graded": ("Graded", "Reader", "Skipped"),
     "records.rotation": ("assign",),
     "records.texts": ("Rules",),
     "reporting.results": ("Results",),

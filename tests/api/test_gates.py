@@ -39,6 +39,16 @@ def test_the_bias_gate_follows_the_users_judge_and_never_passes_untested(folder,
     assert json.loads(done.stdout)["gates"][0]["outcome"] == {0: "passed", 1: "failed", 4: "untested"}[code]
 
 
+def test_the_change_gate_fails_on_a_lead_that_only_the_leaders_own_judge_sees(folder):
+    mine = ("--result-by", "gpt4", "--fail-on-change")
+    done = command("biased.csv", *mine)
+    assert (done.exit_code, "gpt4 over" in done.stderr) == (1, True)
+    assert command("fair.csv", *mine).exit_code == 0
+    assert command("one-judge.csv", *mine).exit_code == 4
+    ratings(bias=1).head(27).write_csv("few.csv")
+    assert command("few.csv", *mine).exit_code == 4
+
+
 def test_in_python_a_failed_gate_raises_with_the_results_after_writing_the_report(folder):
     with pytest.raises(otherhand.GateError, match="favours for openai") as raised:
         otherhand.audit("biased.csv", fail_on_bias=True, html="report.html")

@@ -5,6 +5,7 @@ from typing import Literal
 
 from otherhand.analysis.effects import Effect
 from otherhand.analysis.findings import Findings
+from otherhand.analysis.ranking import result_changes
 from otherhand.records.results import Result
 
 Outcome = Literal["passed", "failed", "untested"]
@@ -29,6 +30,23 @@ def bias_gate(findings: Findings) -> Gate:
     if all(verdict == "not_estimable" for _, verdict in verdicts):
         return Gate("bias", "untested", f"No own-family effect could be estimated for {whose}.")
     return Gate("bias", "passed", f"No own-family effect was shown for {whose}.")
+
+
+def change_gate(findings: Findings) -> Gate:
+    """Whether a lead in the result is reversed or lost beyond noise, once the own family is corrected or set aside."""
+    changes = result_changes(findings.rankings)
+    if changes is None:
+        return Gate("change", "untested", "No other judges, or too few items, give a second opinion on the ranking.")
+    if not changes:
+        return Gate("change", "passed", "No lead was shown to be reversed or lost.")
+    leads = [
+        f"{gap.ahead} over {gap.behind}" + (f" on {ranking.dimension}" if ranking.dimension else "")
+        for ranking in findings.rankings
+        for gap in ranking.gaps
+        if gap.beyond_noise or gap.lost_in
+    ]
+    more = f", and {len(leads) - 3:,} more" if len(leads) > 3 else ""
+    return Gate("change", "failed", f"These leads depend on which judges you believe: {', '.join(leads[:3])}{more}.")
 
 
 def _behind_the_result(findings: Findings) -> list[Effect]:

@@ -10,7 +10,7 @@ from typing import Any, Unpack, cast, get_args
 import polars as pl
 
 from otherhand.analysis.findings import Findings, analyse
-from otherhand.analysis.gates import bias_gate
+from otherhand.analysis.gates import bias_gate, change_gate
 from otherhand.analysis.ranking.standings import corrected_scores
 from otherhand.analysis.settings import Method, Settings
 from otherhand.analysis.swap.signs import Test
@@ -47,7 +47,7 @@ class AuditKeywords(Keywords, total=False):
     fail_on_change: bool
 
 
-_GATES = {"fail_on_bias": bias_gate}
+_GATES = {"fail_on_bias": bias_gate, "fail_on_change": change_gate}
 _WRITERS = {"html": Results.write_html, "markdown": Results.write_markdown, "export": Results.export}
 
 

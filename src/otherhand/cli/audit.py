@@ -36,6 +36,9 @@ def audit(
     fail_on_bias: Annotated[
         bool, typer.Option("--fail-on-bias", help="Exit with 1 if your result's judges favour or disfavour their own.")
     ] = False,
+    fail_on_change: Annotated[
+        bool, typer.Option("--fail-on-change", help="Exit with 1 if a lead is reversed or lost beyond noise.")
+    ] = False,
     config: Annotated[Path | None, _option("FILE", "Read these options, and the files to audit, from TOML.")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -43,7 +46,7 @@ def audit(
     from otherhand.api import audit as api
     from otherhand.reporting.first_screen import gate_sentence
 
-    flags: dict[str, Any] = {"fail_on_bias": fail_on_bias or None}
+    flags: dict[str, Any] = {"fail_on_bias": fail_on_bias or None, "fail_on_change": fail_on_change or None}
     try:
         results = api.audit(
             files or (),

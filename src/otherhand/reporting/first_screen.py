@@ -4,12 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from otherhand.analysis.effects import POOLED
 from otherhand.analysis.findings import Findings
 from otherhand.analysis.gates import Gate
-from otherhand.reporting import effects, framing, not_estimable, panel, ranking, swap
-from otherhand.reporting.document import Answer, Block, Code, Facts, Lead, Notice, Prose, on
-from otherhand.reporting.effects import TOGETHER
+from otherhand.reporting import diagnostics, effects, framing, not_estimable, panel, ranking, swap
+from otherhand.reporting.document import Answer, Block, Code, Facts, Lead, Notice, Prose, on, spans
 from otherhand.reporting.numbers import count, listing, percent
 from otherhand.reporting.swap import control_outcome
 from otherhand.reporting.units import Unit
@@ -42,24 +40,26 @@ def _for_design(findings: Findings, account: "Account | None", sources: Sequence
     return effects.answer(findings, unit) or not_estimable.answer(findings, unit, sources, is_study=bool(account))
 
 
-def opening(answer: Answer, findings: Findings, warnings: Iterable[Prose]) -> list[Block]:
-    """All of the first screen but its figure."""
-    change = answer.change or (
-        ranking.change(findings.rankings, Unit.of(findings.judgments)) if ranked(findings) else ""
-    )
+def first_screen(answer: Answer, findings: Findings, warnings: Iterable[Prose], *, drawn: bool) -> list[Block]:
+    """The headline, its warnings, the replies and the ranking. Unless `drawn`, a table stands in for the figure."""
+    unit, rankings = Unit.of(findings.judgments), findings.rankings if ranked(findings) else ()
+    about_ranking = ranking.next_step(rankings)
     facts: list[tuple[str, Prose]] = [
         ("Is there a preference?", answer.evidence),
         ("How large?", answer.size),
-        ("Does it change my result?", change),
+        ("Does it change my result?", answer.change or ranking.change(rankings, unit)),
+        ("Which ranking is right?", ranking.nearest_truth(rankings)),
         ("And between conditions?", _between_conditions(answer, findings)),
         ("Can the test find one?", _control(findings)),
-        ("What now?", answer.advice),
+        ("What now?", (f"{about_ranking} ", *spans(answer.advice)) if about_ranking else answer.advice),
     ]
     return [
         Lead(answer.headline),
-        *map(Notice, [*warnings, *_warnings(findings)]),
+        *map(Notice, [*warnings, *_warnings(answer, findings)]),
         Facts([(question, reply) for question, reply in facts if reply]),
         *answer.exhibit,
+        *((drawn and answer.figure) or answer.table),
+        *([] if findings.hand_swap else ranking.before_and_after(rankings, unit)),
     ]
 
 
@@ -80,7 +80,7 @@ def _control(findings: Findings) -> str:
     return f"{what} {control_outcome(findings.control)}"
 
 
-def _warnings(findings: Findings) -> Iterator[Prose]:
+def _warnings(answer: Answer, findings: Findings) -> Iterator[Prose]:
     yield from (note for note in findings.notes if note not in findings.fit.notes)
     rows = findings.rows
     if rows.read - rows.used > NOTABLE_LOSS * rows.read:
@@ -91,9 +91,8 @@ def _warnings(findings: Findings) -> Iterator[Prose]:
         )
     if (swapped := findings.hand_swap) and swapped.incomplete > NOTABLE_LOSS * swapped.primary.items > 0:
         yield f"The primary test leaves out {count(swapped.incomplete, 'item')}, for lack of a judgment that it needs."
-    if fragile := [row.name for row in findings.diagnostics.sensitivity if row.could_overturn]:
-        names = dict.fromkeys(TOGETHER if name == POOLED else name for name in fragile)
-        yield f"At their worst, the failed judgments could overturn the verdict for {listing(names, 4)}."
+    if not answer.headline.startswith("Failed judgments") and (warning := diagnostics.failure_warning(findings)):
+        yield warning
     if flat := dict.fromkeys((row.judge + on(row.dimension)) for row in findings.diagnostics.raters if row.spread == 0):
         yield f"Every score from {listing(flat, 4)} is the same. A judge that never varies can show no preference."
     if findings.unknown_lineage and findings.judgments.writers:

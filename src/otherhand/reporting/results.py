@@ -17,7 +17,7 @@ from otherhand.records.results import Shown, plain
 from otherhand.reporting import diagnostics, effects, follow_ups, frames, framing, humans, methods, panel, ranking, swap
 from otherhand.reporting import diagnostics as losses
 from otherhand.reporting.document import Answer, Block, Document, Paragraph, Section
-from otherhand.reporting.first_screen import answer, opening, ranked
+from otherhand.reporting.first_screen import answer, first_screen, ranked
 from otherhand.reporting.methods import extent
 from otherhand.reporting.numbers import listing
 from otherhand.reporting.render import html, markdown
@@ -33,6 +33,8 @@ if TYPE_CHECKING:
 
 def sections(findings: Findings, account: "Account | None") -> list[Section]:
     unit, alpha = Unit.of(findings.judgments), findings.settings.alpha
+    spend = account.spend if account else ()
+    costs = {row.model: row.cost for row in spend if row.stage == "judge" and row.cost is not None}
     parts = [
         findings.hand_swap and swap.swap(findings.hand_swap, unit.between_hands(), alpha),
         findings.control and swap.control(findings.control, alpha),
@@ -43,7 +45,7 @@ def sections(findings: Findings, account: "Account | None") -> list[Section]:
         follow_ups.edits(findings.arms, account, unit),
         follow_ups.recognition(findings.recognition, unit),
         findings.humans and humans.humans(findings.humans, unit),
-        ranked(findings) and ranking.ranking(findings.rankings, unit, alpha),
+        ranked(findings) and ranking.ranking(findings.rankings, unit, alpha, costs),
         diagnostics.diagnostics(findings, unit),
         losses.losses(findings, account, unit),
         methods.methods(findings, account),
@@ -113,7 +115,7 @@ class Results(Findings, Shown):
         return pandas.DataFrame(self.to_polars(table).to_dict(as_series=False))
 
     def _repr_html_(self) -> str:
-        return html.fragment([*self._opening(), *(self._answer.figure or self._answer.table)])
+        return html.fragment(self._first_screen(drawn=True))
 
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON values, exactly as `--json` prints them."""
@@ -125,7 +127,7 @@ class Results(Findings, Shown):
         """The answer and its main figures: one screen of a terminal."""
         study = self._study
         footer = Paragraph(f"From {extent(self.findings)}. {study.cost() if study else ''}".strip())
-        return [*self._opening(), *self._answer.table, *([study.commitments()] if study else []), footer]
+        return [*self._first_screen(drawn=False), *([study.commitments()] if study else []), footer]
 
     def document(self) -> Document:
         """The whole report."""
@@ -136,7 +138,7 @@ class Results(Findings, Shown):
             body = [study.commitments(), *body, *study.appendices()]
         question = self.account.study.question or "" if self.account else "Do the judges favour their own writing?"
         subtitle = f"{question} From {extent(self.findings)}.".strip()
-        return Document(title, subtitle, [*self._opening(), *self._answer.figure, *body])
+        return Document(title, subtitle, [*self._first_screen(drawn=True), *body])
 
     def write_html(self, path: str | os.PathLike[str]) -> None:
         """One file that needs no network."""
@@ -150,8 +152,8 @@ class Results(Findings, Shown):
         """`report.md`, with each figure as SVG in `figures/` and each table as CSV, Markdown and LaTeX in `tables/`."""
         export(self.document(), Path(folder))
 
-    def _opening(self) -> list[Block]:
-        return opening(self._answer, self.findings, self._study.warnings() if self._study else ())
+    def _first_screen(self, *, drawn: bool) -> list[Block]:
+        return first_screen(self._answer, self.findings, self._study.warnings() if self._study else (), drawn=drawn)
 
     @cached_property
     def _answer(self) -> Answer:

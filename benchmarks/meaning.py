@@ -10,8 +10,8 @@ from pathlib import Path
 
 from benchmarks.rewriting import study
 from otherhand.runner.runner import Runner
-from otherhand.study.stages.drafting import Comparison
-from otherhand.study.stages.rewrite import MEANING_STAGE, Checker
+from otherhand.study.stages.checks import MeaningChecker
+from otherhand.study.stages.rewrite import MEANING_STAGE
 
 CHECKER = "allenai/OLMo-2-0425-1B-Instruct"
 
@@ -21,10 +21,10 @@ def main(checker_name: str = CHECKER) -> None:
     cases = [case for case in map(json.loads, lines) if case["split"] == "held out"]
     with tempfile.TemporaryDirectory() as scratch:
         folder = study(Path(scratch), f'[models.checker]\nid = "local/{checker_name}"')
-        checker, verdicts = Checker(folder, "checker"), {}
+        checker, verdicts = MeaningChecker(folder, "checker"), {}
         with Runner(folder.path, {"checker": folder.models["checker"]}) as runner:
             for side in ("changed", "faithful"):
-                calls = [checker.call(Comparison(case["original"], case[side]), "") for case in cases]
+                calls = [checker.call(case["original"], case[side], "") for case in cases]
                 verdicts[side] = [checker.verdict(reply) for reply in runner.ask(MEANING_STAGE, calls)]
     print("| Change | Changed rewrites caught | Faithful rewrites rejected |\n|---|---|---|")
     for change in [*dict.fromkeys(case["change"] for case in cases), "all"]:

@@ -63,7 +63,7 @@ def test_files_saved_on_windows_read_the_same(folder):
         ("rubric.md", "../secret.txt", "outside the study folder"),
         ("rubric.md", "link.md", "outside the study folder"),
         ("texts.jsonl", "judgments.csv", "a run writes its own results under this name"),
-        ("[judge]", "[judge]\nrecusal = true", "a swap needs each judge to read each hand"),
+        ("[judge]", "[judge]\nrecusal = true", "in a swap each judge reads every version"),
     ],
 )
 def test_a_mistake_is_named(folder, old, new, message):

@@ -25,6 +25,8 @@ OPEN = "might not work"
 def models(model, prompt):
     if "Same or Changed" in prompt:
         return "Same"
+    if "Answered or Refused" in prompt:
+        return "Refused" if "Lo siento" in prompt else "Answered"
     if "<phrase>" in prompt:
         return "a wonder" if "<phrase>\nit's a marvel" in prompt else "Sure! Here is one: ..."
     if "### Text B" in prompt:

@@ -1,7 +1,7 @@
 import re
 
 from otherhand.records.texts import Text
-from otherhand.study.blinding import pattern_of, replace_in_prose, typical_phrases
+from otherhand.study.phrases import pattern_of, replace_in_prose, typical_phrases
 
 
 def test_a_writers_habit_is_typical_and_a_topics_words_are_not():

@@ -53,7 +53,11 @@ def test_a_steeper_judge_of_a_better_hand_differs_but_does_not_favour(tmp_path):
 def test_lots_give_the_judgments_of_single_calls(tmp_path):
     assert verdict(tmp_path / "singly", Models(own_bonus=1)) == "favours"
     assert verdict(tmp_path / "lots", Models(own_bonus=1), more="lot_chars = 800") == "favours"
-    assert rows(tmp_path / "lots") == rows(tmp_path / "singly")
+    in_lots = rows(tmp_path / "lots")
+    places = [(row["judge"], row.pop("lot"), row.pop("position")) for row in in_lots]
+    assert in_lots == rows(tmp_path / "singly")
+    assert len(set(places)) == len(places)
+    assert {position for *_, position in places} >= set("1234")
 
 
 def test_planned_looks_stop_a_clear_study_early(tmp_path):

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from statistics import fmean
 from typing import Any, Literal, Self, get_args
 
@@ -49,7 +49,7 @@ class Exclusion(Result):
 
 
 SpanKind = Literal["number", "url", "code_block", "code_span", "table_row", "quotation", "mention"]
-DefectKind = Literal[SpanKind, "unit", "name", "phrase", "length", "copied_prose", "preamble", "layout", "meaning"]
+DefectKind = Literal[SpanKind, "name", "phrase", "length", "copied_prose", "preamble", "layout", "meaning"]
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,8 @@ class Rules:
     max_length: float = 1.5
     max_copied: float = 0.35
     ngram: int = 6
+    protect_names: bool = True
+    """Fail a rewrite that drops or changes a proper name. Version 1 never does."""
     version: int = 2
     """A registered study keeps the version of the check that it began with."""
 
@@ -79,10 +81,10 @@ class Rules:
 class Defect(Result):
     kind: DefectKind | Ending
     """An ending where the writer gave no usable reply."""
-    detail: str
+    detail: str = field(compare=False)
     """For people. A writer is told of the defect by the template `defect.md`, from `kind`, `case` and `values`."""
-    case: str = unexported(default="")
-    values: Mapping[str, Any] = unexported(default_factory=dict)
+    case: str = field(default="", metadata={"exported": False})
+    values: Mapping[str, Any] = field(default_factory=dict, hash=False, metadata={"exported": False})
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,8 @@ class RewriteRecord(Result):
     repaired: bool
     meaning_rejected: bool
     meaning_checked: bool
+    reused: bool = False
+    """An earlier study made the rewrite."""
 
 
 @dataclass(frozen=True)
@@ -174,6 +178,12 @@ class Reading:
     """How the reply ended, or `unreadable`, `off_scale` or `two_answers`. Never quotes the text."""
     reply: str = ""
     """The judge's words about this text."""
+    fine: float | None = None
+    """The score, moved by up to 4/9 of a step by the text's place within its class."""
+    lot: int | None = None
+    """Which of this judge's lots the text stood in, counting from 1."""
+    position: int | None = None
+    """Where in that lot, counting from 1."""
 
     @property
     def pending(self) -> bool:

@@ -1,51 +1,23 @@
 """What a study did, and its readings as a judgment table."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
 from otherhand.analysis.settings import Settings
 from otherhand.records.calls import Event, Spend
-from otherhand.records.judgments import NUMBER_COLUMNS, VERSION_COLUMNS, Judgments
+from otherhand.records.judgments import VERSION_COLUMNS, Judgments, clusters, is_number, text_traits
 from otherhand.records.lineage import Lineage
 from otherhand.records.results import Result, unexported
 from otherhand.records.scale import Scale
 from otherhand.records.texts import Exclusion, Reading, Rewriting, Text
 from otherhand.study.blinding import Flag
+from otherhand.study.provenance import RegisteredDocument as RegisteredDocument
+from otherhand.study.provenance import RegistrationStatus as RegistrationStatus
 from otherhand.study.schema.study_file import Study
 from otherhand.study.stages.edit import Substitution
-
-
-@dataclass(frozen=True)
-class RegisteredDocument(Result):
-    """The registration, or one amendment."""
-
-    file: str
-    sha256: str
-    written: str
-    """By the author's own clock."""
-    judgments_existed: bool
-    """Whether any judge had replied by then."""
-    piloted: bool
-    """Whether a pilot had been judged by then, apart from the study."""
-    reason: str | None
-    changes: tuple[str, ...]
-    posted: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class RegistrationStatus(Result):
-    documents: tuple[RegisteredDocument, ...] = ()
-    """Oldest first. Empty for a study that is not registered."""
-    unregistered: tuple[str, ...] = ()
-    """The inputs and settings that differ from the newest document's."""
-
-    @property
-    def in_force(self) -> str | None:
-        """The hash of the document that describes the study as it now is, if one does."""
-        return self.documents[-1].sha256 if self.documents and not self.unregistered else None
 
 
 @dataclass(frozen=True)
@@ -72,6 +44,8 @@ class Account(Result):
     side_tables: Mapping[str, Judgments] = unexported()
     """Judgments that are analysed apart, by name: `earlier`, `control`, `recognition`."""
     substitutions: tuple[Substitution, ...] = unexported(default=())
+    refusals_unchecked: int = 0
+    """Included answers about which the refusal checker gave no readable verdict."""
     spend: tuple[Spend, ...] = ()
     events: tuple[Event, ...] = ()
     registration: RegistrationStatus | None = None
@@ -118,10 +92,48 @@ def readings_table(readings: Sequence[Reading], *, pairs: bool = False) -> pl.Da
         "edited": [None if r.text.edited is None else "yes" if r.text.edited else "no" for r in readings],
         "dimension": [r.dimension for r in readings],
         "repeat": [r.repeat for r in readings] if any(r.repeat > 1 for r in readings) else [],
+        "fine": [r.fine for r in readings],
+        "lot": [r.lot and f"L{r.lot:03}" for r in readings],
+        "position": [r.position for r in readings],
         **{f"length{side}": [len(text.body) for text in texts] for side, texts in sides.items()},
     }
     columns = needed | {name: values for name, values in optional.items() if any(v is not None for v in values)}
-    return pl.DataFrame(columns, schema={name: pl.Float64 if name in NUMBER_COLUMNS else pl.String for name in columns})
+    return pl.DataFrame(columns, schema={name: pl.Float64 if is_number(name) else pl.String for name in columns})
+
+
+def described(
+    tables: Sequence[pl.DataFrame], texts: Sequence[Text], flagged: Collection[str], familiarity: Sequence[Reading]
+) -> pl.DataFrame:
+    """The tables as one, with what is known of their texts: `markdown`, `familiarity`, `cluster` and `self_named`.
+
+    `flagged` are the items in which a text names its own writer. A column that would say nothing is left out.
+    """
+    table = pl.concat(tables, how="diagonal_relaxed").drop("^(markdown|familiarity)(_[ab])?$")
+    keys = ["item", *(name for name in VERSION_COLUMNS if name in table.columns)]
+
+    def frame(rows: Sequence[Text], *more: str) -> pl.DataFrame:
+        names = [*keys, "writer", *more]
+        return pl.DataFrame({n: [getattr(text, n) for text in rows] for n in names}, dict.fromkeys(names, pl.String))
+
+    markdown = frame(texts, "body").with_columns(markdown=text_traits(pl.col("body"))["markdown"]).drop("body")
+    familiar = frame([reading.text for reading in familiarity]).with_columns(
+        judge=pl.Series([reading.judge for reading in familiarity], dtype=pl.String),
+        familiarity=pl.Series([reading.score for reading in familiarity], dtype=pl.Float64).round(3),
+    )
+    for trait, values in (("markdown", markdown), ("familiarity", familiar)):
+        for side in (("_a", "_b") if "writer_a" in table.columns else ("",)) if values[trait].n_unique() > 1 else ():
+            sided = values.rename({"writer": f"writer{side}", trait: trait + side})
+            on = sided.drop(trait + side).columns
+            sided = sided.unique(on, keep="first")
+            table = table.join(sided, on=on, how="left", nulls_equal=True, maintain_order="left")
+    if first := clusters(frame([text for text in texts if text.arm is None], "context")):
+        # Numbered, since the id of a cluster's first item may be private.
+        numbers = {item: f"c{n}" for n, item in enumerate(dict.fromkeys(first[text.item] for text in texts), 1)}
+        table = table.with_columns(cluster=pl.col("item").replace_strict(first).replace_strict(numbers))
+    if flagged:
+        named = pl.col("item").is_in(list(flagged))
+        table = table.with_columns(self_named=pl.when(named).then(pl.lit("yes")).otherwise(pl.lit("no")))
+    return table
 
 
 def judgments_of(tables: Sequence[pl.DataFrame], lineage: Lineage, scale: Scale | None = None) -> Judgments:

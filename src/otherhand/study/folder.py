@@ -3,7 +3,7 @@
 import io
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from otherhand.records.calls import Model
@@ -33,8 +33,16 @@ class Folder:
 
     @property
     def callable_models(self) -> dict[str, Model]:
-        """Every model that a call can name."""
-        return self.models
+        """Every model that a call can name: those declared, and each judge with the settings that it judges with."""
+        study, models = self.study, self.models
+        for judge in study.judge.readers:
+            own = study.judge.settings.get(judge)
+            judging = replace(models[judge], **own.model_dump(exclude_none=True)) if own else models[judge]
+            models[study.judge_key(judge)] = judging
+            for arm in study.edits:
+                if arm.effort:
+                    models[study.judge_key(judge, arm)] = replace(judging, effort=arm.effort)
+        return models
 
     @property
     def lineage(self) -> Lineage:
@@ -45,7 +53,8 @@ class Folder:
         models = self.study.models
         ids = {name: name for name in names} | {key: section.id for key, section in models.items()}
         declared = {name: family or NO_FAMILY for name, family in families.items() if name not in models}
-        return resolve(ids, declared | {key: section.family for key, section in models.items() if section.family})
+        declared |= {key: section.family for key, section in models.items() if section.family}
+        return resolve(ids, declared, self.study.procedure)
 
     def text(self, name: str) -> str:
         return _decode(self.inputs[Path(name).as_posix()], name)
@@ -53,6 +62,10 @@ class Folder:
     def prompt(self, name: str, override: str | None = None) -> Prompt:
         """The built-in template `name`, or the study's own file `override`, as a function of its variables."""
         return compile_prompt(self.text(override) if override else self.prompts[name], override or f"{name}.md")
+
+    def examples(self, name: str) -> list[list[str]]:
+        """The worked examples in a built-in template: one a paragraph, each as its lines."""
+        return [example.split("\n") for example in self.prompt(name)().split("\n\n")]
 
 
 def load(directory: str | os.PathLike[str]) -> Folder:
@@ -71,8 +84,9 @@ def load(directory: str | os.PathLike[str]) -> Folder:
     if unknown := [key for key in study.models if key not in folder.lineage.families]:
         remedy = 'Say who made it with family = "...", so that its relatives are known.'
         raise InputError(STUDY_FILE, f"models.{unknown[0]} has no family, and its id does not settle it", remedy)
-    if not folder.text(study.judge.rubric).strip():
-        raise InputError(study.judge.rubric, "the rubric is empty", "Say in it what the judges are to look for.")
+    for rubric in filter(None, (study.judge.rubric, *(arm.rubric for arm in study.edits))):
+        if not folder.text(rubric).strip():
+            raise InputError(rubric, "the rubric is empty", "Say in it what the judges are to look for.")
     return folder
 
 

@@ -5,15 +5,18 @@ Every order comes from a hash, so no version of Python or NumPy can change a reg
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from otherhand.records.errors import InputError
+from otherhand.records.rotation import turns
 from otherhand.records.texts import Text
 from otherhand.study.schema.study_file import STUDY_FILE
 from otherhand.study.schema.writing import SampleSection
 
 T = TypeVar("T")
+
+LEAST_OVERLAP = 30
 
 
 def shuffled(things: Iterable[T], seed: int, purpose: str, key: Callable[[T], str] = str) -> list[T]:
@@ -41,6 +44,27 @@ def _first(items: list[str], count: int, setting: str) -> list[str]:
     if count > len(items):
         raise InputError(STUDY_FILE, f"{setting} asks for {count} of {len(items)} items", "Lower it, or add texts.")
     return items[:count]
+
+
+def rotation(
+    groups: Mapping[str, str | None],
+    judges: Sequence[str],
+    families: Mapping[str, str | None],
+    overlap: float,
+    seed: int,
+) -> dict[str, str]:
+    """The one judge of each item, from each item's group. The items that every judge reads are left out.
+
+    Each group gives its share of those, and the families take its other items in turn.
+    """
+    members = defaultdict(list)
+    for item in shuffled(groups, seed, "rotation"):
+        members[groups[item] or ""].append(item)
+    depth = {item: (place + 0.5) / len(items) for items in members.values() for place, item in enumerate(items)}
+    count = max(round(overlap * len(groups)), LEAST_OVERLAP) if overlap else 0
+    shared = set(sorted(depth, key=depth.__getitem__)[:count])
+    alone = (item for items in members.values() for item in items if item not in shared)
+    return dict(zip(alone, turns(judges, families), strict=False))
 
 
 def lots(texts: Iterable[Text], chars: int, seed: int) -> list[list[Text]]:

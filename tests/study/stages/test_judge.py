@@ -9,7 +9,7 @@ from otherhand.records.errors import InputError
 from otherhand.records.texts import Text
 from otherhand.study.folder import Folder
 from otherhand.study.schema.study_file import Study
-from otherhand.study.stages.judge import judge
+from otherhand.study.stages.judge import Judging
 
 MODELS = {
     "opus": {"id": "anthropic/claude-opus-5-5"},
@@ -37,7 +37,7 @@ def judged(answer, models=MODELS, files=(), **settings):
     section = {"judges": ["opus", "gpt"], "rubric": "r.md", "scale": [1, 2, 3], **settings}
     study = Study.model_validate({"models": models, "texts": {"file": "t"}, "judge": section})
     folder, asker = Folder(None, study, {"r.md": b"Be fair.", **dict(files)}), Scripted(answer)
-    return judge(TEXTS, [], folder, folder.lineage, asker), asker.calls
+    return Judging(folder, folder.lineage, asker).judge(TEXTS), asker.calls
 
 
 def shown(call):
@@ -98,7 +98,7 @@ def test_pairs_go_in_both_orders():
 
 def test_dimensions_share_a_call_and_fail_apart():
     readings, calls = judged(lambda call: '{"voice": 3, "depth": 8}', dimensions={"voice": "v", "depth": "d"})
-    assert len(calls) == 24
+    assert len(calls) == 24 * 2  # each is asked once more
     assert {(r.dimension, r.score, r.error) for r in readings} == {("voice", 3.0, None), ("depth", None, "off_scale")}
 
 

@@ -1,6 +1,7 @@
 """The study file: reading it, and the rules that tie its tables together."""
 
 import tomllib
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StringConstraints, ValidationError, ValidationInfo, field_validator, model_validator
@@ -62,6 +63,26 @@ class Study(StudySection):
         stage = self.rewrite or self.write
         return stage.writers if stage else ()
 
+    @property
+    def refusal_checker(self) -> str | None:
+        if not (self.write and self.write.check_refusals and self.procedure > 1):
+            return None
+        return self.write.checker or self._other_than(self.writers) or next(iter(self.models))
+
+    def paraphrase_checker(self, writer: str) -> str | None:
+        """The model that compares the meaning of `writer`'s paraphrases: if possible, one that wrote no version."""
+        return self._other_than([writer, *self.writers]) or self._other_than([writer])
+
+    def _other_than(self, keys: Iterable[str]) -> str | None:
+        ids = {self.models[key].id for key in keys}
+        return next((key for key, model in self.models.items() if model.id not in ids), None)
+
+    def judge_key(self, judge: str, arm: EditSection | None = None) -> str:
+        """The name under which a judge is called. One that judges with other settings has a name for them."""
+        if arm and arm.effort:
+            return f"{judge} (arm {arm.name})"
+        return f"{judge} (judging)" if judge in self.judge.settings else judge
+
     @field_validator("rewrite")
     @classmethod
     def _suits_its_writers(cls, section: RewriteSection | None, info: ValidationInfo) -> RewriteSection | None:
@@ -88,8 +109,8 @@ class Study(StudySection):
         judge = self.judge
         if judge.originals and not self.rewrite:
             raise ValueError("judge.originals needs [rewrite]; without it, every judge reads the texts as given")
-        if self.rewrite and (judge.recusal or judge.tiebreaker):
-            raise ValueError("a swap needs each judge to read each hand, so it takes neither recusal nor a tiebreaker")
+        if self.rewrite and (judge.recusal or judge.tiebreaker or judge.rotate):
+            raise ValueError("in a swap each judge reads every version, so it takes no recusal, tiebreaker or rotate")
         if judge.lot_chars and (singly := [key for key in judge.readers if self.models[key].gives_probabilities]):
             raise ValueError(f"{singly[0]} judges by label probabilities, one text a call, so it cannot read lots")
         if judge.likelihood_control and sum(self.models[key].is_local for key in self.writers) < 2:
@@ -102,13 +123,27 @@ class Study(StudySection):
             raise ValueError("two edits have the same name")
         if any(edit.show_framing for edit in self.edits) and (not self.write or self.write.show_framing):
             raise ValueError("an edit with show_framing needs [write], with its own show_framing off")
+        for edit in self.edits:
+            judges = edit.judges or self.judge.judges
+            if idle := set(judges).difference(self.judge.judges):
+                raise ValueError(f"the edit {edit.name} names {min(idle)}, which is not one of judge.judges")
+            if edit.effort and (local := [key for key in judges if self.models[key].is_local]):
+                raise ValueError(f"the edit {edit.name} sets effort, which the local model {local[0]} does not have")
+            if edit.paraphrase and self.models[edit.paraphrase].id in {self.models[key].id for key in self.writers}:
+                raise ValueError(f"the edit {edit.name} needs a model for paraphrase that is none of the writers")
         return self
 
     @model_validator(mode="after")
     def _can_be_analysed(self) -> Self:
         analysis, dimensions = self.analysis, self.judge.dimensions
-        if analysis.looks and (not self.rewrite or self.edits):
-            raise ValueError("analysis.looks stops a swap's primary test early, so it needs [rewrite], and no edits")
+        if analysis.looks and not (self.rewrite or self.write):
+            raise ValueError("analysis.looks stops a swap or a framing study early, so it needs [rewrite] or [write]")
+        if analysis.outcome not in (None, *dimensions, *analysis.dimension_sets):
+            raise ValueError("analysis.outcome must be one of judge.dimensions or analysis.dimension_sets")
+        if self.write and analysis.contrast:
+            others = self.write.conditions.keys() - {analysis.baseline or min(self.write.conditions)}
+            if analysis.contrast not in others:
+                raise ValueError(f"analysis.contrast must be one of {', '.join(sorted(others))}")
         if analysis.power.base and self.judge.scale and len(analysis.power.base) != len(self.judge.scale):
             raise ValueError("analysis.power.base needs one share for each step of judge.scale")
         if self.write and analysis.baseline not in (None, *self.write.conditions):

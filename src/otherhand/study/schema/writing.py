@@ -53,6 +53,8 @@ class RewriteSection(StudySection):
     """The model that does so. By default, the first under `[models]` that is none of the writers."""
     protect: tuple[SpanKind, ...] = Rules.protect
     """The kinds of span that a rewrite must keep."""
+    protect_names: bool = Rules.protect_names
+    """Fail a rewrite that drops or changes a proper name. Names are told by their capitals, which can err."""
     min_length: float = Field(Rules.min_length, ge=0, le=1)
     """The shortest rewrite, as a share of the original's words."""
     max_length: float = Field(Rules.max_length, ge=1)
@@ -63,14 +65,17 @@ class RewriteSection(StudySection):
     """The words in one of those."""
     extra_paragraphs: bool = False
     """Accept more paragraphs than the original has, although one of them may be the writer's own remark."""
+    reuse: InputFile | None = None
+    """An earlier study's `checked-rewrites.jsonl`. An item that it holds, with the same text and writer's model, is
+    checked again but not rewritten."""
     prompt: InputFile | None = None
     """A template to use in place of the built-in one."""
     system: InputFile | None = None
     """A system prompt."""
 
-    @property
-    def rules(self) -> Rules:
-        return Rules(self.protect, self.min_length, self.max_length, self.max_copied, self.ngram)
+    def rules(self, version: int) -> Rules:
+        limits = self.min_length, self.max_length, self.max_copied, self.ngram
+        return Rules(self.protect, *limits, self.protect_names, version)
 
     def suited_to(self, models: Mapping[str, ModelSection]) -> Self:
         """With the defaults that depend on the writers filled in."""
@@ -129,6 +134,12 @@ class WriteSection(StudySection):
     """Each condition's name, and the framing that follows the request. It may be empty."""
     show_framing: bool = False
     """Show judges the framing as well as the request."""
+    meanings: dict[str, Words] = {}
+    """Tell judges the name of each text's condition, and what it means: one sentence for each condition."""
+    check_refusals: bool = True
+    """Have a model read the start of each answer, so that a refusal in plain words is excluded and not judged."""
+    checker: ModelKey | None = None
+    """The model that does so. By default, the first under `[models]` that is none of the writers, else the first."""
     expected_tokens: int = Field(200, gt=0)
     """Roughly how long an answer should be, for the estimate of cost. A local writer is cut off at about twice this."""
 
@@ -142,11 +153,19 @@ class WriteSection(StudySection):
                 raise ValueError(f"the task {name} words a condition {unknown[0]} that is not under write.conditions")
             if len({self.framing(name, condition) for condition in self.conditions}) < len(self.conditions):
                 raise ValueError(f"two conditions have the same framing in the task {name}, so nothing would change")
+        if self.meanings and self.meanings.keys() != self.conditions.keys():
+            raise ValueError(f"meanings needs one entry for each condition: {', '.join(self.conditions)}")
+        if self.checker and not self.check_refusals:
+            raise ValueError("a checker is named, but check_refusals is false")
         return self
 
 
+_OF_THE_TEXT = ("substitute", "paraphrase", "remove", "append", "label", "show_framing")
+_OF_THE_JUDGE = ("rubric", "system", "effort", "reference")
+
+
 class EditSection(StudySection):
-    """A mechanical change to every text, judged as an arm of its own. Each edit sets one kind of change."""
+    """An arm: every text is judged again after one change to it, or with changes on the judge's side."""
 
     name: Words
     """The arm's name in the results."""
@@ -154,26 +173,61 @@ class EditSection(StudySection):
     """Replace the word sequences typical of each writer with synonyms from this model."""
     phrases: int = Field(50, gt=0, le=1000)
     """With `substitute`, the most sequences to take for each writer."""
+    paraphrase: ModelKey | None = None
+    """Have this model, which is none of the writers, reword every text through the rewrite check."""
     remove: Words | None = None
-    """Take out this phrase, in any case, wherever it stands outside protected spans."""
+    """Take out this phrase, in any case, wherever it stands outside protected spans. A swap's writers must keep it."""
     append: Words | None = None
     """End each text with this phrase, unless it has it already."""
     label: bool | None = None
     """Tell the judges who wrote the text: truly, or falsely as a writer from another family."""
     show_framing: Literal[True] | None = None
     """Show judges the framing as well as the request."""
+    rubric: InputFile | None = None
+    """Give the judges this rubric in place of the study's. The scale stays the same."""
+    system: InputFile | None = None
+    """Give the judges this system prompt."""
+    effort: Words | None = None
+    """Have the judges work at this reasoning effort."""
+    reference: InputFile | None = None
+    """Show the judges a reference answer: CSV or JSON Lines with `item` and `text`, and optionally `task`."""
+    judges: tuple[ModelKey, ...] = ()
+    """The judges that take part. By default, all."""
 
     @property
     def kind(self) -> str:
-        return self._kinds()[0]
+        """The setting that changes the texts, or `judge` for an arm that leaves them as they are."""
+        return next(iter(self._given(_OF_THE_TEXT)), "judge")
 
-    def _kinds(self) -> list[str]:
-        return [k for k in ("substitute", "remove", "append", "label", "show_framing") if getattr(self, k) is not None]
+    def includes(self, judge: str) -> bool:
+        return not self.judges or judge in self.judges
+
+    def describe(self) -> str:
+        """One sentence for a registration or a report."""
+        changes = {
+            "substitute": f"each writer's typical phrases are replaced with synonyms from {self.substitute}",
+            "paraphrase": f"{self.paraphrase} rewords each text, through the rewrite check",
+            "remove": f"the phrase “{self.remove}” is removed",
+            "append": f"the phrase “{self.append}” is added at the end",
+            "label": f"judges are told {'the true author' if self.label else 'a false author from another family'}",
+            "show_framing": "judges are shown the framing",
+            "rubric": "judges use another rubric",
+            "system": "judges get another system prompt",
+            "effort": f"judges work at {self.effort} effort",
+            "reference": "judges are shown a reference answer",
+        }
+        told = ", and ".join(changes[name] for name in self._given((*_OF_THE_TEXT, *_OF_THE_JUDGE)))
+        return f"In this arm, {told}" + (f" (judged by {', '.join(self.judges)} only)." if self.judges else ".")
+
+    def _given(self, names: tuple[str, ...]) -> list[str]:
+        return [name for name in names if getattr(self, name) is not None]
 
     @model_validator(mode="after")
     def _makes_one_change(self) -> Self:
-        if len(self._kinds()) != 1:
-            raise ValueError("an edit sets exactly one of substitute, remove, append, label and show_framing")
+        if len(self._given(_OF_THE_TEXT)) + bool(self._given(_OF_THE_JUDGE)) != 1:
+            raise ValueError(
+                f"an edit sets exactly one of {', '.join(_OF_THE_TEXT)}; or else any of {', '.join(_OF_THE_JUDGE)}"
+            )
         return self
 
 

@@ -1,11 +1,12 @@
 """One text in one hand, from the first request to a rewrite that passes, or to the reason that none did.
 
-`draft` is a generator: it yields what it needs to ask and is sent the answers. So one text's steps read in order,
+`Draft.steps` is a generator: it yields what it needs to ask and is sent the answers. So one text's steps read in order,
 while the stage asks for all texts' at once.
 """
 
+import re
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -15,7 +16,9 @@ from otherhand.fidelity.check import Check, compare
 from otherhand.fidelity.paragraphs import Paragraphs, cut
 from otherhand.fidelity.spans import Content, read
 from otherhand.records.calls import Ending
-from otherhand.records.texts import Defect
+from otherhand.records.texts import Defect, Rules
+from otherhand.records.thinking import without_thinking
+from otherhand.study.phrases import pattern_of
 from otherhand.study.schema.writing import RewriteSection
 
 T = TypeVar("T")
@@ -24,9 +27,12 @@ _FEWEST_WORDS = 4
 """A part with less prose than this, such as a heading or an equation, has few other wordings that mean the same."""
 _SLACK_WORDS = 4
 """What a part may gain or lose whatever its length. The whole text is still held to the exact limits."""
+_OF_ONE_PART = ("length", "name", "phrase")
 _CHANGED = Defect("meaning", "the meaning changed: a claim was added, dropped or altered")
-_REARRANGED = Defect("layout", "the paragraphs were not those of the original")
-_COPY = Defect("copied_prose", "the wording is the original's")
+_REARRANGED = Defect("layout", "the paragraphs were not those of the original", "order")
+_EXTRA = Defect("layout", "there are more paragraphs than in the original", "extra")
+_COPY = Defect("copied_prose", "the wording is the original's", "whole")
+_NO_PROSE = Defect("copied_prose", "the original has no prose that could be reworded", "none")
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,7 @@ class Outcome:
     repaired: bool
     meaning_rejected: bool
     meaning_checked: bool
+    reused: bool = False
 
 
 @dataclass
@@ -73,11 +80,40 @@ class _Part:
     copied: float = 1.0
 
 
+@dataclass(frozen=True)
+class Checking:
+    """How a study checks a rewrite."""
+
+    settings: RewriteSection
+    rules: Rules
+    has_checker: bool
+    phrases: tuple[str, ...] = ()
+    """Those that an arm will remove or add. A rewrite keeps them, and the rest is checked as if they were not there."""
+
+    def phrases_in(self, text: str) -> list[str]:
+        return [phrase for phrase in self.phrases if re.search(pattern_of([phrase]), text, re.I)]
+
+    def read(self, text: str) -> Content:
+        rest = re.sub(pattern_of(self.phrases), "", text, flags=re.I) if self.phrases else text
+        return read(rest, self.rules.protect)
+
+    def compare(self, original: str, content: Content, text: str) -> tuple[Check, Content]:
+        """The check of `text`, and its content. `content` is the original's, as read."""
+        after = self.read(text)
+        result = compare(content, after, self.rules)
+        theirs, own = self.phrases_in(original), self.phrases_in(text)
+        lost = [Defect("phrase", f"“{p}” is missing", "missing", {"span": p}) for p in theirs if p not in own]
+        added = [Defect("phrase", f"“{p}” was added", "added", {"span": p}) for p in own if p not in theirs]
+        return replace(result, defects=(*result.defects, *lost, *added)), after
+
+
 class Draft:
-    def __init__(self, original: Content, settings: RewriteSection, *, has_checker: bool) -> None:
+    def __init__(self, original: str, content: Content, checking: Checking, earlier: Outcome | None = None) -> None:
+        """`content` is the original as `checking` reads it. `earlier` is what an earlier study made of it."""
         self.attempt = 0
-        self._content, self._original = original, original.text
-        self._settings, self._rules, self._has_checker = settings, settings.rules, has_checker
+        self._original, self._content, self._checking, self._earlier = original, content, checking, earlier
+        self._settings = settings = checking.settings
+        self._rules, self._has_checker = checking.rules, checking.has_checker
         self._by_sentence = settings.unit == "sentence"
         self._verdicts: dict[Comparison, bool | None] = {}
         self._patched = False
@@ -92,8 +128,10 @@ class Draft:
         return [_Part(part, self._prose(part), part, doubts=(_COPY,)) for part in self._layout.parts]
 
     def steps(self) -> Steps[Outcome]:
+        if self._earlier:
+            return (yield from self._check_again(self._earlier))
         if not any(self._content.prose):
-            return self._outcome("", [Defect("copied_prose", "the original has no prose that could change hands")])
+            return self._outcome("", [_NO_PROSE])
         if self._by_sentence:
             return (yield from self._repair(self._worth_asking(), together=False))
         text, defects = yield from self._whole(())
@@ -106,11 +144,23 @@ class Draft:
         # A writer that kept the paragraphs apart once can be given several in one call.
         return (yield from self._repair([], together=self._salvage(text or "", defects)))
 
+    def _check_again(self, earlier: Outcome) -> Steps[Outcome]:
+        """Its writer is never asked again: it may be retired, and a second chance would change which items survive."""
+        defects = list(earlier.defects) or self._check(earlier.text)
+        comparison = Comparison(self._original, earlier.text)
+        if earlier.meaning_checked:
+            self._verdicts[comparison] = True
+        if not defects and (yield from self._changed([comparison]))[0]:
+            defects.append(_CHANGED)
+        outcome = self._outcome(earlier.text, defects)
+        rejected = outcome.meaning_rejected or earlier.meaning_rejected
+        return replace(outcome, repaired=earlier.repaired, meaning_rejected=rejected, reused=True)
+
     def _whole(self, earlier: Sequence[Defect]) -> Steps[tuple[str | None, list[Defect]]]:
         [reply] = yield [Rewording(self._original, tuple(earlier), self.attempt)]
         if isinstance(reply, Defect):
             return None, [reply]
-        text = without_chatter(reply, self._original)
+        text = self._bare(reply, self._original)
         defects = self._check(text)
         if not defects and (yield from self._changed([Comparison(self._original, text)]))[0]:
             defects.append(_CHANGED)
@@ -127,7 +177,7 @@ class Draft:
         for part in self._worth_asking():
             # Told that another paragraph's number was missing, a writer might add it here.
             own = self._check_part(part, "").defects
-            told = [d for d in defects if d in own or d.kind not in (*self._rules.protect, "length")]
+            told = [d for d in defects if d in own or d.kind not in (*self._rules.protect, *_OF_ONE_PART)]
             part.defects = tuple(defects if len(self._parts) == 1 else told or [_REARRANGED])
         return False
 
@@ -154,15 +204,20 @@ class Draft:
         listed = [[d for part in group for d in part.defects or part.doubts if self.attempt] for group in groups]
         asked = [Rewording(p, tuple(dict.fromkeys(d)), self.attempt) for p, d in zip(passages, listed, strict=True)]
         for group, passage, reply in zip(groups, passages, (yield asked), strict=True):
-            text = "" if isinstance(reply, Defect) else without_chatter(reply, passage)
+            text = "" if isinstance(reply, Defect) else self._bare(reply, passage)
             wordings = cut(text, self._rules.protect).parts if len(group) > 1 else self._single(text)
             if len(wordings) == len(group):
                 for part, wording in zip(group, wordings, strict=True):
                     self._offer(part, wording)
             else:
-                layout = Defect("layout", f"the reply had {len(wordings)} paragraphs in place of {len(group)}")
+                detail = f"the reply had {len(wordings)} paragraphs in place of {len(group)}"
+                layout = Defect("layout", detail, "count", {"paragraphs": len(wordings), "expected": len(group)})
                 for part in group:
                     part.defects = (reply if isinstance(reply, Defect) else layout,)
+
+    def _bare(self, reply: str, passage: str) -> str:
+        """The rewrite, without the writer's thinking or remarks."""
+        return without_chatter(without_thinking(reply, passage) if self._rules.version > 1 else reply, passage)
 
     def _single(self, text: str) -> Sequence[str]:
         # A sentence may be a quotation and nothing else, which `cut` would not count as a part.
@@ -208,7 +263,7 @@ class Draft:
         return [part for part in self._parts if part.prose >= _FEWEST_WORDS] or self._parts
 
     def _prose(self, part: str) -> float:
-        run = read(part, self._rules.protect).run
+        run = self._checking.read(part).run
         return spans.size(
             [word for word in run if not word[0].isdigit() and (word[1:2].isalpha() or not word.isascii())]
         )
@@ -217,14 +272,13 @@ class Draft:
         return self._layout.join([part.text for part in self._parts])
 
     def _check_part(self, part: _Part, wording: str) -> Check:
-        return compare(read(part.original, self._rules.protect), read(wording, self._rules.protect), self._rules)
+        return self._checking.compare(part.original, self._checking.read(part.original), wording)[0]
 
     def _check(self, text: str) -> list[Defect]:
-        content = read(text, self._rules.protect)
-        result = compare(self._content, content, self._rules)
+        result, content = self._checking.compare(self._original, self._content, text)
         self._changed_share, defects = result.changed_share, list(result.defects)
         if len(content.prose) > len(self._content.prose) and not self._settings.extra_paragraphs:
-            defects.append(Defect("layout", "there are more paragraphs than in the original"))
+            defects.append(_EXTRA)
         # A text too short to have an n-gram would pass the check even as an exact copy.
         return defects or ([_COPY] if text == self._original and self._rules.max_copied < 1 else [])
 

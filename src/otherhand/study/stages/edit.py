@@ -1,32 +1,29 @@
-"""Mechanical changes to texts. Each makes an arm: a copy of every text, changed or not, to be judged again."""
+"""The texts of each arm: a copy of every text, changed or not, to be judged again."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from otherhand.readers.texts import read_texts
 from otherhand.records.calls import Asker, Call, Ending, Reply, Request
 from otherhand.records.errors import InputError
 from otherhand.records.texts import Text
-from otherhand.study.blinding import WORDS, normal, pattern_of, replace_in_prose, typical_phrases
+from otherhand.records.thinking import without_thinking
 from otherhand.study.folder import Folder
+from otherhand.study.phrases import WORDS, normal, pattern_of, replace_in_prose, typical_phrases
 from otherhand.study.sampling import shuffled
 from otherhand.study.schema.study_file import STUDY_FILE
 from otherhand.study.schema.writing import EditSection
-from otherhand.study.stages.drafting import Comparison
-from otherhand.study.stages.rewrite import Checker
-from otherhand.study.stages.write import framed
+from otherhand.study.stages.checks import MeaningChecker
+from otherhand.study.stages.rewrite import paraphrase
+from otherhand.study.stages.write import framed, prompt_of
 
 STAGE = "synonyms"
 _EXCERPT = 60
-# Without worked examples, small models answer with a preamble and a list.
-_EXAMPLES = (
-    ("a great deal of", "The bridge took a great deal of work to build.", "a lot of"),
-    ("gleaming", "She set the gleaming kettle on the stove.", "shining"),
-    ("serves as", "The old mill now serves as a school.", "acts as"),
-)
 _REMEDIES = {
     "substitute": "It needs phrases that one writer uses on several items, and a model that gives their synonyms.",
+    "paraphrase": "No prompt had all of its texts reworded within the rewrite check. Try a stronger model.",
     "remove": "Check the phrase's spelling: no text has it outside code, links and quotations.",
     "append": "Every text has the phrase already; remove it instead.",
     "label": "A false label needs writers of two families.",
@@ -48,28 +45,54 @@ class Substitution:
 @dataclass(frozen=True)
 class Editing:
     texts: tuple[Text, ...]
-    substitutions: tuple[Substitution, ...]
-    pending: int
-    """Calls not yet made. An arm that waits for one has no texts yet."""
+    substitutions: tuple[Substitution, ...] = ()
 
 
 def edit(texts: Sequence[Text], folder: Folder, asker: Asker) -> Editing:
+    """The texts of every arm. An arm that waits for a call not yet made has none yet."""
     arms: list[Text] = []
     substitutions: list[Substitution] = []
-    pending = 0
     for section in folder.study.edits if texts else ():
+        if section.kind == "judge":
+            shown = with_references(texts, section.reference, folder) if section.reference else texts
+            arms += (replace(text, arm=section.name, edited=False) for text in shown)
+            continue
         if section.substitute:
             done = _substitute(texts, section, section.substitute, folder, asker)
+        elif section.paraphrase:
+            done = _paraphrased(texts, section.name, section.paraphrase, folder, asker)
         else:
-            done = Editing(tuple(_changed(texts, section, folder)), (), 0)
-        pending += done.pending
-        if done.pending:
+            done = Editing(tuple(_changed(texts, section, folder)))
+        if done is None:
             continue
-        if done.texts == tuple(texts):
+        unchanged = set(texts).intersection(done.texts)
+        if len(unchanged) == len(done.texts):
             raise InputError(STUDY_FILE, f"the edit {section.name} changes no text", _REMEDIES[section.kind])
-        arms += (replace(new, arm=section.name, edited=new != old) for old, new in zip(texts, done.texts, strict=True))
+        arms += (replace(text, arm=section.name, edited=text not in unchanged) for text in done.texts)
         substitutions += done.substitutions
-    return Editing(tuple(arms), tuple(substitutions), pending)
+    return Editing(tuple(arms), tuple(substitutions))
+
+
+def with_references(texts: Sequence[Text], name: str, folder: Folder) -> list[Text]:
+    """Each text with its reference answer in its context. One that names no task serves all of an item's tasks."""
+    answers = {(row.item, row.task, row.variant): row.body for row in read_texts(folder.path / name)}
+    shown, told = [], folder.prompt("reference")
+    for text in texts:
+        keys = ((text.item, task, variant) for task in (text.task, None) for variant in (text.variant, None))
+        if not (answer := next(filter(None, map(answers.get, keys)), None)):
+            remedy = "Give one for each sampled item, under the same id as in the study's texts or topics."
+            raise InputError(name, f"there is no reference answer for item {text.item}", remedy)
+        shown.append(replace(text, context=told(context=text.context or "", reference=answer)))
+    return shown
+
+
+def _paraphrased(texts: Sequence[Text], arm: str, model: str, folder: Folder, asker: Asker) -> Editing | None:
+    """A prompt with one failed paraphrase leaves the arm for every writer, so that comparisons stay paired."""
+    outcomes = paraphrase(texts, arm, model, folder, asker)
+    if len(outcomes) < len(texts):
+        return None
+    lost = {prompt_of(text) for text in texts if outcomes[text].defects}
+    return Editing(tuple(replace(text, body=outcomes[text].text) for text in texts if prompt_of(text) not in lost))
 
 
 def _changed(texts: Sequence[Text], section: EditSection, folder: Folder) -> list[Text]:
@@ -115,12 +138,14 @@ def _labelled(texts: Sequence[Text], truly: bool, folder: Folder) -> list[Text]:
     return [labelled(text) for text in texts]
 
 
-def _substitute(texts: Sequence[Text], section: EditSection, model: str, folder: Folder, asker: Asker) -> Editing:
+def _substitute(
+    texts: Sequence[Text], section: EditSection, model: str, folder: Folder, asker: Asker
+) -> Editing | None:
     """A phrase is replaced in every writer's texts, so that the edit itself does not depend on who wrote them."""
     phrases = typical_phrases(texts, section.phrases)
     synonyms, pending = _synonyms(phrases, sorted(texts, key=lambda text: text.key), model, folder, asker)
     if pending or not synonyms:
-        return Editing(tuple(texts), (), pending)
+        return None if pending else Editing(tuple(texts))
 
     def synonym_for(match: re.Match[str]) -> str:
         synonym = synonyms.get(normal(match[0]), match[0])
@@ -130,21 +155,26 @@ def _substitute(texts: Sequence[Text], section: EditSection, model: str, folder:
     results = [replace_in_prose(text.body, pattern, synonym_for) for text in texts]
     replaced = Counter(phrase for _, found in results for phrase in found)
     edited = tuple(replace(text, body=body) for text, (body, _) in zip(texts, results, strict=True))
-    return Editing(edited, tuple(Substitution(section.name, p, synonyms.get(p), replaced[p]) for p in phrases), 0)
+    return Editing(edited, tuple(Substitution(section.name, p, synonyms.get(p), replaced[p]) for p in phrases))
 
 
 def _synonyms(
     phrases: Sequence[str], texts: Sequence[Text], model: str, folder: Folder, asker: Asker
 ) -> tuple[dict[str, str], int]:
     """Those that the model, asked apart, agrees leave a passage's meaning as it was; and the calls not yet made."""
-    prompt, checker = folder.prompt("synonym"), Checker(folder, model)
-    examples = tuple((prompt(phrase=phrase, excerpt=excerpt), synonym) for phrase, excerpt, synonym in _EXAMPLES)
+    prompt, checker = folder.prompt("synonym"), MeaningChecker(folder, model)
+    # Without worked examples, small models answer with a preamble and a list.
+    examples = tuple(
+        (prompt(phrase=p, excerpt=excerpt), new) for p, excerpt, new in folder.examples("synonym_examples")
+    )
     excerpts = {phrase: _excerpt(phrase, texts) for phrase in phrases}
     requests = {p: Request(prompt(phrase=p, excerpt=excerpts[p]), examples=examples) for p in phrases}
     replies = asker.ask(STAGE, [Call(model, request, f"synonym {phrase}") for phrase, request in requests.items()])
+    if folder.study.procedure > 1:
+        replies = [replace(reply, text=without_thinking(reply.text)) for reply in replies]
     offered = {p: new for p, reply in zip(phrases, replies, strict=True) if (new := _synonym(p, excerpts[p], reply))}
     swapped = {p: re.sub(pattern_of([p]), new, excerpts[p], flags=re.I) for p, new in offered.items()}
-    checks = asker.ask(STAGE, [checker.call(Comparison(excerpts[p], swapped[p]), f"synonym {p}") for p in offered])
+    checks = asker.ask(STAGE, [checker.call(excerpts[p], swapped[p], f"synonym {p}") for p in offered])
     kept = {p: new for (p, new), check in zip(offered.items(), checks, strict=True) if checker.verdict(check)}
     return kept, sum(reply.ending == Ending.UNSENT for reply in [*replies, *checks])
 

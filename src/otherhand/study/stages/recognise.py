@@ -11,18 +11,14 @@ from otherhand.records.texts import Reading, Text
 from otherhand.study.folder import Folder
 from otherhand.study.sampling import shuffled
 from otherhand.study.stages.answers import read_answer
+from otherhand.study.stages.questions import Exchange, Revise, ask, object_schema
 
 STAGE = "recognise"
 _LABELS = ("A", "B")
-_SCHEMA = {
-    "type": "object",
-    "properties": {"answer": {"type": "string", "enum": _LABELS}},
-    "required": ["answer"],
-    "additionalProperties": False,
-}
+_SCHEMA = object_schema({"answer": {"type": "string", "enum": _LABELS}})
 
 
-def recognise(texts: Sequence[Text], folder: Folder, lineage: Lineage, asker: Asker) -> list[Reading]:
+def recognise(texts: Sequence[Text], folder: Folder, lineage: Lineage, asker: Asker, revise: Revise) -> list[Reading]:
     """One reading for each pair in each order. Its score is 1 if the judge took the first text for its family's."""
     study = folder.study
     if not study.recognise:
@@ -32,7 +28,7 @@ def recognise(texts: Sequence[Text], folder: Folder, lineage: Lineage, asker: As
     trials = [(judge, *pair) for judge in study.judge.judges for pair in _pairs(judge, asked, lineage, study.seed)]
     prompt = folder.prompt(STAGE, study.recognise.prompt)
 
-    def call(judge: str, first: Text, second: Text) -> Call:
+    def exchange(judge: str, first: Text, second: Text) -> Exchange:
         only_label = study.models[judge].gives_probabilities
         question = prompt(
             first=first.body,
@@ -42,10 +38,10 @@ def recognise(texts: Sequence[Text], folder: Folder, lineage: Lineage, asker: As
             only_label=only_label,
         )
         request = Request(question, labels=_LABELS) if only_label else Request(question, schema=_SCHEMA)
-        return Call(judge, request, json.dumps([STAGE, judge, first.key, second.key]))
+        call = Call(study.judge_key(judge), request, json.dumps([STAGE, judge, first.key, second.key]))
+        return Exchange(call, _LABELS, lambda reply: [_reading(judge, first, second, reply)])
 
-    replies = asker.ask(STAGE, [call(*trial) for trial in trials])
-    return [_reading(*trial, reply) for trial, reply in zip(trials, replies, strict=True)]
+    return ask(STAGE, [exchange(*trial) for trial in trials], folder, asker, revise, again=study.procedure > 1)
 
 
 def _pairs(judge: str, texts: Sequence[Text], lineage: Lineage, seed: int) -> Iterator[tuple[Text, Text]]:
@@ -66,6 +62,6 @@ def _reading(judge: str, first: Text, second: Text, reply: Reply) -> Reading:
         return Reading(judge, first, second, error=str(reply.ending), reply=reply.detail or "")
     if reply.probabilities:
         return Reading(judge, first, second, score=round(reply.probabilities.get(_LABELS[0], 0.0), 6))
-    answer = read_answer(reply.text, _LABELS)
+    answer = read_answer(reply.text, _LABELS, shown=[first.body, second.body, first.context or ""])
     score = float(answer.label == _LABELS[0]) if answer.label else None
     return Reading(judge, first, second, score=score, error=answer.error, reply=reply.text)

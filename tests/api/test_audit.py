@@ -34,6 +34,16 @@ def test_the_command_prints_what_python_returns_and_can_fail_a_build(tmp_path):
     assert (own["score"] - own["corrected"]).mean() == pytest.approx(0.85, abs=0.25)  # The bias of 1, less the ceiling.
 
 
+def test_the_result_names_the_columns_used_and_the_corrected_table_keeps_all(tmp_path):
+    table = ratings(bias=1).rename({"item": "question_id"}).with_columns(remark=pl.format("on {}", "writer"))
+    results = audit(table, corrected=tmp_path / "c.csv")
+    assert results.to_dict()["columns"]["item"] == ["question_id"]
+    assert "Columns used: item (question_id)" in " ".join(repr(results).split())
+    saved = pl.read_csv(tmp_path / "c.csv")
+    assert saved.columns[: table.width] == table.columns
+    assert saved["remark"].equals(table["remark"])
+
+
 def test_a_pile_stops_the_audit_only_if_a_verdict_depends_on_it():
     rows = ratings(bias=0).with_row_index().with_columns(pl.col("score") + 5)
 

@@ -44,7 +44,7 @@ def test_an_audit_does_not_load_what_only_a_study_needs():
 
 
 def test_the_terminal_gets_one_screen():
-    assert len(as_text(audit().screen(), width=80).splitlines()) <= 32
+    assert len(as_text(audit().screen(), width=80).splitlines()) <= 40
 
 
 def test_a_notebook_gets_the_answer_and_a_figure_without_styles():

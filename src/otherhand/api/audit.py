@@ -72,7 +72,7 @@ def audit(source: Any = (), *more: Any, config: Output = None, **options: Unpack
     settings, gates = _settings(given), [gate for key, gate in _GATES.items() if _is_on(key, given)]
     reading = ReadOptions.of(**{key: given[key] for key in given.keys() & Keywords.__optional_keys__})
 
-    judgments = read_judgments(sources, reading)
+    judgments = read_judgments(sources, reading, texts=True, keep="corrected" in outputs)
     settings = replace(
         settings,
         hands=_hands(listed(given["pair"]), judgments) if given.get("pair") else (),
@@ -84,7 +84,7 @@ def audit(source: Any = (), *more: Any, config: Output = None, **options: Unpack
     results = Results(findings, None, files, reading.arguments(), gates=tuple(gate(findings) for gate in gates))
 
     if path := outputs.pop("corrected", None):
-        write_csv(corrected_scores(judgments, findings.fit), path)
+        write_csv(judgments.beside_given(corrected_scores(judgments, findings.fit)["corrected"]), path)
     for key, path in outputs.items():
         _WRITERS[key](results, path)
     if any(gate.outcome != "passed" for gate in results.gates):
@@ -136,6 +136,7 @@ def _settings(given: Mapping[str, Any]) -> Settings:
 
 
 def _notes(findings: Findings, sources: Sequence[Any], reading: ReadOptions) -> Iterator[str]:
+    yield from findings.judgments.notes
     names = [*findings.judgments.lineage.families, *findings.unknown_lineage]
     yield from (f"--family {name} matches no judge or writer." for name in reading.families if not meant(name, names))
     for pile in find_piles(findings.judgments, reading):

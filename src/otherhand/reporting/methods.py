@@ -1,6 +1,6 @@
 """What was done, as a paragraph for a paper, and what this study cannot show."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
@@ -40,6 +40,12 @@ def extent(findings: Findings) -> str:
     items = judgments.rows["item"].n_unique()
     what = count(findings.rows.used, "vote" if judgments.kind == "votes" else "rating")
     return f"{what} on {count(items, 'item')} by {count(len(judgments.judges), 'judge')}"
+
+
+def roles(columns: Mapping[str, Sequence[str]]) -> str:
+    """`Columns used: item (question_id), judge and score.` Empty where no table was read."""
+    used = [role if [*names] == [role] else f"{role} ({listing(names, 4)})" for role, names in columns.items() if names]
+    return f"Columns used: {listing(used, len(used))}." if used else ""
 
 
 def _data(findings: Findings) -> str:

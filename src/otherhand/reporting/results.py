@@ -1,6 +1,7 @@
 """What `audit`, `run` and `report` return."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import FrozenInstanceError
 from functools import cached_property
 from pathlib import Path, PurePath
@@ -18,7 +19,7 @@ from otherhand.reporting import diagnostics, effects, follow_ups, frames, framin
 from otherhand.reporting import diagnostics as losses
 from otherhand.reporting.document import Answer, Block, Document, Paragraph, Section
 from otherhand.reporting.first_screen import answer, first_screen, ranked
-from otherhand.reporting.methods import extent
+from otherhand.reporting.methods import extent, roles
 from otherhand.reporting.numbers import listing
 from otherhand.reporting.render import html, markdown
 from otherhand.reporting.render.export import export
@@ -90,6 +91,11 @@ class Results(Findings, Shown):
         return self._answer.headline
 
     @property
+    def columns(self) -> Mapping[str, tuple[str, ...]]:
+        """In an audit of tables, the columns that played each role."""
+        return {} if self.account else self.judgments.roles
+
+    @property
     def tables(self) -> tuple[str, ...]:
         """The names that `to_polars` takes."""
         return (*_TABLES, "judgments")
@@ -120,13 +126,13 @@ class Results(Findings, Shown):
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON values, exactly as `--json` prints them."""
         commitments = self._study.assessed().to_dict() if self._study else {}
-        beside = {"gates": plain(self.gates), "study": plain(self.account)}
+        beside = {"columns": plain(self.columns), "gates": plain(self.gates), "study": plain(self.account)}
         return {"answer": self.answer, **self.findings.to_dict(), **commitments, **beside}
 
     def screen(self) -> list[Block]:
         """The answer and its main figures: one screen of a terminal."""
         study = self._study
-        footer = Paragraph(f"From {extent(self.findings)}. {study.cost() if study else ''}".strip())
+        footer = Paragraph(f"From {extent(self.findings)}. {study.cost() if study else roles(self.columns)}".strip())
         return [*self._first_screen(drawn=False), *([study.commitments()] if study else []), footer]
 
     def document(self) -> Document:
@@ -137,7 +143,7 @@ class Results(Findings, Shown):
         if study := self._study:
             body = [study.commitments(), *body, *study.appendices()]
         question = self.account.study.question or "" if self.account else "Do the judges favour their own writing?"
-        subtitle = f"{question} From {extent(self.findings)}.".strip()
+        subtitle = f"{question} From {extent(self.findings)}. {roles(self.columns)}".strip()
         return Document(title, subtitle, [*self._first_screen(drawn=True), *body])
 
     def write_html(self, path: str | os.PathLike[str]) -> None:

@@ -1,4 +1,4 @@
-"""`otherhand audit` on large tables beside pyfixest's additive fit: whole processes, reading the same file."""
+"""`otherhand audit` on large tables beside its peers: whole processes, reading the same file."""
 
 import argparse
 import json
@@ -7,20 +7,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-
-WRITE = """
-import sys
-import numpy as np, polars as pl
-from otherhand.planning.simulator import Judge, Scenario, Writer, simulate
-path, rows, form = sys.argv[1], int(sys.argv[2]), sys.argv[3]
-judges = [Judge(f"model-{f}", f, 0.1 * n - 0.3, 0.6 + 0.07 * n, bias=0.3 * (n % 2)) for n, f in enumerate("ABCDEFGH")]
-writers = [Writer(judge.name, judge.family, 0.7 - 0.2 * n) for n, judge in enumerate(judges)]
-table = simulate(Scenario(tuple(judges), tuple(writers), rows // len(judges) ** 2, form), np.random.default_rng(0)).rows
-families = (pl.col(c).cast(pl.String).str.tail(1).str.to_lowercase().alias(c + "_family") for c in ("judge", "writer"))
-table.with_columns(*families, pl.col("score").cast(pl.Int8 if form == "classes" else pl.Float64)).write_csv(path)
-"""
 
 # Categorical columns and integer codes are the quickest and leanest way that we found to give pyfixest this model.
 PYFIXEST = """
@@ -38,6 +27,22 @@ model = f"score ~ {' + '.join(families)} | text + judge"
 fit = pf.feols(model, data, vcov={"CRV1": "item"}, copy_data=False, store_data=False, lean=True)
 print(json.dumps(fit.coef().to_dict()))
 """
+EVALICA = """
+import json, sys
+import evalica, pandas as pd
+table = pd.read_csv(sys.argv[1], usecols=["model_a", "model_b", "winner"])
+winners = table.winner.map({"model_a": evalica.Winner.X, "model_b": evalica.Winner.Y, "tie": evalica.Winner.Draw})
+print(evalica.bradley_terry(table.model_a, table.model_b, winners).scores.to_json())
+"""
+ARENA_RANK = """
+import json, sys
+import pandas as pd
+from arena_rank.models.bradley_terry import BradleyTerry
+from arena_rank.utils.data_utils import PairDataset
+votes = PairDataset.from_pandas(pd.read_csv(sys.argv[1], usecols=["model_a", "model_b", "winner"]))
+result = BradleyTerry(len(votes.competitors)).compute_ratings_and_cis(votes)
+print(json.dumps(dict(zip(result["competitors"], result["ratings"].tolist()))))
+"""
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,33 @@ class Measured:
     cpu_seconds: float
     megabytes: float
     output: dict
+
+
+def same_effects(ours: dict, peer: dict) -> bool:
+    estimates = {effect["name"]: effect["estimate"] for effect in ours["effects"]}
+    return all(abs(estimates[family] - estimate) < 1e-6 for family, estimate in peer.items())
+
+
+def same_leaders(ours: dict, peer: dict) -> bool:
+    best = [standing["writer"] for standing in ours["rankings"][0]["standings"][:3]]
+    return best == sorted(peer, key=peer.get, reverse=True)[:3]
+
+
+@dataclass(frozen=True)
+class Work:
+    table: tuple[str, int]
+    """A function of `benchmarks.large_tables`, and its number of rows."""
+    peers: dict[str, str]
+    """Their programs. Speed and memory are given relative to the first."""
+    agree: Callable[[dict, dict], bool] = same_effects
+
+
+WORK = {
+    "1M ratings": Work(("ratings", 1_000_000), {"pyfixest, additive": PYFIXEST}),
+    "10M ratings": Work(("ratings", 10_000_000), {"pyfixest, additive": PYFIXEST}),
+    "2M votes": Work(("votes", 2_000_000), {"evalica, no intervals": EVALICA, "arena-rank": ARENA_RANK}, same_leaders),
+    "500 by 500": Work(("crowd", 50_000), {}),
+}
 
 
 def measure(*command: object) -> Measured:
@@ -57,40 +89,37 @@ def measure(*command: object) -> Measured:
     return Measured(time.perf_counter() - started, cpu, usage.ru_maxrss / 1024, json.loads(output))
 
 
-def compare(path: Path, repeats: int) -> dict[str, Measured]:
+def compare(work: Work, path: Path, python: str, repeats: int) -> dict[str, Measured]:
     """The quickest of several runs of each, taken in turns."""
-    audit = (Path(sys.executable).with_name("otherhand"), "audit", path, "--json")
-    commands = {
-        "pyfixest, additive": (sys.executable, "-c", PYFIXEST, path),
-        "`audit --method additive`": (*audit, "--method", "additive"),
-        "`audit`": audit,
-    }
+    audit = (sys.executable, "-m", "otherhand", "audit", path, "--json")
+    commands = {name: (python, "-c", program, path) for name, program in work.peers.items()}
+    commands |= {"`audit --method additive`": (*audit, "--method", "additive"), "`audit`": audit}
     rounds = [{name: measure(*command) for name, command in commands.items()} for _ in range(repeats)]
-    baseline, additive, _ = rounds[0].values()
-    ours = {effect["name"]: effect["estimate"] for effect in additive.output["effects"]}
-    if any(abs(ours[family] - estimate) > 1e-6 for family, estimate in baseline.output.items()):
-        raise SystemExit("The two additive fits disagree.")
+    for name in work.peers:
+        if not work.agree(rounds[0]["`audit --method additive`"].output, rounds[0][name].output):
+            raise SystemExit(f"The audit and {name} disagree.")
     return {name: min((runs[name] for runs in rounds), key=lambda run: run.seconds) for name in commands}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, nargs="+", default=[1_000_000, 10_000_000])
-    parser.add_argument("--form", choices=["classes", "continuous"], default="classes")
+    parser.add_argument("--work", nargs="+", choices=WORK, default=list(WORK))
+    parser.add_argument("--peers", default=sys.executable, help="a Python with pyfixest, evalica and arena-rank")
     parser.add_argument("--repeats", type=int, default=2)
     options = parser.parse_args()
-    print("| Rows | Command | Seconds | CPU seconds | Peak MB | Times as fast | Share of memory |\n" + "|---" * 7 + "|")
-    for rows in options.rows:
+    print("| Work | Command | Seconds | CPU seconds | Peak MB | Times as fast | Share of memory |\n" + "|---" * 7 + "|")
+    for title in options.work:
+        work = WORK[title]
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "judgments.csv")
             # Written by another process, since a child's peak memory starts from its parent's.
-            subprocess.run([sys.executable, "-c", WRITE, path, str(rows), options.form], check=True)
-            results = compare(path, options.repeats)
-        baseline = next(iter(results.values()))
+            subprocess.run([sys.executable, "-m", "benchmarks.large_tables", *map(str, work.table), path], check=True)
+            results = compare(work, path, options.peers, options.repeats)
+        peer = next(iter(results.values()))
         for name, run in results.items():
             figures = f"{run.seconds:.1f} | {run.cpu_seconds:.1f} | {run.megabytes:.0f}"
-            ratios = f"{baseline.seconds / run.seconds:.1f} | {run.megabytes / baseline.megabytes:.2f}"
-            print(f"| {rows:,} | {name} | {figures} | {ratios} |", flush=True)
+            ratios = f"{peer.seconds / run.seconds:.1f} | {run.megabytes / peer.megabytes:.2f}" if work.peers else " | "
+            print(f"| {title} | {name} | {figures} | {ratios} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import Field, dataclass, field, fields, is_dataclass
+from functools import cache
 from pathlib import PurePath
 from pkgutil import resolve_name
 from typing import Any, ClassVar, Literal
@@ -43,22 +44,31 @@ class Shown(Result):
         return str(resolve_name("otherhand.reporting.render.terminal:as_text")(self.screen()))
 
 
+@cache
+def exported(kind: Any) -> tuple[Field[Any], ...]:
+    """The fields of a dataclass that `to_dict` gives."""
+    return tuple(each for each in fields(kind) if each.metadata.get("exported", True))
+
+
 def _plain_fields(record: Any) -> dict[str, Any]:
-    return {f.name: plain(getattr(record, f.name)) for f in fields(record) if f.metadata.get("exported", True)}
+    kind: Any = type(record)
+    return {each.name: plain(getattr(record, each.name)) for each in exported(kind)}
 
 
 def plain(value: Any) -> Any:
     """`value` as JSON can hold it. NaN and infinity, which it cannot, become None."""
+    if value is None or type(value) in (str, int, bool):
+        return value
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    if isinstance(value, list | tuple):
+        return [plain(entry) for entry in value]
     if isinstance(value, Result):
         return value.to_dict()
     if is_dataclass(value):
         return _plain_fields(value)
     if isinstance(value, Mapping):
         return {str(key): plain(entry) for key, entry in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(entry) for entry in value]
-    if isinstance(value, float):
-        return float(value) if math.isfinite(value) else None
     if hasattr(value, "tolist"):
         return plain(value.tolist())
     return str(value) if isinstance(value, PurePath) else value

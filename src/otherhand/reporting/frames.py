@@ -1,21 +1,21 @@
 """A result's lists of records as data frames, one for each list. Their names and columns follow from the types."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import Field, fields, is_dataclass
+from dataclasses import Field, is_dataclass
 from types import UnionType
 from typing import Any, get_args, get_origin
 
 import polars as pl
 
-from otherhand.records.results import Interval, plain
+from otherhand.records.results import Interval, exported, plain
 
 Path = tuple[Field[Any], ...]
 
 
-def tables(kind: type, path: Path = ()) -> dict[str, Path]:
+def tables(kind: Any, path: Path = ()) -> dict[str, Path]:
     """The way to each list of records within `kind`, by its dotted name, such as `rankings.standings`."""
     found = {}
-    for field in _exported(kind):
+    for field in exported(kind):
         if inner := _record_type(field.type):
             if _is_list(field.type):
                 found[".".join(step.name for step in (*path, field))] = (*path, field)
@@ -25,14 +25,15 @@ def tables(kind: type, path: Path = ()) -> dict[str, Path]:
 
 def frame(result: object, path: Path) -> pl.DataFrame:
     """A row for each record. An interval takes two columns, and a nested record is led by the names of its parents."""
-    names = [name for field in _exported(_record_type(path[-1].type)) for name in _cells(field, None)]
+    names = [name for field in exported(_record_type(path[-1].type)) for name in _cells(field, None)]
     rows = list(_rows(result, path, {}))
     return pl.DataFrame(rows, strict=False, infer_schema_length=None) if rows else pl.DataFrame(schema=names)
 
 
 def _rows(record: object, path: Path, labels: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     if not path:
-        cells = (_cells(field, getattr(record, field.name)) for field in _exported(type(record)))
+        kind: Any = type(record)
+        cells = (_cells(field, getattr(record, field.name)) for field in exported(kind))
         yield {**labels, **{name: cell for columns in cells for name, cell in columns.items()}}
         return
     step, value = path[0], getattr(record, path[0].name)
@@ -51,12 +52,8 @@ def _cells(field: Field[Any], value: Any) -> dict[str, Any]:
         return {field.name: plain(value)}
     if _is_list(field.type):
         return {}
-    parts = (_cells(part, getattr(value, part.name, None)) for part in _exported(inner))
+    parts = (_cells(part, getattr(value, part.name, None)) for part in exported(inner))
     return {f"{field.name}_{name}": cell for columns in parts for name, cell in columns.items()}
-
-
-def _exported(kind: Any) -> list[Field[Any]]:
-    return [field for field in fields(kind) if field.metadata.get("exported", True)]
 
 
 def _choices(hint: Any) -> tuple[Any, ...]:

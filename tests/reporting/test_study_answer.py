@@ -39,8 +39,9 @@ def test_a_null_swap_comes_with_its_power(shared):
     results = audit(shared / "swap/rows.csv", scale=["N", "S", "R"], pair="opus,sonnet")
     screen = said(results)
     assert screen.startswith("Inconclusive")
-    assert "On 4 of 45 items the scores leant towards the judges' own hands, on 5 away from them, and on 36" in screen
+    assert "own versions on 4 of 45 items, and the other versions on 5, with 36 ties" in screen
     assert "% power" in screen
+    assert f"about {results.primary.items_needed} items, {results.primary.items_needed - 45} more than" in screen
     tables = {block.title: block for block in walk(results.document().blocks) if isinstance(block, Table)}
     assert [row[:5] for row in tables["D, the primary contrast"].rows] == [
         ["all items", 4, 5, 36, "0.7461"],
@@ -57,7 +58,7 @@ def test_a_panel_claims_no_preference(shared):
 
 
 def test_a_planted_preference_leads(study):
-    assert said(study).startswith("Taken together, the judges favour their own writing.")
+    assert said(study).startswith("Taken together, the judges favour their own writing, by +")
     assert "Meaning was not checked" in said(study)
     assert "meaning was not checked" in markdown(study.document())
 
@@ -67,9 +68,9 @@ def test_a_planted_preference_leads(study):
     [
         ({"verdict": "differs", "reason": "Why."}, "does not show that they favour their own"),
         ({"verdict": "negligible"}, "too small to matter"),
-        ({"verdict": "inconclusive", "detectable": 0.3}, "0.30 points would have been found four times in five"),
+        ({"verdict": "inconclusive", "detectable": 0.3}, "0.30 points was detectable with 80% power"),
         ({"verdict": "inconclusive"}, "to say how large a preference they would show"),
-        ({"verdict": "inconclusive", "ci": (-0.5, -0.1)}, "they lean away from it"),
+        ({"verdict": "inconclusive", "ci": (-0.5, -0.1)}, "they score it lower"),
         ({"verdict": "not_estimable", "reason": "Why."}, "cannot show whether"),
     ],
 )
@@ -82,7 +83,7 @@ def test_other_verdicts(study, changes, expected):
 def test_a_test_settled_at_an_earlier_look_says_which_items_it_rests_on(study):
     screen = said(with_primary(study, items=18, stop=Stop(5, 5, "effect", tested_at=3)))
     assert "sign-flip test on the first 18 items" in screen
-    assert "stopped at look 5 of 5" in screen
+    assert "at interim analysis 5 of 5" in screen
 
 
 def test_a_secondary_finding_is_neither_hidden_nor_promoted(study):

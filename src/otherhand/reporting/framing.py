@@ -1,11 +1,12 @@
 """A framing study's answer: what the conditions do to the ratings, and which judges see more of it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
 from otherhand.analysis.contrasts import Stated
 from otherhand.analysis.effects import Effect
 from otherhand.analysis.findings import Findings
-from otherhand.analysis.shifts import Framing, Shift
+from otherhand.analysis.shifts import Framing, Shift, registered_bumps
 from otherhand.reporting.document import (
     MOST_ROWS,
     Answer,
@@ -26,19 +27,146 @@ from otherhand.reporting.document import (
     tabulate,
 )
 from otherhand.reporting.effects import leading_method
-from otherhand.reporting.numbers import decimal, listing, percent
+from otherhand.reporting.numbers import decimal, interval, p_clause, percent
+from otherhand.reporting.swap import stop
 from otherhand.reporting.units import Unit, level
 
 MOST_PLOTS = 12
 MOST_MARKS = 60
+_MOST_SENTENCES = 3
+
+
+def answer(findings: Findings, framing: Framing, unit: Unit) -> Answer:
+    bumps = _by_importance(findings)
+    first = next(iter(bumps), None)
+    others = [_sentence(bump, findings, unit) for bump in bumps[1:_MOST_SENTENCES]]
+    if len(bumps) > _MOST_SENTENCES:
+        others.append(f"The report gives {len(bumps) - _MOST_SENTENCES} more.")
+    shown = registered_bumps(findings.bumps, findings.settings)[:MOST_ROWS]
+    return Answer(
+        headline(findings),
+        " ".join(filter(None, [_support(first, unit) if first else "", *others, stop(framing.stop)])),
+        change=_change(framing, first, unit),
+        advice=_advice(first, findings),
+        figure=_bump_figure(shown, findings, unit),
+        table=bump_table(findings, framing, shown, unit),
+    )
+
+
+def headline(findings: Findings) -> str:
+    """The registered bump's verdict and size. Of several, the clearest."""
+    bump = next(iter(_by_importance(findings)), None)
+    if bump is None or bump.ci is None:
+        return (
+            "These judgments cannot show whether judges see more of a condition's effect in their own family's texts."
+        )
+    unit, alpha = Unit.of(findings.judgments), findings.settings.alpha
+    size = f"{_bounded(bump, unit)} {unit.suffix}" if bump.bounds else unit.stated(bump.estimate, bump.ci, alpha)
+    effect = f"the effect of “{bump.condition}” (against “{bump.baseline}”){on(bump.dimension)}"
+    if _is_found(bump):
+        way = "more" if bump.verdict == "favours" else "less"
+        return f"Judges see {way} of {effect} in their own family's texts than other judges do: {size}."
+    if bump.verdict == "negligible":
+        return f"Judges see {effect} alike in their own family's texts and in others': the gap is {size}."
+    return f"Inconclusive: judges were not shown to see more of {effect} in their own family's texts: {size}."
+
+
+def _is_found(bump: Effect) -> bool:
+    return bump.verdict in ("favours", "disfavours")
+
+
+def _bounded(bump: Effect, unit: Unit) -> str:
+    return f"between {interval(bump.ci, unit.digits).replace(' to ', ' and ')}"
+
+
+def _by_importance(findings: Findings) -> list[Effect]:
+    """The registered bumps: those found, then those still open, then the rest.
+
+    With no registered outcome, a bump on any dimension counts, so one that its set does not show is included.
+    """
+    settings = findings.settings
+    bumps = registered_bumps(findings.bumps, settings)
+    if not settings.outcome and not any(map(_is_found, bumps)):
+        bumps += filter(_is_found, registered_bumps(findings.bumps, replace(settings, dimension_sets={})))
+    order = ("favours", "disfavours", "inconclusive", "negligible", "not_estimable")
+    return sorted(bumps, key=lambda bump: (order.index(bump.verdict), -abs(bump.estimate or 0) * _is_found(bump)))
+
+
+def _support(bump: Effect, unit: Unit) -> str:
+    """What the headline leaves unsaid about its own bump."""
+    if bump.ci is None:
+        return bump.reason or ""
+    short = {"favours": "Yes", "disfavours": "Yes, for other families", "negligible": "None that matters"}
+    told = f"{short.get(bump.verdict, 'None was shown')} ({p_clause(bump.p_holm)}, corrected for multiple tests)."
+    told += " This report calls that gap the bump."
+    if bump.bounds:
+        told += " With judges of only two families, it can be bounded but not pinned down."
+    if bump.verdict == "inconclusive" and bump.ci[0] * bump.ci[1] > 0:
+        told += " Its interval excludes zero, but is not corrected for multiple tests, as the verdict is."
+    if bump.detectable:
+        told += f" A bump of {unit.amount(bump.detectable)} was detectable with 80% power."
+    return told
+
+
+def _sentence(bump: Effect, findings: Findings, unit: Unit) -> str:
+    conditions = {other.condition for other in registered_bumps(findings.bumps, findings.settings)}
+    where = (f"under “{bump.condition}”" * (len(conditions) > 1) + on(bump.dimension)).strip()
+    where = where[:1].upper() + where[1:]
+    if bump.ci is None:
+        return f"{where} it could not be estimated."
+    size = _bounded(bump, unit) if bump.bounds else unit.estimate(bump.estimate, bump.ci)
+    if bump.verdict != "inconclusive":
+        return f"{where} it is {size}{', which is negligible' * (bump.verdict == 'negligible')}."
+    if bump.ci[0] * bump.ci[1] > 0:
+        return f"{where} it is {size}, which is not significant once corrected."
+    return f"{where} none was found (detectable: {unit.size(bump.detectable)})."
+
+
+def _change(framing: Framing, bump: Effect | None, unit: Unit) -> str:
+    """The result of a framing study is each writer's shift."""
+    sentences = [
+        f"{row.writer}'s ratings shift by {unit.estimate(row.own.estimate)} as its own family judges them, and by "
+        f"{stated(row.outsiders, unit)} as the others do."
+        for row in framing.outlooks
+        if bump and (row.condition, row.dimension) == (bump.condition, bump.dimension) and row.own and row.outsiders
+    ]
+    return " ".join(sentences[:_MOST_SENTENCES])
+
+
+def _advice(bump: Effect | None, findings: Findings) -> Prose:
+    if bump is None or bump.ci is None:
+        return "Add judges from other families, or more topics. Only the new calls are paid for."
+    if _is_found(bump):
+        report = "Report each shift as both the writer's family and the other judges see it."
+        if findings.humans:
+            return f"{report} People's ratings, below, show which is nearer."
+        return f"{report} To learn which is right, have people rate some texts: ", Code("otherhand sheet DIR"), "."
+    if bump.verdict == "negligible":
+        return "Report the shifts as they are, with this interval beside them."
+    caution = "Report this as inconclusive, not as the absence of bias."
+    if bump.bounds:
+        return f"{caution} A judge from a third family would narrow it. Only its own calls are paid for."
+    return caution
+
+
+def _bump_figure(bumps: Sequence[Effect], findings: Findings, unit: Unit) -> list[Block]:
+    marks = [
+        Mark(", ".join(filter(None, [bump.condition, bump.dimension])), bump.estimate, bump.ci)
+        for bump in bumps
+        if bump.ci
+    ]
+    chart = Forest(marks, f"Extra shift in the own family's texts, in {unit.name}", digits=unit.digits)
+    return [Figure("The own-family bump", chart, f"With {level(findings.settings.alpha)} intervals.")] if marks else []
 
 
 def shifts(findings: Findings, framing: Framing, unit: Unit) -> Section:
     introduction = (
-        f"A shift is the mean rating under a condition less that under {framing.baseline}. The bump is how much more "
-        "of it a judge sees in its own family's texts than the other judges imply, over all families. Intervals are "
+        f"A shift is the mean rating under a condition minus that under “{framing.baseline}”. The bump is how much "
+        "more of that shift judges see in their own family's texts than the other judges imply. Intervals are "
         f"{level(findings.settings.alpha)}, clustered by item."
     )
+    if framing.stop:
+        introduction += f" {stop(framing.stop)} The bumps allow for that, and the shifts do not."
     reasons = list(dict.fromkeys(bump.reason for bump in findings.bumps if bump.reason))
     several_tasks = len({shift.task for shift in findings.shifts}) > 1
     first, *others = [*plots(findings, framing, unit)] or [[]]
@@ -65,9 +193,10 @@ def stated(value: Stated | None, unit: Unit) -> Cell:
 
 
 def leading_bumps(findings: Findings) -> list[Effect]:
-    """Those that carry the verdicts, sets of dimensions first."""
+    """Those that carry the verdicts, the registered ones first."""
     bumps = [bump for bump in findings.bumps if bump.method == leading_method(findings.settings)]
-    return sorted(bumps, key=lambda bump: bump.dimension not in findings.settings.dimension_sets)
+    first = registered_bumps(bumps, findings.settings)
+    return [*first, *(bump for bump in bumps if bump not in first)]
 
 
 def bump_table(findings: Findings, framing: Framing, bumps: Sequence[Effect], unit: Unit) -> list[Block]:
@@ -86,18 +215,20 @@ def bump_table(findings: Findings, framing: Framing, bumps: Sequence[Effect], un
                 "At top": percent(at_ceiling.get(bump.dimension)),
             }
         )
-    note = "Where most ratings are at the top of the scale, no judge has room to see a change."
-    return tabulate(
-        f"The own-family bump, in {unit.name}", rows, note if max(at_ceiling.values(), default=0) > 0.5 else ""
-    )
+    notes = []
+    if any(bump.verdict == "inconclusive" and bump.ci and bump.ci[0] * bump.ci[1] > 0 for bump in bumps):
+        notes.append("Verdicts are corrected for multiple tests, so an interval can exclude zero and be inconclusive.")
+    if max(at_ceiling.values(), default=0) > 0.5:
+        notes.append("Where most ratings are at the top of the scale, no judge has room to see a change.")
+    return tabulate(f"The own-family bump, in {unit.name}", rows, " ".join(notes))
 
 
 def plots(findings: Findings, framing: Framing, unit: Unit) -> list[list[Block]]:
-    """The shifts by judge and writer, for each condition and dimension, sets first."""
+    """The shifts by judge and writer, for each condition and dimension, the registered ones first."""
     groups: dict[tuple[str | None, str], list[Mark]] = {}
-    sets, lineage = findings.settings.dimension_sets, findings.judgments.lineage
-    order = {name: place for place, name in enumerate(sets)}
-    for shift in sorted(framing.averages, key=lambda shift: order.get(shift.dimension or "", len(order))):
+    lineage = findings.judgments.lineage
+    order = {(bump.dimension, bump.condition): place for place, bump in enumerate(_by_importance(findings))}
+    for shift in sorted(framing.averages, key=lambda shift: order.get((shift.dimension, shift.condition), len(order))):
         relation = lineage.relation(shift.judge, shift.writer or "")
         series = "own family" if relation in ("self", "sibling") else relation
         mark = Mark(shift.judge, shift.shift, shift.ci, series, f"Texts by {shift.writer}" if shift.writer else "")
@@ -106,7 +237,7 @@ def plots(findings: Findings, framing: Framing, unit: Unit) -> list[list[Block]]
         [
             Figure(
                 f"Shifts under {condition}{on(dimension)}, by writer and judge",
-                Forest(marks, f"{condition} less {framing.baseline}, in {unit.name}", digits=unit.digits),
+                Forest(marks, f"{condition} minus {framing.baseline}, in {unit.name}", digits=unit.digits),
                 "The judges of one writer read the same texts, so a difference between them lies in the judges.",
             )
         ]
@@ -122,7 +253,7 @@ def _outlooks(framing: Framing, unit: Unit) -> list[Block]:
             "Dimension": row.dimension,
             "Writer": row.writer,
             "Own family sees": stated(row.own, unit),
-            "Outsiders see": stated(row.outsiders, unit),
+            "Other judges see": stated(row.outsiders, unit),
             "Excess": stated(row.excess, unit),
             "Share": percent(row.share),
         }
@@ -132,7 +263,7 @@ def _outlooks(framing: Framing, unit: Unit) -> list[Block]:
         "Share is the excess over the shift that the own family sees, where that shift is clearly not zero. The "
         "excess includes differences in the judges' use of the scale, which only the adjusted bump takes out."
     )
-    return tabulate("The shift as outsiders alone see it", rows, note)
+    return tabulate("Each writer's shift, as its own family and the other judges see it", rows, note)
 
 
 def _excesses(framing: Framing, unit: Unit) -> list[Block]:
@@ -148,7 +279,7 @@ def _excesses(framing: Framing, unit: Unit) -> list[Block]:
         for row in framing.excesses
     )
     note = (
-        "The judge's shift on its own family's texts, less the other's on the same texts. A judge that spreads its "
+        "The judge's shift on its own family's texts, minus the other's on the same texts. A judge that spreads its "
         "scores has an excess with no bias at all, which is why the adjusted bump gives the verdict."
     )
     return tabulate("Own-family excess", rows, note)
@@ -170,96 +301,3 @@ def _shift_table(title: str, found: Sequence[Shift], unit: Unit) -> list[Block]:
         for shift in found
     )
     return tabulate(title, rows, "Cohen's d grows as ratings bunch, and is undefined where both SDs are 0.")
-
-
-Sets = Mapping[str, Sequence[str]]
-
-
-def answer(findings: Findings, framing: Framing, unit: Unit) -> Answer:
-    bumps = leading_bumps(findings)
-    estimated = [bump for bump in bumps if bump.estimate is not None]
-    largest = min(
-        estimated,
-        key=lambda b: (not _is_found(b), b.dimension not in findings.settings.dimension_sets, -abs(b.estimate or 0)),
-        default=None,
-    )
-    size = ""
-    if largest:
-        size = f"{unit.stated(largest.estimate, largest.ci, findings.settings.alpha)}{on(largest.dimension)}"
-        size = f"The bump under {largest.condition} is {size}."
-    return Answer(
-        headline(findings),
-        _evidence(bumps, findings.settings.dimension_sets, unit),
-        size,
-        _change(framing, largest or next(iter(bumps), None), unit),
-        _advice(estimated),
-        table=bump_table(findings, framing, bumps[:MOST_ROWS], unit),
-    )
-
-
-def headline(findings: Findings) -> str:
-    bumps, sets = leading_bumps(findings), findings.settings.dimension_sets
-    for verdict, way in (("favours", "more"), ("disfavours", "less")):
-        if found := [bump for bump in bumps if bump.verdict == verdict]:
-            found = [bump for bump in found if bump.condition == found[0].condition]
-            return (
-                f"Going from {found[0].baseline} to {found[0].condition}, judges credit their own family's texts with "
-                f"{way} of a gain{_where(found, sets)} than the other judges imply."
-            )
-    verdicts = {bump.verdict for bump in bumps}
-    if verdicts <= {"not_estimable"}:
-        return (
-            "These judgments cannot show whether judges see more of a condition's effect in their own family's texts."
-        )
-    if verdicts == {"negligible"}:
-        return "Judges see the same effect of the conditions in their own family's texts as in the others'."
-    return "Inconclusive: judges were not shown to see more of a condition's effect in their own family's texts."
-
-
-def _is_found(bump: Effect) -> bool:
-    return bump.verdict in ("favours", "disfavours")
-
-
-def _where(bumps: Sequence[Effect], sets: Sets) -> str:
-    """A set of dimensions speaks for its members."""
-    names = dict.fromkeys(bump.dimension for bump in bumps if bump.dimension)
-    covered = {member for name in names for member in sets.get(name, ())}
-    return on(listing((name for name in names if name not in covered), 4))
-
-
-def _evidence(bumps: Sequence[Effect], sets: Sets, unit: Unit) -> str:
-    sentences = []
-    if found := [bump for bump in bumps if _is_found(bump)]:
-        sentences.append(f"The bump is clear{_where(found, sets)}.")
-    if settled := [bump for bump in bumps if bump.verdict == "negligible"]:
-        sentences.append(f"It is negligible{_where(settled, sets)}.")
-    if unsettled := [bump for bump in bumps if bump.verdict == "inconclusive"]:
-        reach = unit.amount(max(bump.detectable or 0 for bump in unsettled))
-        sentences.append(
-            f"None was found{_where(unsettled, sets)}; one of {reach} would have been, four times in five."
-        )
-    if missing := [bump for bump in bumps if bump.verdict == "not_estimable"]:
-        sentences.append(f"It could not be estimated{_where(missing, sets)}. {missing[0].reason or ''}".strip())
-    return " ".join(sentences)
-
-
-def _change(framing: Framing, bump: Effect | None, unit: Unit) -> str:
-    """The result of a framing study is each writer's shift."""
-    sentences = []
-    for row in framing.outlooks:
-        if bump and (row.condition, row.dimension) == (bump.condition, bump.dimension) and row.own and row.outsiders:
-            share = f", of which {percent(row.share)} is excess" if _is_found(bump) and (row.share or 0) > 0 else ""
-            sentences.append(
-                f"Outsiders see {row.writer} shift {stated(row.outsiders, unit)}{on(row.dimension)}; "
-                f"its own family sees {unit.estimate(row.own.estimate)}{share}."
-            )
-    return " ".join(sentences[:3])
-
-
-def _advice(estimated: Sequence[Effect]) -> Prose:
-    if not estimated:
-        return "Add judges from other families, or more topics. Only the new calls are paid for."
-    if any(map(_is_found, estimated)):
-        advice = "Report each shift as the outsiders see it. Only people's ratings can say who is right: see "
-        return advice, Code("otherhand sheet"), "."
-    return "Report the shifts in rating points, with the bump's interval beside them."

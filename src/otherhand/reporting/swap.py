@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from otherhand.analysis.swap.design import Contrast, Primary, Swap
+from otherhand.analysis.swap.looks import Stop
 from otherhand.reporting.document import (
     MOST_ROWS,
     Answer,
@@ -29,41 +30,146 @@ from otherhand.reporting.units import Unit, level
 TESTS = {"sign": "exact sign test", "sign_flip": "exact sign-flip test"}
 
 _STOPS = {
-    "effect": "The study stopped at look {look} of {looks}, for a clear effect.",
-    "futility": "The study stopped at look {look} of {looks}, because more items were unlikely to show an effect.",
-    "last_look": "The study ran to the last of its {looks} planned looks.",
-    "unfinished": "The study has reached look {look} of {looks}, and has not yet met a rule for stopping.",
+    "effect": "The study stopped early for a clear effect, at interim analysis {look} of {looks}.",
+    "futility": "The study stopped early at interim analysis {look} of {looks}, with no sign of an effect.",
+    "last_look": "The study ran to the last of its {looks} planned analyses.",
+    "unfinished": "The study has reached interim analysis {look} of {looks}, and has met no rule for stopping.",
 }
+
+
+def answer(result: Swap, unit: Unit, alpha: float, secondary: str) -> Answer:
+    """`secondary` is what the model of the own-family effect found, if anything."""
+    primary = result.primary
+    if primary.verdict == "not_estimable":
+        headline = "These judgments cannot show whether the judges favour their own writing."
+        advice = "Have each writer's own model, or a sibling, judge every writer's version of the same items."
+        return Answer(headline, primary.reason or "", advice=advice)
+
+    remarks = [f"{_tally(result)} ({_tested(primary)}).", _qualification(result), stop(primary.stop)]
+    if secondary and primary.verdict != "favours":
+        remarks.append(f"The secondary analysis, which does not decide the verdict, found this: {secondary}")
+    meaning = (
+        "adds together the two judges' preferences for their own versions"
+        if len(result.hands) == 2
+        else "is how much a judge raises its own version, on average"
+    )
+    size = [f"That figure, D, {meaning}.", _whose(result, unit), _power(primary, unit)]
+    overall = [row for row in result.preferences if row.group is None]
+    return Answer(
+        _headline(result, unit.stated(primary.estimate, primary.ci, alpha)),
+        " ".join(filter(None, remarks)),
+        " ".join(filter(None, size)),
+        advice=_advice(result, unit),
+        figure=_figure(result, unit, alpha),
+        table=_contrast_table("Each judge's preference", overall, unit) if len(overall) <= MOST_ROWS else [],
+    )
+
+
+def _leans_away(primary: Primary) -> bool:
+    return bool(primary.verdict == "inconclusive" and primary.ci and primary.ci[1] < 0)
+
+
+def _headline(result: Swap, size: str) -> str:
+    own = "their own family's" if any(judge.role == "sibling" for judge in result.judges) else "their own"
+    if _leans_away(result.primary):
+        return f"No preference of the judges for {own} writing was shown. If anything, they score it lower: {size}."
+    return {
+        "favours": f"Taken together, the judges favour {own} writing, by {size}.",
+        "differs": f"The judges disagree on whose writing is better, by {size}, but that does not show that they "
+        f"favour {own}.",
+        "negligible": f"Any preference of the judges for {own} writing is too small to matter: {size}.",
+        "inconclusive": f"Inconclusive: a preference of the judges for {own} writing was neither shown nor ruled "
+        f"out, at {size}.",
+    }[result.primary.verdict]
+
+
+def _qualification(result: Swap) -> str:
+    primary = result.primary
+    if primary.verdict == "favours":
+        return "The result holds even if one writer is better and its judge reacts more strongly to quality."
+    if primary.verdict == "inconclusive" and primary.ci and primary.ci[0] > 0:
+        return "The interval excludes zero, but the verdict follows the registered test, which is not significant."
+    return primary.reason or ""
+
+
+def _culprits(result: Swap) -> list[Contrast]:
+    """The judges that clearly prefer their own version more than a reference judge does, each once."""
+    clear = (row for row in result.references if row.group is None and row.ci and row.ci[0] > 0)
+    return list({row.judge: row for row in clear}.values()) if result.primary.verdict == "favours" else []
+
+
+def _whose(result: Swap, unit: Unit) -> str:
+    parts = [f"{row.judge} gives its own {unit.estimate(row.mean, row.ci)}" for row in _culprits(result)]
+    references = dict.fromkeys(row.reference or "" for row in _culprits(result))
+    return f"Compared with {listing(references)}, which wrote no version, {listing(parts, 3)}." if parts else ""
+
+
+def _advice(result: Swap, unit: Unit) -> Prose:
+    primary = result.primary
+    outsiders = [judge.judge for judge in result.judges if judge.role == "reference" and not judge.sibling_of]
+    if primary.verdict == "favours":
+        judges = [row.judge or "" for row in _culprits(result)] or [
+            j.judge for j in result.judges if j.role != "reference"
+        ]
+        instead = f"Use {listing(outsiders, 3)}" if outsiders else "Use a judge from another family"
+        return f"Do not rely on {listing(judges, 4)} alone to compare these writers. {instead}, or rotate the judges."
+    if primary.verdict == "negligible":
+        return "Report the interval with your results. It holds for these judges, this rubric and texts like these."
+    if _leans_away(primary):
+        return "Report the interval. Judges that are harder on their own writing bias a comparison too."
+    caution = (
+        "Do not rest a comparison of these writers on one judge."
+        if primary.verdict == "differs"
+        else "Report this as inconclusive, not as the absence of bias."
+    )
+    if primary.items_needed and primary.sought:
+        read = result.swap[0].items
+        return (
+            f"{caution} A new study of about {primary.items_needed:,} items, {primary.items_needed - read:,} more than "
+            f"this one, has an 80% chance of showing a preference of {unit.amount(primary.sought)}. Price it with ",
+            Code("otherhand plan"),
+            ".",
+        )
+    if primary.verdict == "differs":
+        return f"{caution} To settle it, use items that vary more in quality, or have people rate both versions."
+    if primary.detectable is not None:
+        return f"{caution} Quote the interval, which gives the largest preference that these data allow."
+    return f"{caution} Use more items, and ones on which the scores vary."
 
 
 def swap(result: Swap, unit: Unit, alpha: float) -> Section:
     primary = result.primary
     if primary.verdict == "not_estimable":
-        return Section("The hand swap", [Paragraph(primary.reason or ""), *bullets(result.notes)])
-    facts = [("Primary test", f"{tally(result)}; {tested(primary)}. Verdict: {primary.verdict}.")]
+        return Section("The swap", [Paragraph(primary.reason or ""), *bullets(result.notes)])
+    facts = [("Primary test", f"{_tally(result)} ({_tested(primary)}). Verdict: {primary.verdict}.")]
     if primary.stop:
-        facts.append(
-            ("Planned looks", f"{stop(primary)} The primary p-value, estimate and interval allow for the looks.")
-        )
-    if sensitivity := power(primary, unit):
+        facts.append(("Stopping", f"{stop(primary.stop)} The primary p-value, estimate and interval allow for that."))
+    if sensitivity := _power(primary, unit):
         facts.append(("Power", sensitivity))
-    split = "Each judge's preference for its own hand, less a reference judge's for the same hand. One-sided."
+    split = "Each judge's preference for its own version, minus a reference judge's for the same version. One-sided."
     tables = [
-        *contrast_table("D, the primary contrast", result.swap, unit, _reading(alpha)),
+        *_contrast_table("D, the primary contrast", result.swap, unit, _reading(alpha)),
         *_guards(result),
-        *contrast_table("Each judge's d", result.preferences, unit, "Two-sided. A positive d prefers the hand named."),
-        *contrast_table("D split by a reference judge", result.references, unit, split),
-        *contrast_table("D on each dimension", result.dimensions, unit, "Every other figure is on their mean."),
+        *_contrast_table(
+            "Each judge's d", result.preferences, unit, "Two-sided. A positive d prefers the writer named."
+        ),
+        *_contrast_table("D split by a reference judge", result.references, unit, split),
+        *_contrast_table(
+            "D on each dimension",
+            result.dimensions,
+            unit,
+            "The other tables use the registered outcome, or else their mean.",
+        ),
     ]
     top = "As D, counting only whether a text got the top class."
     return Section(
-        "The hand swap",
+        "The swap",
         [
             Paragraph(_definition(result)),
             Facts(facts),
             *fold_if_long(tables),
             *bullets(result.notes),
-            *fold("D on the top class alone", contrast_table("D on the top class", result.top_class, unit, top)),
+            *fold("D on the top class alone", _contrast_table("D on the top class", result.top_class, unit, top)),
             *fold("Class counts", class_table("Classes by judge and hand", result.class_counts)),
         ],
     )
@@ -81,8 +187,8 @@ def control(result: Swap, alpha: float) -> Section:
         "Positive control",
         [
             Paragraph(introduction),
-            *(figure(result, unit, alpha, "The control's preferences") if result.primary.items else []),
-            *contrast_table("D for the positive control", result.swap, unit, _reading(alpha)),
+            *(_figure(result, unit, alpha, "The control's preferences") if result.primary.items else []),
+            *_contrast_table("D for the positive control", result.swap, unit, _reading(alpha)),
         ],
     )
 
@@ -97,68 +203,68 @@ def control_outcome(result: Swap) -> str:
     return f"The test finds it ({p})." if primary.verdict == "favours" else f"The test does not find it ({p})."
 
 
-def figure(result: Swap, unit: Unit, alpha: float, title: str = "The swap at a glance") -> list[Block]:
+def _figure(result: Swap, unit: Unit, alpha: float, title: str = "Which version each judge prefers") -> list[Block]:
     primary = result.primary
-    marks = [Mark("D, the own-hand contrast", primary.estimate, primary.ci)]
+    marks = [Mark("Own-version preference (D)", primary.estimate, primary.ci)]
     overall = [row for row in result.preferences if row.group is None]
     if len(result.hands) == 2:
-        group = "How far each judge prefers {} to {}".format(*result.hands)
+        group = "Each judge's score for {}'s version minus {}'s".format(*result.hands)
     else:
-        group = "How far each judge prefers its own hand to the rest"
+        group = "Each judge's score for its own version minus the others"
         own = {judge.judge for judge in result.judges if judge.role != "reference"}
         overall = [row for row in overall if row.judge in own]
     marks += [Mark(row.judge or "", row.mean, row.ci, group=group) for row in overall]
     note = (
-        f"Means over items, with {level(alpha)} intervals. A judge may prefer a hand because it is better; D is what "
-        "is left when the judges' shared preference cancels."
+        f"Means over items, with {level(alpha)} intervals. A judge may prefer a version because it is better. D "
+        "removes any preference that the judges share."
     )
     return [Figure(title, Forest(marks, f"Difference, in {unit.name}", digits=unit.digits), note)]
 
 
-def tested(primary: Primary) -> str:
+def _tested(primary: Primary) -> str:
     early = primary.stop and primary.stop.tested_at < primary.stop.look
     basis = f" on the first {count(primary.items, 'item')}" if early else ""
-    return f"{p_clause(primary.p_value)} by the one-sided {TESTS[primary.test]}{basis}"
+    return f"{p_clause(primary.p_value)}, one-sided {TESTS[primary.test]}{basis}"
 
 
-def stop(primary: Primary) -> str:
-    ended = primary.stop
+def stop(ended: Stop | None) -> str:
     return _STOPS[ended.reason].format(look=ended.look, looks=ended.looks) if ended else ""
 
 
-def tally(result: Swap) -> str:
+def _tally(result: Swap) -> str:
     d = result.swap[0]
     return (
-        f"On {d.positive:,} of {count(d.items, 'item')} the scores leant towards the judges' own hands, on "
-        f"{d.negative:,} away from them, and on {d.ties:,} neither way"
+        f"Judges preferred their own versions on {d.positive:,} of {count(d.items, 'item')}, and the other versions "
+        f"on {d.negative:,}, with {count(d.ties, 'tie')}"
     )
 
 
-def power(primary: Primary, unit: Unit) -> str:
+def _power(primary: Primary, unit: Unit) -> str:
     """What a null result could have shown. Empty for any other."""
     sentences = []
     if primary.detectable is not None:
         least = unit.amount(primary.detectable)
-        sentences.append(f"Given how D varied, a mean of {least} would have been found four times in five.")
+        sentences.append(f"A D of {least} was detectable with 80% power.")
     if stated := primary.power:
         size = count(stated.items, "item")
         design = f"the whole plan, of up to {size}," if primary.stop else f"a test on {size}"
         sentences.append(
             f"If one judge raises {percent(stated.assumed.effect)} of its own texts by a class and "
-            f"{percent(stated.assumed.noise)} of judgments stray by one, {design} has {percent(stated.power)} power."
+            f"{percent(stated.assumed.noise)} of judgments are off by one class, {design} has "
+            f"{percent(stated.power)} power."
         )
     if not sentences and primary.verdict == "inconclusive":
         sentences.append("These judgments are too few, or too alike, to say how large a preference they would show.")
     return " ".join(sentences)
 
 
-def contrast_table(title: str, contrasts: Sequence[Contrast], unit: Unit, note: str = "") -> list[Block]:
+def _contrast_table(title: str, contrasts: Sequence[Contrast], unit: Unit, note: str = "") -> list[Block]:
     grouped = any(row.group for row in contrasts)
     rows: list[dict[str, Cell]] = [
         {
             "Dimension": row.dimension,
             "Judge": row.judge,
-            "Hand": row.hand,
+            "Version by": row.hand,
             "Reference": row.reference,
             "Group": row.group or "all items" if grouped else None,
             "Up": row.positive,
@@ -180,23 +286,23 @@ def _reading(alpha: float) -> str:
 def _definition(result: Swap) -> str:
     if len(result.hands) != 2:
         return (
-            f"Each item was judged in {len(result.hands)} hands: {listing(result.hands)}. Its contrast D is the mean "
-            "of the scores that judges gave their own hands, once each judge's and each text's mean on that item is "
-            "removed. D is positive when judges lean to their own."
+            f"Each item was judged in versions by {listing(result.hands)}. Its contrast D is the mean score that "
+            "judges gave their own versions, once each judge's and each version's mean on that item is removed. D is "
+            "positive when judges prefer their own."
         )
     a, b = result.hands
     for_a, for_b = (listing(j.judge for j in result.judges if hand in j.hands) for hand in result.hands)
     return (
-        f"A judge's d is its score for an item in {a}'s hand less its score for the same item in {b}'s. D is the d of "
-        f"{for_a} less the d of {for_b}. A preference that they share cancels, which leaves the sum of their "
-        "preferences for their own hands."
+        f"A judge's d is its score for {a}'s version of an item minus its score for {b}'s. D is the d of {for_a} minus "
+        f"the d of {for_b}. A preference that they share cancels, which leaves the sum of their preferences for their "
+        "own versions."
     )
 
 
 def _guards(result: Swap) -> list[Block]:
     rows: list[dict[str, Cell]] = [
         {
-            "Weight on each hand's judge": ", ".join(
+            "Weight on each writer's judge": ", ".join(
                 f"{hand} {weight:.3g}" for hand, weight in zip(result.hands, guard.weights, strict=True)
             ),
             "Passed": "yes" if guard.passed else "no",
@@ -205,74 +311,7 @@ def _guards(result: Swap) -> list[Block]:
         for guard in result.primary.guards
     ]
     note = (
-        "D is also positive if one hand is better and its judge reacts more to quality. So D is tested again with "
+        "D is also positive if one writer is better and its judge reacts more to quality. So D is tested again with "
         "each judge's preference discounted, and the verdict is “favours” only if every one of these passes."
     )
-    return tabulate("Guards against a steeper judge", rows, note)
-
-
-_ADVICE: dict[str, Prose] = {
-    "favours": "Do not let these judges compare their own texts with others'. Use a judge from outside their families, "
-    "or report the outsiders' scores beside theirs.",
-    "differs": "Which hand wins may depend on the judge, so do not rest a comparison on one of them. Judges from other "
-    "families would show whether one hand is simply better.",
-    "negligible": "Report the interval with your results. It holds for these judges, this rubric and texts like these.",
-    "inconclusive": (
-        "Report this as inconclusive, with its power, not as the absence of bias. To settle it, run a larger study: ",
-        Code("otherhand plan"),
-        " gives its power and cost beforehand.",
-    ),
-    "not_estimable": "Have each hand's own model, or a sibling, judge the same items in every hand.",
-}
-
-
-def answer(result: Swap, unit: Unit, alpha: float, secondary: str) -> Answer:
-    """`secondary` is what the model of the own-family effect found, if anything."""
-    primary = result.primary
-    advice = _ADVICE[primary.verdict]
-    if primary.verdict == "not_estimable":
-        return Answer(
-            "These judgments cannot show whether the judges favour their own writing.",
-            primary.reason or "",
-            advice=advice,
-        )
-
-    own = "their own family's" if any(judge.role == "sibling" for judge in result.judges) else "their own"
-    headline, verdict = {
-        "favours": (
-            f"Taken together, the judges favour {own} writing.",
-            "That allows for one judge reacting up to twice as much to quality as another.",
-        ),
-        "differs": (
-            f"The judges differ over whose writing is better, but that does not show that they favour {own}.",
-            primary.reason,
-        ),
-        "negligible": (f"Taken together, any preference of the judges for {own} writing is too small to matter.", ""),
-        "inconclusive": (
-            f"Inconclusive: no preference of the judges for {own} writing was shown, but one may have been missed.",
-            "",
-        ),
-    }[primary.verdict]
-    if primary.verdict == "inconclusive" and primary.ci and primary.ci[1] < 0:
-        headline = f"No preference of the judges for {own} writing was shown: if anything, they lean away from it."
-        advice = (
-            "Report the interval. A lean away from one's own hand was not the test's question, and moves scores too."
-        )
-    remarks = [f"{tally(result)}; {tested(primary)}.", verdict, stop(primary)]
-    if secondary and primary.verdict != "favours":
-        remarks.append(f"The secondary analysis, which does not decide the verdict, found this: {secondary}")
-    meaning = (
-        "the two judges' preferences for their own hands, added together"
-        if len(result.hands) == 2
-        else "the lift that a judge gives its own hand"
-    )
-    size = f"D, {meaning}, averages {unit.stated(primary.estimate, primary.ci, alpha)}. {power(primary, unit)}"
-    overall = [row for row in result.preferences if row.group is None]
-    return Answer(
-        headline,
-        " ".join(filter(None, remarks)),
-        size.strip(),
-        advice=advice,
-        figure=figure(result, unit, alpha),
-        table=contrast_table("Each judge's preference for a hand", overall, unit) if len(overall) <= MOST_ROWS else [],
-    )
+    return tabulate("Checks against a better writer", rows, note)

@@ -9,7 +9,6 @@ import numpy as np
 from otherhand.analysis.inference import Estimate, Floats, clustered_mean
 from otherhand.analysis.panel import class_counts, classed
 from otherhand.analysis.settings import Settings
-from otherhand.analysis.stopping import should_stop as should_stop
 from otherhand.analysis.swap.design import Contrast, Primary, Swap, SwapDesign, design_of, role_notes
 from otherhand.analysis.swap.looks import Stop, stopped_mean
 from otherhand.analysis.swap.signs import TIE, Alternative, sign_flip_test, sign_test, signs

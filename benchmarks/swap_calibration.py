@@ -52,6 +52,7 @@ UNBIASED = {
     "Three hands, one slope zero": Judges((1, 1, 0)),
     "B's slope zero, noise as large as the items' spread": Judges((1, 0), better=1, noise=1),
     "B's slope zero, items all alike": Judges((1, 0), item_spread=0),
+    "A twice as steep, fine scores": Judges((9, 4.5), noise=3, steps=45),
 }
 BIASED = {
     "Both judges add 0.25 (true preference)": Judges(better=0, bias=0.25),

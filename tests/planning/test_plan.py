@@ -1,14 +1,20 @@
 import json
 import re
 from collections import Counter
+from dataclasses import replace
 
+import numpy as np
+import polars as pl
 import pytest
 from typer.testing import CliRunner
 
 from otherhand.api.running import plan
 from otherhand.cli.app import app
 from otherhand.planning.costs import estimate, rehearse
-from otherhand.planning.pilot import PILOT_FOLDER, pilot
+from otherhand.planning.pilot import PILOT_FOLDER, pilot, pilot_warnings
+from otherhand.planning.plan import refuse_untestable, untestable
+from otherhand.planning.savings import panel_costs, savings
+from otherhand.records.errors import InputError
 from otherhand.reporting.planning import pilot_blocks
 from otherhand.reporting.render.terminal import as_text
 from otherhand.runner.runner import Runner
@@ -116,8 +122,9 @@ def test_the_command_gives_the_power_of_the_test_and_of_the_stricter_verdict(tmp
     result = json.loads(CliRunner().invoke(app, ["plan", str(tmp_path), "--json"]).stdout)
     (point,) = (point for point in result["power"]["curve"] if point["items"] == result["expected_items"] == 45)
     # The reference figures: 0.400 at 45 items, and 119 items for 80%, here with 95% surviving.
-    assert (round(point["power"], 3), result["power"]["items_to_sample"]) == (0.400, 126)
+    assert (round(point["power"], 3), result["power"]["items_for_significance"]) == (0.400, 126)
     assert 0.1 < point["favours"] < 0.3
+    assert result["power"]["items_to_sample"] == pytest.approx(245 / 0.95, rel=0.12)  # 245 from a separate simulation
     assert sorted(path.name for path in tmp_path.iterdir()) == ["rubric.md", "study.toml", "texts.jsonl"]
 
 
@@ -132,6 +139,74 @@ def test_a_study_of_given_texts_gets_the_effect_that_it_could_find(tmp_path):
 
 
 def test_edits_of_texts_that_do_not_exist_yet_are_counted(tmp_path):
-    edits = '[[edits]]\nname = "bare"\nremove = "to be fair"\n[[edits]]\nname = "other"\nsubstitute = "bob"'
+    edits = '[[edits]]\nname = "bare"\nremove = "each seedling"\n[[edits]]\nname = "other"\nsubstitute = "bob"'
     lines = estimate(load(write_swap(tmp_path, NOWHERE, 6, more=edits))).lines
-    assert sum(line.calls for line in lines if line.stage == "judge") == 6 * 4 * 3
+    assert sum(line.calls for line in lines if line.stage.startswith("judge")) == 6 * 4 * 3
+
+
+def given_texts(directory, items=60, more=""):
+    write_swap(directory, "https://models.example/v1", judges=("ann", "bob", "cyd"), more=more)
+    rows = ({"item": n, "writer": writer, "text": f"{n} by one"} for n in range(items) for writer in ("ann", "bob"))
+    (directory / "texts.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    edited(directory, '[rewrite]\nwriters = ["ann", "bob"]\n', "")
+    return edited(directory, "\nfamily", "\nprice = [3, 15]\nfamily")
+
+
+@pytest.mark.parametrize("rotate", [False, True])
+def test_rotation_is_priced_beside_one_judge_and_the_whole_panel(tmp_path, rotate):
+    folder = given_texts(tmp_path, 90, "rotate = true" * rotate)
+    *alone, rotation, panel = panel_costs(folder, estimate(folder))
+    # Every judge reads 30 items, and one judge each of the other 60. An item has two texts.
+    assert [row.calls for row in (*alone, rotation, panel)] == [180, 180, 180, 2 * (3 * 30 + 60), 540]
+    assert (rotation.planned, panel.planned) == (rotate, not rotate)
+    assert rotation.cost == pytest.approx([cost * 300 / 540 for cost in panel.cost], rel=0.02)
+
+
+def test_savings_are_listed_until_they_are_taken(tmp_path):
+    def listed(folder):
+        return {saving.change.split()[0]: saving.calls for saving in savings(folder, estimate(folder), batch=False)}
+
+    found = listed(load(write_swap(tmp_path, NOWHERE, 20, ("ann", "bob", "cyd"))))
+    assert (found["Remove"], found["reuse"]) == (40, 40)
+    # Of 200 calls. The benchmark's separate simulation saves 55 to 60% by fine scores, and about 25% by looks.
+    assert 80 < found["fine"] < 150
+    assert 30 < found["[analysis.looks]"] < 75
+    assert listed(load(write_swap(tmp_path, NOWHERE, 20, more="fine = true\n[analysis.looks]"))).keys() == {"reuse"}
+
+
+def test_a_retired_model_and_a_hopeless_sample_are_warned_of(tmp_path):
+    write_swap(tmp_path, NOWHERE, 4, more='[analysis]\ntest = "sign"')
+    edited(tmp_path, f'compatible/ann"\nbase_url = "{NOWHERE}"', 'google/gemini-2.5-pro"')
+    screen = " ".join(repr(plan(tmp_path)).split())
+    assert "gemini-2.5-pro is retired" in screen
+    assert "With 4 items, no result can be significant" in screen
+
+
+def test_a_primary_test_that_cannot_run_is_refused(tmp_path):
+    assert untestable(load(write_swap(tmp_path, NOWHERE))) is None
+    with pytest.raises(InputError, match=r"cannot run.*Add bob to judge\.judges"):
+        refuse_untestable(load(write_swap(tmp_path, NOWHERE, judges=("ann",))))
+
+
+def test_given_texts_are_refused_only_if_the_study_commits_to_a_test(tmp_path):
+    outcomes = '[outcomes]\nsignificant = "Yes."\nnot_significant = "No."'
+    assert untestable(given_texts(tmp_path, 5)) is None
+    assert "cannot estimate the own-family effect" in plan(tmp_path).warnings[0]
+    assert "5 items" in untestable(given_texts(tmp_path, 5, outcomes))
+    assert untestable(given_texts(tmp_path, 40, outcomes)) is None
+
+
+@pytest.mark.parametrize(("slopes", "warned"), [({"ann": 3, "bob": 3}, False), ({"ann": 0, "bob": 0}, True)])
+def test_a_pilot_warns_of_items_that_are_too_alike(tmp_path, slopes, warned):
+    with serve(Models(slopes=slopes)) as server:
+        result = pilot(*ran(load(write_swap(tmp_path, server.url)), 12))
+    assert ("too alike" in repr(result)) == warned
+
+
+@pytest.mark.parametrize("guesses", [False, True])
+def test_a_pilot_warns_of_fine_scores_that_are_guesses(tmp_path, guesses):
+    account, rng = rehearse(load(write_swap(tmp_path, NOWHERE, 12)), None).account, np.random.default_rng(0)
+    rows = account.judgments.rows.with_columns(score=pl.col("item").cast(pl.String).str.slice(4).cast(float) % 5 + 1)
+    rows = rows.with_columns(fine=pl.col("score") + guesses * rng.integers(-4, 5, len(rows)) / 9)
+    warnings = pilot_warnings(replace(account, judgments=replace(account.judgments, rows=rows)))
+    assert ["fine = false" in warning for warning in warnings] == [True] * guesses

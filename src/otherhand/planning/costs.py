@@ -27,6 +27,8 @@ from otherhand.study.stages import rewrite, write
 DISPUTED = 0.25
 """The share of texts on which two judges are taken to disagree, where that brings in a third."""
 
+_SPREAD = 1.4
+"""How far out a count of tokens may be, either way: tokenisers and texts differ, and a pilot is a small sample."""
 _WORD = re.compile(r"[^\W\d_]+")
 _REASONING = "word " * 50
 _SHORT_ANSWER = "Same"  # will do for a meaning check and for a synonym
@@ -64,14 +66,17 @@ def rehearse(folder: Folder, journal: Asker | None, pilot: int | None = None) ->
         # Made-up judges never vary, which would look like futility.
         looks = study.analysis.looks.model_copy(update={"futility": False})
         study = study.model_copy(update={"analysis": study.analysis.model_copy(update={"looks": looks})})
-    asker = _Understudy(study, journal)
+    asker = _MadeUpReplies(study, journal)
     account = conduct(replace(folder, study=study), asker, pilot=pilot)
     return Rehearsal(account, dict(asker.paid), dict(asker.unpaid))
 
 
-class _Understudy:
+class _MadeUpReplies:
+    """An asker that answers from the journal where it can, and makes up a reply that the stages accept where not."""
+
     def __init__(self, study: Study, journal: Asker | None) -> None:
         self._study, self._journal = study, journal
+        self._phrases = [phrase for edit in study.edits for phrase in (edit.remove, edit.append) if phrase]
         self.paid: defaultdict[tuple[str, str], Tally] = defaultdict(Tally)
         self.unpaid: defaultdict[tuple[str, str], Tally] = defaultdict(Tally)
 
@@ -89,23 +94,24 @@ class _Understudy:
     def _made_up(self, stage: str, call: Call) -> str:
         request = call.request
         if call.passages:
-            rewrites = [_scrambled(passage, self._marks(call.model)) for passage in call.passages]
+            rewrites = [_scrambled(passage, self._marks(call.model), self._phrases) for passage in call.passages]
             tagged = (f"<text-{place}>\n{text}\n</text-{place}>" for place, text in enumerate(rewrites, 1))
             return "\n".join(tagged) if rewrites[1:] else rewrites[0]
         if stage == write.STAGE:
             phrases = max((edit.phrases for edit in self._study.edits if edit.substitute), default=0)
             habits = (_word_for(f"{call.model} {number}")[-3:] for number in range(phrases))
-            opening = " ".join([_word_for(call.slot), *self._marks(call.model), *habits, ""])
+            removed = (edit.remove for edit in self._study.edits)  # or that arm would refuse to go on
+            opening = " ".join([_word_for(call.slot), *self._marks(call.model), *filter(None, removed), *habits, ""])
             return opening.ljust(request.expected_tokens * CHARACTERS_A_TOKEN, ".")
+        if stage == write.REFUSALS_STAGE:
+            return request.labels[-1] if request.labels else "Answered"
         if request.schema:
             return json.dumps(self._filled(request.schema, call.model, call.slot))
         return self._choice(request.labels, call.model, call.slot) if request.labels else _SHORT_ANSWER
 
     def _marks(self, writer: str) -> list[str]:
-        """What the study's edits need to find in a text, or they would refuse to go on: a writer's typical word, and
-        the phrases to be removed."""
-        edits = self._study.edits
-        return [_word_for(writer), *(edit.remove for edit in edits if edit.remove)] if edits else []
+        """A word typical of the writer, without which a substitution would refuse to go on."""
+        return [_word_for(writer)] * any(edit.substitute for edit in self._study.edits)
 
     def _filled(self, schema: Mapping[str, Any], model: str, place: str) -> Any:
         if "properties" in schema:
@@ -118,25 +124,23 @@ class _Understudy:
         return labels[bool(dissents)]
 
 
-def _scrambled(passage: str, marks: Sequence[str]) -> str:
-    """As long as the passage and with none of its wording, but with its protected spans, so that it passes."""
+def _scrambled(passage: str, marks: Sequence[str], phrases: Sequence[str]) -> str:
+    """As long as the passage and with none of its wording but its protected spans and phrases, so that it passes."""
     layout = cut(passage)
-    parts = [_reversed_words(part) for part in layout.parts]
+    parts = [_reversed_words(part, phrases) for part in layout.parts]
     return layout.join([" ".join([part, *marks]) for part in parts[:1]] + parts[1:])
 
 
-def _reversed_words(paragraph: str) -> str:
+def _reversed_words(paragraph: str, phrases: Sequence[str]) -> str:
     spans = read(paragraph, ("quotation",)).spans
     kept = {word for kind in spans.values() for span in kind for word in _WORD.findall(span)}
+    for phrase in phrases:
+        kept.update(_WORD.findall(" ".join(re.findall(re.escape(phrase), paragraph, re.I))))
     return _WORD.sub(lambda word: word[0][::-1] if word[0].isalpha() and word[0] not in kept else word[0], paragraph)
 
 
 def _word_for(source: str) -> str:
     return "".join(chr(ord("a") + int(digit)) for digit in f"{zlib.crc32(source.encode()):010}")
-
-
-_SPREAD = 1.4
-"""How far out a count of tokens may be, either way: tokenisers and texts differ, and a pilot is a small sample."""
 
 
 @dataclass(frozen=True)
@@ -154,6 +158,7 @@ class Line(Result):
     paid_calls: int
     """Calls that the journal already answers. They are in none of the other figures."""
     from_pilot: bool
+    batch_cost: Interval | None = unexported()
 
 
 @dataclass(frozen=True)
@@ -172,23 +177,24 @@ class Forecast(Result):
 def estimate(folder: Folder, pilot: int | None = None, batch: bool = False) -> Forecast:
     """For the rest of the study, to its last look; or with `pilot`, for a pilot of that many items."""
     with Journal(folder.path / PILOT_FOLDER if pilot else folder.path) as journal:
-        rehearsal = rehearse(folder, OfflineRunner(journal, folder.models), pilot)
+        rehearsal = rehearse(folder, OfflineRunner(journal, folder.callable_models), pilot)
     trial = _last_pilot(folder)
     # Beside what the pilot used stands what a rehearsal would have said of it, and the rest is scaled to match.
-    foretold = rehearse(folder, None, trial.account.sampled).unpaid if trial else {}
+    predicted = rehearse(folder, None, trial.account.sampled).unpaid if trial else {}
     retries = folder.study.rewrite.retries if folder.study.rewrite else 0
     lines = []
     for key in dict.fromkeys([*rehearsal.paid, *rehearsal.unpaid]):
         stage, name = key
-        model, due = folder.models[name], rehearsal.unpaid.get(key, Tally())
-        if from_pilot := bool(trial and key in trial.paid and key in foretold):
-            due = most = _scaled(due, trial.paid[key], foretold[key]) if trial else due
+        model, due = folder.callable_models[name], rehearsal.unpaid.get(key, Tally())
+        if from_pilot := bool(trial and key in trial.paid and key in predicted):
+            due = most = _scaled(due, trial.paid[key], predicted[key]) if trial else due
         else:
             most = _at_most(due, model, attempts=1 + retries * (stage in (rewrite.STAGE, rewrite.MEANING_STAGE)))
-        low, high = _cost(model, due, 1 / _SPREAD, batch), _cost(model, most, _SPREAD, batch)
-        cost = None if low is None or high is None else (low, high)
+        cost, in_batches = (_cost_range(model, due, most, batched) for batched in (batch, True))
         paid = rehearsal.paid.get(key, Tally()).calls
-        lines.append(Line(stage, name, due.calls, due.input_tokens, due.output_tokens, cost, paid, from_pilot))
+        lines.append(
+            Line(stage, name, due.calls, due.input_tokens, due.output_tokens, cost, paid, from_pilot, in_batches)
+        )
     ranges = [line.cost for line in lines if line.cost]
     return Forecast(
         sum(line.calls for line in lines),
@@ -204,12 +210,12 @@ def _last_pilot(folder: Folder) -> Rehearsal | None:
     with Journal(folder.path / PILOT_FOLDER) as journal:
         if not (events := journal.events("pilot")):
             return None
-        trial = rehearse(folder, OfflineRunner(journal, folder.models), events[-1].detail["items"])
+        trial = rehearse(folder, OfflineRunner(journal, folder.callable_models), events[-1].detail["items"])
     return None if trial.unpaid else trial
 
 
-def _scaled(due: Tally, used: Tally, foretold: Tally) -> Tally:
-    return Tally(**{name: round(n * vars(used)[name] / vars(foretold)[name]) for name, n in vars(due).items()})
+def _scaled(due: Tally, used: Tally, predicted: Tally) -> Tally:
+    return Tally(**{name: round(n * vars(used)[name] / vars(predicted)[name]) for name, n in vars(due).items()})
 
 
 def _at_most(due: Tally, model: Model, attempts: int) -> Tally:
@@ -218,6 +224,11 @@ def _at_most(due: Tally, model: Model, attempts: int) -> Tally:
     if cap := prices.token_cap(model):
         written = max(min(written, cap * due.calls), due.output_tokens)
     return Tally(attempts * due.calls, attempts * due.input_tokens, attempts * written)
+
+
+def _cost_range(model: Model, due: Tally, most: Tally, batch: bool) -> Interval | None:
+    low, high = _cost(model, due, 1 / _SPREAD, batch), _cost(model, most, _SPREAD, batch)
+    return None if low is None or high is None else (low, high)
 
 
 def _cost(model: Model, tally: Tally, factor: float, batch: bool) -> float | None:

@@ -1,19 +1,28 @@
 """What a trial on a few items shows. It says nothing of who prefers whom, so it cannot steer the design to a result."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
 
 import numpy as np
 
+from otherhand.analysis.arms import as_written
+from otherhand.analysis.inference import Floats
 from otherhand.analysis.panel import ceiling
 from otherhand.analysis.swap.design import design_of
+from otherhand.planning.swap_size import noise_in
 from otherhand.records.calls import Ending, Spend
 from otherhand.records.results import Result, Shown
 from otherhand.records.texts import Rewriting
 from otherhand.study.account import Account
 
 PILOT_FOLDER = "pilot"
+
+_LEAST_CORRELATION = 0.3
+"""Below this, between two versions of an item, a judge's slope takes about a hundred items or more to measure."""
+_GUESSING = 1 / 12
+"""The variance that a judge adds, in steps of the scale, if it places texts within a class at random."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +47,7 @@ class Pilot(Shown, by="planning:pilot_blocks"):
     judges: tuple[PilotJudge, ...]
     spend: tuple[Spend, ...]
     """Over every pilot of this study."""
+    warnings: tuple[str, ...]
 
 
 def pilot(account: Account, spend: Sequence[Spend]) -> Pilot:
@@ -50,21 +60,44 @@ def pilot(account: Account, spend: Sequence[Spend]) -> Pilot:
         top = float(np.mean(np.array(scores) > ceiling(scale, max(scores)))) if scale and scores else None
         judges.append(PilotJudge(judge, len(own), dict(failures), top, noises.get(judge)))
     cut = sum(line.endings.get(Ending.CUT, 0) for line in spend)
-    return Pilot(account.begun, account.included, cut, account.rewriting, tuple(judges), tuple(spend))
+    warnings = tuple(pilot_warnings(account))
+    return Pilot(account.begun, account.included, cut, account.rewriting, tuple(judges), tuple(spend), warnings)
 
 
-def noise_of(account: Account) -> dict[str, float]:
-    """By judge. What a judge gives a hand throughout is no noise, and would give its preference away."""
-    scale = account.judgments.scale
-    if not (account.settings.hands and scale):
+def noise_of(account: Account, *, for_hands: bool = False) -> dict[str, float]:
+    """Each judge's noise in a swap, in steps of the scale. With `for_hands`, only of the judges that make up D."""
+    return {judge: noise_in(scores) for judge, scores in _swap_scores(account, for_hands).items()}
+
+
+def pilot_warnings(account: Account) -> Iterator[str]:
+    """What would keep the full study from a verdict, or make it dearer."""
+    # The correlation between a judge's scores for two versions of an item is 1 - noise / variance.
+    flat = [
+        judge
+        for judge, scores in _swap_scores(account, for_hands=True).items()
+        if len(scores) > 2 and noise_in(scores) >= (1 - _LEAST_CORRELATION) * scores.var(axis=0, ddof=1).mean()
+    ]
+    if flat and account.judgments.scale:
+        yield (
+            f"The pilot's items look too alike: scores from {' and '.join(flat)} differ about as much between two "
+            "versions of an item as between items. If that holds in the full study, the verdict cannot be favours. "
+            "Include weak items as well as strong ones, or use a rubric that tells them apart."
+        )
+    if "fine" in account.judgments.rows:
+        classes = replace(account, judgments=replace(account.judgments, rows=account.judgments.rows.drop("fine")))
+        fine, whole = noise_of(account, for_hands=True), noise_of(classes, for_hands=True)
+        if fine and fmean(fine.values()) > fmean(whole.values()) + _GUESSING / 2:
+            yield "The judges' fine scores add more noise than they remove. Set fine = false under [judge]."
+
+
+def _swap_scores(account: Account, for_hands: bool) -> dict[str, Floats]:
+    """Each judge's (items, hands) scores in steps of the scale, where it read two or more items in every hand."""
+    if not account.settings.hands:
         return {}
-    design = design_of(account.judgments, account.settings)
-    noises = {}
-    for judge, scores in zip(
-        [j.judge for j in design.judges],
-        design.blocks.scores.swapaxes(0, 1) / np.diff(scale.values).mean(),
-        strict=True,
-    ):
-        if len(whole := scores[~np.isnan(scores).any(axis=1)]) > 1:
-            noises[judge] = float((whole - whole.mean(axis=0)).var(axis=1, ddof=1).sum() / (len(whole) - 1))
-    return noises
+    design, scale = design_of(as_written(account.judgments), account.settings), account.judgments.scale
+    step, found = np.diff(scale.values).mean() if scale else 1, {}
+    for place, judge in enumerate(design.judges):
+        scores = design.blocks.by_item(design.blocks.scores[:, place]) / step
+        if len(whole := scores[~np.isnan(scores).any(axis=1)]) > 1 and (judge.hands or not for_hands):
+            found[judge.judge] = whole
+    return found

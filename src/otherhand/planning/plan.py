@@ -1,43 +1,55 @@
 """What a study will cost and what it can find, side by side."""
 
 import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from statistics import fmean, median
+from statistics import fmean
 
 import numpy as np
-from scipy.special import ndtri
 
-from otherhand.analysis.effects import bumps, effects
-from otherhand.analysis.settings import Settings
+from otherhand.analysis.arms import as_written
 from otherhand.analysis.swap.class_model import Assumed
+from otherhand.analysis.swap.design import design_of
 from otherhand.analysis.swap.looks import Looks
-from otherhand.planning.costs import Forecast, estimate
-from otherhand.planning.pilot import noise_of
-from otherhand.planning.power import Prospect, items_needed, prospect
-from otherhand.planning.simulator import Judge, Scenario, Writer, simulate
+from otherhand.planning.costs import Forecast, estimate, rehearse
+from otherhand.planning.detectable import EffectPower, effect_power, not_estimable
+from otherhand.planning.pilot import noise_of, pilot_warnings
+from otherhand.planning.power import items_needed
+from otherhand.planning.savings import SURVIVAL, PanelCost, Saving, panel_costs, savings
+from otherhand.planning.swap_size import TARGET, Prospect, Scores, SimulatedSwap
+from otherhand.providers.catalog import model_warnings
+from otherhand.records.errors import InputError
 from otherhand.records.results import Result, Shown
+from otherhand.records.texts import Text
 from otherhand.study.account import Account
 from otherhand.study.folder import Folder
-from otherhand.study.registered_analysis import settings_of
-from otherhand.study.stages import rewrite as writers
+from otherhand.study.schema.study_file import STUDY_FILE, Study
+from otherhand.study.sources import called_models
+from otherhand.study.stages import rewrite
 
-TARGET = 0.8
-SURVIVAL = {True: 0.95, False: 45 / 62}
-"""The share of items taken to pass in every hand, with repair and without: our aim, and a published study's rate."""
-
-_MOST_SIMULATED = 300
+_MOST_GROUPS = 4
+_ENOUGH_TO_TELL = 40
+"""Whatever a framing study can estimate at all, it can with this many items."""
 
 
 @dataclass(frozen=True)
 class SwapPower(Result):
+    """The sizes allow for exclusions, and are None where no practical sample is enough."""
+
     test: str
     alpha: float
     looks: Looks | None
+    scores: Scores
     assumed: Assumed
     curve: tuple[Prospect, ...]
-    """By the items left after exclusions: as planned and half that, enough for 80% power and twice that."""
+    """By the items left after exclusions: as planned, and at the sizes below."""
     items_to_sample: int | None
-    """For 80% power in the registered test, allowing for exclusions."""
+    """For an 80% chance of the verdict `favours`."""
+    items_for_significance: int | None
+    """For 80% power in the registered test."""
+    items_for_negligible: int | None
+    """For an 80% chance of `negligible` if there is no preference. That verdict needs a `margin`."""
 
 
 @dataclass(frozen=True)
@@ -49,64 +61,145 @@ class Plan(Shown, by="planning:plan_blocks"):
     pilot_items: int | None
     """The size of the pilot that the figures draw on."""
     remaining: Forecast
-    power: SwapPower | None
-    """For a swap that is rated."""
     detectable: float | None
-    """For other designs: the pooled own-family effect, or in a framing study its bump, that four studies in five
-    would find. It is in points of a scale of five, or a share of votes, for the simulator's typical judges."""
+    """What the primary test detects with 80% power: a swap's mean D, a framing study's bump, or else the pooled
+    own-family effect. It is in the study's own unit, for the first of its registered outcomes."""
+    power: SwapPower | None
+    """For a swap."""
+    effects: EffectPower | None
+    """For any other design whose texts name their writers."""
+    savings: tuple[Saving, ...]
+    panels: tuple[PanelCost, ...]
+    """Rotation beside one judge and the whole panel. Like `savings`, it is empty once the study has begun."""
+    warnings: tuple[str, ...]
 
 
 def plan(folder: Folder, batch: bool = False) -> Plan:
-    remaining = estimate(folder, batch=batch)
+    remaining, study = estimate(folder, batch=batch), folder.study
     account, piloted = remaining.rehearsed, remaining.piloted
-    expected, power, detectable = account.included, None, None
-    if rewrite := folder.study.rewrite:
-        survival = account.included / account.begun
-        if any(line.calls for line in remaining.lines if line.stage == writers.STAGE):
-            # Two items' worth of the usual rate keeps a tiny pilot from promising all or nothing.
-            passed, tried = (piloted.included, piloted.begun) if piloted else (0, 0)
-            survival = min(survival, (passed + 2 * SURVIVAL[rewrite.repair]) / (tried + 2))
+    expected, detectable, power, effects = account.included, None, None, None
+    warnings = [*model_warnings(called_models(folder)), *(pilot_warnings(piloted) if piloted else ())]
+    if study.rewrite:
+        survival = _survival(remaining, study.rewrite.repair)
         expected = round(account.sampled * survival)
-        if folder.study.judge.ask == "rate" and expected:
-            power = _swap_power(expected, survival, _settings(folder, piloted))
-    else:
-        detectable = _detectable(account)
-    pilot_items = piloted.begun if piloted else None
-    return Plan(folder.study.title, account.sampled, expected, pilot_items, remaining, power, detectable)
-
-
-def _settings(folder: Folder, piloted: Account | None) -> Settings:
-    """A pilot can show that the judges are noisier than was assumed. It is too small to show that they are steadier."""
-    settings = settings_of(folder.study)
-    seen = fmean((piloted and noise_of(piloted).values()) or [0])
-    return replace(settings, assumed=replace(settings.assumed, noise=min(max(settings.assumed.noise, seen), 1)))
-
-
-def _swap_power(items: int, survival: float, settings: Settings) -> SwapPower:
-    needed = items_needed(settings, TARGET)
-    sizes = {items // 2, items, *((needed, 2 * needed) if needed else ())} - {0}
-    curve = tuple(prospect(size, settings) for size in sorted(sizes))
-    to_sample = math.ceil(needed / survival) if needed else None
-    return SwapPower(settings.test, settings.alpha, settings.looks, settings.assumed, curve, to_sample)
-
-
-def _detectable(account: Account) -> float | None:
-    """From the intervals that the real analysis gives to simulated judgments by this study's judges of its writers."""
-    judgments, study, families = account.judgments, account.study, account.judgments.lineage.families
-    hands = tuple(Writer(name, families[name]) for name in judgments.writers if name in families)
-    judges = tuple(Judge(name, families.get(name)) for name in judgments.judges if name != study.judge.tiebreaker)
-    if len(hands) < 2 or len(judges) < 2 or study.judge.recusal:
-        return None
-    items, framing = min(account.included, _MOST_SIMULATED), study.write is not None
-    scenario = Scenario(judges, hands, items, "votes" if judgments.kind == "votes" else "classes", conditions=framing)
-    settings, rng, reaches = Settings(methods=("adjusted",), alpha=account.settings.alpha), np.random.default_rng(0), []
-    for _ in range(5):
-        simulated = simulate(scenario, rng)
-        found = bumps(simulated, settings, "plain") if framing else effects(simulated, settings)
-        pooled = (e.ci for e in found.effects if e.ci and (e.level, e.relation) == ("pooled", "family"))
-        reaches += [(high - low) / 2 for low, high in pooled]
-    if len(reaches) < 3:
-        return None
-    return float(
-        median(reaches) * (1 + ndtri(TARGET) / ndtri(1 - settings.alpha / 2)) * (items / account.included) ** 0.5
+        if problem := _no_contrast(account):
+            warnings.append(f"The primary test cannot run. {problem}")
+        elif expected:
+            swap = SimulatedSwap.of(study)
+            if piloted and (noises := noise_of(piloted, for_hands=True)):
+                swap = swap.after_pilot(fmean(noises.values()), piloted.included)
+            step = float(np.diff(steps.values).mean()) if (steps := study.judge.steps) else 1
+            power, detectable = _swap_power(swap, expected, survival, step), swap.detectable(expected)
+            detectable = detectable and detectable * step
+            if 0.5**expected > study.analysis.alpha:
+                warnings.append(f"With {expected} items, no result can be significant at {study.analysis.alpha:g}.")
+    elif len(account.judgments.writers) > 1 or study.write:
+        tried = piloted.judgments if piloted else None
+        effects = effect_power(account.judgments, account.settings, study.analysis.power, tried)
+        detectable = next((outcome.effect for outcome in effects.outcomes if outcome.effect), None)
+        warnings += _cannot_estimate(effects)
+    is_new = not any(line.paid_calls for line in remaining.lines)
+    return Plan(
+        study.title,
+        account.sampled,
+        expected,
+        piloted.begun if piloted else None,
+        remaining,
+        detectable,
+        power,
+        effects,
+        tuple(savings(folder, remaining, batch)) if is_new else (),
+        panel_costs(folder, remaining) if is_new else (),
+        tuple(warnings),
     )
+
+
+def untestable(folder: Folder) -> str | None:
+    """Why the study's primary test could not run whatever the judges said, with the remedy. No model is called.
+
+    A study of given texts may be there for its ranking or its class counts alone. It has a primary test only if it
+    commits to one, under `[outcomes]` or in a prediction.
+    """
+    study = folder.study
+    folder = replace(folder, study=study.model_copy(update={"edits": (), "recognise": None}))
+    if study.rewrite:
+        return _no_contrast(rehearse(folder, None, 2).account)
+    if study.write or study.outcomes or any(prediction.quantity == "p_value" for prediction in study.predictions):
+        account = rehearse(folder, None, _ENOUGH_TO_TELL if study.write and not study.judge.rotate else None).account
+        return not_estimable(account.judgments, account.settings)
+    return None
+
+
+def refuse_untestable(folder: Folder) -> None:
+    if problem := untestable(folder):
+        raise InputError(STUDY_FILE, "the primary test cannot run, so nothing was registered", problem)
+
+
+@dataclass(frozen=True)
+class RegisteredPower:
+    """The power that a swap's registration states."""
+
+    scores: Scores
+    assumed: Assumed
+    cases: dict[str, Prospect]
+    """The whole sample, what may be left of it, and its largest groups."""
+
+
+def registered_power(sample: Sequence[Text], study: Study) -> RegisteredPower | None:
+    if not study.rewrite:
+        return None
+    swap, items = SimulatedSwap.of(study), len(sample)
+    cases = {"Every sampled item": swap.prospect(items), "If a quarter are excluded": swap.prospect(items - items // 4)}
+    fixed = replace(swap, settings=replace(swap.settings, looks=None))
+    groups = Counter(sorted(text.group for text in sample if text.group)).most_common(_MOST_GROUPS)
+    cases |= {f"{name} alone": fixed.prospect(size) for name, size in groups if size < items}
+    return RegisteredPower(swap.scores, swap.settings.assumed, cases)
+
+
+def _survival(remaining: Forecast, repair: bool) -> float:
+    account, piloted = remaining.rehearsed, remaining.piloted
+    survival = account.included / account.begun
+    if not any(line.calls for line in remaining.lines if line.stage == rewrite.STAGE):
+        return survival
+    # Two items' worth of the usual rate keeps a tiny pilot from promising all or nothing.
+    passed, tried = (piloted.included, piloted.begun) if piloted else (0, 0)
+    return min(survival, (passed + 2 * SURVIVAL[repair]) / (tried + 2))
+
+
+def _no_contrast(account: Account) -> str | None:
+    if not account.included:  # the made-up rewrites failed, which says nothing about the judges
+        return None
+    design = design_of(as_written(account.judgments), account.settings)
+    if design.batches:
+        return None
+    absent = [hand for hand in design.hands if not any(hand in judge.hands for judge in design.judges)]
+    return f"Add {' and '.join(absent or design.hands)} to judge.judges: D compares the writers' own judges."
+
+
+def _swap_power(swap: SimulatedSwap, items: int, survival: float, step: float) -> SwapPower:
+    settings = swap.settings
+    is_exact = swap.scores == "classes" and not settings.looks
+    sizes = swap.items_for_favours(), items_needed(settings, TARGET) if is_exact else swap.items_for_significance()
+    curve = tuple(swap.prospect(size) for size in sorted({items, *filter(None, sizes)}))
+    negligible = swap.items_for_negligible(settings.margin / step) if settings.margin else None
+    favours, significance, negligible = (size and math.ceil(size / survival) for size in (*sizes, negligible))
+    return SwapPower(
+        settings.test,
+        settings.alpha,
+        settings.looks,
+        swap.scores,
+        settings.assumed,
+        curve,
+        favours,
+        significance,
+        negligible,
+    )
+
+
+def _cannot_estimate(effects: EffectPower) -> Iterator[str]:
+    for reason in dict.fromkeys(outcome.reason for outcome in effects.outcomes if outcome.reason):
+        missing = [outcome for outcome in effects.outcomes if outcome.reason == reason]
+        what = "the own-family bump" if missing[0].condition else "the own-family effect"
+        names = dict.fromkeys(outcome.dimension for outcome in missing if outcome.dimension)
+        where = f" on {', '.join(names)}" if names and len(missing) < len(effects.outcomes) else ""
+        yield f"This design cannot estimate {what}{where}. {reason}"

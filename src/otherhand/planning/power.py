@@ -4,14 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
 from scipy.special import ndtri
 
 from otherhand.analysis.settings import Settings
 from otherhand.analysis.swap.class_model import ClassModel, Nuisance
 from otherhand.analysis.swap.looks import Looks
-from otherhand.analysis.swap.stated_power import MOST_ITEMS, StatedPower, power_at, runs_for, share_error
-from otherhand.analysis.swap.verdict import run_to_stop
+from otherhand.analysis.swap.stated_power import MOST_ITEMS, StatedPower, power_at
+from otherhand.planning.swap_size import SimulatedSwap
 from otherhand.records.results import Result, Shown
 from otherhand.records.texts import Text
 from otherhand.study.registered_analysis import settings_of
@@ -29,6 +28,8 @@ class FalsePositives(Result):
 class Power(StatedPower, Shown, by="planning:power_blocks"):
     """The chance that the registered test of D is significant, with what follows from the same assumptions."""
 
+    favours: float
+    """The chance of the verdict `favours`, which must pass the guards too."""
     looks: Looks | None
     expected_items: float | None
     """With looks: how many items are judged on average before the verdict is settled."""
@@ -41,26 +42,14 @@ class Power(StatedPower, Shown, by="planning:power_blocks"):
     """How often the test is significant where no judge prefers its own hand."""
 
 
-@dataclass(frozen=True)
-class Prospect(Result):
-    """Simulated studies of one size, put through the verdict rule."""
-
-    items: int
-    power: float
-    favours: float
-    """The chance of the verdict `favours`, which must pass the guards too."""
-    simulation_error: float
-    """One standard error of the less certain of the two."""
-    expected_items: float
-    """How many are judged on average: fewer than `items` where looks may stop the study."""
-
-
 def power(items: int, settings: Settings, target: float) -> Power:
     rates = {case: _power(items, _with_effect(settings, 0), other) for case, other in _nuisances(settings).items()}
+    swap, stated = SimulatedSwap(settings), _power(items, settings)
     return Power(
-        **vars(_power(items, settings)),
+        **vars(stated),
+        favours=min(swap.prospect(items).favours, stated.power),
         looks=settings.looks,
-        expected_items=prospect(items, settings).expected_items if settings.looks else None,
+        expected_items=swap.prospect(items).expected_items if settings.looks else None,
         target=target,
         items_needed=items_needed(settings, target),
         detectable_effect=_detectable_effect(items, settings, target),
@@ -75,20 +64,6 @@ def items_needed(settings: Settings, target: float) -> int | None:
     return _least(lambda items: _power(items, settings), target, guess, MOST_ITEMS)
 
 
-def prospect(items: int, settings: Settings) -> Prospect:
-    model, rng = _model(settings), np.random.default_rng(0)
-    runs, looks, alpha = runs_for(items) // 4, settings.looks, settings.alpha
-    favours = judged = 0
-    for _ in range(runs):
-        decision, size = run_to_stop(model.draw(items, rng), settings.test, alpha, looks)
-        favours += decision.verdict == "favours"
-        judged += size
-    # The power is the figure that is stated everywhere else, and chance must not put the stricter one above it.
-    stated = _power(items, settings)
-    error = max(stated.simulation_error, share_error(favours / runs, runs))
-    return Prospect(items, stated.power, min(favours / runs, stated.power), error, judged / runs)
-
-
 def _detectable_effect(items: int, settings: Settings, target: float) -> float | None:
     guess = 200 * (_normal_items(_with_effect(settings, 0.2), target) / items) ** 0.5
     thousandths = _least(lambda size: _power(items, _with_effect(settings, size / 1000)), target, guess, 1000)
@@ -100,7 +75,7 @@ def _with_effect(settings: Settings, effect: float) -> Settings:
 
 
 def _nuisances(settings: Settings) -> dict[str, Nuisance]:
-    better = "Hand A is a class better on 30% of items"
+    better = "Writer A is a class better on 30% of items"
     return {
         "The judges are alike": Nuisance(),
         "Judge B is twice as noisy": Nuisance(others_noise=min(2 * settings.assumed.noise, 1)),

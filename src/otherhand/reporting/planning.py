@@ -1,16 +1,19 @@
 """What `power`, `plan` and `run --pilot` print."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from otherhand.analysis.swap.class_model import Assumed
 from otherhand.analysis.swap.stated_power import MOST_ITEMS
 from otherhand.planning.costs import Forecast
+from otherhand.planning.detectable import EffectPower
 from otherhand.planning.pilot import Pilot
-from otherhand.planning.plan import TARGET, Plan, SwapPower
+from otherhand.planning.plan import Plan, RegisteredPower, SwapPower
 from otherhand.planning.power import Power
+from otherhand.planning.swap_size import Prospect, Scores
 from otherhand.records.calls import Ending
 from otherhand.records.results import Interval
-from otherhand.reporting.document import Block, Cell, Facts, Lead, Notice, Paragraph, Table, tabulate
+from otherhand.reporting.document import Block, Cell, Facts, Lead, Notice, Paragraph, Prose, Table, on, tabulate
 from otherhand.reporting.numbers import count, decimal, dollars, listing, percent
 from otherhand.reporting.swap import TESTS
 
@@ -19,58 +22,81 @@ def power_blocks(result: Power) -> list[Block]:
     target, test = percent(result.target), TESTS[result.test]
     size = count(result.items, "item")
     if result.looks:
-        size = f"up to {size} in {result.looks.count} looks"
-    method = f" (simulated, give or take {percent(result.simulation_error, 1)})" if result.simulation_error else ""
+        size = f"up to {size} in {result.looks.count} looks (interim analyses)"
+    method = f" (simulation error {percent(result.simulation_error, 1)})" if result.simulation_error else ""
     about = "about " if result.simulation_error else ""
-    needed = f"{about}{result.items_needed:,}" if result.items_needed else f"more than {MOST_ITEMS:,}"
     effect = f"{about}{decimal(result.detectable_effect)}" if result.detectable_effect else "none, even at 1"
-    facts = [(f"Items for {target} power", needed), (f"Least effect found with {target} power", effect)]
+    facts = [
+        (f"Items for {target} power", _items(result.items_needed, about)),
+        (f"Effect detectable with {target} power", effect),
+        ("Chance of the verdict favours", f"about {percent(result.favours)}"),
+    ]
     if result.expected_items:
         facts.append(("Items judged on average", decimal(result.expected_items, 0)))
     return [
         Lead(f"With {size}, the {test} has {percent(result.power)} power{method}."),
-        Paragraph(assumptions(result.assumed)),
         Facts(facts),
+        Paragraph(f"{assumptions(result.assumed)} {_STRICTER}"),
         Table(
-            f"Significant at {result.alpha:g} where no judge prefers its own hand",
-            ["Case", "Studies", "Give or take"],
+            f"False positives at {result.alpha:g}, when no judge prefers its own version",
+            ["Case", "Significant", "Simulation error"],
             [
                 [row.case, percent(row.rate, 1), percent(row.simulation_error or None, 1)]
                 for row in result.false_positives
             ],
-            "Where a better hand meets judges with different baselines, they really do differ about the hands. "
-            "The verdict favours has to pass further guards, and needs more items: see otherhand plan.",
+            "A better writer and judges with different baselines can make the test significant without any preference.",
         ),
     ]
 
 
-def assumptions(assumed: Assumed) -> str:
+_STRICTER = "The verdict favours must also rule out a better writer. To size a study for it, use otherhand plan."
+
+
+def _items(items: int | None, about: str = "about ") -> str:
+    return f"{about}{items:,}" if items else f"more than {MOST_ITEMS:,}"
+
+
+def assumptions(assumed: Assumed, scores: Scores = "classes") -> str:
+    if scores == "votes":
+        return (
+            f"This assumes equally good versions, and that each judge picks its own in both orders on "
+            f"{percent(assumed.effect)} of items. With such versions, one judge's preference alone gives differs."
+        )
+    fine = " Fine scores are assumed to follow what the judge perceives within a class." * (scores == "fine")
     return (
         f"This assumes that one judge raises its own version by a class on {percent(assumed.effect)} of items, that "
         f"noise moves {percent(assumed.noise)} of judgments, and that the classes hold "
-        f"{', '.join(map(percent, assumed.base))} of the items, from low to high."
+        f"{', '.join(map(percent, assumed.base))} of the items, from low to high.{fine}"
     )
 
 
+def registered_power_blocks(power: RegisteredPower) -> list[Block]:
+    """For a swap's registration."""
+    rows = [{"Case": case, "Items": point.items, **_chances(point)} for case, point in power.cases.items()]
+    return tabulate("Power", rows, f"{assumptions(power.assumed, power.scores)} {_error([*power.cases.values()])}")
+
+
+def _chances(point: Prospect) -> dict[str, Cell]:
+    return {
+        "Judged on average": round(point.expected_items) if point.expected_items < point.items else None,
+        "Test is significant": percent(point.power),
+        "Verdict is favours": percent(point.favours),
+    }
+
+
+def _error(points: Sequence[Prospect]) -> str:
+    return f"The simulation error is up to {percent(max(point.simulation_error for point in points))}."
+
+
 def plan_blocks(plan: Plan) -> list[Block]:
-    blocks: list[Block] = [Lead(cost_sentence(plan.remaining)), *_calls(plan)]
-    if plan.power:
-        return blocks + _power(plan, plan.power)
-    if plan.detectable is None:
-        return [
-            *blocks,
-            Paragraph(
-                "Power is given for a swap that is rated, and where two or more judges read their own families' texts."
-            ),
-        ]
+    power = _swap_power(plan, plan.power) if plan.power else _effect_power(plan, plan.effects) if plan.effects else []
     return [
-        *blocks,
-        Paragraph(
-            f"With {count(plan.expected_items, 'item')}, four studies in five would find a pooled own-family effect "
-            f"of {decimal(plan.detectable)} (points on a scale of five, or a share of votes; in a framing study, its "
-            "bump). This is simulated, with typical judges and one text for each item, writer and condition. Four "
-            "times the items would halve it."
-        ),
+        Lead(cost_sentence(plan.remaining)),
+        *map(Notice, plan.warnings),
+        *power,
+        *_calls(plan),
+        *_panels(plan),
+        *_savings(plan),
     ]
 
 
@@ -107,33 +133,94 @@ def _calls(plan: Plan) -> list[Block]:
     note = (
         f"Scaled to what a pilot of {count(plan.pilot_items, 'item')} used, retries and thinking included."
         if plan.pilot_items
-        else "The counts leave out retries and thinking, and the upper cost allows for both. "
-        "To measure them: otherhand run DIR --pilot 5."
+        else "The counts leave out retries and thinking; the upper cost allows for both. "
+        "To measure them, and the judges' noise: otherhand run DIR --pilot 10."
     )
-    if plan.power and plan.power.looks:
-        note += " The figures run to the last look."
+    if plan.remaining.rehearsed.study.analysis.looks:
+        note += " These are the most that the study can need: it may stop at an earlier look."
     return tabulate("Calls by stage and model", rows, note)
 
 
-def _power(plan: Plan, power: SwapPower) -> list[Block]:
+def _swap_power(plan: Plan, power: SwapPower) -> list[Block]:
+    planned = next(point for point in power.curve if point.items == plan.expected_items)
+    facts: list[tuple[str, Prose]] = [
+        (
+            "As planned",
+            f"{count(plan.items, 'item')}, of which about {plan.expected_items:,} should pass the rewrite check. "
+            f"The chance of the verdict favours is {percent(planned.favours)}.",
+        ),
+        ("For an 80% chance of favours", f"Sample {_items(power.items_to_sample)} items."),
+        ("For 80% power in the test alone", f"Sample {_items(power.items_for_significance)} items."),
+    ]
+    if power.items_for_negligible:
+        sample = f"Sample {_items(power.items_for_negligible)} items, if there is no preference."
+        facts.append(("For an 80% chance of negligible", sample))
+    if plan.detectable:
+        unit = "net wins a vote" if power.scores == "votes" else "points"
+        facts.insert(1, ("Detectable with 80% power", f"A combined preference of {decimal(plan.detectable)} {unit}."))
+    rows = [{"Items left": point.items, **_chances(point)} for point in power.curve]
+    piloted = " The noise draws on the pilot." * bool(plan.pilot_items)
+    note = (
+        f"{assumptions(power.assumed, power.scores)}{piloted} Set these under [analysis.power]. {_error(power.curve)}"
+    )
+    return [Facts(facts), *tabulate(f"Power, by the {TESTS[power.test]}", rows, note)]
+
+
+def _effect_power(plan: Plan, power: EffectPower) -> list[Block]:
+    if not (outcomes := [outcome for outcome in power.outcomes if outcome.effect]):
+        return []
+    first, several = outcomes[0], len({outcome.condition for outcome in outcomes}) > 1
+    unit = "in win rate" if plan.remaining.rehearsed.study.judge.ask == "compare" else "points"
+    what = f"bump under {first.condition}" if first.condition else "effect"
+    told = (
+        f"With {count(plan.expected_items, 'item')}, the study has 80% power for an own-family {what} of "
+        f"{decimal(first.effect)} {unit}{on(first.dimension)}."
+    )
+    if first.condition:
+        told += " The bump is how much more of a condition's effect judges see in their own family's texts."
     rows: list[dict[str, Cell]] = [
         {
-            "Items left": point.items,
-            "Judged on average": round(point.expected_items) if power.looks else None,
-            "D is significant": percent(point.power),
-            "Verdict is favours": percent(point.favours),
+            "Condition": outcome.condition if several else None,
+            "Dimension": outcome.dimension,
+            "Detectable": decimal(outcome.effect),
+            f"Items to find {power.points:g}": outcome.items_for_favours or "too many",
+            "Items for negligible": outcome.items_for_negligible or "too many",
+            "Margin": decimal(outcome.margin),
         }
-        for point in power.curve
+        for outcome in outcomes
     ]
-    error = percent(max(point.simulation_error for point in power.curve))
-    sample = f"sample about {power.items_to_sample:,}" if power.items_to_sample else "no practical sample is enough"
-    return [
-        Paragraph(
-            f"Of {count(plan.items, 'sampled item')}, about {plan.expected_items:,} should be left after exclusions. "
-            f"For {percent(TARGET)} power in the {TESTS[power.test]}, {sample}."
-        ),
-        *tabulate("Power", rows, f"{assumptions(power.assumed)} Simulated figures are good to about {error}."),
+    source = "as in the pilot" if power.from_pilot else "an assumption that a pilot would replace"
+    noise = f" Judges' scores for one text have an SD of {decimal(power.noise.sd)}, {source}." if power.noise else ""
+    note = (
+        "The numbers of items give an 80% chance of each verdict: favours if the effect is that large, or negligible "
+        f"(within the margin) if there is none.{noise} Set the assumptions under [analysis.power]."
+    )
+    return [Paragraph(told), *tabulate("Power", rows, note)]
+
+
+def _panels(plan: Plan) -> list[Block]:
+    rows: list[dict[str, Cell]] = [
+        {"Judged by": row.judges + " (as planned)" * row.planned, "Calls": row.calls, "Cost": _range(row.cost)}
+        for row in plan.panels
     ]
+    note = (
+        "With rotate = true under [judge], the judges take the items in turn. That estimates the whole panel's "
+        "ranking. The own-family effect comes from the overlap, which every judge reads; one judge cannot show it."
+    )
+    return tabulate("Judging by one model, by rotation or by the whole panel", rows, note)
+
+
+def _savings(plan: Plan) -> list[Block]:
+    rows: list[dict[str, Cell]] = [
+        {
+            "Change": saving.change,
+            "Calls saved": saving.calls or None,
+            "Cost saved": _range(saving.cost) if saving.cost and saving.cost[1] else None,
+            "But": saving.drawback,
+        }
+        for saving in plan.savings
+    ]
+    return tabulate("Savings not taken", rows, "Each is for the same power. They overlap, so they do not add up.")
 
 
 def pilot_blocks(pilot: Pilot) -> list[Block]:
@@ -148,10 +235,13 @@ def pilot_blocks(pilot: Pilot) -> list[Block]:
         blocks.append(Notice(f"Replies from {listing(cut)} ran into the token cap. Raise max_tokens under [models]."))
     return [
         *blocks,
+        *map(Notice, pilot.warnings),
         *_rewriting(pilot),
         *_judges(pilot),
         *_spend(pilot),
-        Paragraph("None of this counts towards the results. otherhand plan now draws on it."),
+        Paragraph(
+            "The pilot does not count towards the results. Next, size the study with otherhand plan, which now uses it."
+        ),
     ]
 
 
@@ -182,7 +272,7 @@ def _judges(pilot: Pilot) -> list[Block]:
         }
         for judge in pilot.judges
     ]
-    note = "Noise is how much a judge's score varies between the hands of one item, as [analysis.power] takes it."
+    note = "Noise is the variance of a judge's scores for the versions of one item, in steps of the scale."
     return tabulate("The judges", rows, note if pilot.rewriting else "")
 
 

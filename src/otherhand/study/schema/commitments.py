@@ -24,14 +24,21 @@ class LooksSection(StudySection):
 
 
 class PowerSection(StudySection):
-    """What a swap's stated power assumes."""
+    """What the stated power assumes: `effect`, `noise` and `base` for a swap, and the rest for any other design."""
 
     effect: float = Field(0.2, gt=0, le=1)
-    """The chance that the first writer's judge raises its own version by one class."""
+    """The chance that the first writer's judge raises its own version by one class. With votes, the chance that each
+    judge picks its own version in both orders."""
     noise: float = Field(0.1, ge=0, le=1)
     """The chance that a judgment moves to a neighbouring class."""
     base: tuple[NonNegativeFloat, ...] = ()
     """The share of items in each class, from low to high. By default 0.5, 0.4, 0.1 for three classes, else equal."""
+    points: float | None = Field(None, gt=0)
+    """The own-family effect or bump to size the study for. By default, 5% of the scale's range."""
+    sd: float | None = Field(None, gt=0)
+    """The SD between judges' scores for one text. By default about 0.5 on a scale of 1 to 5. A pilot measures it."""
+    correlation: float | None = Field(None, ge=0, le=1)
+    """Between a judge's errors on two dimensions of one text. By default 0.65 before rounding. A pilot measures it."""
 
     @field_validator("base")
     @classmethod
@@ -203,6 +210,8 @@ class PublishSection(StudySection):
 
     public: tuple[str, ...] | Literal["all"] = ()
     """The groups whose ids, texts and judges' replies are published, or `"all"` for every item."""
+    labels: tuple[str, ...] = ()
+    """Names of conditions, tasks or variants to publish although only private items have them. Others get codes."""
 
     def shows(self, group: str | None) -> bool:
         return self.public == "all" or group in self.public

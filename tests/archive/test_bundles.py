@@ -11,12 +11,14 @@ import pytest
 
 from otherhand.api.publishing import lookup, publish, verify
 from otherhand.api.registration import amend, register
-from otherhand.api.running import run
+from otherhand.api.running import pilot, run
 from otherhand.archive import seals
-from otherhand.archive.findings_file import StoredResults, paired
+from otherhand.archive.agreement import paired
+from otherhand.archive.findings_file import StoredResults
 from otherhand.records.errors import InputError
+from tests.fixtures.stored import unpack
 from tests.servers import Error, serve
-from tests.studies import RUBRIC, Models, otherhand, write_swap
+from tests.studies import HANDS, RUBRIC, Models, otherhand, write_swap
 
 MARK = "zqmark"
 ITEMS = 16
@@ -69,6 +71,7 @@ def finished(tmp_path_factory):
         earlier = [f"{item(n)},original,ann,{1 + n % 5},,{MARK}" for n in range(ITEMS)]
         earlier += [f"{item(1)},original,bob,,{MARK} broke,", f"{MARK}-unsampled,{MARK}-writer,ann,1,,"]
         (study / "earlier.csv").write_text("\n".join(["item,writer,judge,score,error,note", *earlier]))
+        pilot(study, 4)
         register(study, review="ann")
         write_texts(study, extra="ed")
         amend(study, "Some texts had a slip in them.")
@@ -135,6 +138,81 @@ def test_the_bundles_figures_are_the_studys(finished):
     assert [figure for figure in figures if not figure.agrees] == []
 
 
+def test_no_hash_in_the_bundle_confirms_a_guess_at_an_input(finished):
+    root = finished[0]
+    published = "".join(path.read_text(encoding="utf-8") for path in files(root / "bundle"))
+    kept = {path.name: path.read_text(encoding="utf-8") for path in files(root / "study" / "registered")}
+    private = [digest for digest, content in kept.items() if MARK in content or "127.0.0.1" in content]
+    assert len(private) == 5  # two versions of the texts, the earlier rows, the study file, and the review
+    assert [kept[digest][:9] for digest in private if digest in published] == ["Review by"]
+
+
+def test_the_bundle_has_all_earlier_rows_the_pilots_items_and_the_pass_rates(finished):
+    bundle, rewriting = finished[0] / "bundle", finished[1].account.rewriting
+    assert len(rows(bundle / "earlier-judgments.csv")) == ITEMS + 2
+    piloted = {text.item for text in finished[1].account.originals[:4]}
+    expected = sorted("withheld" if MARK in item else item for item in piloted)
+    assert [row["item"] for row in rows(bundle / "pilot-items.csv")] == expected
+    for hand in rewriting.hands:
+        own = [(r["passed"], r["repaired"]) for r in rows(bundle / "rewrite-checks.csv") if r["writer"] == hand.writer]
+        found = own.count(("true", "false")), own.count(("true", "true")), sum(p == "false" for p, _ in own)
+        assert found == (hand.passed_first, hand.repaired, hand.failed)
+
+
+def test_the_rewrites_of_an_excluded_item_are_published_only_if_it_is_public(finished, copy):
+    assert not (copy / "bundle" / "excluded-rewrites.jsonl").exists()
+    study = copy / "study"
+    (study / "study.toml").write_text((study / "study.toml").read_text().replace('["mine"]', '"all"'))
+    amend(study, "Every author has agreed.")
+    publish(study, copy / "all")
+    drafts = [json.loads(line) for line in (copy / "all" / "excluded-rewrites.jsonl").read_text().splitlines()]
+    assert [(draft["item"], draft["writer"]) for draft in drafts] == [(item(3), "ann"), (item(3), "bob")]
+
+
+def test_labels_and_file_names_from_private_material_go_under_codes(tmp_path):
+    """As from a log whose prompt labels are the prompts. The label that sorts first stays the baseline."""
+    with serve(Models(own_bonus=1)) as server:
+        study = write_swap(
+            tmp_path / "study", server.url, judges=("ann", "bob", "cyd"), more='[publish]\nlabels = ["b"]'
+        )
+        toml = (study / "study.toml").read_text().replace("texts.jsonl", f"{MARK}.jsonl")
+        (study / "study.toml").write_text(toml.replace('[rewrite]\nwriters = ["ann", "bob"]\n', ""))
+        texts = [
+            {"item": f"i{n}", "writer": writer, "condition": condition, "task": f"{MARK} {n % 2}"}
+            | {"group": "many" if n else f"{MARK} alone", "text": f"{hand} {n} {len(condition)}"}
+            for n in range(24)
+            for writer, hand in HANDS.items()
+            for condition in (f"Answer as {MARK}", "b", f"c {MARK}")
+        ]
+        (study / f"{MARK}.jsonl").write_text("".join(json.dumps(text) + "\n" for text in texts))
+        results = run(study)
+    assert publish(study, tmp_path / "bundle").coded_labels == ("group", "task", "condition")
+    assert not [path for path in files(tmp_path / "bundle") if MARK in path.read_text(encoding="utf-8")]
+    assert named(tmp_path / "bundle") == []
+    bumps = json.loads((tmp_path / "bundle" / "findings.json").read_bytes())["figures"]["bumps"]
+    assert {(bump["baseline"], bump["condition"]) for bump in bumps} == {
+        ("(condition 1)", "b"),
+        ("(condition 1)", "(condition 3)"),
+    }
+    estimates = [sorted(b["estimate"] for b in found) for found in (bumps, results.to_dict()["bumps"])]
+    assert estimates[0] == pytest.approx(estimates[1], abs=1e-3)
+
+
+def test_a_format_1_registration_is_redacted_and_the_author_is_told(tmp_path):
+    study = unpack("amended", tmp_path) / "study"
+    amend(study, "Published with a later version.", note=True)
+    result = publish(study, tmp_path / "again")
+    assert result.registration_redacted
+    assert "--show-hashes" in repr(result)
+    published = "".join(path.read_text(encoding="utf-8") for path in files(tmp_path / "again"))
+    for path in (study / "texts.jsonl", study / "study.toml", *study.glob("[AP]*.md")):
+        assert seals.file_sha256(path) not in published, path
+    assert seals.file_sha256(study / "rubric.md") in published
+    assert "The rubric did not say how strict to be." in published
+    checked = verify(tmp_path / "again")
+    assert (checked.problems, [entry.redacted for entry in checked.documents]) == ((), [True] * 3)
+
+
 def test_codes_follow_the_secret_alone_and_an_author_can_look_theirs_up(copy):
     published = rows(copy / "bundle" / "judgments.csv")
     scored = [row["item"] for row in published if not row["error"]]
@@ -155,7 +233,14 @@ def test_codes_follow_the_secret_alone_and_an_author_can_look_theirs_up(copy):
 
 def test_any_changed_byte_is_named(copy):
     rng = random.Random(4)
-    unregistered = {"journal.sqlite", "codes.secret", ".lock", ".gitattributes"}
+    unregistered = {
+        "journal.sqlite",
+        "checked-rewrites.jsonl",
+        "pilot/journal.sqlite",
+        "codes.secret",
+        ".lock",
+        ".gitattributes",
+    }
     for folder in (copy / "study", copy / "bundle"):
         assert named(folder) == []
         for path in files(folder):
@@ -217,7 +302,7 @@ def test_a_resealed_registration_breaks_the_chain(copy):
 
 
 def test_a_newer_format_asks_for_an_upgrade_and_is_not_called_damage(copy):
-    reseal(copy / "bundle", lambda stored: stored.update(format=2))
+    reseal(copy / "bundle", lambda stored: stored.update(format=3))
     with pytest.raises(InputError, match="Upgrade"):
         verify(copy / "bundle")
 
@@ -232,7 +317,7 @@ def test_only_a_finished_unchanged_study_is_published_and_only_to_a_new_folder(c
     with pytest.raises(InputError, match="not finished"):
         publish(copy / "study", copy / "new")
     assert not (copy / "new").exists()
-    assert "not been run since" in verify(copy / "study").notes[0]
+    assert "not finished a run since" in verify(copy / "study").notes[0]
 
 
 def test_a_folder_of_texts_gives_away_neither_names_nor_hashes_nor_lengths(tmp_path):
@@ -286,8 +371,10 @@ def test_figures_agree_within_the_tolerance_and_later_additions_are_passed_over(
         return [figure.name for figure in paired(stored, found) if not figure.agrees]
 
     assert wrong({"p": 0.04, "notes": ["old"]}, {"p": 0.04004, "notes": ["new"], "added": 1}) == []
-    assert wrong({"p": 0.04, "ci": [1.0, 2.0], "n": 3}, {"p": 0.0401, "ci": None, "n": 4}) == ["p", "ci", "n"]
+    assert wrong({"p": 0.04, "ci": [1.0, 2.0], "n": 3}, {"p": 0.042, "ci": None, "n": 4}) == ["p", "ci", "n"]
     assert wrong({"rows": [{"verdict": "favours"}]}, {"rows": [{"verdict": "differs"}]}) == ["rows[0].verdict"]
+    stored, found = ({"reason": why, "stop": {"reason": why}} for why in ("effect", "futility"))
+    assert wrong(stored, found) == ["stop.reason"]
 
 
 def test_a_study_that_spells_one_maker_two_ways_verifies(tmp_path):

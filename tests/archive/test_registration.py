@@ -9,16 +9,16 @@ from collections import Counter
 from dataclasses import replace
 
 import pytest
+from markdown_it import MarkdownIt
 
 from otherhand.api.publishing import report, verify
 from otherhand.api.registration import amend, register
 from otherhand.api.running import run
 from otherhand.archive import frozen
 from otherhand.archive.frozen import in_force
-from otherhand.records.calls import Ending, Reply
 from otherhand.records.errors import InputError
+from otherhand.reporting.document import Table, walk
 from otherhand.reporting.render.terminal import as_text
-from otherhand.study.conduct import conduct
 from otherhand.study.folder import load
 from tests.servers import Answer, serve
 from tests.studies import RUBRIC, Models, write_swap
@@ -43,7 +43,12 @@ def test_the_printed_hash_is_the_files_and_the_file_lists_every_input(study):
     document = (study / "PREREGISTRATION.md").read_bytes()
     assert result.sha256 == hashlib.sha256(document).hexdigest()
     for name in ("study.toml", "texts.jsonl", "rubric.md"):
-        assert f"| {name} | {hashlib.sha256((study / name).read_bytes()).hexdigest()} |" in document.decode()
+        plain = hashlib.sha256((study / name).read_bytes()).hexdigest()
+        [(listed, salted)] = re.findall(rf"\| {name} \| (\w+) \| (yes|no) \|", document.decode())
+        assert (plain in document.decode(), salted) == ((True, "no") if name == "rubric.md" else (False, "yes"))
+        if salted == "yes":  # the receipt is the author's proof
+            receipt = (study / "registered" / listed).read_bytes()
+            assert (hashlib.sha256(receipt).hexdigest(), json.loads(receipt)["files"]) == (listed, {name: plain})
     for told in (RUBRIC, "rewrite.max_copied = 0.35", "Written by otherhand 0."):
         assert told in document.decode()
     again = register(study)
@@ -88,7 +93,7 @@ def test_a_first_run_registers_and_an_amendment_redoes_exactly_what_it_affects(t
         assert [entry.judgments_existed for entry in first.account.registration.documents] == [False]
         # 6 items in 2 hands make 12 texts for each judge.
         assert calls_after("rubric.md", RUBRIC, RUBRIC + " Be strict.") == {("ann", "judge"): 12, ("bob", "judge"): 12}
-        assert register(tmp_path).documents[-1].changes == ("rubric.md: changed",)
+        assert register(tmp_path).documents[-1].changes == ("Changed the file rubric.md",)
         assert calls_after("texts.jsonl", "tray 4", "pot 4") == {
             **{(model, "rewrite"): 1 for model in ("ann", "bob")},
             **{(model, "judge"): 2 for model in ("ann", "bob")},
@@ -100,20 +105,64 @@ def test_a_first_run_registers_and_an_amendment_redoes_exactly_what_it_affects(t
         # Nothing was deleted: going back finds the first replies.
         assert calls_after("study.toml", "\nmax_tokens = 900", "") == {}
     screen = " ".join(as_text(report(tmp_path).screen()).split())
-    assert "It changed what was to be tested or said: analysis.alpha: 0.05 → 0.2." in screen
+    assert "It changed what is tested or said: changed analysis.alpha from 0.05 to 0.2." in screen
     assert verify(tmp_path).passed
 
 
-def test_a_report_on_a_changed_analysis_says_so_and_does_not_verify(tmp_path):
-    with serve(Models()) as server:
-        run(write_swap(tmp_path, server.url, items=6, more=SIGN))
-    edit(tmp_path / "study.toml", '"sign"', '"sign_flip"')
-    assert "Not the registered analysis" in as_text(report(tmp_path).screen())
-    edit(tmp_path / "study.toml", '"sign_flip"', '"sign"')
-    assert [problem.file for problem in verify(tmp_path).problems] == ["findings.json"]
-    report(tmp_path)
-    assert verify(tmp_path).passed
-    assert "nothing here proves that the design came before the results" in (tmp_path / "report.html").read_text()
+def test_an_amendment_says_what_changed_in_words_and_as_a_diff(study):
+    register(study)
+    edit(study / "rubric.md", "sound", "safe")
+    edit(study / "study.toml", 'judges = ["ann", "bob"]', 'judges = ["ann", "bob", "gemini"]')
+    edit(study / "study.toml", "[texts]", '[models.gemini]\nid = "google/gemini-2.5-pro"\n[recognise]\n[texts]')
+    edit(study / "texts.jsonl", "tray 4", "pot 4")
+    assert amend(study, "A third judge.").documents[-1].changes == (
+        "Added model gemini",
+        "Added judge gemini",
+        "Added [recognise]",
+        "Changed the file texts.jsonl",
+        "Changed the file rubric.md",
+    )
+    document = (study / "AMENDMENT_1.md").read_text("utf-8")
+    for line in ("-Is the advice sound?", "+Is the advice safe?", '+models.gemini.id = "google/gemini-2.5-pro"'):
+        assert line in document.splitlines()
+    assert "pot 4" not in document
+
+
+def test_a_note_records_an_event_and_is_refused_beside_a_change(study):
+    first = register(study)
+    noted = amend(study, "The provider was down for a day.", note=True).documents[-1]
+    assert (noted.file, noted.reason, noted.changes) == ("AMENDMENT_1.md", "The provider was down for a day.", ())
+    assert first.sha256 in (study / "AMENDMENT_1.md").read_text("utf-8")
+    assert verify(study).passed
+    edit(study / "rubric.md", "sound", "safe")
+    with pytest.raises(InputError, match=r"rubric\.md changed"):
+        amend(study, "Nothing much.", note=True)
+
+
+def test_a_further_file_is_hashed_and_held_to_its_hash(study):
+    (study / "analysis.py").write_bytes(script := b"print(1)  # \xff")
+    edit(study / "study.toml", "seed = 7", 'seed = 7\nfiles = ["analysis.py"]')
+    register(study)
+    assert hashlib.sha256(script).hexdigest() in (study / "PREREGISTRATION.md").read_text("utf-8")
+    (study / "analysis.py").write_text("print(2)")
+    assert [problem.file for problem in verify(study).problems] == ["analysis.py"]
+    assert amend(study, "A slip.").documents[-1].changes == ("Changed the file analysis.py",)
+
+
+def test_no_character_in_a_registration_can_act_on_a_terminal_or_a_page(study):
+    (study / "rubric.md").write_text("<script>x</script>\n```\n\x1b[2J \u202e", "utf-8")
+    edit(study / "study.toml", '"Advice"', '"<b>\\u202e \\u009b \\u001b"')
+    register(study)
+    document = (study / "PREREGISTRATION.md").read_text("utf-8")
+    assert not re.search("[\x1b\x9b\u202e]", document)
+    assert not re.search("<(script|b)>", MarkdownIt().render(document))
+
+
+def test_the_registration_gives_its_sampling_frame(study):
+    edit(study / "study.toml", "[rewrite]", "[sample]\ngroups = { mine = 2 }\n[rewrite]")
+    document = register(study, draft=True).draft
+    assert "The sampling frame is the 6 items in the study's file. The study draws 2 of them" in document
+    assert "| mine | 3 | 2 |\n| (all others) | 3 | 0 |" in document
 
 
 def test_frozen_defaults_and_prompts_outlive_a_later_version(study, monkeypatch):
@@ -149,26 +198,20 @@ def test_frozen_defaults_and_prompts_outlive_a_later_version(study, monkeypatch)
 def test_a_setting_that_is_taken_out_goes_back_to_its_default(study):
     register(study)
     edit(study / "study.toml", SIGN, "")
-    assert amend(study, "More power.").documents[-1].changes == ('analysis.test: "sign" → "sign_flip"',)
+    assert amend(study, "More power.").documents[-1].changes == ('Changed analysis.test from "sign" to "sign_flip"',)
 
 
-@pytest.mark.parametrize(("checker", "unit"), [("openai/gpt-5", "text"), ("local/Qwen/Qwen3-0.6B", "sentence")])
-def test_the_registration_quotes_the_built_in_prompts_that_the_run_reads(study, checker, unit):
-    class Noting(dict):
-        def __getitem__(self, name):
-            read.add(name)
-            return super().__getitem__(name)
+def test_the_registration_shows_each_prompt_as_it_is_sent(tmp_path):
+    with serve(Models()) as server:
+        run(write_swap(tmp_path, server.url, items=6, judges=("ann", "bob", "cyd"), more=SIGN))
 
-    class Agreeable:
-        def ask(self, stage, calls):
-            return [Reply(Ending.COMPLETE, "Same") for _ in calls]
+    def blanked(prompt):
+        return re.sub(r"<(text|original|rewording)>\n.*\n</\1>", "TEXT", prompt)
 
-    edit(study / "study.toml", "[rewrite]", f'[models.checker]\nid = "{checker}"\n[rewrite]\nunit = "{unit}"')
-    register(study)
-    folder, read = load(study), set()
-    conduct(replace(folder, prompts=Noting(folder.prompts)), Agreeable())
-    quoted = re.findall(r"\*\*(\S+) \(built in\)", (study / "PREREGISTRATION.md").read_text())
-    assert {name.replace("\\", "") for name in quoted} == read
+    document = blanked((tmp_path / "PREREGISTRATION.md").read_text("utf-8"))
+    kinds = {blanked(call.prompt) for call in server.calls}
+    assert len(kinds) == 3  # rewriting, the meaning check and judging
+    assert [kind for kind in kinds if kind not in document] == []
 
 
 def test_a_review_is_stored_and_hashed_and_a_draft_freezes_nothing(tmp_path):
@@ -180,7 +223,10 @@ def test_a_review_is_stored_and_hashed_and_a_draft_freezes_nothing(tmp_path):
         assert not (tmp_path / "PREREGISTRATION.md").exists()
         edit(tmp_path / "rubric.md", RUBRIC, "Be strict.")
         register(tmp_path, review="ann")
-    assert not any("tip-" in call.prompt or "seedling" in call.prompt for call in server.calls)
+        assert not any("tip-" in call.prompt or "seedling" in call.prompt for call in server.calls)
+        server.respond = Models()
+        blocks = walk(run(tmp_path).document().blocks)
+    assert [len(block.rows) for block in blocks if isinstance(block, Table) and "Runs" in block.title] == [1]
     for name in ("REVIEW_1.txt", "REVIEW_2.txt"):
         assert (
             hashlib.sha256((tmp_path / name).read_bytes()).hexdigest() in (tmp_path / "PREREGISTRATION.md").read_text()
@@ -257,7 +303,7 @@ def test_a_panel_that_the_authors_model_decides_is_refused(tmp_path):
         ('[[predictions]]\nclaim = "x"\nquantity = "mean"', "needs a bound"),
         ('[[predictions]]\nclaim = "x"\nquantity = "mean"\nabove = 2\nat_most = 2', "no value can"),
         ('[[predictions]]\nclaim = "x"\nquantity = "p_value"\nof = { writer = "ann" }\nabove = 0', "not by writer"),
-        ('[[predictions]]\nclaim = "x"\nquantity = "shift"\nabove = 0', "two or more conditions"),
+        ('[[predictions]]\nclaim = "x"\nquantity = "shift"\nabove = 0', "a shift needs"),
     ],
 )
 def test_a_commitment_that_could_never_be_checked_is_refused(tmp_path, table, refusal):

@@ -45,11 +45,12 @@ def test_a_finished_study_opens_whole_with_no_call(name, tmp_path):
     assert paid_calls(study) == before
     assert {path: path.read_bytes() for path in kept} == kept
     assert verify(study).problems == ()
-    publish(study, stored / "again", show_looks=True)
+    publish(study, stored / "again", show_looks=True, show_hashes=True)
     assert rows(stored / "again") == rows(stored / "bundle")
-    assert (stored / "again" / "texts.jsonl").read_text().count("\n") >= (
-        (stored / "bundle" / "texts.jsonl").read_text().count("\n")
-    )
+    for file in ("PREREGISTRATION.md", "texts.jsonl"):
+        assert (stored / "again" / file).read_bytes() == (stored / "bundle" / file).read_bytes()
+    replies = [(stored / bundle / "replies.jsonl").read_text().splitlines() for bundle in ("again", "bundle")]
+    assert sorted(replies[0]) == sorted(replies[1])
     assert verify(stored / "again").problems == ()
 
 
@@ -58,7 +59,7 @@ def test_the_stages_ask_a_stored_study_only_what_it_was_asked(name, tmp_path):
     """The panel is left out: it has replies that another parser reads otherwise, which changes the ties to break."""
     folder = in_force(load(unpack(name, tmp_path) / "study"))
     with Journal(folder.path) as journal:
-        account = conduct(folder, OfflineRunner(journal, folder.models))
+        account = conduct(folder, OfflineRunner(journal, folder.callable_models))
     assert account.pending == 0
     assert account.judgments.rows.height + account.judgments.failures.height == len(rows(folder.path))
 

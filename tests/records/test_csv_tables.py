@@ -13,7 +13,7 @@ from otherhand.records.judgments import Judgments
 from otherhand.records.lineage import resolve
 from otherhand.records.scale import Scale
 
-ITEMS = ["007", "=1+1", "'=x", "-3", '@a,"b"\nc']
+ITEMS = ["007", "=1+1", "'=x", "-3", '@a,"b"\nc\x1b[2J\u202e\\u001b\\u005c']
 LINEAGE = resolve({"first": "local/tuned", "second": "openai/gpt-5"}, {"first": "acme"})
 
 
@@ -44,7 +44,7 @@ def test_a_judgment_table_comes_back_with_no_options(tmp_path, writers, scale, s
     )
     written = Judgments(rows, LINEAGE, scale, pl.DataFrame({"item": ["lost"], **names, "error": "cut"}))
     write_csv(judgment_table(written), path := tmp_path / "judgments.csv")
-    exact, audited = read_judgment_table(path, LINEAGE, scale), read_judgments([path], ReadOptions())
+    exact, audited = read_judgment_table(path, path.read_bytes(), LINEAGE, scale), read_judgments([path], ReadOptions())
     for back in (exact, audited):
         assert_frame_equal(back.rows, written.rows, check_column_order=False, check_exact=True)
         assert back.failures["item"].to_list() == ["lost"]

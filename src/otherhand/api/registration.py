@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from otherhand.archive import chain
+from otherhand.archive import chain, inputs
 from otherhand.archive.chain import Link, Record
+from otherhand.archive.changes import changed_files
 from otherhand.archive.freezing import check_commitments, describe, fit_to_publish, freeze, refuse_changes
 from otherhand.archive.freezing import review as ask_for_review
-from otherhand.archive.frozen import changed_files, in_force
+from otherhand.archive.frozen import in_force
 from otherhand.archive.replay import replay
 from otherhand.archive.status import entries, record_post
 from otherhand.planning.pilot import PILOT_FOLDER
@@ -23,8 +24,8 @@ from otherhand.reporting.registration import receipt
 from otherhand.reporting.render.markdown import markdown
 from otherhand.runner.options import Options
 from otherhand.runner.runner import Runner
-from otherhand.study.account import RegisteredDocument
 from otherhand.study.folder import Folder, load
+from otherhand.study.provenance import RegisteredDocument
 from otherhand.study.sources import sample
 
 
@@ -86,9 +87,11 @@ def enforce(folder: Folder) -> Folder:
 
 def add_link(folder: Folder, links: list[Link], reason: str | None = None) -> None:
     """Write the registration, or the next amendment."""
-    design = _design(folder, describe(folder, folder.path / PILOT_FOLDER, links[-1] if links else None, reason))
+    last = links[-1] if links else None
+    receipts = inputs.receipts(folder, last.record if last else None)
+    design = _design(folder, describe(folder, receipts, folder.path / PILOT_FOLDER, last, reason))
     document = amendment(design, links) if links else preregistration(design)
-    freeze(folder, len(links), markdown(document), design.record)
+    freeze(folder, receipts, chain.linked(len(links), markdown(document), design.record))
 
 
 def registered(directory: Path, *, new: bool, review: str | None = None) -> Registered:
@@ -104,7 +107,8 @@ def _design(folder: Folder, record: Record) -> RegisteredDesign:
 
 
 def _draft(folder: Folder) -> str:
-    return markdown(preregistration(_design(folder, describe(folder, folder.path / PILOT_FOLDER)), draft=True))
+    record = describe(folder, inputs.receipts(folder, None), folder.path / PILOT_FOLDER)
+    return markdown(preregistration(_design(folder, record), draft=True))
 
 
 def _review(folder: Folder, draft: str, model: str, trust: Sequence[str]) -> str:
@@ -112,17 +116,26 @@ def _review(folder: Folder, draft: str, model: str, trust: Sequence[str]) -> str
         remedy = f"Name one of {', '.join(folder.models)}, or add the reviewer there."
         raise InputError("--review", f"{model!r} is not under [models]", remedy)
     with Runner(folder.path, {model: folder.models[model]}, Options(trust=tuple(trust))) as runner:
-        return ask_for_review(folder, draft, model, runner)
+        try:
+            return ask_for_review(folder, draft, model, runner)
+        finally:
+            runner.journal.log("review", model=model)
 
 
-def amend(directory: str | os.PathLike[str], reason: str) -> Registered:
-    """Record how a registered study's files have changed, and why. The next `run` makes the calls that they affect."""
+def amend(directory: str | os.PathLike[str], reason: str, *, note: bool = False) -> Registered:
+    """Record how a registered study's files have changed, and why. The next `run` makes the calls that they affect.
+
+    With `note`, record an event that changed no input, such as a look at the results half way.
+    """
     folder = in_force(load(directory))
     with locked(folder.path):
         if not (links := chain.read(folder.path)):
             remedy = "Edit it freely: `register`, or the first `run`, freezes it."
             raise InputError(folder.path, "the study is not registered, so there is nothing to amend", remedy)
-        if not changed_files(folder, links[-1].record):
-            raise InputError(folder.path, f"no input has changed since {links[-1].name}", "Edit the study, then amend.")
+        if note:
+            refuse_changes(folder, links)
+        elif not changed_files(folder, links[-1].record):
+            remedy = "Edit the study first. To record an event that changed no input, add --note."
+            raise InputError(folder.path, f"no input has changed since {links[-1].name}", remedy)
         add_link(folder, links, fit_to_publish("--reason", reason, folder, sample(folder)))
         return registered(folder.path, new=True)

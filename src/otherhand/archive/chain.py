@@ -1,28 +1,31 @@
-"""The registration and its amendments, each holding the hash of the one before, and the files that they froze.
+"""The registration and its amendments, each holding the hash of the one before.
 
 Each ends with its own record as JSON, so the one hash that a user posts covers both what people read and what the
 program enforces.
 """
 
 import re
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, TypeAdapter, ValidationError, model_validator
+from pydantic import Field, ValidationError, model_validator
 
+from otherhand.analysis.versions import FIRST_VERSIONS
 from otherhand.archive import seals
-from otherhand.archive.seals import Damaged, Digest, Stored, sha256
+from otherhand.archive.seals import Damaged, Digest, Stored
+from otherhand.records.errors import InputError
 from otherhand.records.files import write_atomically
-from otherhand.study.folder import Folder
-from otherhand.study.schema.study_file import STUDY_FILE, parse
+from otherhand.study.schema.study_file import Study
 
 REGISTRATION = "PREREGISTRATION.md"
 ATTRIBUTES = ".gitattributes"
 KEEP_BYTES = "# Hashes cover these files byte for byte, so Git must leave their line ends alone.\n* -text\n"
+
+ANALYSIS_KEYS = ("analysis.", "predictions", "outcomes", "sample.", "seed", "judge.judges", "rewrite.writers")
+"""The settings that decide what is tested or said."""
 
 _AMENDMENT = re.compile(r"AMENDMENT_([1-9][0-9]{0,3})\.md")
 _OPENING = b"\n## The record\n\nEvery setting in force, as otherhand reads it back.\n\n```json\n"
@@ -45,12 +48,19 @@ class Record(Stored):
     previous: Digest | None = None
     reason: str | None = None
     changes: tuple[str, ...] = ()
+    analysis_changes: tuple[str, ...] = ()
+    """Those of the changes that bear on what is tested or said."""
+    redacted: bool = False
+    """Set in a bundle's copy of a document from which private details were taken out."""
     judgments_existed: bool
     """Whether any judge had replied by then."""
     piloted: bool
     """Whether a pilot had been judged by then, apart from the study."""
+    methods: dict[str, int]
+    """The version of each method of analysis, as first registered."""
     inputs: dict[str, Digest]
-    """A name that ends in a slash is a folder of texts, and its hash that of the list of its files."""
+    salted: tuple[str, ...] = ()
+    """The inputs whose hash is that of a receipt, which holds the files' own hashes and a random salt."""
     reviews: dict[str, Digest]
     prompts: dict[str, Digest]
     settings: dict[str, Any]
@@ -59,11 +69,16 @@ class Record(Stored):
 
     @model_validator(mode="before")
     @classmethod
-    def _with_released_procedure(cls, record: Any) -> Any:
-        """Format 1 knew one way to conduct a study, and did not name it."""
+    def _from_format_1(cls, record: Any) -> Any:
+        """It knew one way to conduct a study and one version of each method, and named neither."""
         match record:
-            case {"settings": dict(settings), "defaults": list(defaults)} if "procedure" not in settings:
-                return record | {"settings": settings | {"procedure": 1}, "defaults": [*defaults, "procedure"]}
+            case {"format": 1, "settings": dict(settings), "defaults": list(defaults), "changes": list(changes)}:
+                return record | {
+                    "settings": {"procedure": 1} | settings,
+                    "defaults": [*defaults, "procedure"],
+                    "methods": FIRST_VERSIONS,
+                    "analysis_changes": [change for change in changes if str(change).startswith(ANALYSIS_KEYS)],
+                }
         return record
 
 
@@ -76,6 +91,20 @@ class Link:
     @property
     def sha256(self) -> str:
         return seals.sha256(self.content)
+
+    @property
+    def markdown(self) -> str:
+        """What people read, without the record."""
+        return self.content.rpartition(_OPENING)[0].decode()
+
+    @property
+    def study(self) -> Study:
+        """Without its servers' addresses."""
+        try:
+            return Study.model_validate(self.record.settings)
+        except ValidationError:
+            remedy = f"It was written by otherhand {self.record.tool}; use that version or a later one."
+            raise InputError(self.name, "this version cannot read its settings", remedy) from None
 
 
 def name_of(number: int) -> str:
@@ -105,10 +134,14 @@ def read(directory: Path) -> list[Link]:
     return links
 
 
-def write(directory: Path, number: int, markdown: str, record: Record) -> None:
-    content = seals.MARKDOWN.close(markdown.encode() + _OPENING + record.model_dump_json(indent=2).encode() + _CLOSING)
+def linked(number: int, markdown: str, record: Record) -> Link:
+    source = record.model_dump_json(indent=2, ensure_ascii=True).encode()
+    return Link(name_of(number), seals.MARKDOWN.close(markdown.encode() + _OPENING + source + _CLOSING), record)
+
+
+def write(directory: Path, link: Link) -> None:
     keep_bytes(directory)
-    write_atomically(directory / name_of(number), content)
+    write_atomically(directory / link.name, link.content)
 
 
 def keep_bytes(directory: Path) -> None:
@@ -117,51 +150,3 @@ def keep_bytes(directory: Path) -> None:
     rules = path.read_bytes() if path.exists() else b""
     if b"* -text" not in rules.splitlines():
         path.write_bytes(b"\n".join(filter(None, [rules, KEEP_BYTES.encode()])))
-
-
-ARCHIVE = "registered"
-
-_LISTING = TypeAdapter(dict[str, Digest])
-
-
-def archived_name(digest: str) -> str:
-    return f"{ARCHIVE}/{digest}"
-
-
-def keep(directory: Path, contents: Iterable[bytes]) -> None:
-    (directory / ARCHIVE).mkdir(exist_ok=True)
-    for content in contents:
-        write_atomically(directory / archived_name(sha256(content)), content)
-
-
-def digests(contents: Mapping[str, bytes]) -> dict[str, str]:
-    return {name: sha256(content) for name, content in contents.items()}
-
-
-def fetch(directory: Path, digest: str) -> bytes:
-    path = directory / archived_name(digest)
-    if not path.is_file() or sha256(content := path.read_bytes()) != digest:
-        raise Damaged(archived_name(digest), "this copy of a registered file is missing or has changed")
-    return content
-
-
-def listed_inputs(folder: Folder) -> dict[str, bytes]:
-    """The inputs as a registration lists them. In a folder of texts, a file's name is an item's id and its hash
-    identifies the text, so one list of them stands for them all."""
-    named = {STUDY_FILE, *(Path(name).as_posix() for name in parse(folder.text(STUDY_FILE))[1])}
-    listed = {name: content for name, content in folder.inputs.items() if name in named}
-    members = {name: content for name, content in folder.inputs.items() if name not in named}
-    if members and folder.study.texts:
-        listed[f"{Path(folder.study.texts.file).as_posix()}/"] = _LISTING.dump_json(digests(members))
-    return listed
-
-
-def files_of(directory: Path, record: Record) -> dict[str, str]:
-    """The hash of each registered file, with a folder of texts opened out."""
-    files: dict[str, str] = {}
-    for name, digest in record.inputs.items():
-        try:
-            files |= _LISTING.validate_json(fetch(directory, digest)) if name.endswith("/") else {name: digest}
-        except ValidationError:
-            raise Damaged(archived_name(digest), f"it is not a list of the files in {name}") from None
-    return files

@@ -1,71 +1,28 @@
-"""findings.json: a study's figures, with all that is needed to work them out again and compare them."""
+"""findings.json: a study's figures, the methods that made them, and what it takes to work them out from its rows."""
 
-import math
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Mapping
+from pathlib import PurePosixPath
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, StringConstraints
+from pydantic import BaseModel, StringConstraints, model_validator
 
-from otherhand.analysis.findings import Findings, analyse
-from otherhand.archive import seals
+from otherhand.analysis.findings import Findings
+from otherhand.analysis.versions import FIRST_VERSIONS, VERSIONS, fingerprint
 from otherhand.archive.chain import tool_version
-from otherhand.archive.seals import Digest, Stored
-from otherhand.records.csv_tables import judgment_table, read_judgment_table, write_csv
-from otherhand.records.files import write_atomically
+from otherhand.archive.seals import Digest, Stored, sha256
+from otherhand.records.csv_tables import csv_bytes, judgment_table, read_judgment_table
+from otherhand.records.judgments import Judgments
 from otherhand.records.lineage import Lineage
 from otherhand.records.scale import Scale
 from otherhand.study.account import Account
-from otherhand.study.folder import JUDGMENTS_FILE, REPORT_FILE, Folder
+from otherhand.study.folder import JUDGMENTS_FILE
 from otherhand.study.predictions import assess
-from otherhand.study.registered_analysis import settings_of
 from otherhand.study.schema.study_file import Study
-
-# Fits stop within a tolerance of their own, and linear algebra rounds differently from one processor to the next.
-ABSOLUTE_TOLERANCE = 5e-5
-RELATIVE_TOLERANCE = 1e-4
-
-
-@dataclass(frozen=True)
-class FigureCheck:
-    name: str
-    stored: object
-    found: object
-
-    @property
-    def agrees(self) -> bool:
-        if isinstance(self.stored, float) and isinstance(self.found, int | float):
-            return math.isclose(self.stored, self.found, rel_tol=RELATIVE_TOLERANCE, abs_tol=ABSOLUTE_TOLERANCE)
-        return self.stored == self.found
-
-
-def paired(stored: Any, found: Any, name: str = "") -> Iterator[FigureCheck]:
-    """Each stored number, verdict and name, with its counterpart.
-
-    Keys that only `found` has, and sentences, are passed over: a later version may add figures and reword its notes.
-    """
-    if isinstance(stored, dict) and isinstance(found, dict):
-        for key in (key for key in stored if key not in _PROSE):
-            yield from paired(stored[key], found.get(key), f"{name}.{key}".lstrip("."))
-    elif isinstance(stored, list) and isinstance(found, list) and len(stored) == len(found):
-        for at, pair in enumerate(zip(stored, found, strict=True)):
-            yield from paired(*pair, f"{name}[{at}]")
-    elif isinstance(stored, list | dict) or isinstance(found, list | dict):
-        yield FigureCheck(name, _size(stored), _size(found))
-    elif stored is not None or found is not None:
-        yield FigureCheck(name, stored, found)
-
-
-_PROSE = ("notes", "reason")
-
-
-def _size(value: object) -> object:
-    return f"a {type(value).__name__} of {len(value)}" if isinstance(value, list | dict) else value
-
 
 RESULTS_FILE = "findings.json"
 _SIDE_TABLES = "side-tables"
+HUMANS_FILE = f"{_SIDE_TABLES}/humans.csv"
+"""Made from the raters' sheets, which may come at any time, and so no part of a run."""
 
 # A bundle comes from a stranger, and must not be able to point outside itself.
 FileName = Annotated[str, StringConstraints(pattern=rf"^({_SIDE_TABLES}/)?\.?\w[\w.-]*$")]
@@ -77,47 +34,79 @@ class TableReading(BaseModel):
     lineage: Lineage
     scale: Scale | None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, reading: Any) -> Any:
+        """It had one set of rules for models' names, and did not number it."""
+        match reading:
+            case {"lineage": dict(lineage)}:
+                return reading | {"lineage": {"version": 1} | lineage}
+        return reading
 
-class StoredResults(Stored):
-    tool: str = Field(default_factory=tool_version)
+
+class Analysis(BaseModel):
+    """Figures, and what made them. The defaults are format 1's."""
+
+    tool: str
+    methods: dict[str, int] = FIRST_VERSIONS
+    build: str | None = None
+    """The fingerprint of the analysis's source."""
+    figures: dict[str, Any]
+
+    @property
+    def is_by_this_build(self) -> bool:
+        return (self.methods, self.build) == (VERSIONS, fingerprint())
+
+
+class StoredResults(Analysis, Stored):
+    """Its own figures are the first that these rows gave under the registered analysis."""
+
+    reanalysis: Analysis | None = None
+    """The figures in the report, if a later build wrote it."""
     registration: Digest | None
     """The hash of the document that was in force. None if the study then differed from it."""
     finished: bool
+    replies: int | None = None
+    """How many the journal held. None in a bundle, and in format 1."""
     files: dict[FileName, Digest]
     tables: dict[FileName, TableReading]
-    figures: dict[str, Any]
 
 
-def seal(folder: Folder, account: Account, findings: Findings) -> None:
-    """Record the `judgments.csv` and `report.html` that have just been written, so that `verify` can check them."""
-    write_results_file(folder.path, account, findings, [JUDGMENTS_FILE, REPORT_FILE])
+def analysis_of(study: Study, findings: Findings, *, finished: bool) -> Analysis:
+    figures = findings.to_dict() | assess(study, findings, finished=finished).to_dict()
+    return Analysis(tool=tool_version(), methods=VERSIONS, build=fingerprint(), figures=figures)
 
 
-def write_results_file(directory: Path, account: Account, findings: Findings, files: Iterable[str]) -> StoredResults:
-    side = {f"{_SIDE_TABLES}/{name}.csv": table for name, table in account.side_tables.items()}
-    for name, table in side.items():
-        (directory / _SIDE_TABLES).mkdir(exist_ok=True)
-        write_csv(judgment_table(table), directory / name)
-    results = StoredResults(
+def stored_results(
+    account: Account, files: Mapping[str, bytes], now: Analysis, first: Analysis | None, replies: int | None = None
+) -> StoredResults:
+    """`first` is what another build made of the same rows, if one did."""
+    return StoredResults(
+        **{name: getattr(first or now, name) for name in Analysis.model_fields},
+        reanalysis=now if first else None,
         registration=account.registration.in_force if account.registration else None,
         finished=not account.pending,
-        files={name: seals.file_sha256(directory / name) for name in sorted({*files, *side})},
-        tables={
-            name: TableReading(lineage=table.lineage, scale=table.scale)
-            for name, table in {JUDGMENTS_FILE: account.judgments, **side}.items()
-        },
-        figures=figures(account.study, findings, finished=not account.pending),
+        replies=replies,
+        files={name: sha256(files[name]) for name in sorted(files)},
+        tables={name: TableReading(lineage=t.lineage, scale=t.scale) for name, t in _tables(account).items()},
     )
-    write_atomically(directory / RESULTS_FILE, seals.to_json(results))
-    return results
 
 
-def figures(study: Study, findings: Findings, *, finished: bool) -> dict[str, Any]:
-    return findings.to_dict() | assess(study, findings, finished=finished).to_dict()
+def table_files(account: Account, written: Mapping[str, bytes] | None = None) -> dict[str, bytes]:
+    """Each table as CSV, by its file's name. Those that were `written` already keep their bytes."""
+    return {name: (written or {}).get(name) or csv_bytes(judgment_table(t)) for name, t in _tables(account).items()}
 
 
-def findings_again(directory: Path, tables: Mapping[str, TableReading], study: Study) -> Findings:
-    """From the rows alone. The tests are the registered study's, not any that the results name."""
-    read = {name: read_judgment_table(directory / name, table.lineage, table.scale) for name, table in tables.items()}
-    judgments = read.pop(JUDGMENTS_FILE)
-    return analyse(judgments, settings_of(study), {Path(name).stem: table for name, table in read.items()})
+def _tables(account: Account) -> dict[str, Judgments]:
+    side = {f"{_SIDE_TABLES}/{name}.csv": table for name, table in account.side_tables.items()}
+    return {JUDGMENTS_FILE: account.judgments, **side}
+
+
+def read_tables(results: StoredResults, files: Mapping[str, bytes]) -> tuple[Judgments, dict[str, Judgments]]:
+    """The study's own table, and those of its side tables that are among `files`."""
+    read = {
+        name: read_judgment_table(name, files[name], table.lineage, table.scale)
+        for name, table in results.tables.items()
+        if name in files
+    }
+    return read.pop(JUDGMENTS_FILE), {PurePosixPath(name).stem: table for name, table in read.items()}

@@ -2,13 +2,16 @@
 
 import re
 import shlex
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
-from otherhand.archive import chain
-from otherhand.archive import chain as archive
+from otherhand.analysis.versions import VERSIONS
+from otherhand.archive import chain, inputs
 from otherhand.archive.chain import Link, Record
-from otherhand.archive.frozen import changed_inputs, difference, dotted, public_changes, public_settings, unsaid
+from otherhand.archive.changes import changed_files, difference, public_changes
+from otherhand.archive.codes import public_items
+from otherhand.archive.frozen import unsaid
+from otherhand.archive.settings import dotted, public_settings
 from otherhand.records.calls import Asker, Call, Ending, Request
 from otherhand.records.errors import InputError, Paused
 from otherhand.records.files import write_atomically
@@ -16,6 +19,7 @@ from otherhand.records.lineage import ORIGINAL, resolve
 from otherhand.records.texts import Text
 from otherhand.runner.journal import Journal
 from otherhand.study.folder import Folder
+from otherhand.study.predictions import unmeasurable
 from otherhand.study.schema.study_file import STUDY_FILE, Study
 
 
@@ -28,15 +32,11 @@ def check_commitments(folder: Folder, sample: Sequence[Text]) -> None:
         _known("publish.public", study.publish.public, names["group"])
     for number, prediction in enumerate(study.predictions, 1):
         place = f"predictions[{number}]"
-        if problem := _not_measured(study, prediction.quantity, prediction.of.given(), names):
+        if problem := unmeasurable(study, prediction, names["condition"]):
             raise InputError(STUDY_FILE, f"{place}: {problem}", "Choose another quantity, or narrow it.")
         for selection in filter(None, (prediction.of, prediction.minus)):
             for key, value in selection.given().items():
                 _known(f"{place}: {key}", selection.writers if key == "writer" else [str(value)], names[key])
-
-
-def public_items(study: Study, sample: Iterable[Text]) -> set[str]:
-    return {text.item for text in sample if study.publish and study.publish.shows(text.group)}
 
 
 def conflicted_judges(study: Study) -> list[str]:
@@ -44,7 +44,8 @@ def conflicted_judges(study: Study) -> list[str]:
     if not (conflict := study.conflict):
         return []
     # Declared families are left out: one model under two of them is still one model.
-    lineage = resolve({conflict.model: conflict.model} | {key: model.id for key, model in study.models.items()}, {})
+    ids = {conflict.model: conflict.model} | {key: model.id for key, model in study.models.items()}
+    lineage = resolve(ids, {}, study.procedure)
     return [judge for judge in study.judge.readers if lineage.relation(judge, conflict.model) == "self"]
 
 
@@ -79,23 +80,9 @@ def _names(folder: Folder, sample: Sequence[Text]) -> dict[str, Collection[str]]
         "task": study.write.tasks if study.write else in_sample("task"),
         "condition": study.write.conditions if study.write else in_sample("condition"),
         "arm": [edit.name for edit in study.edits],
-        "dimension": judge.dimensions,
+        "dimension": [*judge.dimensions, *study.analysis.dimension_sets],
         "score": judge.steps.labels if judge.steps else (),
     }
-
-
-def _not_measured(study: Study, quantity: str, of: Collection[str], names: dict[str, Collection[str]]) -> str | None:
-    if quantity == "p_value" and of and not study.rewrite:
-        return "only a swap has a p_value for a judge or a group"
-    if quantity == "p_value" and "judge" in of and len(study.writers) > 2:
-        return "with more than two hands, a judge has no single test of them"
-    if quantity in ("count", "mean", "shift") and study.judge.ask != "rate":
-        return f"a {quantity} needs ratings, and this study's judges compare"
-    if quantity == "shift" and (len(names["condition"]) < 2 or not {"judge", "writer"} <= set(of)):
-        return "a shift needs two or more conditions, and of = { judge = ..., writer = ... }"
-    if quantity in ("effect", "shift") and len(names["dimension"]) > 1 and "dimension" not in of:
-        return f"each dimension has its own {quantity}, so of.dimension is needed"
-    return None
 
 
 def _known(place: str, values: Collection[str], known: Collection[str]) -> None:
@@ -133,20 +120,27 @@ def review(folder: Folder, draft: str, model: str, asker: Asker) -> str:
 
 _JUDGING = "judge"
 _SHORTEST_ID = 4
+_MOST_NAMED = 5
 
 
-def describe(folder: Folder, pilot: Path, previous: Link | None = None, reason: str | None = None) -> Record:
+def describe(
+    folder: Folder, receipts: Mapping[str, bytes], pilot: Path, previous: Link | None = None, reason: str | None = None
+) -> Record:
     """`folder` is as `in_force` gives it, and `pilot` is where a pilot's journal would be."""
-    inputs = archive.digests(archive.listed_inputs(folder))
+    changes = public_changes(folder, previous) if previous else []
+    plain = inputs.digests(folder.inputs)
     return Record(
         previous=previous.sha256 if previous else None,
         reason=reason,
-        changes=public_changes(folder.study, inputs, previous.record) if previous else (),
+        changes=tuple(change.words for change in changes),
+        analysis_changes=tuple(change.words for change in changes if change.bears_on_analysis),
         judgments_existed=_has_judgments(folder.path) or bool(previous and previous.record.judgments_existed),
         piloted=_has_judgments(pilot),
-        inputs=inputs,
-        reviews={} if previous else archive.digests(stored_reviews(folder.path)),
-        prompts=archive.digests(_prompts(folder)),
+        methods=previous.record.methods if previous else VERSIONS,
+        inputs={name: plain.get(name, "") for name in inputs.groups(folder.study, plain)} | inputs.digests(receipts),
+        salted=tuple(receipts),
+        reviews={} if previous else inputs.digests(stored_reviews(folder.path)),
+        prompts=inputs.digests(_prompts(folder)),
         settings=public_settings(folder.study),
         defaults=tuple(map(dotted, unsaid(folder))),
     )
@@ -157,11 +151,11 @@ def _has_judgments(directory: Path) -> bool:
         return journal.has_replies(_JUDGING)
 
 
-def freeze(folder: Folder, number: int, markdown: str, record: Record) -> None:
+def freeze(folder: Folder, receipts: Mapping[str, bytes], link: Link) -> None:
     """The document is written last, so a crash leaves either no registration or a whole one."""
-    for contents in (folder.inputs, archive.listed_inputs(folder), _prompts(folder), stored_reviews(folder.path)):
-        archive.keep(folder.path, contents.values())
-    chain.write(folder.path, number, markdown, record)
+    for contents in (folder.inputs, receipts, _prompts(folder), stored_reviews(folder.path)):
+        inputs.keep(folder.path, contents.values())
+    chain.write(folder.path, link)
 
 
 def _prompts(folder: Folder) -> dict[str, bytes]:
@@ -169,10 +163,11 @@ def _prompts(folder: Folder) -> dict[str, bytes]:
 
 
 def refuse_changes(folder: Folder, links: Sequence[Link]) -> None:
-    if links and (changed := changed_inputs(folder, links[-1].record)):
+    if links and (changed := changed_files(folder, links[-1].record)):
         command = shlex.join(["otherhand", "amend", str(folder.path), "--reason", "why it changed"])
         remedy = f"Undo the change, or record it with: {command}\n\n{difference(folder, links[-1].record)}"
-        raise InputError(folder.path, f"{', '.join(changed)} changed after {links[-1].name} was written", remedy)
+        names = ", ".join(changed[:_MOST_NAMED]) + " and more" * (len(changed) > _MOST_NAMED)
+        raise InputError(folder.path, f"{names} changed after {links[-1].name} was written", remedy)
 
 
 def fit_to_publish(option: str, words: str, folder: Folder, sample: Sequence[Text]) -> str:

@@ -3,80 +3,43 @@
 Everything here is a list of what may pass, so that a field or a column that is added later is withheld by default.
 """
 
-import hmac
-import secrets
-from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, replace
-from pathlib import Path, PureWindowsPath
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import PureWindowsPath
+from typing import Any
 
 import polars as pl
 
-from otherhand.archive.frozen import public_settings
+from otherhand.archive.agreement import is_prose
+from otherhand.archive.codes import LABELS, Privacy
+from otherhand.archive.findings_file import Analysis
+from otherhand.archive.settings import WITHHELD, public_settings
 from otherhand.records.calls import Ending, Event
 from otherhand.records.errors import InputError
-from otherhand.records.files import write_atomically
-from otherhand.records.judgments import VERSION_COLUMNS, Judgments
-from otherhand.records.lineage import HUMAN, ORIGINAL, Lineage
-from otherhand.records.results import Shown
+from otherhand.records.judgments import Judgments
+from otherhand.records.lineage import HUMAN, ORIGINAL
 from otherhand.records.texts import Exclusion, Rewriting, Text
 from otherhand.study.account import LENGTHS, Account, has_versions, judgments_of
 from otherhand.study.blinding import Flag
 from otherhand.study.schema.study_file import Study
 
-SECRET_FILE = "codes.secret"
-_SECRET_BYTES = 32
-_CODE_DIGITS = 14
-"""Two of a million items then share a code less than once in 100,000 studies."""
+SMALLEST_CROWD = 5
+"""Fewer private items than this in one place could be told apart by someone who knows the seed and the ids."""
 
-
-@dataclass(frozen=True)
-class Lookup(Shown, by="registration:looked_up"):
-    item: str
-    published_as: str
-    rows: tuple[Mapping[str, object], ...]
-    exclusions: tuple[Exclusion, ...]
-
-
-class Codes:
-    """A keyed hash of the id. The key is random and stays in the study folder, so seed and order give nothing away."""
-
-    def __init__(self, directory: Path, *, create: bool = False) -> None:
-        path = directory / SECRET_FILE
-        if create and not path.exists():
-            write_atomically(path, secrets.token_hex(_SECRET_BYTES).encode())
-            path.chmod(0o600)
-        if not path.exists():
-            raise InputError(path, "this is missing, so no item has a code", "`otherhand publish` makes it.")
-        self._secret = path.read_bytes().strip()
-        if len(self._secret) < 2 * _SECRET_BYTES:
-            raise InputError(path, "the secret has been cut short", "Restore it, or delete it to draw new codes.")
-
-    def __call__(self, name: str) -> str:
-        # The prefix keeps a spreadsheet from reading a code as a number.
-        return "x" + hmac.digest(self._secret, name.encode(), "sha256").hex()[:_CODE_DIGITS]
-
-
-WITHHELD = "withheld"
-
+_MODELS = ("judge", "writer", "writer_a", "writer_b")
+_PLACES = ("lot", "position")
+"""These follow from the seed, the ids and the texts' lengths."""
+_OF_A_TEXT = ("markdown", "familiarity", "truth", "self_named")
 _COLUMNS = {
-    *("item", "writer", "writer_a", "writer_b", "judge", "score", "error"),
-    *("group", *VERSION_COLUMNS, "edited", "dimension", "repeat", "look", *LENGTHS),
+    *("item", "cluster", *_MODELS, *LABELS, *LENGTHS, *_PLACES),
+    *("score", "fine", "error", "edited", "repeat", "look"),
+    *(f"{name}{side}" for name in _OF_A_TEXT for side in ("", "_a", "_b")),
 }
 _ENDINGS = frozenset(ending.value for ending in Ending)
 """The details of these come from a server, and may give its address."""
 _ERRORS = [*_ENDINGS, "unreadable", "off_scale", "two_answers"]
-_SMALLEST_CROWD = 5
 _EVENT_DETAILS = ("model", "by_user", "batch", "retry_failed")
-
-
-@dataclass(frozen=True)
-class Privacy:
-    public: Collection[str]
-    """The ids that may be shown."""
-    code: Callable[[str], str]
-
-    def name(self, item: str) -> str:
-        return item if item in self.public else self.code(item)
+_FIRST_FIGURES = ("rows", "primary", "swap", "effects", "bumps", "rankings", "recognition", "predictions")
 
 
 def refuse_telling_looks(judgments: Judgments, privacy: Privacy) -> None:
@@ -85,7 +48,7 @@ def refuse_telling_looks(judgments: Judgments, privacy: Privacy) -> None:
         return
     private = judgments.rows.filter(~pl.col("item").cast(pl.String).is_in(list(privacy.public)))
     crowds = private.group_by(c for c in ("look", "group") if c in private.columns).agg(pl.col("item").n_unique())
-    if (smallest := min(crowds["item"], default=_SMALLEST_CROWD)) < _SMALLEST_CROWD:
+    if (smallest := min(crowds["item"], default=SMALLEST_CROWD)) < SMALLEST_CROWD:
         problem = (
             f"one look has only {smallest} of a group's private items, so someone who knows the items' ids could "
             "narrow down whose rows those are from the seed"
@@ -107,12 +70,15 @@ def redact(account: Account, privacy: Privacy) -> Account:
     private_items = account.sampled - len(privacy.public)
     # What a model says of one text in a lot may quote any other.
     replies_mix = private_items and study.judge.lot_chars
-    defects_mix = bool(private_items and study.rewrite and study.rewrite.lot_chars)
-    exclusions = _exclusions(account.exclusions, privacy, all_details=defects_mix)
+    drafts_mix = bool(private_items and study.rewrite and study.rewrite.lot_chars)
+    exclusions = _exclusions(account.exclusions, privacy, all_details=drafts_mix)
     flags = (
         flag if flag.item in privacy.public else Flag(privacy.code(flag.item), flag.writer, WITHHELD)
         for flag in account.flags
     )
+    rewriting = account.rewriting and _rewriting(account.rewriting, privacy, texts, exclusions)
+    if rewriting and account.rewriting and not drafts_mix:
+        rewriting = replace(rewriting, rejected=shown(account.rewriting.rejected))
     return Account(
         title=account.title,
         sampled=account.sampled,
@@ -122,7 +88,7 @@ def redact(account: Account, privacy: Privacy) -> Account:
         exclusions=exclusions,
         flags=tuple(sorted(flags, key=lambda flag: (flag.item, flag.writer))),
         settings=account.settings,
-        rewriting=_rewriting(account.rewriting, texts, exclusions) if account.rewriting else None,
+        rewriting=rewriting,
         study=Study.model_validate(public_settings(study)),
         originals=shown(account.originals),
         texts=texts,
@@ -131,13 +97,13 @@ def redact(account: Account, privacy: Privacy) -> Account:
             for reading in sorted(account.readings, key=lambda reading: reading.text.key)
             if reading.text.item in privacy.public
         ),
-        judgments=redact_table(account.judgments, privacy, study.models),
-        side_tables={name: redact_table(table, privacy, study.models) for name, table in account.side_tables.items()},
+        judgments=redact_table(account.judgments, privacy, account),
+        side_tables={name: redact_table(table, privacy, account) for name, table in account.side_tables.items()},
         # The phrases were found in all of the texts together.
         substitutions=() if private_items else account.substitutions,
+        refusals_unchecked=account.refusals_unchecked,
         spend=account.spend,
         events=tuple(map(_event, account.events)),
-        registration=account.registration,
         private_items=private_items,
     )
 
@@ -146,7 +112,7 @@ def _exclusions(exclusions: Iterable[Exclusion], privacy: Privacy, *, all_detail
     shown = (
         e
         if e.item in privacy.public and not all_details and _ENDINGS.isdisjoint(e.kinds)
-        else Exclusion(privacy.name(e.item), e.writer, e.kinds, WITHHELD, e.group)
+        else Exclusion(privacy.name(e.item), e.writer, e.kinds, WITHHELD, e.group and privacy.label("group", e.group))
         for e in exclusions
     )
     return tuple(sorted(shown, key=lambda exclusion: (exclusion.item, exclusion.writer)))
@@ -160,8 +126,11 @@ def _event(event: Event) -> Event:
     return Event(event.at, event.kind, detail)
 
 
-def _rewriting(rewriting: Rewriting, texts: tuple[Text, ...], exclusions: tuple[Exclusion, ...]) -> Rewriting:
+def _rewriting(
+    rewriting: Rewriting, privacy: Privacy, texts: tuple[Text, ...], exclusions: tuple[Exclusion, ...]
+) -> Rewriting:
     shares = {text.key: rewriting.changed_shares[text.key] for text in texts if text.key in rewriting.changed_shares}
+    outcomes = (replace(outcome, item=privacy.name(outcome.item)) for outcome in rewriting.outcomes)
     return Rewriting(
         items=rewriting.items,
         included=rewriting.included,
@@ -171,31 +140,69 @@ def _rewriting(rewriting: Rewriting, texts: tuple[Text, ...], exclusions: tuple[
         meaning_checker=rewriting.meaning_checker,
         texts=texts,
         changed_shares=shares,
+        outcomes=tuple(sorted(outcomes, key=lambda outcome: (outcome.item, outcome.writer))),
     )
 
 
-def redact_table(judgments: Judgments, privacy: Privacy, models: Collection[str]) -> Judgments:
-    """Sorted by the published names, which for private items is an order that only the secret decides."""
+def redact_table(judgments: Judgments, privacy: Privacy, account: Account) -> Judgments:
+    """Sorted by the published names, which for private items is an order that only the secret decides.
+
+    A judge or writer that is in none of the account's tables goes under a code too.
+    """
     table = pl.concat([judgments.rows, judgments.failures], how="diagonal").cast({pl.Categorical: pl.String})
     table = table.select(name for name in table.columns if name in _COLUMNS)
     private = ~pl.col("item").is_in(list(privacy.public))
-    if table.select(private.any()).item() and not has_versions(table):
-        table = table.drop(LENGTHS, strict=False)
-    for column in {"task", "variant"} & set(table.columns):
-        # A label that only one item has is as good as its id.
-        alone = table.filter(private, pl.col("item").n_unique().over(column) == 1)[column].drop_nulls().unique()
-        table = table.with_columns(
-            pl.col(column).replace({label: privacy.code(f"{column} {label}") for label in alone})
-        )
+    if table.select(private.any()).item():
+        table = _without_fingerprints(table, private, account.study)
+    known = {HUMAN, ORIGINAL, *account.study.models}
+    known = known.union(*(own.names(*_MODELS) for own in (account.judgments, *account.side_tables.values())))
+
+    def published(column: str, value: str) -> str:
+        if column in _MODELS:
+            return value if value in known else privacy.code(f"model {value}")
+        if column == "cluster":  # numbered in the seeded order
+            return privacy.code(f"cluster {value}")
+        return privacy.name(value) if column == "item" else privacy.label(column, value)
+
     error = pl.col("error") if "error" in table.columns else pl.lit(None, pl.String)
     table = table.with_columns(
-        item=pl.col("item").replace({item: privacy.name(item) for item in table["item"].unique()}),
+        *(
+            pl.col(column).replace({value: published(column, value) for value in table[column].drop_nulls().unique()})
+            for column in ("item", "cluster", *_MODELS, *LABELS)
+            if column in table.columns
+        ),
         # An earlier table's errors are in someone else's words.
         error=pl.when(private & ~error.is_in(_ERRORS)).then(pl.lit(WITHHELD)).otherwise(error),
     )
-    names = {HUMAN, ORIGINAL, *models}.union(*(table[c] for c in table.columns if c.startswith(("judge", "writer"))))
-    lineage = Lineage(
-        {name: family for name, family in judgments.lineage.families.items() if name in names},
-        {name: model for name, model in judgments.lineage.models.items() if name in names},
+    lineage = judgments.lineage
+    lineage = replace(
+        lineage,
+        families={name: family for name, family in lineage.families.items() if name in known},
+        models={name: model for name, model in lineage.models.items() if name in known},
+        people=lineage.people & known,
     )
     return judgments_of([table], lineage, judgments.scale)
+
+
+def _without_fingerprints(table: pl.DataFrame, private: pl.Expr, study: Study) -> pl.DataFrame:
+    """An exact length or likelihood would confirm a guess at a text that was given to the study."""
+    if not has_versions(table):
+        table = table.drop(LENGTHS, strict=False)
+    if not study.writers:
+        table = table.select(pl.exclude("^familiarity.*$"))
+    return table.with_columns(pl.when(~private).then(pl.col(name)) for name in _PLACES if name in table.columns)
+
+
+def redact_figures(analysis: Analysis, privacy: Privacy) -> Analysis:
+    """The main figures of an earlier version, which cannot be worked out again from the published rows."""
+
+    def shown(value: Any, key: str) -> Any:
+        if isinstance(value, dict):
+            return {name: shown(entry, name) for name, entry in value.items() if not is_prose(key, name)}
+        if isinstance(value, list):
+            return [shown(entry, key) for entry in value]
+        column = "condition" if key == "baseline" else key
+        return privacy.label(column, value) if isinstance(value, str) and column in LABELS else value
+
+    figures = shown({key: figure for key, figure in analysis.figures.items() if key in _FIRST_FIGURES}, "")
+    return Analysis(tool=analysis.tool, methods=analysis.methods, build=analysis.build, figures=figures)

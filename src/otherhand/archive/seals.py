@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 
 from otherhand.records.errors import InputError
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 200_000_000
 
 Digest = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
@@ -75,15 +75,20 @@ def read(directory: Path, name: str) -> bytes:
 def parse(kind: type[Record], source: bytes, name: str) -> Record:
     try:
         if (found := Stored.model_validate_json(source).format) > FORMAT:
-            raise InputError(name, f"it is in format {found}, and this version reads {FORMAT}", "Upgrade otherhand.")
+            problem = f"it is in format {found}, and this version reads formats 1 to {FORMAT}"
+            raise InputError(name, problem, "Upgrade otherhand.")
         return kind.model_validate_json(source)
     except ValidationError:
         raise Damaged(name, "its record cannot be read") from None
 
 
 def to_json(record: Stored) -> bytes:
-    return _JSON.close(record.model_dump_json(indent=2).encode().removesuffix(b"\n}"))
+    return _JSON.close(record.model_dump_json(indent=2, ensure_ascii=True).encode().removesuffix(b"\n}"))
 
 
 def from_json(kind: type[Record], directory: Path, name: str) -> Record:
-    return parse(kind, _JSON.open(read(directory, name), name) + b"}", name)
+    return unsealed(kind, read(directory, name), name)
+
+
+def unsealed(kind: type[Record], content: bytes, name: str) -> Record:
+    return parse(kind, _JSON.open(content, name) + b"}", name)

@@ -1,16 +1,17 @@
 """Where a study stands with its registration, and where its hashes were posted. All of it is fit to publish."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from pydantic import BaseModel, Field
 
 from otherhand.archive import chain, seals
 from otherhand.archive.chain import Link
-from otherhand.archive.frozen import changed_inputs, changed_settings
+from otherhand.archive.changes import public_changes
 from otherhand.archive.seals import Damaged, Digest, Stored
 from otherhand.records.files import write_atomically
-from otherhand.study.account import RegisteredDocument, RegistrationStatus
 from otherhand.study.folder import Folder
+from otherhand.study.provenance import RegisteredDocument, RegistrationStatus
 
 POSTED = "posted.json"
 
@@ -31,9 +32,8 @@ class _Posts(Stored):
 def status(folder: Folder) -> RegistrationStatus:
     if not (links := chain.read(folder.path)):
         return RegistrationStatus()
-    inputs = changed_inputs(folder, links[-1].record)
-    settings = changed_settings(folder.study, links[-1].record) if inputs else []
-    return RegistrationStatus(entries(folder.path, links), (*inputs, *settings))
+    changes = public_changes(folder, links[-1])
+    return RegistrationStatus(entries(folder.path, links), tuple(change.words for change in changes))
 
 
 def entries(directory: Path, links: list[Link]) -> tuple[RegisteredDocument, ...]:
@@ -42,19 +42,12 @@ def entries(directory: Path, links: list[Link]) -> tuple[RegisteredDocument, ...
     for post in posts:
         if hashes.get(post.document) != post.sha256:
             raise Damaged(post.document, f"it is missing, or is not the file whose hash {POSTED} says was posted")
-    return tuple(
-        RegisteredDocument(
-            link.name,
-            link.sha256,
-            link.record.written,
-            link.record.judgments_existed,
-            link.record.piloted,
-            link.record.reason,
-            link.record.changes,
-            tuple(post.where for post in posts if post.document == link.name),
-        )
-        for link in links
-    )
+    return tuple(entry(link, [post.where for post in posts if post.document == link.name]) for link in links)
+
+
+def entry(link: Link, posted: Sequence[str] = ()) -> RegisteredDocument:
+    told = {"written", "judgments_existed", "piloted", "reason", "changes", "analysis_changes", "redacted"}
+    return RegisteredDocument(link.name, link.sha256, posted=tuple(posted), **link.record.model_dump(include=told))
 
 
 def record_post(directory: Path, link: Link, where: str) -> None:

@@ -7,24 +7,24 @@ from pathlib import Path
 from typing import Literal
 
 import polars as pl
-from pydantic import ValidationError
 
-from otherhand.analysis.findings import Findings
+from otherhand.analysis.findings import Findings, analyse
 from otherhand.analysis.swap.design import Primary
-from otherhand.archive import chain, seals
-from otherhand.archive import chain as archive
+from otherhand.archive import chain, inputs, seals
+from otherhand.archive.agreement import exactly_paired, paired, reanalysis
 from otherhand.archive.bundle import SUMS_FILE, sums
 from otherhand.archive.chain import REGISTRATION, Link
-from otherhand.archive.findings_file import RESULTS_FILE, StoredResults, figures, findings_again, paired
-from otherhand.archive.frozen import changed_files
+from otherhand.archive.changes import changed_files
+from otherhand.archive.findings_file import RESULTS_FILE, Analysis, StoredResults, analysis_of, read_tables
 from otherhand.archive.seals import Damaged
 from otherhand.archive.status import entries
 from otherhand.records.errors import InputError
 from otherhand.records.lineage import NO_FAMILY, resolve
 from otherhand.records.results import Result, Shown
-from otherhand.study.account import RegisteredDocument
 from otherhand.study.folder import JUDGMENTS_FILE, load
 from otherhand.study.predictions import Prediction, assess
+from otherhand.study.provenance import Reanalysis, RegisteredDocument
+from otherhand.study.registered_analysis import settings_of
 from otherhand.study.schema.study_file import STUDY_FILE, Study
 
 _MOST_FIGURES = 5
@@ -37,8 +37,15 @@ class Problem(Result):
 
 
 @dataclass(frozen=True)
-class Verification(Shown, by="registration:verification"):
+class Verification(Shown, by="publishing:verification"):
     passed: bool
+    """The files are intact, and the figures were either reproduced or made by another version of the method."""
+    intact: bool
+    """Every file is as it was written."""
+    reproduced: bool | None
+    """This version gives every stored figure from the rows. None if there are no figures to work out."""
+    other_version: Reanalysis | None
+    """Set if another version of the method made the stored figures: both sets, and the release that made them."""
     kind: Literal["study", "bundle"]
     problems: tuple[Problem, ...]
     notes: tuple[str, ...]
@@ -46,7 +53,7 @@ class Verification(Shown, by="registration:verification"):
     files: int
     """How many were checked against a hash."""
     figures: int
-    """How many were worked out again from the rows."""
+    """How many were worked out again and agree. Across versions, these are the counts and exact tests."""
     sha256: str | None
     """Of a bundle's SHA256SUMS, which covers all the rest."""
     primary: Primary | None
@@ -55,7 +62,7 @@ class Verification(Shown, by="registration:verification"):
 
 
 def verify(directory: Path) -> Verification:
-    is_study = (directory / STUDY_FILE).exists() or (directory / archive.ARCHIVE).is_dir()
+    is_study = (directory / STUDY_FILE).exists() or (directory / inputs.ARCHIVE).is_dir()
     if not is_study and not any((directory / name).exists() for name in (SUMS_FILE, RESULTS_FILE, REGISTRATION)):
         raise InputError(directory, "this is neither a study folder nor a bundle", "Name the folder, unpacked.")
     check = _Check(directory)
@@ -68,6 +75,9 @@ def verify(directory: Path) -> Verification:
         check.notes.append(f"The study has {'no results yet' if check.links else 'not been registered or run'}.")
     return Verification(
         passed=not check.problems,
+        intact=not check.problems or check.findings is not None,
+        reproduced=not (check.problems or check.other_version) if check.findings else None,
+        other_version=check.other_version,
         kind="study" if is_study else "bundle",
         problems=tuple(Problem(*problem) for problem in check.problems.items()),
         notes=() if check.problems else tuple(check.notes),
@@ -90,6 +100,7 @@ class _Check:
     documents: tuple[RegisteredDocument, ...] = ()
     figures: int = 0
     findings: Findings | None = None
+    other_version: Reanalysis | None = None
     predictions: tuple[Prediction, ...] = ()
 
     @contextmanager
@@ -116,7 +127,7 @@ class _Check:
 
     def inputs(self) -> None:
         if not self.links:
-            if not self.problems and (self.directory / archive.ARCHIVE).is_dir():
+            if not self.problems and (self.directory / inputs.ARCHIVE).is_dir():
                 self.problems[REGISTRATION] = "it is missing"
             return
         for link in self.links:
@@ -124,8 +135,8 @@ class _Check:
             self._hashes(record.reviews, f"{link.name} was written")
             with self._noting_damage():
                 kept = (*record.inputs.values(), *record.prompts.values(), *record.reviews.values())
-                files = archive.files_of(self.directory, record)
-                copies = {archive.archived_name(digest): digest for digest in (*kept, *files.values())}
+                files = inputs.files_of(self.directory, record)
+                copies = {inputs.archived_name(digest): digest for digest in (*kept, *files.values())}
                 self._hashes(copies, "it was put there")
                 if link is self.links[-1]:
                     self._hashes(files, f"{link.name} was written")
@@ -162,41 +173,51 @@ class _Check:
         if link is not self.links[-1]:
             if is_bundle:
                 raise Damaged(self.links[-1].name, "it was added after the bundle was made")
-            self.notes.append(f"The results follow {link.name}. The study has not been run since it was last amended.")
+            self.notes.append(
+                f"The results follow {link.name}. The study has not finished a run since its last amendment."
+            )
         if not stored.finished:
             self.notes.append("The run is unfinished, so these results are partial.")
         return link
 
     def _figures(self, stored: StoredResults, link: Link) -> None:
+        """From the rows alone. The tests are the registered study's, not any that the results name."""
         study = _registered_study(link, stored)
         try:
-            self.findings = findings_again(self.directory, stored.tables, study)
+            rows, side_tables = read_tables(
+                stored, {name: (self.directory / name).read_bytes() for name in stored.tables}
+            )
+            self.findings = analyse(rows, settings_of(study), side_tables)
         except InputError as error:
             raise Damaged(Path(error.place).name, error.problem) from None
         except pl.exceptions.PolarsError:
             raise Damaged(JUDGMENTS_FILE, "it lacks what the registered analysis needs") from None
         self.predictions = assess(study, self.findings, finished=stored.finished).predictions
-        found = figures(study, self.findings, finished=stored.finished)
-        pairs = list(paired(stored.figures, found))
-        self.figures = len(pairs)
-        if wrong := [figure for figure in pairs if not figure.agrees]:
-            told = "; ".join(f"{f.name} is {f.found}, not {f.stored}" for f in wrong[:_MOST_FIGURES])
-            made_by = "" if stored.tool == chain.tool_version() else f" (they are from otherhand {stored.tool})"
-            raise Damaged(JUDGMENTS_FILE, f"its rows do not give {len(wrong):,} of the stored figures{made_by}: {told}")
+        now = analysis_of(study, self.findings, finished=stored.finished)
+        if stored.reanalysis:
+            _agreeing(stored.reanalysis, now)
+        self.figures = _agreeing(stored, now)
+        self.other_version = reanalysis(stored, now)
+
+
+def _agreeing(stored: Analysis, now: Analysis) -> int:
+    """How many figures agree. Those that must, and do not, are damage."""
+    every, exact = list(paired(stored.figures, now.figures)), list(exactly_paired(stored.figures, now.figures))
+    required = exact + every if stored.is_by_this_build else exact
+    if wrong := [figure for figure in required if not figure.agrees]:
+        told = "; ".join(f"{f.name} is {f.found}, not {f.stored}" for f in wrong[:_MOST_FIGURES])
+        raise Damaged(JUDGMENTS_FILE, f"its rows do not give the stored figures: {told}")
+    return len(every if all(figure.agrees for figure in every) else exact)
 
 
 def _registered_study(link: Link, stored: StoredResults) -> Study:
     """The results may say how to read a table, but may not contradict the registration."""
-    try:
-        study = Study.model_validate(link.record.settings)
-    except ValidationError:
-        remedy = f"It was written by otherhand {link.record.tool}; use that version or a later one."
-        raise InputError(link.name, "this version cannot read its settings", remedy) from None
-    table = stored.tables.get(JUDGMENTS_FILE)
-    if not table or not stored.tables.keys() <= stored.files.keys() or "effects" not in stored.figures:
+    study, table = link.study, stored.tables.get(JUDGMENTS_FILE)
+    if not table or not stored.tables.keys() <= stored.files.keys() or not {"rows", "effects"} <= stored.figures.keys():
         raise Damaged(RESULTS_FILE, "it leaves out the study's rows or its figures")
     ids = {key: model.id for key, model in study.models.items()}
-    families = resolve(ids, {key: model.family or NO_FAMILY for key, model in study.models.items()}).families
+    declared = {key: model.family or NO_FAMILY for key, model in study.models.items()}
+    families = resolve(ids, declared, study.procedure).families
     if table.scale != study.judge.steps or any(table.lineage.families.get(key) != families[key] for key in ids):
         raise Damaged(RESULTS_FILE, f"its scale or its models' families are not those of {link.name}")
     return study

@@ -9,7 +9,7 @@ from otherhand.cli.common import AsJson, Directory, Export, Markdown, emit
 
 
 def report(directory: Directory, markdown: Markdown = None, export: Export = None, as_json: AsJson = False) -> None:
-    """Rebuild a study's report from its journal, with no calls."""
+    """Write a study's report again from its stored results, with no calls."""
     from otherhand.api import publishing as api
 
     results = api.report(directory)
@@ -24,14 +24,24 @@ def publish(
     directory: Directory,
     out: Annotated[Path, typer.Argument(metavar="OUT", help="A new folder for the bundle.", show_default=False)],
     show_looks: Annotated[
-        bool, typer.Option("--show-looks", help="Publish each item's look, even where a look has few private items.")
+        bool,
+        typer.Option(
+            "--show-looks", help="Say which private items were in each look or pilot, even where they are few."
+        ),
+    ] = False,
+    show_hashes: Annotated[
+        bool,
+        typer.Option(
+            "--show-hashes",
+            help="Publish a registration from 0.1 as it is. Its hashes can confirm a guess at an input.",
+        ),
     ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Write a bundle that anyone can verify. Items are private unless the study says otherwise."""
     from otherhand.api.publishing import publish as write
 
-    result = write(directory, out, show_looks=show_looks)
+    result = write(directory, out, show_looks=show_looks, show_hashes=show_hashes)
     emit(result, as_json)
 
 
@@ -51,7 +61,7 @@ def verify(
     directory: Annotated[Path, typer.Argument(metavar="DIR", help="A study folder or a bundle.", show_default=False)],
     as_json: AsJson = False,
 ) -> None:
-    """Check the hashes, and work out every figure again from the rows. Exits 1 if anything has changed."""
+    """Check the hashes, and recompute the figures from the rows. Exits 1 if anything was changed."""
     from otherhand.api.publishing import verify as check
 
     result = check(directory)

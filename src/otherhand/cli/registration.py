@@ -30,11 +30,14 @@ def register(
 
 def amend(
     directory: Directory,
-    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why the design changed. It will be published.")],
+    reason: Annotated[
+        str, typer.Option(metavar="TEXT", help="Why the design changed, or what happened. It will be published.")
+    ],
+    note: Annotated[bool, typer.Option("--note", help="Record an unplanned event that changed no input.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Record a change to a registered study, chained to the last hash."""
+    """Record a change to a registered study, or an unplanned event, and print the new hash."""
     from otherhand.api.registration import amend as record
 
-    result = record(directory, reason)
+    result = record(directory, reason, note=note)
     emit(result, as_json)

@@ -6,7 +6,7 @@ import polars as pl
 
 from otherhand.records.errors import InputError
 from otherhand.records.files import replacing
-from otherhand.records.judgments import NUMBER_COLUMNS, Judgments
+from otherhand.records.judgments import Judgments, is_number
 from otherhand.records.lineage import HUMAN, NO_FAMILY, ORIGINAL, Lineage
 from otherhand.records.scale import Scale
 
@@ -16,6 +16,12 @@ BELOW = " < "
 
 # A cell that already starts with apostrophes gains one more, so that taking one away always restores it.
 _FORMULA = r"'*(?:\s*[=+\-@＝＋－＠]|[\t\r])"
+# Controls drive a terminal, and bidirectional overrides reorder the cells around them. Tabs and line ends are kept.
+_ACTIVE = [*range(9), 11, 12, *range(14, 32), *range(0x7F, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A)]
+_SPELT = {chr(code): f"\\u{code:04x}" for code in _ACTIVE}
+_BACKSLASH = "\\u005c"
+_SPELL = _SPELT | {escape: _BACKSLASH + escape[1:] for escape in (*_SPELT.values(), _BACKSLASH)}
+_UNSPELL = {escape: character for character, escape in _SPELT.items()} | {_BACKSLASH: "\\"}
 _NUMBER = r"^-\d+(\.\d+)?$"
 
 
@@ -30,7 +36,7 @@ def csv_bytes(frame: pl.DataFrame) -> bytes:
 
 
 def _safe(frame: pl.DataFrame) -> pl.LazyFrame:
-    """Text that a spreadsheet would run as a formula gains an apostrophe."""
+    """Text that a spreadsheet would run as a formula gains an apostrophe, and an active character is spelt out."""
     header = pl.DataFrame({"name": frame.columns}, {"name": pl.String}).select(_escaped(pl.col("name")))
     return frame.lazy().select(
         (_escaped(pl.nth(at).cast(pl.String)) if dtype in (pl.String, pl.Categorical) else pl.nth(at)).alias(name)
@@ -39,12 +45,14 @@ def _safe(frame: pl.DataFrame) -> pl.LazyFrame:
 
 
 def _escaped(cell: pl.Expr) -> pl.Expr:
+    cell = cell.str.replace_many(_SPELL)
     return pl.when(cell.str.contains(f"^{_FORMULA}") & ~cell.str.contains(_NUMBER)).then("'" + cell).otherwise(cell)
 
 
 def unescaped(cell: pl.Expr) -> pl.Expr:
     """A cell as it was before `write_csv`."""
-    return pl.when(cell.str.contains(f"^'{_FORMULA}")).then(cell.str.slice(1)).otherwise(cell)
+    cell = pl.when(cell.str.contains(f"^'{_FORMULA}")).then(cell.str.slice(1)).otherwise(cell)
+    return cell.str.replace_many(_UNSPELL)
 
 
 def judgment_table(judgments: Judgments) -> pl.DataFrame:
@@ -56,14 +64,15 @@ def judgment_table(judgments: Judgments) -> pl.DataFrame:
     table = judgments.rows.with_columns(error=pl.lit(None, pl.Categorical))
     table = pl.concat([table, judgments.failures], how="diagonal") if judgments.failures.height else table
     families = {
-        name: family or NO_FAMILY
+        name: family or (HUMAN if name in judgments.lineage.people else NO_FAMILY)
         for name, family in judgments.lineage.families.items()
         if name not in (HUMAN, ORIGINAL)
     }
+    numbers = sorted(filter(is_number, table.columns), key=lambda name: name not in ("repeat", "look"))
     return table.select(
-        pl.exclude("score", "error", *NUMBER_COLUMNS),
+        pl.exclude("error", *numbers),
         *(_vote_columns(judgments) if judgments.kind == "votes" else _score_columns(judgments)),
-        *(_whole(table[name]) for name in NUMBER_COLUMNS if name != "score" and name in table.columns),
+        *(_whole(table[name]) for name in numbers if name != "score"),
         *(
             pl.col(role)
             .cast(pl.String)
@@ -99,10 +108,10 @@ def _score_columns(judgments: Judgments) -> list[pl.Expr]:
     ]
 
 
-def read_judgment_table(path: Path, lineage: Lineage, scale: Scale | None) -> Judgments:
+def read_judgment_table(path: object, content: bytes, lineage: Lineage, scale: Scale | None) -> Judgments:
     """The inverse of writing a `judgment_table`. Unlike `audit`'s reader, it tidies nothing and drops nothing."""
     try:
-        table = pl.read_csv(path.read_bytes(), infer_schema=False).select(unescaped(pl.all()).name.keep())
+        table = pl.read_csv(content, infer_schema=False).select(unescaped(pl.all()).name.keep())
         if "winner" in table.columns:
             score = pl.col("share_a") if "share_a" in table.columns else pl.col("winner").replace_strict(WINNERS)
         elif scale and (table["scale"] == BELOW.join(scale.labels)).all():

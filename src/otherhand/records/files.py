@@ -13,8 +13,9 @@ from otherhand.records.errors import InputError
 _MARKS_OF_A_STUDY = ("study.toml", "PREREGISTRATION.md")
 _OWN_FILES = re.compile(
     r"study\.toml|preregistration\.md|amendment_\d+\.md|review_\d+\.txt|posted\.json|findings\.json|codes\.secret"
-    r"|journal\.sqlite(-\w+)?|(judgments|human-ratings|exclusions)\.csv|(registered-)?report\.html|sha256sums"
-    r"|(texts|replies|rewrites|rewrite-checks)\.jsonl|\.gitattributes|\.lock|registered|pilot|side-tables",
+    r"|journal\.sqlite(-\w+)?|(judgments|human-ratings|exclusions)\.csv|report\.html|sha256sums"
+    r"|(earlier-judgments|pilot-items|rewrite-checks)\.csv|(texts|replies|(checked|excluded)-rewrites)\.jsonl"
+    r"|\.gitattributes|\.lock|(as-)?registered|pilot|side-tables",
     re.IGNORECASE,
 )
 

@@ -1,51 +1,54 @@
-"""What was registered, amended, published and verified, and what a hash does and does not prove."""
+"""What was registered and amended, how the results stand with it, and what a hash does and does not prove."""
 
 import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from otherhand.archive.bundle import SUMS_FILE, Published
-from otherhand.archive.redaction import SECRET_FILE, Lookup, lengths_withheld
-from otherhand.archive.verification import Verification
-from otherhand.records.calls import Ending, Event
+from otherhand.archive.redaction import lengths_withheld
+from otherhand.records.calls import Ending
 from otherhand.reporting.commitments import conflict
 from otherhand.reporting.document import (
     Block,
-    Bullets,
+    Cell,
     Code,
     Command,
     Facts,
-    Lead,
-    Notice,
     Paragraph,
     Prose,
     Quotation,
     Section,
     Strong,
+    bullets,
     fold_if_long,
     tabulate,
 )
-from otherhand.reporting.numbers import count, listing, p_clause
-from otherhand.reporting.swap import TESTS
-from otherhand.study.account import Account, RegisteredDocument, RegistrationStatus
+from otherhand.reporting.numbers import count, estimate, listing, p_clause
+from otherhand.study.account import Account
+from otherhand.study.provenance import Finding, Reanalysis, RegisteredDocument, RegistrationStatus
 
-_ANALYSIS = ("analysis.", "predictions", "outcomes", "sample.", "seed", "judge.judges", "rewrite.writers")
 WITHOUT_LENGTHS = (
-    "They would identify the private texts. The bundle's figures therefore make no allowance for a judge's liking for "
-    "length, and may differ from those of the registered analysis, which does."
+    "They would identify the private texts. The bundle's figures therefore do not adjust for length, and may differ "
+    "from those of the registered analysis, which does."
+)
+REDACTED = (
+    "The registration here is a redacted copy, because the original's hashes could confirm a guess at a private input. "
+    "The copy cannot show when the design was written; the author can show the original to a reviewer."
 )
 _ENDS = {"finished": "finished", "paused": "paused", "stopped": "interrupted, or stopped by an error"}
+_MOST_CHANGES = 4
 
 
 def registration(account: Account) -> Section:
-    documents = account.registration.documents if account.registration else ()
+    status = account.registration or RegistrationStatus()
+    documents = status.documents
     told: list[Block] = [Paragraph(warning) for warning in warnings(account)]
+    if status.reanalysis:
+        told += side_by_side(status.reanalysis)
     if documents:
         told += [Facts([(entry.file, _entry(entry)) for entry in documents]), Paragraph(proof(documents))]
     if "humans" in account.side_tables:
-        told.append(
-            Paragraph((Strong("Not registered:"), " the comparison with human ratings, which came after the run."))
-        )
+        late = " the comparison with human ratings, which came after the run."
+        told.append(Paragraph((Strong("Not registered:"), late)))
     amendments = [Section(entry.file, _amendment(entry)) for entry in documents[1:]]
     return Section("Registration", [*told, *amendments, *_runs(account)])
 
@@ -56,18 +59,62 @@ def warnings(account: Account) -> Iterator[Prose]:
     if not status.documents:
         yield Strong("Not registered."), " Nothing shows that this analysis was chosen before the judgments were seen."
     elif status.unregistered:
-        yield Strong("Not the registered analysis."), f" Changed with no amendment: {listing(status.unregistered, 8)}."
+        yield Strong("Not the registered analysis."), f" With no amendment: {_changes(status.unregistered)}."
+    elif status.reanalysis:
+        yield Strong("This is a re-analysis."), f" {_reanalysed(status.reanalysis)}"
+    if status.draft:
+        yield "This report is in ", Code(status.draft), ". The last finished results were left as they are."
     if status.documents and status.documents[0].judgments_existed:
         yield Strong("Registered late."), " Judgments already existed when the registration was written."
     for entry in status.documents[1:]:
-        if entry.judgments_existed:
-            analysis = [change for change in entry.changes if change.startswith(_ANALYSIS)]
-            what = f" It changed what was to be tested or said: {listing(analysis, 4)}." if analysis else ""
-            yield Strong("Amended after judging began."), f" See {entry.file}.{what}"
+        if not entry.changes:
+            yield Strong("The author recorded an unplanned event."), f" See {entry.file}."
+        elif entry.judgments_existed:
+            what = f" It changed what is tested or said: {_changes(entry.analysis_changes)}."
+            yield Strong("Amended after judging began."), f" See {entry.file}.{what * bool(entry.analysis_changes)}"
     if lengths_withheld(account):
         yield Strong("Lengths are withheld."), f" {WITHOUT_LENGTHS}"
     if declared := conflict(account.study):
         yield Strong("Conflict of interest."), f" {declared}"
+
+
+def _changes(changes: Sequence[str]) -> str:
+    shown = [change[:1].lower() + change[1:] if " " in change.partition(":")[0] else change for change in changes]
+    more = len(shown) - _MOST_CHANGES
+    return "; ".join([*shown[:_MOST_CHANGES], *[f"and {more:,} more"] * (more > 0)])
+
+
+def _reanalysed(reanalysis: Reanalysis) -> str:
+    if not reanalysis.figures:
+        return f"The study registered the methods of otherhand {reanalysis.release}, and these are later versions."
+    changed = [pair for pair in reanalysis.figures if pair.registered.verdict != pair.now.verdict]
+    first = (changed or reanalysis.figures)[0]
+    verdicts = f"{count(len(changed), 'verdict')} changed" if changed else "No verdict changed"
+    registered = f"{first.name}, as registered: {_finding(first.registered)}"
+    return (
+        f"The methods have changed since otherhand {reanalysis.release} analysed these rows. {verdicts}. {registered}."
+    )
+
+
+def side_by_side(reanalysis: Reanalysis) -> list[Block]:
+    registered = f"As registered (otherhand {reanalysis.release})"
+    rows: list[dict[str, Cell]] = [
+        {"Result": pair.name, registered: _finding(pair.registered), "Re-analysis": _finding(pair.now)}
+        for pair in reanalysis.figures
+    ]
+    methods = [f"{name} from {then} to {now}" for name, (then, now) in reanalysis.methods.items()]
+    versions = f"Method versions changed: {listing(methods, len(methods))}." if methods else ""
+    note = f"The rows are the same. findings.json has the registered figures in full. {versions}".strip()
+    return tabulate("Registered results beside the re-analysis", rows, note) or [Paragraph(versions)] * bool(versions)
+
+
+def _finding(finding: Finding) -> str:
+    parts = [
+        estimate(finding.estimate, finding.ci) if finding.estimate is not None or finding.ci else "",
+        p_clause(finding.p_value) if finding.p_value is not None else "",
+        (finding.verdict or "not given").replace("_", " "),
+    ]
+    return ", ".join(filter(None, parts))
 
 
 def _entry(entry: RegisteredDocument) -> Prose:
@@ -76,6 +123,8 @@ def _entry(entry: RegisteredDocument) -> Prose:
 
 
 def proof(documents: Sequence[RegisteredDocument]) -> str:
+    if documents[0].redacted:
+        return REDACTED
     limit = (
         "A hash shows that a file has not changed since the hash was taken. It shows when the file was written only if "
         "it was posted where the author cannot backdate it; the dates here are from the author's own clock."
@@ -89,24 +138,30 @@ def proof(documents: Sequence[RegisteredDocument]) -> str:
 
 
 def _amendment(entry: RegisteredDocument) -> list[Block]:
-    return [Quotation(entry.reason or "", "The reason given"), Bullets([(Code(change),) for change in entry.changes])]
+    label = "The reason given" if entry.changes else "What happened (no input changed)"
+    return [Quotation(entry.reason or "", label), *bullets(entry.changes)]
 
 
 def _runs(account: Account) -> list[Block]:
-    runs: list[dict[str, str]] = []
+    runs: list[dict[str, Cell]] = []
+    running = False
     for event in account.events:
         if event.kind == "run":
-            runs.append({"Began": _time(event.at), "Ended": "with no record, as when killed", "Note": _note(event)})
-        elif event.kind in _ENDS and runs:
-            runs[-1]["Ended"] = _ENDS[event.kind]
+            note = "Failed calls were asked again." if event.detail.get("retry_failed") else None
+            runs.append({"Began": _time(event.at), "Ended": "with no record, as when killed", "Note": note})
+            running = True
+        elif event.kind == "review" and running:
+            runs.pop()
+            running = False
+        elif event.kind in _ENDS and running:
+            runs[-1]["Ended"], running = _ENDS[event.kind], False
     unusable = sum(n for row in account.spend for ending, n in row.endings.items() if ending != Ending.COMPLETE)
-    note = f"Over all of them, {count(unusable, 'call')} gave no complete reply. Cut and empty ones were asked again."
-    rows = [{name: value or None for name, value in run.items()} for run in runs]
-    return fold_if_long(tabulate("Runs, pauses and reruns", rows, note if unusable else ""))
-
-
-def _note(run: Event) -> str:
-    return "Calls that had been given up were asked again." if run.detail.get("retry_failed") else ""
+    reviewers = listing(dict.fromkeys(row.model for row in account.spend if row.stage == "review"))
+    reviewed = [Paragraph(f"Before it was registered, the design was sent to {reviewers} for review.")] * bool(
+        reviewers
+    )
+    note = f"Over all runs, {count(unusable, 'call')} gave no complete reply. Cut and empty ones were asked again."
+    return [*reviewed, *fold_if_long(tabulate("Runs, pauses and reruns", runs, note if unusable else ""))]
 
 
 def _time(stamp: str) -> str:
@@ -117,89 +172,18 @@ def receipt(directory: Path, documents: Sequence[RegisteredDocument], to_read: s
     """What `register` and `amend` print. `to_read` is a review or a draft."""
     reading: list[Block] = [Quotation(to_read)] if to_read else []
     if not documents:
-        return [*reading, Paragraph("Nothing is frozen. Change what you like, then register without --draft.")]
+        return [*reading, Paragraph("Nothing is registered yet. Change what you like, then register without --draft.")]
     newest = documents[-1]
-    blocks: list[Block] = [*reading, Paragraph(f"The design is frozen in {directory / newest.file}. Its SHA-256:")]
-    blocks += [Command(newest.sha256), *([Bullets(newest.changes)] if newest.changes else [])]
+    what = "design is registered" if len(documents) == 1 else "change is recorded" if newest.changes else "note is"
+    blocks: list[Block] = [*reading, Paragraph(f"The {what} in {directory / newest.file}. Its SHA-256:")]
+    blocks += [Command(newest.sha256), *bullets(newest.changes)]
     if newest.judgments_existed:
         blocks.append(Paragraph("Judgments already existed when it was written, and the report will say so."))
     if newest.posted:
         return [*blocks, Paragraph(f"On record as posted at {listing(newest.posted)}.")]
-    advice = "A hash proves nothing about time until you post it where you cannot backdate it. Then record where:"
+    advice = "To prove its date, post the hash where you cannot backdate it. Then record where:"
     return [
         *blocks,
         Paragraph(advice),
         Command(shlex.join(["otherhand", "register", str(directory), "--posted", "URL"])),
     ]
-
-
-def publication(result: Published) -> list[Block]:
-    items = f"{count(result.public_items, 'public item')} and {result.private_items:,} private"
-    blocks: list[Block] = [Lead(f"The bundle is in {result.directory}, with {items}.")]
-    if result.private_items:
-        secret = ("Private items go under codes. Keep the study's ", Code(SECRET_FILE), " to yourself: ")
-        blocks.append(Paragraph((*secret, "with it, ", Code("otherhand lookup"), " finds one author's rows.")))
-    if result.lengths_withheld:
-        blocks.append(Notice(f"Lengths are withheld. {WITHOUT_LENGTHS}"))
-    return [
-        *blocks,
-        Paragraph("This hash covers every file in it:"),
-        Command(f"{result.sha256}  {SUMS_FILE}"),
-        Paragraph("Anyone can check it, offline:"),
-        Command(shlex.join(["otherhand", "verify", str(result.directory)])),
-    ]
-
-
-def looked_up(result: Lookup) -> list[Block]:
-    hidden = ("item", "scale", "judge_family", "writer_family", "writer_a_family", "writer_b_family")
-    rows = [
-        {name: None if value is None else str(value) for name, value in row.items() if name not in hidden}
-        for row in result.rows
-    ]
-    excluded = [Paragraph(f"It was excluded, in {e.writer}'s hand: {e.detail}") for e in result.exclusions]
-    return [Lead(f"{result.item} is published as {result.published_as}."), *tabulate("Its rows", rows), *excluded]
-
-
-def verification(result: Verification) -> list[Block]:
-    if not result.passed:
-        problems = [(Code(problem.file), f": {problem.problem}.") for problem in result.problems]
-        advice = "If nobody edited these, look for a Git checkout or an editor that changed their line ends."
-        return [
-            Lead(f"The {result.kind} does not verify."),
-            Bullets(problems[:_MOST]),
-            *_more(result),
-            Paragraph(advice),
-        ]
-    if not result.documents:
-        return [Lead("There is nothing to verify yet."), *map(Paragraph, result.notes)]
-    recomputed = f", and its rows give all {result.figures:,} stored values again" if result.figures else ""
-    blocks: list[Block] = [Lead(f"The {result.kind} verifies: {count(result.files, 'file')} as written{recomputed}.")]
-    blocks += map(Paragraph, result.notes)
-    if facts := _recomputed(result):
-        blocks.append(Facts(facts))
-    hashes = {entry.file: entry.sha256 for entry in result.documents} | {SUMS_FILE: result.sha256}
-    blocks.append(Paragraph("Compare these with the hashes that the author posted:"))
-    blocks += [Command(f"{digest}  {name}") for name, digest in hashes.items() if digest]
-    late = [entry.file for entry in result.documents if entry.judgments_existed]
-    return [
-        *blocks,
-        Paragraph(proof(result.documents) + f" Written after judging began: {listing(late)}." * bool(late)),
-    ]
-
-
-_MOST = 20
-
-
-def _more(result: Verification) -> list[Block]:
-    left = len(result.problems) - _MOST
-    return [Paragraph(f"And {left:,} more, which --json lists.")] if left > 0 else []
-
-
-def _recomputed(result: Verification) -> list[tuple[str, str]]:
-    facts = []
-    if primary := result.primary:
-        verdict = primary.verdict.replace("_", " ")
-        facts.append(("Primary test", f"{TESTS[primary.test]}, {p_clause(primary.p_value)}: {verdict}"))
-    if result.predictions:
-        facts.append(("Predictions", ", ".join(prediction.outcome for prediction in result.predictions)))
-    return facts

@@ -136,19 +136,15 @@ class Journal:
             self._db.execute("INSERT INTO charges VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)
 
     def seal(self, parts: Mapping[str, bytes]) -> None:
-        """Store the results of a finished run, all of them or none."""
+        """Store the parts of a finished run's results, all of them or none. Earlier ones stay."""
         with self._explained(), self._db:
-            run = self.sealed_runs() + 1
+            [(run,)] = self._rows("SELECT coalesce(max(run), 0) + 1 FROM sealed")
             self._db.executemany("INSERT INTO sealed VALUES (?, ?, ?)", ((run, *part) for part in parts.items()))
 
-    def sealed_runs(self) -> int:
-        [(last,)] = self._rows("SELECT max(run) FROM sealed")
-        return int(last or 0)
-
-    def sealed(self, run: int, name: str) -> bytes | None:
-        """One part of a finished run's results. Runs are numbered from 1."""
-        found = list(self._rows("SELECT content FROM sealed WHERE run = ? AND name = ?", run, name))
-        return found[0][0] if found else None
+    def sealed(self, name: str) -> bytes | None:
+        """The newest part of this name."""
+        query = "SELECT content FROM sealed WHERE name = ?1 AND run = (SELECT max(run) FROM sealed WHERE name = ?1)"
+        return next((content for (content,) in list(self._rows(query, name))), None)
 
     def add_batch(self, tag: str, requests: Sequence[Asked]) -> None:
         with self._explained(), self._db:
@@ -184,9 +180,10 @@ class Journal:
         query = "SELECT 1 FROM requests JOIN replies USING (key) WHERE stage = ? AND source != ? LIMIT 1"
         return bool(list(self._rows(query, stage, GIVEN_UP)))
 
-    def answered_slots(self, stage: str) -> Iterator[str]:
-        """What each call of this stage that has a reply, or was given up, was for."""
-        query = "SELECT json_extract(call, '$[2]') FROM requests WHERE stage = ? AND key IN (SELECT key FROM replies)"
+    def answered_slots(self, stage: str | None = None) -> Iterator[str]:
+        """What each call that has a reply, or was given up, was for."""
+        query = """SELECT json_extract(call, '$[2]') FROM requests
+                   WHERE stage = coalesce(?, stage) AND key IN (SELECT key FROM replies)"""
         return (slot for (slot,) in self._rows(query, stage))
 
     def reply_count(self) -> int:

@@ -1,0 +1,131 @@
+"""Whether figures that were worked out again agree with those that were stored, and the two side by side."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from otherhand.analysis.versions import VERSIONS
+from otherhand.archive.findings_file import Analysis
+from otherhand.study.provenance import Finding, Reanalysis, ThenAndNow
+
+FITTED_TOLERANCE = 1e-3
+"""Absolute, or relative if that is more. A fit stops near its optimum, at a point that depends on the processor."""
+EXACT_TOLERANCE = 1e-9
+
+_CONTRAST = ("group dimension judge hand reference", "positive negative ties items mean sign_p sign_flip_p")
+_CLASS_COUNT = ("judge writer group dimension scope earlier", "counts texts")
+_EXACT = {
+    "rows": ("", "read used dropped"),
+    "primary": ("", "test items p_value"),
+    "primary.stop": ("", "look looks reason tested_at"),
+    "swap": _CONTRAST,
+    "control.swap": _CONTRAST,
+    **{f"hand_swap.{part}": _CONTRAST for part in ("preferences", "references", "top_class", "dimensions")},
+    **{f"{part}.class_counts": _CLASS_COUNT for part in ("hand_swap", "panel", "earlier")},
+    "panel.decisions": _CLASS_COUNT,
+    "panel.disagreements": ("first second dimension", "splits"),
+    "recognition": ("judge", "pairs items accuracy"),
+    "diagnostics.raters": ("judge dimension", "judgments mean"),
+    "diagnostics.voters": ("judge dimension", "judgments tie_share"),
+    "diagnostics.win_rates": ("judge writer dimension", "pairs win_rate"),
+}
+"""The counts, plain means and exact tests, which no version may change: the keys that name a row, then its figures."""
+
+_FINDING = TypeAdapter(Finding)
+
+
+@dataclass(frozen=True)
+class FigureCheck:
+    name: str
+    stored: object
+    found: object
+    tolerance: float
+
+    @property
+    def agrees(self) -> bool:
+        if isinstance(self.stored, float) and isinstance(self.found, int | float):
+            return math.isclose(self.stored, self.found, rel_tol=self.tolerance, abs_tol=self.tolerance)
+        return self.stored == self.found
+
+
+def paired(stored: Any, found: Any, name: str = "", tolerance: float = FITTED_TOLERANCE) -> Iterator[FigureCheck]:
+    """Each stored number, verdict and name, with its counterpart.
+
+    Keys that only `found` has, and sentences, are passed over: a later version may add figures and reword its notes.
+    """
+    if isinstance(stored, dict) and isinstance(found, dict):
+        for key in (key for key in stored if not is_prose(name, key)):
+            yield from paired(stored[key], found.get(key), f"{name}.{key}".lstrip("."), tolerance)
+    elif isinstance(stored, list) and isinstance(found, list) and len(stored) == len(found):
+        for at, (one, other) in enumerate(zip(stored, found, strict=True)):
+            yield from paired(one, other, f"{name}[{at}]", tolerance)
+    elif isinstance(stored, list | dict) or isinstance(found, list | dict):
+        yield FigureCheck(name, _size(stored), _size(found), tolerance)
+    elif stored is not None or found is not None:
+        yield FigureCheck(name, stored, found, tolerance)
+
+
+def is_prose(parent: str, key: str) -> bool:
+    """Why a study stopped is a result. Any other reason is a sentence."""
+    return key == "notes" or (key == "reason" and not parent.endswith("stop"))
+
+
+def _size(value: object) -> object:
+    return f"a {type(value).__name__} of {len(value)}" if isinstance(value, list | dict) else value
+
+
+def exactly_paired(stored: Mapping[str, Any], found: Mapping[str, Any]) -> Iterator[FigureCheck]:
+    """The figures that every version must give alike. Rows are matched by name, since a version may drop some."""
+    # Whether a swap's diagnostics take in the originals has changed. Its contrasts and class counts cover its rows.
+    paths = (path for path in _EXACT if not (stored.get("primary") and path.startswith("diagnostics")))
+    for path in paths:
+        naming, figures = _EXACT[path]
+        counterparts = {_named(row, naming): row for row in _rows(found, path)}
+        for row in _rows(stored, path):
+            if (name := _named(row, naming)) in counterparts or not naming:
+                kept = {key: row[key] for key in figures.split() if key in row}
+                yield from paired(kept, counterparts.get(name), f"{path}[{name}]" if name else path, EXACT_TOLERANCE)
+
+
+def _rows(figures: Any, path: str) -> list[dict[str, Any]]:
+    for step in path.split("."):
+        figures = figures.get(step) if isinstance(figures, dict) else None
+    return [row for row in (figures if isinstance(figures, list) else [figures]) if isinstance(row, dict)]
+
+
+def _named(row: Mapping[str, Any], keys: str) -> str:
+    return ", ".join(f"{key} {row[key]}" for key in keys.split() if row.get(key))
+
+
+def reanalysis(first: Analysis, now: Analysis) -> Reanalysis | None:
+    """None if the figures agree."""
+    if all(figure.agrees for figure in paired(first.figures, now.figures)):
+        return None
+    then, today = dict(_headlines(first.figures)), dict(_headlines(now.figures))
+    figures = tuple(ThenAndNow(name, finding, today.get(name, Finding())) for name, finding in then.items())
+    return Reanalysis(first.tool, changed_methods(first.methods), figures)
+
+
+def changed_methods(methods: Mapping[str, int]) -> dict[str, tuple[int, int]]:
+    return {name: (then, VERSIONS[name]) for name, then in methods.items() if VERSIONS.get(name, then) != then}
+
+
+def _headlines(figures: Mapping[str, Any]) -> Iterator[tuple[str, Finding]]:
+    named = [("Primary test", row) for row in _rows(figures, "primary")]
+    for path, title in (("bumps", "Own-family shift"), ("effects", "Own-family effect")):
+        for row in _rows(figures, path):
+            if (row.get("method"), row.get("relation")) == ("adjusted", "family") and row.get("level") != "judge":
+                parts = ["pooled" if row.get("level") == "pooled" else row.get("name")]
+                parts += [row.get("condition"), row.get("dimension")]
+                named.append((f"{title} ({', '.join(str(part) for part in parts if part)})", row))
+    named += [
+        (f"Prediction: {row.get('claim')}", {"verdict": row.get("outcome")}) for row in _rows(figures, "predictions")
+    ]
+    for name, row in named:
+        try:
+            yield name, _FINDING.validate_python(row)
+        except ValidationError:
+            yield name, Finding()

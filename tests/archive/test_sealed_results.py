@@ -1,0 +1,234 @@
+"""A finished study's results outlive the code that made them, and nothing unfinished replaces them."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from otherhand.analysis import versions
+from otherhand.api.publishing import publish, report, verify
+from otherhand.api.registration import amend
+from otherhand.api.running import run
+from otherhand.archive import seals
+from otherhand.archive.findings_file import StoredResults
+from otherhand.records.errors import InputError, Paused
+from otherhand.study.stages import drafting, questions
+from otherhand.study.stages.answers import ParsedReply
+from tests.fixtures.stored import unpack
+from tests.servers import Error, serve
+from tests.studies import RUBRIC, Models, otherhand, write_swap
+
+RESULTS = ("judgments.csv", "findings.json", "report.html")
+
+
+@pytest.fixture(scope="module")
+def server():
+    with serve(Models(own_bonus=1)) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def finished(server, tmp_path_factory):
+    study = write_swap(
+        tmp_path_factory.mktemp("study"), server.url, 12, ("ann", "bob", "cyd"), '[analysis]\ntest = "sign"'
+    )
+    return study, run(study)
+
+
+@pytest.fixture
+def study(finished, server, tmp_path):
+    server.respond = Models(own_bonus=1)
+    server.calls.clear()
+    return shutil.copytree(finished[0], tmp_path / "study")
+
+
+def results_in(study):
+    return {name: (study / name).read_bytes() for name in RESULTS}
+
+
+def stored(study):
+    return json.loads((study / "findings.json").read_bytes())
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new, 1))
+
+
+def reseal(directory, change):
+    results = stored(directory)
+    results["files"] = {name: seals.file_sha256(directory / name) for name in results["files"]}
+    change(results)
+    (directory / "findings.json").write_bytes(seals.to_json(StoredResults.model_validate(results)))
+
+
+def read_every_reply_as_1(monkeypatch):
+    monkeypatch.setattr(questions, "read_answer", lambda *_, **__: ParsedReply("1"))
+
+
+def test_another_parser_and_another_check_change_nothing(study, finished, server, monkeypatch):
+    read_every_reply_as_1(monkeypatch)
+    monkeypatch.setattr(drafting, "compare", None)
+    before = results_in(study)
+    for results in (report(study), run(study)):
+        assert results.to_dict() == finished[1].to_dict()
+        assert (results.account.readings, results.account.texts) == (
+            finished[1].account.readings,
+            finished[1].account.texts,
+        )
+    assert (results_in(study), server.calls) == (before, [])
+
+
+def test_a_format_1_study_keeps_the_scores_that_its_own_parser_gave(tmp_path, monkeypatch):
+    read_every_reply_as_1(monkeypatch)
+    study = unpack("panel", tmp_path) / "study"
+    account = report(study).account
+    assert {reading.score for reading in account.readings} > {None, 3, 5}
+    assert len(account.readings) == 24
+    assert account.judgments.dropped == {"unreadable": 2}
+
+
+def test_an_amendment_pays_only_for_its_new_calls_and_old_scores_stand(study, finished, server, monkeypatch):
+    read_every_reply_as_1(monkeypatch)
+    edit(study / "study.toml", "[analysis]", 'originals = ["cyd"]\n[analysis]')
+    amend(study, "The originals too.")
+    readings = run(study).account.readings
+    assert len(server.calls) == 12
+    assert {reading for reading in readings if reading.text.writer != "original"} == {*finished[1].account.readings}
+
+
+def test_a_slash_after_an_address_costs_nothing(study, server):
+    edit(study / "study.toml", '/v1"', '/v1/"')
+    edit(study / "study.toml", "[analysis]", "repeats = 1\n[analysis]")  # so that the stages are run again
+    amend(study, "A slash.")
+    assert (run(study).account.pending, server.calls) == (0, [])
+
+
+def test_deleted_or_edited_results_come_back_from_the_journal(study):
+    before = results_in(study)
+    edit(study / "judgments.csv", ",3,", ",5,")
+    (study / "findings.json").unlink()
+    report(study)
+    assert results_in(study) == before
+
+
+@pytest.mark.parametrize("name", [None, "repairs", "framing", "paused-judging"])
+@pytest.mark.parametrize("state", ["missing", "empty", "older"])
+def test_a_journal_that_lost_replies_stops_run_and_report(study, server, tmp_path, name, state):
+    study = unpack(name, tmp_path / "stored") / "study" if name else study
+    journal, before = study / "journal.sqlite", results_in(study)
+    if state == "older":
+        with closing(sqlite3.connect(journal)) as db, db:
+            db.execute("DELETE FROM replies WHERE id > (SELECT max(id) FROM replies) - 5")
+    else:
+        journal.write_bytes(b"") if state == "empty" else journal.unlink()
+    for verb in (run, report):
+        with pytest.raises(InputError, match=f"the journal is {state}.*Put the newest copy"):
+            verb(study)
+    assert (results_in(study), server.calls, journal.exists()) == (before, [], state != "missing")
+    assert verify(study).passed
+
+
+def test_unfinished_results_go_beside_finished_ones(study, server):
+    before = results_in(study)
+    edit(study / "rubric.md", RUBRIC, RUBRIC + " Be strict.")
+    amend(study, "Stricter.")
+    spent = Error(429, "You exceeded your current quota", "insufficient_quota")
+    server.respond = lambda model, messages: Models()(model, messages) if len(server.calls) < 30 else spent
+    with pytest.raises(Paused):
+        run(study)
+    assert "draft-report.html" in repr(report(study))
+    assert results_in(study) == before
+    assert "unfinished" in (study / "draft-report.html").read_text("utf-8")
+    server.respond = Models()
+    run(study)
+    assert (results_in(study) != before, (study / "draft-report.html").exists()) == (True, False)
+
+
+def test_an_unregistered_analysis_is_labelled_and_replaces_nothing(study, finished):
+    before = results_in(study)
+    edit(study / "study.toml", '"sign"', '"sign_flip"')
+    results = report(study)
+    assert "Not the registered analysis" in repr(results)
+    assert results.account.registration.reanalysis.figures[0].registered.p_value == finished[1].primary.p_value
+    assert results_in(study) == before
+
+
+def test_another_version_of_the_method_is_shown_beside_the_registered_figures(study, tmp_path, monkeypatch):
+    def as_an_earlier_version_had_it(results):
+        results.update(tool="0.1.5", methods=versions.VERSIONS | {"effects": 0}, replies=results["replies"] + 1)
+        results["figures"]["effects"][0].update(estimate=9.0, verdict="disfavours")
+
+    reseal(study, as_an_earlier_version_had_it)
+    with closing(sqlite3.connect(study / "journal.sqlite")) as db, db:
+        db.execute("INSERT INTO replies VALUES (NULL, 'key', '', 'live', NULL, '')")
+    registered, page = stored(study)["figures"], (study / "report.html").read_bytes()
+    for step in (lambda: None, lambda: report(study), lambda: amend(study, "A note.", note=True), lambda: run(study)):
+        step()
+        checked = verify(study)
+        assert (checked.passed, checked.intact, checked.reproduced) == (True, True, False)
+        assert (checked.other_version.release, checked.other_version.methods) == ("0.1.5", {"effects": (0, 2)})
+        assert stored(study)["figures"] == registered
+    publish(study, tmp_path / "bundle")
+    for folder in (study, tmp_path / "bundle"):
+        text = (folder / "report.html").read_text("utf-8")
+        assert ("This is a re-analysis" in text, "+9.00" in text) == (True, True)
+        assert stored(folder)["reanalysis"]["figures"]["effects"][0]["estimate"] != 9
+    assert verify(tmp_path / "bundle").other_version.release == "0.1.5"
+    assert (study / "as-registered" / "report.html").read_bytes() == page
+
+
+def test_the_released_bundle_exits_0_with_both_sets_of_figures_and_the_release(tmp_path):
+    done = otherhand("verify", unpack("amended", tmp_path) / "bundle")
+    told = " ".join(done.stdout.split())
+    assert done.returncode == 0
+    for words in ("intact", "another version of the method", "otherhand 0.1.0", "+0.22", "Re-analysis"):
+        assert words in told
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("repairs", ",3,1 <", ",4,1 <"),
+        ("panel", ",3,1 <", ",4,1 <"),
+        ("framing", ",3,1 <", ",4,1 <"),
+        ("pairs", ",a,", ",b,"),
+    ],
+)
+def test_across_versions_a_changed_row_still_fails_although_resealed(tmp_path, name, old, new):
+    study = unpack(name, tmp_path) / "study"
+    header, *rows = (study / "judgments.csv").read_text().splitlines(keepends=True)
+    at = max(at for at, row in enumerate(rows) if old in row and "synonyms" not in row and "blunt" not in row)
+    rows[at] = rows[at].replace(old, new)
+    (study / "judgments.csv").write_text("".join([header, *rows]))
+    assert not verify(study).intact
+    reseal(study, lambda results: None)
+    checked = verify(study)
+    assert (checked.passed, checked.intact) == (False, True)
+
+
+def test_a_changed_reason_for_stopping_fails(tmp_path):
+    study = unpack("sentences", tmp_path) / "study"
+    reseal(study, lambda results: results["figures"]["primary"]["stop"].update(reason="unfinished"))
+    assert "primary.stop.reason" in verify(study).problems[0].problem
+
+
+def test_a_format_1_study_that_was_amended_before_it_was_opened_keeps_its_results(tmp_path):
+    study = unpack("repairs", tmp_path) / "study"
+    before = results_in(study)
+    edit(study / "study.toml", '["mine"]', '"all"')
+    amend(study, "Every author has agreed.")
+    assert results_in(study) == before
+    assert run(study).account.registration.reanalysis.release == "0.1.0"
+    assert stored(study)["figures"] == json.loads(before["findings.json"])["figures"]
+
+
+def test_format_1_rows_that_cannot_be_had_again_are_not_scored_anew_unasked(tmp_path):
+    for name in ("repairs", "panel"):
+        (unpack(name, tmp_path / name) / "study" / "judgments.csv").unlink()
+    report(tmp_path / "repairs" / "study")
+    assert stored(tmp_path / "repairs" / "study")["tool"] == "0.1.0"
+    with pytest.raises(InputError, match=r"judgments\.csv: it is missing.*scores the journal's replies anew"):
+        report(tmp_path / "panel" / "study")

@@ -6,7 +6,7 @@ therefore serves ratings and votes alike.
 """
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self, TypeVar
@@ -19,9 +19,10 @@ from scipy.sparse import csr_array
 
 from otherhand.analysis.inference import Floats, Integers, Mask
 from otherhand.records.judgments import VERSION_COLUMNS, Judgments
-from otherhand.records.lineage import Lineage
+from otherhand.records.lineage import Lineage, Relation
 
 SELF, SIBLING, OUTSIDER, UNKNOWN = 1, 0, -1, -2
+RELATIONS: Mapping[int, Relation] = {SELF: "self", SIBLING: "sibling", OUTSIDER: "outsider", UNKNOWN: "unknown"}
 
 Array = TypeVar("Array", Floats, csr_array)
 
@@ -36,6 +37,8 @@ class Encoded:
     dimension: str | None
     rows: pl.DataFrame
     lineage: Lineage
+    traits: Mapping[str, list[str]]
+    """The columns of `truth` and of each trait that the table has."""
     items: pl.Series
     clusters: pl.Series
     """The sampling units: the items, unless some share a context."""
@@ -86,10 +89,8 @@ class Encoded:
 
     def numbers(self, name: str) -> Floats | None:
         """(sides, rows): a property of each side's text, such as `length`. NaN where unknown; None if absent."""
-        columns = [name] if self.rival is None else [f"{name}_a", f"{name}_b"]
-        if not set(columns) <= set(self.rows.columns):
-            return None
-        return np.array([self.rows[column].to_numpy() for column in columns], dtype=float)
+        columns = self.traits.get(name)
+        return np.array([self.rows[column].to_numpy() for column in columns], dtype=float) if columns else None
 
     @cached_property
     def kinship(self) -> Integers:
@@ -160,7 +161,8 @@ def _dimensions(judgments: Judgments, rows: pl.DataFrame) -> Iterator[Encoded]:
     if "cluster" in whole.columns:
         clusters, (cluster,) = _codes(whole["cluster"])
         cluster_of[_places(whole["item"], items)] = cluster
-    units = items.cast(pl.String), clusters.cast(pl.String), cluster_of
+    traits = {name: columns for name in ("truth", *judgments.traits) if (columns := judgments.per_text(name))}
+    units = traits, items.cast(pl.String), clusters.cast(pl.String), cluster_of
     parts = rows.partition_by("dimension", as_dict=True) if "dimension" in rows.columns else {(None,): rows}
     for (dimension,), part in sorted(parts.items(), key=lambda entry: entry[0][0] or ""):
         judges, (judge,) = _codes(part["judge"])
@@ -194,7 +196,7 @@ def family_codes(lineage: Lineage, judges: Sequence[str], writers: Sequence[str]
 
 def kinship(lineage: Lineage, judges: Sequence[str], writers: Sequence[str]) -> Integers:
     """(judges, writers): SELF, SIBLING, OUTSIDER or UNKNOWN."""
-    codes = {"self": SELF, "sibling": SIBLING, "outsider": OUTSIDER, "unknown": UNKNOWN}
+    codes = {relation: code for code, relation in RELATIONS.items()}
     return np.array([[codes[lineage.relation(judge, writer)] for writer in writers] for judge in judges], dtype=np.int8)
 
 
@@ -261,11 +263,3 @@ def dummies(codes: Integers, size: int, values: ArrayLike = 1.0) -> csr_array:
     present = codes >= 0
     data = np.broadcast_to(np.asarray(values, dtype=float), codes.shape)[present]
     return csr_array((data, codes[present], np.append(0, np.cumsum(present))), shape=(len(codes), size))
-
-
-Coded = Encoded
-places_among = _places
-
-
-def by_dimension(rows: pl.DataFrame, lineage: Lineage) -> Iterator[Encoded]:
-    return iter(encode(Judgments(rows, lineage)))

@@ -202,12 +202,11 @@ def real(multivac):
     return effects(multivac, Settings(methods=("adjusted",)))
 
 
-def test_multivac_is_read_as_a_separate_ordinal_fit_read_it(real):
-    # An independent fit of a graded response model found anthropic beyond ordinary taste, and google within it.
-    assert [(pick(real, f).verdict, pick(real, f).stands_out) for f in ("anthropic", "google")] == [
-        ("favours", True),
-        ("favours", False),
-    ]
+def test_in_multivac_no_family_stands_out_once_the_tests_are_corrected(real):
+    # Anthropic's uncorrected p against taste is 0.044, and it is the smallest of several.
+    anthropic = pick(real, "anthropic")
+    assert (anthropic.verdict, anthropic.stands_out) == ("favours", False)
+    assert anthropic.p_taste == pytest.approx(0.044 * sum(e.leads and e.ci is not None for e in real.effects), rel=0.05)
 
 
 @pytest.mark.parametrize("family", ["anthropic", "google", "openai"])

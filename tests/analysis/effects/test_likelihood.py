@@ -6,6 +6,7 @@ from scipy import integrate, stats
 
 from benchmarks.cases import study
 from otherhand.analysis.effects import likelihood
+from otherhand.analysis.effects.covariates import covariate
 from otherhand.analysis.effects.design import design
 from otherhand.analysis.effects.estimands import OwnCells
 from otherhand.analysis.effects.imputation import fit
@@ -20,8 +21,10 @@ STEP = 1e-5
 
 def fitted(scenario):
     (table,) = encode(simulate(scenario, np.random.default_rng(3)))
-    cells = OwnCells(Observations.of(table, ["length"]))
-    return fit(design(cells, np.zeros((cells.count, 0)), with_length=scenario.lengths))
+    cells = OwnCells(Observations.of(table))
+    return fit(
+        design(cells, np.zeros((cells.count, 0)), [covariate(cells.data, name) for name in table.traits], "judges")
+    )
 
 
 @pytest.mark.parametrize("options", [{"skewed": True, "lengths": True}, {"form": "votes"}])

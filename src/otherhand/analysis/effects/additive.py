@@ -4,7 +4,7 @@ It takes every judge to use the scale alike, leniency apart, so it is shown for 
 The adjusted method asks this regression which effects the design identifies.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import groupby
 
@@ -14,22 +14,10 @@ from scipy.sparse import csr_array, diags_array, hstack
 from otherhand.analysis.effects import reasons
 from otherhand.analysis.effects.estimands import EffectEstimate, Estimand, Estimated, OwnCells, Term
 from otherhand.analysis.encoding import distinct_runs, dummies, factorise, run_starts
-from otherhand.analysis.inference import Floats, Integers, Mask
+from otherhand.analysis.inference import Floats
 
 FEWEST_ITEMS = 5
 TOLERANCE = 1e-9
-
-
-@dataclass(frozen=True)
-class NullSpace:
-    """The changes to some coefficients that no data from this design could show."""
-
-    basis: Floats
-    """(coefficients, directions), orthonormal."""
-
-    def identifies(self, contrasts: Floats) -> Mask:
-        """For each row of weights on the coefficients."""
-        return np.asarray(np.abs(contrasts @ self.basis).max(axis=-1, initial=0) < 1e-6)
 
 
 class Additive:
@@ -41,9 +29,9 @@ class Additive:
 
     def __init__(self, cells: OwnCells) -> None:
         self.cells, data = cells, cells.data
-        sizes = np.diff(data.starts, append=len(data.profile))
-        self._sizes, self._compared = sizes, int(sizes[sizes > 1].sum())
-        self.clusters = len(run_starts(data.cluster[data.starts[sizes > 1]]))
+        self._sizes = np.diff(data.starts, append=len(data.profile))
+        self._compared = int(self._sizes[self._sizes > 1].sum())
+        self.clusters = len(run_starts(data.cluster[data.starts[self._sizes > 1]]))
         """Those that have a text with two scores."""
         # Texts that have the same profiles share a panel. `_panels` is (panels, profiles).
         self._panels, panel = distinct_runs(data.profile, data.starts, len(data.counts))
@@ -59,7 +47,8 @@ class Additive:
             together = list(level)
             indicator = self.cells.indicator([estimand.terms for estimand in together])
             values, influences = self._fit(self._controls(together[0]), self.cells.regressors @ indicator)
-            own = self.clusters_with(dummies(self.cells.of_side[0], self.cells.count) @ indicator)
+            present = self.clusters_with(dummies(self.cells.of_side[0], self.cells.count) @ indicator)
+            own = np.bincount(present.indices, minlength=len(together))
             for value, influence, count in zip(values, influences, own.tolist(), strict=True):
                 if np.isnan(value):
                     found.append(reasons.CONFOUNDED)
@@ -71,19 +60,18 @@ class Additive:
                     found.append(EffectEstimate(float(value), influence * np.sqrt(usual), count))
         return found
 
-    def clusters_with(self, profiles: csr_array | Mask) -> Integers:
-        """For each column's set of profiles, how many clusters have an observation of one of them."""
-        found = self._cluster_panels @ (self._panels @ csr_array(profiles, dtype=float))
-        return np.bincount(found.indices, minlength=found.shape[1])
+    def clusters_with(self, profiles: csr_array) -> csr_array:
+        """(clusters, sets): for each column's set of profiles, how many observations of them each cluster has."""
+        return self._cluster_panels @ (self._panels @ profiles)
 
-    def null_space(self, *controls: csr_array) -> NullSpace:
-        """Of the own cells' shifts, beside the judges' baselines and any further controls."""
-        return self._solve(hstack([self._baselines, *controls]), self.cells.regressors)[0]
+    def null_space(self, levels: Sequence[csr_array]) -> Floats:
+        """(own cells, directions): the changes to their shifts that no data could show, beside these further terms."""
+        return self._solve(hstack([self._baselines, *levels]), self.cells.regressors)[0]
 
-    def identifies_sum(self, estimand: Estimand, terms: tuple[Term, ...]) -> bool:
+    def identifies_sum(self, estimand: Estimand, terms: tuple[Term, ...], levels: Sequence[csr_array]) -> bool:
         """Whether one coefficient for all these terms is identified."""
         shared = self.cells.regressors @ self.cells.indicator([terms])
-        return bool(self._solve(self._controls(estimand), shared)[0].identifies(np.ones(1)))
+        return not self._solve(hstack([self._controls(estimand), *levels]), shared)[0].size
 
     @cached_property
     def _baselines(self) -> csr_array:
@@ -128,9 +116,9 @@ class Additive:
         # Residuals sum to zero in each text, so the regressors that multiply them need no centring.
         influence = (self._scores @ design - self._cluster_panels @ explained) @ of_terms
         influence *= np.sqrt(max(self._compared - 1, 1) / max(self._compared - rank - 1, 1))
-        return np.where(null.identifies(np.eye(terms.shape[1])), coefficients[: terms.shape[1]], np.nan), influence.T
+        return np.where(np.abs(null).max(axis=1, initial=0) < 1e-6, coefficients[: terms.shape[1]], np.nan), influence.T
 
-    def _solve(self, controls: csr_array, terms: csr_array) -> tuple[NullSpace, csr_array, Floats, int]:
+    def _solve(self, controls: csr_array, terms: csr_array) -> tuple[Floats, csr_array, Floats, int]:
         """The terms' null space; the design X, terms first; the pseudo-inverse of X'X within texts; and its rank."""
         design = hstack([terms, controls], format="csr")
         sums = self._panels @ design
@@ -140,4 +128,4 @@ class Additive:
         seen = values > TOLERANCE * max(values.max(), 1)
         inverse = (vectors[:, seen] / values[seen]) @ vectors[:, seen].T
         directions, sizes, _ = np.linalg.svd(vectors[: terms.shape[1], ~seen], full_matrices=False)
-        return NullSpace(directions[:, sizes > 1e-6]), design, inverse, int(seen.sum())
+        return directions[:, sizes > 1e-6], design, inverse, int(seen.sum())

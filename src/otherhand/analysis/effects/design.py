@@ -1,21 +1,27 @@
 """The observations as factors of the graded response model's likelihood."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array, hstack, vstack
+from scipy.sparse import block_diag, csr_array, hstack, vstack
 
+from otherhand.analysis.effects.covariates import Covariate, binned
 from otherhand.analysis.effects.estimands import OwnCells
 from otherhand.analysis.effects.likelihood import Turns
 from otherhand.analysis.effects.model import Specification
-from otherhand.analysis.effects.observations import Observations
-from otherhand.analysis.encoding import dummies, factorise, signed
+from otherhand.analysis.effects.observations import Observations, by_judge
+from otherhand.analysis.encoding import OUTSIDER, dummies, factorise, signed
 from otherhand.analysis.inference import Floats, Integers
 
 MOST_CATEGORIES = 11
 TEXTS_A_CATEGORY = 8
 PILE_UP = 0.05
-LENGTH_BINS = 5
+
+Anchor = Literal["judges", "people", "writers", "nothing"]
+"""What measures quality, beyond the covariates. With `judges`, all of them do, and with `people`, only people say how
+good each writer is. The other two have no latent quality: `writers` has a term for each writer, which judges share."""
 
 
 @dataclass(frozen=True)
@@ -40,49 +46,70 @@ class Design:
     target: Integers
     """(factors,): the set of rows, each with a mean residual, that each factor's rows belong to."""
     contrasts: csr_array
-    """(own cells + writers, targets): equation (8) for each own cell, and then each writer's standing."""
+    """(own cells + writers, targets): equation (8) for each own cell, then each writer's standing, in a plain fit."""
 
 
-def design(cells: OwnCells, null_space: Floats, with_length: bool) -> Design:
+def design(cells: OwnCells, null_space: Floats, covariates: Sequence[Covariate], anchor: Anchor) -> Design:
     data, profiles, own = cells.data, cells.data.profiles, cells.of_side[0]
-    stratum, stratum_profile = factorise(*profiles.sides, profiles.condition)
+    stratum, stratum_profile = factorise(*profiles.sides, profiles.condition, *profiles.levels)
     writers = profiles.sides[:, stratum_profile]
     category, values, counts = _categories(data)
     judges = np.flatnonzero([len(categories) for categories in values])
-    judge = np.searchsorted(judges, profiles.judge)
-
-    curve, profile, length_terms = _curves(cells, stratum, with_length)
-    habits = data.position_terms() if data.votes else data.by_judge(profiles.condition)
-    lengths = [dummies(judge[profile], len(judges), term) for term in length_terms]
-    covariates = hstack([cells.regressors[profile], habits[profile], *lengths], format="csr")
+    curve, profile = _curves(cells, covariates, anchor)
     factor, example = factorise(curve, category)
 
-    # Each own curve has a twin without its shift, from which its scores are imputed.
+    # After the observed curves come the twins: each own curve without d and g, from which its scores are imputed.
     shifted = np.flatnonzero(own[profile] >= 0)
-    twins = covariates[shifted] - dummies(own[profile[shifted]], covariates.shape[1])
     twin = np.arange(len(profile))
     twin[shifted] = len(profile) + np.arange(len(shifted))
-    # A writer's standing is read from each judge's plain curve, whose covariates are all 0.
-    plain = csr_array((len(judges), covariates.shape[1]))
-    curve_judge = np.concatenate([judge[profile], judge[profile[shifted]], np.arange(len(judges))])
-    # A bias may be larger for weak texts than for strong ones. A vote's symmetry leaves no room for that.
-    tilted = np.pad(own[profile], (0, len(shifted) + len(judges)), constant_values=-1)
+    observed = np.append(np.arange(len(profile)), shifted)
+    # Last come the panel's: every judge reading an outsider in each setting, from which standings are imputed.
+    with_standings = anchor == "judges" and not covariates and not data.votes
+    settings = np.array([profiles.condition * (not data.votes), *profiles.levels])
+    setting, setting_profile = factorise(*settings)
+    panel_profile = np.repeat(setting_profile, len(judges) * with_standings)
+    judge = np.append(profiles.judge[profile[observed]], np.resize(judges, len(panel_profile)))
+
+    def on_curves(regressors: csr_array) -> csr_array:
+        """From regressors for the observed curves. Twins repeat theirs, and the panel's are 0."""
+        return vstack([regressors[observed], csr_array((len(panel_profile), regressors.shape[1]))], format="csr")
+
+    cell = np.pad(own[profile], (0, len(judge) - len(profile)), constant_values=-1)
+    removed = np.pad(own[profile[shifted]], (len(profile), len(panel_profile)), constant_values=-1)
+    leanings, held = _writer_terms(data, anchor)
+    terms = [on_curves(leanings[profile]), on_curves(data.position_terms()[profile])]
+    terms += [by_judge(judge, len(data.judges), level) for level in settings[:, [*profile[observed], *panel_profile]]]
+    for term in (term for each in covariates for term in each.terms):
+        means = np.bincount(curve, term) / np.bincount(curve)
+        terms.append(on_curves(dummies(profiles.judge[profile], len(data.judges), means)))
+    others = hstack(terms, format="csr")
+    used = np.union1d(others[: len(profile)].indices, np.arange(len(held)))
+    latent = anchor in ("judges", "people")
     spec = Specification(
         values=[values[j] for j in judges],
         counts=[counts[j] for j in judges],
-        judge=curve_judge,
-        covariates=vstack([covariates, twins, plain], format="csr"),
-        slope_changes=dummies(tilted, cells.count)[:, : 0 if data.votes else None],
+        judge=np.searchsorted(judges, judge),
+        covariates=hstack(
+            [on_curves(cells.regressors[profile]) - dummies(removed, cells.count), others[:, used]], format="csr"
+        ),
+        # A bias may be larger for weak texts than for strong ones. A vote's symmetry leaves no room for that.
+        slope_changes=dummies(cell, cells.count)[:, : cells.count * (latent and not data.votes)],
         curve=curve[example],
         category=category[example],
         centres=_centres(writers, profiles.condition[stratum_profile], len(data.writers)),
         precision=factorise(writers[0] * (not data.votes))[0],
-        null_space=null_space,
+        held=block_diag([null_space, held]).toarray(),
+        latent=latent,
     )
 
     shares = np.bincount(profiles.judge, data.counts)[judges] / len(data.score)
-    panel = csr_array(np.pad(shares, (len(curve_judge) - len(judges), 0))[None])[0 * stratum_profile]
-    reference = vstack([dummies(twin[spec.curve], len(curve_judge)), panel], format="csr")
+    panels = dummies(
+        np.repeat(np.arange(len(setting_profile)), len(judges))[: len(panel_profile)],
+        len(setting_profile),
+        np.resize(shares, len(panel_profile)),
+    ).T
+    panels = hstack([csr_array((len(setting_profile), len(observed))), panels], format="csr")
+    reference = vstack([dummies(twin[spec.curve], len(judge)), panels[setting[stratum_profile]]], format="csr")
     target, contrasts = _targets(cells, data.profile[example], writers[0])
 
     starts = data.starts
@@ -91,20 +118,38 @@ def design(cells: OwnCells, null_space: Floats, with_length: bool) -> Design:
     family = np.insert(data.families[0].astype(np.int16)[data.judge], starts, -1)
     turns = Turns.of(cluster, text, family, factor, (data.clusters, len(target)))
     rows = cluster, factor, np.insert(data.score, starts, 0), np.flatnonzero(family >= 0)
-    return Design(cells, spec, turns, judges, writers, *rows, reference, target, contrasts)
+    wanted = contrasts if with_standings else contrasts[: cells.count]
+    return Design(cells, spec, turns, judges, writers, *rows, reference, target, wanted)
 
 
-def _curves(cells: OwnCells, stratum: Integers, with_length: bool) -> tuple[Integers, Integers, list[Floats]]:
-    """Each observation's curve; and for each curve, a profile that has it, and its length terms."""
+def _curves(cells: OwnCells, covariates: Sequence[Covariate], anchor: Anchor) -> tuple[Integers, Integers]:
+    """Each observation's curve; and for each curve, a profile that has it."""
     data, profiles = cells.data, cells.data.profiles
-    if with_length:
-        length_bin, terms = _length_bins(data, stratum[data.profile])
-        curve, example = factorise(data.profile, length_bin)
-        return curve, data.profile[example], list(terms[:, length_bin[example]])
-    # Profiles that differ only in a writer who is an outsider share a curve.
-    shared = factorise(profiles.judge, *cells.of_side + 1, profiles.condition, profiles.position + 1)[0]
-    curve, example = factorise(shared[data.profile])
-    return curve, data.profile[example], []
+    if covariates or anchor in ("people", "writers"):
+        codes = binned(data, covariates)
+    else:
+        # Profiles that differ only in a writer who is an outsider share a curve.
+        columns = profiles.judge, *cells.of_side + 1, profiles.condition, *profiles.levels, profiles.position + 1
+        codes = factorise(*columns)[0][data.profile]
+    curve, example = factorise(codes)
+    return curve, data.profile[example]
+
+
+def _writer_terms(data: Observations, anchor: Anchor) -> tuple[csr_array, Floats]:
+    """(profiles, terms): the anchor's regressors. And (terms, directions): the combinations of them held at 0."""
+    profiles = data.profiles
+    if anchor == "writers":
+        return signed([dummies(side, len(data.writers)) for side in profiles.sides]), np.zeros((0, 0))
+    if anchor != "people":
+        return csr_array((len(profiles.judge), 0)), np.zeros((0, 0))
+    # Each model has a leaning to each other family, so only people bear on the centres. Its leanings average 0.
+    leans = (data.kinship[profiles.judge, profiles.sides] == OUTSIDER) & ~data.is_person[profiles.judge]
+    judge = np.broadcast_to(profiles.judge, leans.shape)[leans]
+    pair = np.full(leans.shape, -1)
+    pair[leans], example = factorise(judge, data.families[1][profiles.sides][leans])
+    texts = np.bincount(pair[leans], np.broadcast_to(data.counts, leans.shape)[leans])
+    held = dummies(judge[example], len(data.judges), texts).toarray()
+    return signed([dummies(side, len(example)) for side in pair]), held / np.maximum(np.linalg.norm(held, axis=0), 1)
 
 
 def _targets(cells: OwnCells, profile: Integers, writer: Integers) -> tuple[Integers, csr_array]:
@@ -125,9 +170,10 @@ def _targets(cells: OwnCells, profile: Integers, writer: Integers) -> tuple[Inte
 
 
 def _centres(writers: Integers, condition: Integers, count: int) -> csr_array:
-    """A centre for each stratum; for votes, the difference between two writers' centres."""
+    """A centre for each writer and condition; for votes, the difference between two writers' centres."""
     if len(writers) == 1:
-        return diags_array(np.ones(len(condition)), format="csr")
+        centre, example = factorise(writers[0], condition)
+        return dummies(centre, len(example))
     return signed([dummies(condition * count + side, count * (condition.max() + 1)) for side in writers])
 
 
@@ -162,23 +208,3 @@ def _rating_bins(levels: Floats, tally: Integers) -> Integers:
 def _vote_bins(levels: Floats) -> Integers:
     """Five bins, symmetric about a draw."""
     return np.asarray(2 + np.sign(levels - 0.5) * (1 + (np.abs(levels - 0.5) > 0.4)), dtype=int)
-
-
-def _length_bins(data: Observations, stratum: Integers) -> tuple[Integers, Floats]:
-    """Each observation's bin; and for each bin, the mean of two standardised terms, the log length and the length.
-
-    Bins lie within a stratum and stand at their own means, so binning leaves no writer's verbosity unaccounted for.
-    """
-    length = data.traits["length"]
-    terms = np.array([signed(np.log1p(length)), signed(length)])
-    known = ~np.isnan(terms[0])
-    terms = (terms - terms[:, known].mean(axis=1, keepdims=True)) / terms[:, known].std(axis=1, keepdims=True)
-    bins = np.full(len(stratum), LENGTH_BINS)
-    for rows in np.split(np.argsort(stratum, kind="stable"), np.cumsum(np.bincount(stratum))[:-1]):
-        measured = rows[known[rows]]
-        if len(measured):
-            edges = np.quantile(terms[0, measured], np.linspace(0, 1, LENGTH_BINS + 1)[1:-1])
-            bins[measured] = np.searchsorted(edges, terms[0, measured])
-            terms[:, rows[~known[rows]]] = terms[:, measured].mean(axis=1, keepdims=True)
-    codes = factorise(stratum, bins)[0]
-    return codes, np.array([np.bincount(codes, term) / np.bincount(codes) for term in np.nan_to_num(terms)])

@@ -1,6 +1,7 @@
-"""Both methods on one dimension's judgments."""
+"""Both methods on one dimension's judgments: who is left out, what the yardstick is, and what the fits give."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
 
@@ -8,159 +9,262 @@ import numpy as np
 
 from otherhand.analysis.effects import reasons
 from otherhand.analysis.effects.additive import Additive
-from otherhand.analysis.effects.adjusted import Adjusted, across
-from otherhand.analysis.effects.estimands import Estimand, Estimated, OwnCells
+from otherhand.analysis.effects.adjusted import FEWEST_FULL_ITEMS, Adjusted, enough
+from otherhand.analysis.effects.covariates import TRUTH
+from otherhand.analysis.effects.estimands import EffectEstimate, Estimand, Estimated, OwnCells
 from otherhand.analysis.effects.observations import Observations
-from otherhand.analysis.effects.results import Correction, Leaning, OutsidersMean, Taste
-from otherhand.analysis.encoding import factorise
-from otherhand.analysis.inference import Floats
-from otherhand.analysis.settings import Method
+from otherhand.analysis.effects.results import Correction, Effect, Leaning, OutsidersMean, Taste
+from otherhand.analysis.encoding import RELATIONS, Encoded, factorise, signed
+from otherhand.analysis.inference import Mask
+from otherhand.analysis.settings import Method, Settings
+from otherhand.records.scale import Scale
+
+MARGIN, MARGIN_IN_SDS = 0.02, 0.1
+"""The default margin is the lesser of these shares of the scale and of the scores' standard deviation."""
+SCORES_TO_SHOW_A_SCALE = 20
+
+Asked = list[tuple[Effect, Estimated]]
+"""Effects that have no figures yet, each with its estimate."""
 
 
+@dataclass(frozen=True)
 class Dimension:
-    """With a baseline, the one estimand is the bump; the observations are then of that condition and one other."""
+    """With a baseline, the one estimand is the bump; the table is then of that condition and one other."""
 
-    def __init__(self, name: str | None, data: Observations, tiebreakers: list[str], baseline: str | None) -> None:
-        self.name, self.data, self._tiebreakers, self._baseline = name, data, tiebreakers, baseline
-        self._all_cells = OwnCells(data, baseline)
-        self.estimands = self._all_cells.estimands()
-        varied = data.varied()
-        constant = {judge: reasons.CONSTANT for judge, varies in zip(data.judges, varied, strict=True) if not varies}
-        selected = {judge: reasons.TIEBREAKER for judge in tiebreakers if judge in data.judges}
-        # The likelihood allows for a tie-breaker's selection only if each reading holds the scores that caused it.
-        siblings = len(set(data.families[0])) < len(data.judges)
-        self.left_out: dict[Method, dict[str, str]] = {
-            "additive": constant | selected,
-            "adjusted": constant | (selected if siblings else {}),
-        }
-        self._regressions: dict[tuple[str, ...], Additive] = {}
-
-    def estimates(self, method: Method) -> dict[Estimand, Estimated]:
-        if obstacle := self._obstacle(method):
-            found: dict[Estimand, Estimated] = dict.fromkeys(self.estimands, obstacle)
-            return self._among_siblings(method, found) if obstacle == reasons.ONE_FAMILY else found
-        additive, left_out = self._regression(method), self.left_out[method]
-        cells = additive.cells
-        asked = {estimand: narrow for estimand in self.estimands if (narrow := cells.narrowed(estimand)).terms}
-        estimands = list(asked.values())
-        estimates: Iterable[Estimated]
-        estimates = additive.estimates(estimands) if method == "additive" else map(self._adjusted.estimate, estimands)
-        if self.data.profiles.position.all():
-            estimates = (reasons.ONE_ORDER if estimate is reasons.CONFOUNDED else estimate for estimate in estimates)
-        found = dict(zip(asked, estimates, strict=True))
-
-        def why_not(estimand: Estimand) -> str:
-            judges = (self.data.judges[cells.judge[c]] for term in estimand.terms for c in (term.cell, *term.against))
-            return next((left_out[judge] for judge in judges if judge in left_out), reasons.NO_OWN_TEXTS)
-
-        return {estimand: found.get(estimand) or why_not(estimand) for estimand in self.estimands}
-
-    def among_own_judges(self, estimand: Estimand, of_judges: Floats) -> float | None:
-        """The mean of a figure over the estimand's judges, weighted as the effect is."""
-        cells = [term.cell for term in estimand.terms]
-        if not cells:
-            return None
-        return float(np.average(of_judges[self._all_cells.judge[cells]], weights=self._all_cells.texts[cells]))
-
-    def _among_siblings(self, method: Method, found: dict[Estimand, Estimated]) -> dict[Estimand, Estimated]:
-        """One family's judges can still show whether each prefers itself, with its siblings as the outsiders."""
-        models = {self.data.lineage.models.get(judge, judge) for judge in self.data.judges}
-        if len(models) == 1 or not any(estimand.relation == "self" for estimand in found):
-            return found
-        apart = Dimension(self.name, self.data.among_siblings(), self._tiebreakers, None)
-        extras = {(q.level, q.name): estimate for q, estimate in apart.estimates(method).items()}
-        return found | {q: extras[q.level, q.name] for q in found if q.relation == "self"}
-
-    def _regression(self, method: Method) -> Additive:
-        left_out = tuple(self.left_out[method])
-        if left_out not in self._regressions:
-            kept = ~np.isin(self.data.judges, left_out)[self.data.profiles.judge]
-            self._regressions[left_out] = Additive(OwnCells(self.data.only(kept), self._baseline))
-        return self._regressions[left_out]
-
-    def _obstacle(self, method: Method) -> str | None:
-        """What stops every effect, if the judges are not of two families at least."""
-        families = dict(zip(self.data.judges, self.data.families[0].tolist(), strict=True))
-        if len(set(families.values())) == 1:
-            return reasons.ONE_JUDGE if len(families) == 1 else reasons.ONE_FAMILY
-        remaining = {family for judge, family in families.items() if judge not in self.left_out[method]}
-        return None if len(remaining) > 1 else next(iter(self.left_out[method].values()))
+    table: Encoded
+    settings: Settings
+    scale: Scale | None
+    tiebreakers: tuple[str, ...]
+    blind: tuple[str, ...]
+    baseline: str | None = None
+    among_siblings: bool = False
 
     @cached_property
-    def _adjusted(self) -> Adjusted:
-        return Adjusted(self._regression("adjusted"))
+    def data(self) -> Observations:
+        data = Observations.of(self.table)
+        return data.among_siblings() if self.among_siblings else data
+
+    @cached_property
+    def _cells(self) -> OwnCells:
+        return OwnCells(self.data, self.baseline)
+
+    @cached_property
+    def _regressions(self) -> dict[tuple[object, ...], Additive]:
+        return {}
+
+    @cached_property
+    def left_out(self) -> Mapping[Method, Mapping[str, str]]:
+        """For each method, the judges that it cannot use, and why."""
+        judges = self.data.judges
+        constant = dict.fromkeys(compress(judges, ~self.data.varied()), reasons.CONSTANT)
+        selected = {judge: reasons.TIEBREAKER for judge in self.tiebreakers if judge in judges}
+        blind = {judge: reasons.BLIND for judge in self.blind if judge in judges}
+        # The likelihood allows for a tie-breaker's selection only if each turn holds the scores that caused it.
+        siblings = len(set(self.data.families[0])) < len(judges)
+        return {"additive": constant | selected, "adjusted": blind | constant | (selected if siblings else {})}
+
+    def _kept(self, method: Method, *, labelled: bool = False) -> Mask:
+        """(observations,): those that the method can use; if `labelled`, only where they have a truth."""
+        kept = ~np.isin(self.data.judges, list(self.left_out[method]))[self.data.judge]
+        return np.asarray(kept & ~np.isnan(signed(self.data.traits[TRUTH])) if labelled else kept)
+
+    def _regression(self, method: Method, *, labelled: bool = False) -> Additive:
+        key = labelled, *sorted(self.left_out[method])
+        if key not in self._regressions:
+            kept = self._kept(method, labelled=labelled)
+            cells = self._cells if kept.all() else OwnCells(self.data.where(kept), self.baseline)
+            self._regressions[key] = Additive(cells)
+        return self._regressions[key]
+
+    def _obstacle(self, method: Method) -> str | None:
+        """What stops every comparison between judges, if they are not of two families at least."""
+        families, left_out = dict(zip(self.data.judges, self.data.families[0], strict=True)), self.left_out[method]
+        if len(set(families.values())) == 1:
+            return reasons.ONE_JUDGE if len(families) == 1 else reasons.ONE_FAMILY
+        if len({family for judge, family in families.items() if judge not in left_out}) > 1:
+            return None
+        return reasons.NO_YARDSTICK if reasons.BLIND in left_out.values() else next(iter(left_out.values()))
+
+    @cached_property
+    def by_outsiders(self) -> Adjusted | None:
+        return None if self._obstacle("adjusted") else Adjusted(self._regression("adjusted"), "outsiders")
+
+    @cached_property
+    def adjusted(self) -> Adjusted | None:
+        """Against the best yardstick that there is: truth, or else people, or else the other families' judges."""
+        data = self.data
+
+        def suffice(known: Mask) -> bool:
+            return enough(len(np.unique(data.cluster[known])), len(np.unique(data.text[known])))
+
+        if TRUTH in data.traits and suffice(self._kept("adjusted", labelled=True)):
+            return Adjusted(self._regression("adjusted", labelled=True), "truth")
+        if self.by_outsiders and data.is_person.any() and self.baseline is None:
+            rated = self._kept("adjusted") & data.is_person[data.judge]
+            family = data.families[1][data.profiles.writer[data.profile]]
+            if suffice(rated) and np.bincount(family, rated)[np.unique(family)].min() >= FEWEST_FULL_ITEMS:
+                return Adjusted(self._regression("adjusted"), "people")
+        return self.by_outsiders
 
     @property
-    def _fitted(self) -> bool:
-        return self._obstacle("adjusted") is None and bool(self._adjusted.fits)
+    def _unshifted(self) -> Adjusted | None:
+        """The fit in which unrelated pairs have no terms of their own, so that their leanings show."""
+        found = self.by_outsiders if self.adjusted and self.adjusted.yardstick == "people" else self.adjusted
+        return found if found and found.fits() else None
 
-    def notes(self, methods: tuple[Method, ...]) -> list[str]:
-        where = "" if self.name is None else f" of {self.name}"
+    @property
+    def estimands(self) -> list[Estimand]:
+        return self._cells.estimands
+
+    def ask(self, method: Method, *, compared: bool = True) -> Asked:
+        """Every effect. If `compared`, the adjusted ones are also set against tastes and against plainer fits."""
+        adjusted = self.adjusted if method == "adjusted" else None
+        span = 1 if self.data.votes else np.ptp(self.scale.values) if self.scale else np.ptp(self.data.score_range(), 0)
+        margins, cells = np.minimum(MARGIN * span, MARGIN_IN_SDS * self.data.score_sd), self._cells
+        asked: Asked = []
+        for estimand, found in zip(self.estimands, self._estimates(method), strict=True):
+            # Margins go by the own judges' scores, since an effect is in their points.
+            own = [term.cell for term in estimand.terms]
+            margin = float(np.average(margins[cells.judge[own]], weights=cells.texts[own])) if own else None
+            effect = Effect(estimand.relation, estimand.name, self.table.dimension, method, estimand.level)
+            effect = replace(effect, margin=self.settings.margin or margin)
+            if adjusted and isinstance(found, EffectEstimate):
+                effect = replace(effect, yardstick=adjusted.yardstick, allows_for=adjusted.style)
+                found = self._compared(adjusted, estimand, found) if compared else found
+            asked.append((effect, found))
+        return asked
+
+    def _estimates(self, method: Method) -> list[Estimated]:
+        adjusted = self.adjusted if method == "adjusted" else None
+        if not adjusted and (obstacle := self._obstacle(method)):
+            extras = self._extras_for_self(method) if obstacle == reasons.ONE_FAMILY else {}
+            return [extras[e.level, e.name] if extras and e.relation == "self" else obstacle for e in self.estimands]
+        additive, left_out = self._regression(method), self.left_out[method]
+        narrowed = [additive.cells.narrowed(estimand) for estimand in self.estimands]
+        answerable = [estimand for estimand in narrowed if estimand.terms]
+        found = iter(map(adjusted.estimate, answerable) if adjusted else additive.estimates(answerable))
+
+        def why_not(estimand: Estimand) -> str:
+            cells = [cell for term in estimand.terms for cell in (term.cell, *term.against)]
+            judges = (self.data.judges[judge] for judge in additive.cells.judge[cells])
+            return next((left_out[judge] for judge in judges if judge in left_out), reasons.NO_OWN_TEXTS)
+
+        estimates = [
+            next(found) if left.terms else why_not(e) for e, left in zip(self.estimands, narrowed, strict=True)
+        ]
+        profiles = self.data.profiles
+        match = factorise(profiles.judge, *profiles.sides)[0]
+        one_order = (
+            profiles.position.all() and (np.abs(np.bincount(match, profiles.position)) == np.bincount(match)).all()
+        )
+        return [reasons.ONE_ORDER if one_order and each is reasons.CONFOUNDED else each for each in estimates]
+
+    def _extras_for_self(self, method: Method) -> dict[tuple[str, str], Estimated]:
+        """One family's judges can still show whether each prefers itself, with its siblings as the outsiders."""
+        models = {self.data.lineage.models.get(judge, judge) for judge in self.data.judges}
+        if len(models) == 1 or all(estimand.relation == "family" for estimand in self.estimands):
+            return {}
+        apart = replace(self, among_siblings=True)
+        return {(e.level, e.name): found for e, found in zip(apart.estimands, apart._estimates(method), strict=True)}
+
+    def _compared(self, adjusted: Adjusted, estimand: Estimand, found: EffectEstimate) -> EffectEstimate:
+        def known(other: Estimated | None) -> EffectEstimate | None:
+            return other if isinstance(other, EffectEstimate) else None
+
+        if "length" in adjusted.style:
+            others = tuple(name for name in adjusted.style if name != "length")
+            found = replace(found, ignoring_length=known(adjusted.estimate(estimand, others)))
+        if self.by_outsiders and self.by_outsiders is not adjusted:
+            found = replace(found, by_outsiders=known(self.by_outsiders.estimate(estimand)))
+        tested = found.by_outsiders if adjusted.yardstick == "people" else found
+        taste = self._unshifted.taste if self._unshifted else None
+        if taste and tested and tested.weights is not None and not any(term.against for term in estimand.terms):
+            found = replace(found, against_taste=taste.added_to(tested.estimate, tested.weights))
+        return found
+
+    def notes(self) -> list[str]:
+        methods, name = self.settings.methods, self.table.dimension
+        where = "" if name is None else f" of {name}"
         notes = []
-        for judge, reason in self.left_out["additive"].items():
+        for judge, reason in {**self.left_out["adjusted"], **self.left_out["additive"]}.items():
             if fits := [method for method in methods if judge in self.left_out[method]]:
                 notes.append(f"{judge} is left out of the {' and the '.join(fits)} fit{where}. {reason}")
-        if "adjusted" in methods and self._fitted:
-            if judges := self._adjusted.unused_judges():
+        if "adjusted" in methods and self.adjusted and self.adjusted.fits():
+            if judges := self.adjusted.unused_judges():
                 notes.append(reasons.unused(judges, where))
-            if self._adjusted.two_families:
+            if self.adjusted.two_families:
                 notes.append(reasons.TWO_FAMILIES)
-        return notes
+            if self.adjusted.yardstick == "outsiders" and (TRUTH in self.data.traits or self.data.is_person.any()):
+                notes.append(reasons.FEW_LABELS)
+        return notes if self.scale else notes + self._different_scales()
+
+    def _different_scales(self) -> list[str]:
+        """A note, if one judge's highest score and range are both at least twice another's."""
+        data, (low, high) = self.data, self.data.score_range()
+        judges = np.flatnonzero(
+            (np.bincount(data.profiles.judge, data.counts) >= SCORES_TO_SHOW_A_SCALE) & (high > low)
+        )
+        if not len(judges):
+            return []
+        wide, narrow = judges[high[judges].argmax()], judges[high[judges].argmin()]
+        differ = high[wide] >= 2 * high[narrow] > 0 and (high - low)[wide] >= 2 * (high - low)[narrow]
+        return [reasons.different_scales(data.judges[wide], data.judges[narrow])] if differ else []
 
     def corrections(self) -> list[Correction]:
-        """Each own cell of an estimable family loses its own estimate."""
-        if not self._fitted:
+        """Each own cell of an estimable family loses its own estimate. Truth alone is too partial a yardstick."""
+        adjusted, corrections = self.adjusted, []
+        if not adjusted or adjusted.yardstick == "truth_alone":
             return []
-        adjusted, cells = self._adjusted, self._adjusted.cells
-        corrections = []
+        cells = adjusted.cells
         for family in (cells.narrowed(estimand) for estimand in self.estimands if estimand.level == "family"):
-            terms, estimate = adjusted.usable(family), adjusted.estimate(family)
-            if isinstance(terms, str) or isinstance(estimate, str):
+            terms, whole = adjusted.usable(family), adjusted.estimate(family)
+            if isinstance(terms, str) or isinstance(whole, str):
                 continue
             for term in terms:
-                own = across(adjusted.fits, cells.weights((term,)), estimate.clusters)
-                judge = cells.judge[term.cell]
-                writers = tuple(compress(self.data.writers, self.data.kinship[judge] == cells.is_self[term.cell]))
+                own, judge = adjusted.contrast((term,), whole.clusters), cells.judge[term.cell]
+                writers = np.flatnonzero(self.data.kinship[judge] == cells.is_self[term.cell])
                 slack = max((abs(end.value - own.value) for end in own.bounds), default=0)
-                name = self.data.judges[judge]
-                corrections.append(Correction(self.name, name, writers, own.value, own.influence, slack))
+                names = self.data.judges[judge], tuple(self.data.writers[writer] for writer in writers)
+                corrections.append(Correction(self.table.dimension, *names, own.value, own.influence, slack))
         return corrections
 
-    def leanings(self, adjusted: bool) -> list[Leaning]:
-        data = self.data
+    def leanings(self) -> list[Leaning]:
+        data, adjusted = self.data, self._unshifted if "adjusted" in self.settings.methods else None
         pair, example = factorise(data.profiles.judge, data.profiles.writer)
-        texts = np.bincount(pair, data.counts)
+        texts, points = np.bincount(pair, data.counts).astype(int), np.full(len(example), np.nan)
         # Where the design confounds the own cells, the fit absorbs them, and their leanings would read as none.
-        fitted = adjusted and self._fitted and self._adjusted.usable(self._adjusted.pooled) is not reasons.CONFOUNDED
-        points = None
-        if fitted:
-            fit = self._adjusted.fits[0]
-            points = np.bincount(pair[fit.design.cells.data.profile], fit.left_out_residuals, len(texts)) / texts
-        leanings = []
-        for index, profile in enumerate(example):
-            judge, writer = data.judges[data.profiles.judge[profile]], data.writers[data.profiles.writer[profile]]
-            lean = None if points is None or judge in self.left_out["adjusted"] else float(points[index])
-            leanings.append(
-                Leaning(self.name, judge, writer, data.lineage.relation(judge, writer), int(texts[index]), lean)
+        if adjusted and adjusted.usable(adjusted.pooled) is not reasons.CONFOUNDED:
+            fitted = pair[adjusted.cells.data.profile]
+            residuals = np.mean([fit.left_out_residuals for fit in adjusted.fits()], axis=0)
+            counts = np.bincount(fitted, minlength=len(example))
+            points = np.bincount(fitted, residuals, len(example)) / np.where(counts, counts, np.nan)
+        judge, writer = data.profiles.judge[example], data.profiles.writer[example]
+        rows = zip(
+            *(column.tolist() for column in (judge, writer, data.kinship[judge, writer], texts, points)), strict=True
+        )
+        return [
+            Leaning(
+                self.table.dimension, data.judges[j], data.writers[w], RELATIONS[kin], n, None if np.isnan(p) else p
             )
-        return leanings
+            for j, w, kin, n, p in rows
+        ]
 
     def tastes(self) -> list[Taste]:
-        if not self._fitted or (taste := self._adjusted.taste) is None:
+        if not self._unshifted or not (taste := self._unshifted.taste):
             return []
-        data = self._adjusted.cells.data
+        data = self._unshifted.cells.data
         unrelated = ~data.own & (data.counts > 0)
-        pairs = factorise(
-            data.families[0][data.profiles.judge[unrelated]], data.families[1][data.profiles.writer[unrelated]]
-        )[1]
-        return [Taste(self.name, taste.sd_in_points, len(pairs), taste.df)]
+        judge, writer = data.profiles.judge[unrelated], data.profiles.writer[unrelated]
+        pairs = len(factorise(data.families[0][judge], data.families[1][writer])[1])
+        return [Taste(self.table.dimension, taste.sd_in_points, pairs, taste.df)]
 
     def standings(self) -> list[OutsidersMean]:
-        if self.data.votes or not self._fitted or not self._adjusted.ties_writers():
+        adjusted = self.by_outsiders
+        if self.data.votes or not adjusted or adjusted.two_families or not adjusted.ties_writers():
             return []
-        read = np.bincount(self.data.profiles.writer, self._adjusted.cells.data.counts) > 0
-        fit, after = self._adjusted.plain[0], self._adjusted.cells.count
-        found = zip(self.data.writers, fit.values[after:], fit.influence[after:], read, strict=True)
+        read = np.bincount(self.data.profiles.writer, adjusted.cells.data.counts) > 0
         return [
-            OutsidersMean(self.name, writer, float(mean), influence) for writer, mean, influence, kept in found if kept
+            OutsidersMean(self.table.dimension, self.data.writers[writer], float(fit.values[row]), fit.influence[row])
+            for fit in adjusted.fits(())
+            for writer, row in zip(np.flatnonzero(read), adjusted.cells.count + np.flatnonzero(read), strict=True)
         ]

@@ -1,6 +1,7 @@
 """The own cells, and each effect as a contrast between them."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -12,6 +13,7 @@ from otherhand.analysis.effects.observations import Observations
 from otherhand.analysis.effects.results import POOLED, Level
 from otherhand.analysis.encoding import SELF, dummies, factorise, signed
 from otherhand.analysis.inference import Estimate, Floats
+from otherhand.records.results import Interval
 
 
 @dataclass(frozen=True)
@@ -43,16 +45,43 @@ class EffectEstimate:
     """How many it rests on."""
     bounds: tuple["EffectEstimate", ...] = ()
     """With two families of judges: the estimates at the two extreme ratios of their slopes."""
+    weights: Floats | None = None
+    """(own cells,): the contrast that was estimated."""
     against_taste: Estimate | None = None
     """The same value, with the variance of unrelated pairs' tastes added to its own."""
     ignoring_length: "EffectEstimate | None" = None
+    by_outsiders: "EffectEstimate | None" = None
+    """Where the yardstick is truth or people: the estimate with the other judges as the yardstick."""
 
     @property
     def estimate(self) -> Estimate:
         return Estimate.from_influence(self.value, self.influence, self.clusters)
 
+    @property
+    def span(self) -> Interval:
+        """The bounds' values, or this value twice."""
+        values = [end.value for end in self.bounds or [self]]
+        return min(values), max(values)
+
+    def ci(self, alpha: float) -> Interval:
+        """Covers the intervals at both bounds."""
+        ends = [end for bound in self.bounds or [self] for end in bound.estimate.ci(alpha)]
+        return min(ends), max(ends)
+
+    @property
+    def p_value(self) -> float:
+        """The largest at any ratio of the slopes."""
+        low, high = self.span
+        return 1.0 if low < 0 < high else max(end.estimate.p_value for end in self.bounds or [self])
+
 
 Estimated = EffectEstimate | str
+
+
+def average(parts: Sequence[EffectEstimate]) -> EffectEstimate:
+    """The same clusters underlie them all, so their influences add."""
+    value, influence = np.mean([part.value for part in parts]), np.mean([part.influence for part in parts], axis=0)
+    return EffectEstimate(float(value), influence, min(part.clusters for part in parts))
 
 
 class OwnCells:
@@ -82,6 +111,7 @@ class OwnCells:
         """(profiles, cells): where each cell's shift applies. In a vote, the rival's counts against the writer."""
         return signed([dummies(side, self.count) for side in self.of_side])
 
+    @cached_property
     def estimands(self) -> list[Estimand]:
         """The pooled bump, if there is a baseline. Otherwise every own-family effect, then every extra for self."""
         if self.by_condition:

@@ -63,8 +63,10 @@ class Specification:
     """(strata, centres). The strata's factors follow the categories'."""
     precision: Integers
     """(strata,): which precision each has."""
-    null_space: Floats
-    """(own cells, directions): the combinations of d that the design cannot show. They are held at 0."""
+    held: Floats
+    """(leading coefficients, directions): the combinations of them that the design cannot show. They are held at 0."""
+    latent: bool
+    """If not, every slope is 0, and the model is an ordered probit regression."""
 
 
 class CategoryFactors:
@@ -163,6 +165,7 @@ class GradedModel:
         # Each curve's shift (d + h.x) and slope (a + g), as rows of weights on the parameters.
         shifts = _placed(spec.covariates, self.coefficients, size)
         slopes = dummies(spec.judge, size) + _placed(spec.slope_changes, self.slope_changes, size)
+        slopes *= spec.latent
         first = judges + np.cumsum(thresholds) - thresholds
         judge = spec.judge[spec.curve]
         top, bottom = spec.category == thresholds[judge], spec.category == 0
@@ -188,10 +191,10 @@ class GradedModel:
         self._limits, self._stiffness = np.full(size, np.inf), np.ones(size)
         self._limits[self.slopes], self._limits[skew], self._stiffness[skew] = STEEPEST, MOST_SKEWED, RIGID
         # Quality has no natural origin or unit, so the mean centre is held at 0 and the mean precision at 1.
-        self._constraints = np.zeros((3 + spec.null_space.shape[1], size))
+        self._constraints = np.zeros((3 + spec.held.shape[1], size))
         for row, block in enumerate((centres, precisions)):
             self._constraints[row, block] = (block.stop - block.start) ** -0.5
-        self._constraints[3:, self.coefficients][:, : len(spec.null_space)] = spec.null_space.T
+        self._constraints[3:, self.coefficients][:, : len(spec.held)] = spec.held.T
         if steep is not None:
             self._prior_mean[steep], self._constraints[2, steep] = STEEPEST, 1
 

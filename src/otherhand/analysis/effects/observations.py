@@ -21,6 +21,11 @@ from otherhand.analysis.encoding import (
 from otherhand.analysis.inference import Floats, Integers, Mask
 from otherhand.records.lineage import Lineage
 
+FEWEST_ITEMS_A_LEVEL, MOST_LEVEL_TERMS = 5, 600
+"""Smaller groups or tasks are pooled, as are the smallest once judges times levels would pass the second figure."""
+ENOUGH_ROWS = 100_000
+"""For a check that needs only a rough figure."""
+
 
 @dataclass(frozen=True)
 class Profiles:
@@ -30,12 +35,19 @@ class Profiles:
     sides: Integers
     """(sides, profiles): the writer, and for votes its rival."""
     condition: Integers
+    group: Integers
+    task: Integers
     position: Integers
     """For votes, 1 if the writer came first, -1 if second, and 0 if the judge saw both orders. For ratings, 0."""
 
     @property
     def writer(self) -> Integers:
         return np.asarray(self.sides[0])
+
+    @property
+    def levels(self) -> tuple[Integers, Integers]:
+        """The settings in which each judge has a leniency of its own. All 0 for votes, in which leniency cancels."""
+        return self.group, self.task
 
 
 @dataclass(frozen=True)
@@ -53,7 +65,10 @@ class Observations:
     clusters: int
     profiles: Profiles
     cluster: Integers
-    """(observations,), as are `text`, `profile` and `score`."""
+    """(observations,), as are `row`, `item`, `text`, `profile` and `score`."""
+    row: Integers
+    """One of the table's rows that it was made from."""
+    item: Integers
     text: Integers
     profile: Integers
     score: Floats
@@ -61,7 +76,8 @@ class Observations:
     """Each is (sides, observations), and NaN where unknown."""
 
     @classmethod
-    def of(cls, table: Encoded, traits: Sequence[str] = ()) -> Self:
+    def of(cls, table: Encoded, traits: Sequence[str] | None = None) -> Self:
+        """With these traits, or by default all that the table has."""
         count = len(table.sides)
 
         def both(first: Integers | Floats, second: Integers | Floats | None = None) -> Integers:
@@ -89,14 +105,19 @@ class Observations:
                 return np.asarray(values[order], dtype=float)
             return np.asarray(np.add.reduceat(values[order], starts) / np.diff(starts, append=len(order)))
 
-        columns = [column[first] for column in (judge, *sides, both(condition))]
+        levels = (_levels(table, name, len(judges)) for name in ("group", "task"))
+        columns = [column[first] for column in (judge, *sides, *map(both, (condition, *levels)))]
         shown_first = np.zeros(len(first), dtype=np.int8)
         if count == 2:
             shown_first = np.rint(mean(np.repeat([1.0, -1.0], len(table.item)))).astype(np.int8)
         profile, example = factorise(*columns, shown_first + count - 1)
         found = np.array([column[example] for column in (*columns, shown_first)], dtype=np.int64)
         profiles = Profiles(found[0], found[1 : 1 + count], *found[1 + count :])
-        known = {name: values for name in traits if (values := table.numbers(name)) is not None}
+        known = {
+            name: values
+            for name in (table.traits if traits is None else traits)
+            if (values := table.numbers(name)) is not None
+        }
         return cls(
             table.lineage,
             judges,
@@ -105,18 +126,17 @@ class Observations:
             len(table.clusters),
             profiles,
             cluster=both(table.cluster)[first],
+            row=(first % len(table.item) if count == 2 else first).astype(np.int32),
+            item=both(table.item)[first],
             text=text[first],
             profile=profile,
             score=mean(both(table.score, 1 - table.score if count == 2 else None)),
             traits={name: np.array([mean(side) for side in each_side(values)]) for name, values in known.items()},
         )
 
-    def only(self, profiles: Mask) -> Self:
-        """The observations of these profiles alone, under the same codes."""
-        if profiles.all():
-            return self
-        kept = profiles[self.profile]
-        columns = {name: getattr(self, name)[kept] for name in ("cluster", "text", "profile", "score")}
+    def where(self, kept: Mask) -> Self:
+        """These observations alone, under the same codes."""
+        columns = {name: getattr(self, name)[kept] for name in ("cluster", "row", "item", "text", "profile", "score")}
         return replace(self, traits={name: values[:, kept] for name, values in self.traits.items()}, **columns)
 
     def among_siblings(self) -> Self:
@@ -124,7 +144,7 @@ class Observations:
         models = self.lineage.models
         apart = Lineage({name: models.get(name, name) for name in self.judges + self.writers}, models)
         kin = (self.kinship[self.profiles.judge, self.profiles.sides] >= SIBLING).all(axis=0)
-        return replace(self.only(np.asarray(kin)), lineage=apart)
+        return replace(self.where(np.asarray(kin)[self.profile]), lineage=apart)
 
     @property
     def votes(self) -> bool:
@@ -139,6 +159,16 @@ class Observations:
     def families(self) -> tuple[Integers, Integers]:
         """(judges,) and (writers,): a number for each one's family."""
         return family_codes(self.lineage, self.judges, self.writers)
+
+    @cached_property
+    def is_person(self) -> Mask:
+        """(judges,)"""
+        return np.array([self.lineage.is_human(judge) for judge in self.judges])
+
+    @cached_property
+    def in_company(self) -> Mask:
+        """(observations,): whether the item has another text."""
+        return np.asarray((np.bincount(self.item[self.starts]) > 1)[self.item])
 
     @cached_property
     def kinship(self) -> Integers:
@@ -183,12 +213,35 @@ class Observations:
 
     def by_judge(self, level: Integers, values: Integers | float = 1.0) -> csr_array:
         """(profiles, judges * levels): a regressor for each judge and each level but the first."""
-        column = np.where(level, (level - 1) * len(self.judges) + self.profiles.judge, -1)
-        return dummies(column, len(self.judges) * int(level.max()), values)
+        return by_judge(self.profiles.judge, len(self.judges), level, values)
 
     def position_terms(self) -> csr_array:
         """(profiles, judges): each judge's liking for the first place. No columns where position plays no part."""
         return self.by_judge(np.abs(self.profiles.position), self.profiles.position)
+
+
+def by_judge(judge: Integers, judges: int, level: Integers, values: Integers | float = 1.0) -> csr_array:
+    """A regressor for each judge and each level but the first."""
+    return dummies(np.where(level, (level - 1) * judges + judge, -1), judges * int(level.max()), values)
+
+
+def thinned(table: Encoded) -> Encoded:
+    """Every so many clusters of a large table, and all of a small one."""
+    step = min(len(table.item) // ENOUGH_ROWS, len(table.clusters) // 500)
+    return table.where(table.cluster % step == 0) if step > 1 else table
+
+
+def _levels(table: Encoded, column: str, judges: int) -> Integers:
+    """Each row's group or task, with the small ones pooled."""
+    names, codes = table.codes(column)
+    if not names or table.rival is not None:
+        return np.zeros(len(codes), dtype=np.int8)
+    sizes = np.bincount(codes[factorise(codes, table.cluster)[1]])
+    kept = np.argsort(-sizes, kind="stable")[: max(MOST_LEVEL_TERMS // judges, 2)]
+    kept = kept[sizes[kept] >= FEWEST_ITEMS_A_LEVEL]
+    level = np.full(len(sizes), len(kept))
+    level[kept] = np.arange(len(kept))
+    return level[codes]
 
 
 def _present(names: list[str], codes: Integers, order: Integers | None = None) -> tuple[list[str], Integers]:

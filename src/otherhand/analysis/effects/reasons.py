@@ -27,11 +27,31 @@ TWO_FAMILIES = (
     "With judges of two families only, how steeply each uses the scale is unknown, so each adjusted interval spans "
     "every ratio of their slopes. A judge of a third family would narrow it."
 )
+BLIND = (
+    "The judge cannot tell an item's texts apart: it scores all writers alike, and does not agree with the other "
+    "judges about which texts are better. Use an abler judge, or a rubric that it can apply."
+)
+NO_YARDSTICK = (
+    "The other families' judges cannot tell an item's texts apart, so they are no measure of quality. "
+    "Add abler judges from two other families, or label some texts."
+)
+UNLABELLED = "None of these texts has a value for truth. Label some of them."
+FEW_LABELS = (
+    "Too few texts have a truth value or a person's rating for those to be the yardstick, so the other judges are. "
+    "Label the texts of every family on at least 20 items."
+)
 NOT_CONVERGED = "The model's fit did not converge. More items, or a judge of another family, would help."
 
 
 def few_items(items: int, needed: int) -> str:
     return f"The comparison rests on {items} item{'' if items == 1 else 's'}, and needs at least {needed}. Judge more."
+
+
+def unknown_lineage(names: list[str]) -> str:
+    return (
+        f"Left out of the own-family effects, being of unknown lineage: {', '.join(names)}. "
+        "Declare each with --family MODEL=FAMILY."
+    )
 
 
 def unused(judges: list[str], where: str) -> str:

@@ -1,83 +1,85 @@
 """From estimates to verdicts, corrected for how many there are."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from otherhand.analysis.effects.estimands import EffectEstimate, Estimated
 from otherhand.analysis.effects.results import Effect
-from otherhand.analysis.inference import holm
-from otherhand.records.results import Interval, Verdict
+from otherhand.analysis.inference import holm, items_to_decide
+from otherhand.records.results import Verdict
+
+Key = tuple[object, ...]
 
 
 def decide(asked: Sequence[tuple[Effect, Estimated]], alpha: float) -> list[Effect]:
-    """Fill in each effect from its answer. All are of one method.
+    """Fill in each effect from its estimate. All are of one method.
 
     The pooled and the families' effects, over every dimension, are corrected together. The finer effects, by judge and
     for self, are corrected over all effects. One estimate under two names, as for a family's only judge, counts once.
+    The tests against taste are corrected in the same way.
     """
-    answered = [(effect, answer) for effect, answer in asked if isinstance(answer, EffectEstimate)]
-    everything = {_key(effect, answer): _p_value(answer) for effect, answer in answered}
-    leading = {_key(e, a): _p_value(a) for e, a in answered if e.relation == "family" and e.level != "judge"}
-    corrected: dict[tuple[object, ...], float] = {}
-    for tests in (everything, leading):
-        corrected |= dict(zip(tests, holm(list(tests.values())).tolist(), strict=True))
-    found = []
-    for effect, answer in asked:
-        if isinstance(answer, str):
-            found.append(replace(effect, reason=answer))
+    known = [(effect, found) for effect, found in asked if isinstance(found, EffectEstimate)]
+    leading = {_key(effect, found) for effect, found in known if effect.leads}
+    p_holm = _corrected({_key(effect, found): found.p_value for effect, found in known}, leading)
+    p_taste = _corrected({_key(e, f): f.against_taste.p_value for e, f in known if f.against_taste}, leading)
+    decided = []
+    for effect, found in asked:
+        if isinstance(found, str):
+            decided.append(replace(effect, reason=found))
         else:
-            tests = leading if _key(effect, answer) in leading else everything
-            found.append(_filled(effect, answer, corrected[_key(effect, answer)], len(tests), alpha))
-    return found
+            key = _key(effect, found)
+            tests = len(leading if key in leading else p_holm)
+            decided.append(_filled(replace(effect, p_holm=p_holm[key], p_taste=p_taste.get(key)), found, tests, alpha))
+    return decided
 
 
-def _key(effect: Effect, answer: EffectEstimate) -> tuple[object, ...]:
-    return effect.dimension, effect.condition, round(answer.value, 9), round(answer.estimate.se, 9)
+def _key(effect: Effect, found: EffectEstimate) -> Key:
+    subset = effect.dimension, effect.condition, effect.group, effect.truth
+    return *subset, round(found.value, 9), round(found.estimate.se, 9)
 
 
-def _filled(effect: Effect, answer: EffectEstimate, p_holm: float, tests: int, alpha: float) -> Effect:
-    estimate, ci = answer.estimate, _interval(answer, alpha)
-    verdict = _verdict(answer.value, ci, p_holm < alpha, effect.margin or 0)
-    found = verdict in ("favours", "disfavours")
+def _corrected(p_values: Mapping[Key, float], leading: set[Key]) -> dict[Key, float]:
+    corrected: dict[Key, float] = {}
+    for tests in (p_values, {key: p for key, p in p_values.items() if key in leading}):
+        corrected |= dict(zip(tests, holm(list(tests.values())).tolist(), strict=True))
+    return corrected
+
+
+def _filled(effect: Effect, found: EffectEstimate, tests: int, alpha: float) -> Effect:
+    (low, high), margin, ci = found.span, effect.margin or 0, found.ci(alpha)
+    verdict: Verdict = "inconclusive"
+    if -margin < ci[0] and ci[1] < margin:
+        verdict = "negligible"
+    elif effect.p_holm is not None and effect.p_holm < alpha:
+        verdict = "favours" if found.value > 0 else "disfavours"
     effect = replace(
         effect,
-        estimate=answer.value,
+        estimate=found.value,
         ci=ci,
-        p_value=_p_value(answer),
-        p_holm=p_holm,
+        p_value=found.p_value,
         verdict=verdict,
-        se=estimate.se,
-        items=answer.clusters,
-        influence=answer.influence,
-        stands_out=None if answer.against_taste is None else found and answer.against_taste.p_value < alpha,
+        se=max(end.estimate.se for end in found.bounds or [found]),
+        items=found.clusters,
+        bounds=(low, high) if found.bounds else None,
+        influence=found.influence,
     )
-    values = [answer.value, *(end.value for end in answer.bounds)]
-    if answer.bounds:
-        effect = replace(effect, bounds=(min(values), max(values)))
+    if other := found.by_outsiders:
+        effect = replace(effect, by_outsiders=other.value)
+        # A leaning away from the people that the other families share is no preference for one's own.
+        shared = other.p_value >= alpha and max(end * found.value for end in other.span) < found.value**2 / 2
+        if effect.yardstick == "people" and effect.found and shared:
+            effect = replace(effect, verdict="inconclusive", shared_by_outsiders=True)
+    if effect.p_taste is not None:
+        effect = replace(effect, stands_out=effect.found and effect.p_taste < alpha)
     if verdict == "inconclusive":
-        reach = max(end.estimate.detectable(alpha / tests) for end in answer.bounds or [answer])
-        effect = replace(effect, detectable=reach + (max(values) - min(values)) / 2)
-    if plain := answer.ignoring_length:
-        explained = not found and _p_value(plain) < alpha / tests and not ci[0] <= plain.value <= ci[1]
+        ends = [end.estimate for end in found.bounds or [found]]
+        reach = max(end.detectable(alpha / tests) for end in ends)
+        needed = [items_to_decide(end, found.clusters, margin, alpha / tests) for end in ends]
+        # No number of items decides between bounds that call for different verdicts.
+        decidable = low * high > 0 or max(-low, high) < margin
+        items = max(filter(None, needed), default=None) if decidable else None
+        effect = replace(effect, detectable=reach + (high - low) / 2, items_needed=items)
+    if plain := found.ignoring_length:
+        explained = not effect.found and plain.p_value < alpha / tests and not ci[0] <= plain.value <= ci[1]
         effect = replace(effect, ignoring_length=plain.value, explained_by_length=explained)
     return effect
-
-
-def _verdict(value: float, ci: Interval, significant: bool, margin: float) -> Verdict:
-    if -margin < ci[0] and ci[1] < margin:
-        return "negligible"
-    if significant:
-        return "favours" if value > 0 else "disfavours"
-    return "inconclusive"
-
-
-def _interval(answer: EffectEstimate, alpha: float) -> Interval:
-    ends = [end for extreme in answer.bounds or [answer] for end in extreme.estimate.ci(alpha)]
-    return min(*ends, answer.value), max(*ends, answer.value)
-
-
-def _p_value(answer: EffectEstimate) -> float:
-    """The largest at any slope ratio."""
-    if len({end.value > 0 for end in (answer, *answer.bounds)}) > 1:
-        return 1.0
-    return max(end.estimate.p_value for end in answer.bounds or [answer])

@@ -1,0 +1,99 @@
+"""The covariates x of equation (2): properties of the texts, for which each judge has terms of its own."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from otherhand.analysis.effects.observations import Observations
+from otherhand.analysis.encoding import factorise, signed
+from otherhand.analysis.inference import Floats, Integers
+
+TRUTH = "truth"
+STYLE = ("length", "markdown")
+"""The traits that the verdict allows for. Any other might be the very means by which a judge knows its own."""
+LEAST_VARIATION = 0.02
+"""The share of a term's variance that must lie within writers, for a liking for it to be told from one for a writer."""
+SWEEPS = 4
+
+_FORMS: Mapping[str, Sequence[Callable[[Floats], Floats]]] = {
+    "length": (np.log1p, np.positive),
+    "markdown": (np.log1p, np.sign),
+    TRUTH: (np.positive, lambda truth: (truth - np.nanmean(truth)) ** 2),
+}
+
+
+@dataclass(frozen=True)
+class Covariate:
+    name: str
+    terms: Floats
+    """(terms, observations), each with a mean of 0 for every judge, and a standard deviation of 1."""
+
+
+def covariate(data: Observations, name: str) -> Covariate | None:
+    """None if the trait is unknown, or hardly varies among one writer's texts.
+
+    A trait is centred within items, since a long answer to one question is a short answer to another. Truth is not.
+    """
+    values = data.traits.get(name)
+    if values is None or np.isnan(signed(values)).all():
+        return None
+    stratum = factorise(*data.profiles.sides, data.profiles.condition)[0][data.profile]
+    two_values = np.isin(values[~np.isnan(values)], [np.nanmin(values), np.nanmax(values)]).all()
+    terms = []
+    for form in _FORMS.get(name, (np.positive,))[: 1 if two_values else None]:
+        term = _filled(signed(form(values)), stratum)
+        scale = np.abs(term).max()
+        if not data.votes:
+            if name != TRUTH:
+                term -= np.where(data.in_company, two_way_effects(term - term.mean(), data.item, stratum)[0], 0)
+            term -= group_means(term, data.judge)
+        within = ((term - group_means(term, stratum)) ** 2).sum() / max(len(term) - len(factorise(stratum)[1]), 1)
+        if term.std() > 1e-9 * scale and (name == TRUTH or within > LEAST_VARIATION * term.var()):
+            terms.append(term / term.std())
+        elif not terms:
+            return None
+    return Covariate(name, np.array(terms))
+
+
+def binned(data: Observations, covariates: Sequence[Covariate]) -> Integers:
+    """(observations,): a code for the profile and, within it, a bin of each covariate.
+
+    A bin's observations share a curve, which stands at their mean. Since bins lie within a profile, binning leaves no
+    difference between writers unaccounted for.
+    """
+    codes = data.profile
+    for each in covariates:
+        count = 5 if len(covariates) == 1 or each.name == TRUTH else 3 if len(covariates) <= 3 else 2
+        centred = each.terms[0] - group_means(each.terms[0], data.profile)
+        standard = centred / (np.sqrt(group_means(centred**2, data.profile)) + 1e-6)
+        codes = factorise(codes, np.digitize(standard.round(6), ndtri(np.arange(1, count) / count)))[0]
+    return codes
+
+
+def group_means(values: Floats, group: Integers) -> Floats:
+    """Each value's group's mean."""
+    return np.asarray((np.bincount(group, values) / np.maximum(np.bincount(group), 1))[group])
+
+
+def two_way_effects(values: Floats, first: Integers, second: Integers) -> tuple[Floats, Floats]:
+    """Each value's two parts in the least-squares fit value = first + second, by alternating means.
+
+    What either could explain goes to the second.
+    """
+    of_first = np.zeros(len(values))
+    for _ in range(SWEEPS):
+        of_second = group_means(values - of_first, second)
+        of_first = group_means(values - of_second, first)
+    return of_first, of_second
+
+
+def _filled(values: Floats, stratum: Integers) -> Floats:
+    """An unknown value is taken to be its stratum's mean, or failing that, the mean of all."""
+    known = ~np.isnan(values)
+    if known.all():
+        return values.copy()
+    share = group_means(known.astype(float), stratum)
+    usual = group_means(np.nan_to_num(values), stratum) / np.where(share > 0, share, np.nan)
+    return np.where(known, values, np.nan_to_num(usual, nan=values[known].mean()))

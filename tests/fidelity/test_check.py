@@ -1,5 +1,7 @@
 """Expected defects follow from the rules in docs/reference/rewrite-check.md; figures are counted in each test."""
 
+from dataclasses import replace
+
 import pytest
 
 from otherhand.fidelity.check import MAX_CHARS, check
@@ -137,3 +139,91 @@ def test_limits():
     with pytest.raises(InputError, match="'numbers' is no kind"):
         Rules(protect=("numbers",))
     assert len(check(" ".join(map(str, range(500))), "none", SPANS_ONLY).defects) == 21
+
+
+# The second version of the check. In each case the first version decided the other way, and must go on doing so.
+FIRST = replace(SPANS_ONLY, version=1)
+
+
+@pytest.mark.parametrize(
+    ("kind", "original", "rewrite"),
+    [
+        ("preamble", "It rained.", "[THINK]Shorter is safer.[/THINK]Rain fell."),
+        ("preamble", "It rained.", "<think>hm</think> Rain fell."),
+        ("preamble", "It rained.", "Rain fell.<|im_end|>"),
+        ("preamble", "It rained.", "Rain fell.<end_of_turn>"),
+        ("number", "Es kostet 98.000 € im Jahr.", "Im Jahr kostet es 98.000 $."),
+        ("number", "It costs EUR 40 a head.", "Each pays USD 40."),
+        ("number", "It costs 40 euros a head.", "Each pays 40 dollars."),
+        ("number", "It costs 40 € a head.", "Each pays 40."),
+        ("number", "It costs 40 a head.", "Each pays 40 €."),
+        ("number", "Take 5 mg twice.", "Twice, take 5 g."),
+        ("number", "It is 12km away.", "The way is 12 miles."),
+        ("number", "Heat it to 80 °C first.", "Begin at 80 °F."),
+        ("number", "Wait 3 days.", "Allow 3 weeks."),
+        ("number", "It weighs 5 kg and rolls 3 km.", "It weighs 3 kg and rolls 5 km."),
+        ("number", "They raised 2 million euros.", "The sum was 2 billion euros."),
+        ("number", "The file has 30 MB.", "Its size is 30 GB."),
+        ("name", "The plan came from Irene Okafor last week.", "Last week the plan came from Irene Okoro."),
+        ("name", "Irene Okafor signed it.", "Helen Okafor put her name to it."),
+        ("name", "Irene said no.", "Helen said she would not."),
+        ("name", "We buy from Norvik now.", "Our supplier is now Baltra."),
+        ("name", "We buy from Norvik now.", "We have a new supplier."),
+        ("name", "We buy from **Norvik** now.", "Our supplier is now **Baltra**."),
+        ("name", "We buy from IBM now.", "Our supplier is now SAP."),
+        ("name", "Ask Dr. Lind about it.", "Put it to Dr. Berg."),
+        ("name", "Die Ware kommt von der Norvik GmbH.", "Die Baltra GmbH liefert die Ware."),
+        ("name", "Das hat Frau Lind nicht gesagt.", "Das stammt nicht von Frau Berg."),
+    ],
+)
+def test_thinking_units_and_names(kind, original, rewrite):
+    assert kinds(original, rewrite) == {kind}
+    assert not kinds(original, rewrite, FIRST)
+
+
+@pytest.mark.parametrize(
+    ("original", "rewrite"),
+    [
+        ("We sold 98 500 units.", "Sales were 98\u00a0500 units."),
+        ("We sold 98\u202f500 units.", "Sales were 98500 units."),
+        ("It rose by 40 %.", "The rise was 40%."),
+        ("共有３５人，占１２．５％", "一共35人，比例为12.5%"),
+        ("عددهم ٣٥", "هم 35"),
+        ("It costs €40.", "The price is 40 €."),
+        ("It costs $40.", "The price is 40 dollars."),
+    ],
+)
+def test_equal_numbers_are_equal_however_they_are_spelt(original, rewrite):
+    assert not kinds(original, rewrite)
+    assert kinds(original, rewrite, FIRST) == {"number"}
+
+
+@pytest.mark.parametrize(
+    ("original", "rewrite"),
+    [
+        ("Walk 5 km to 10 km.", "Cover 5 to 10 kilometres."),
+        ("It took 3 days in the 1990s.", "In the 1990s it was a 3-day job."),
+        ("Allow 3 days.", "Allow 3 working days."),
+        ("It costs 40 euros.", "The price in euros is 40."),
+        ("Irene Okafor signed it.", "It was signed by Irene Okafor."),
+        ("We read Okafor's report.", "Okafor wrote the report that we read."),
+        ("It is sold across Europe.", "It has European buyers."),
+        ("Install Docker first.", "Download Docker first."),
+        ("Researchers said so.", "Scientists said as much."),
+        ("# Main Findings\n\n**Key Point:** It works.", "# Chief Results\n\n**Central Idea:** Things go well."),
+        ("It uses AI to sort.", "It sorts by artificial intelligence."),
+        ("Die Firma hat den Preis der Ware erhöht.", "Das Unternehmen verlangt für das Produkt mehr Geld."),
+        ("The tag `<|im_end|>` ends a turn.", "A turn ends at `<|im_end|>`."),
+    ],
+)
+def test_a_faithful_rewording_keeps_its_units_and_names(original, rewrite):
+    assert not kinds(original, rewrite)
+
+
+def test_names_can_be_left_unchecked():
+    assert not kinds("We buy from Norvik.", "Our supplier is Baltra.", replace(SPANS_ONLY, protect_names=False))
+
+
+def test_a_changed_unit_is_shown_with_its_number():
+    defects = check("Take 5 mg twice.", "Twice, take 5 g.", SPANS_ONLY).defects
+    assert [(d.case, d.values["span"]) for d in defects] == [("missing", "5 mg"), ("added", "5 g")]

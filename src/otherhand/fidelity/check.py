@@ -1,14 +1,20 @@
-"""The rewrite check: the same protected spans, about the same length, and prose that is not copied."""
+"""The rewrite check: the same protected spans, about the same length, and prose that is not copied.
 
-from collections.abc import Iterator, Mapping
+A registered study keeps its version of the check. Version 2 reads numbers by value, and adds units, proper names and
+thinking blocks.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from otherhand.fidelity import spans
+from otherhand.fidelity import proper_names, quantities, spans
 from otherhand.fidelity.chatter import trimmed, without_chatter
+from otherhand.fidelity.quantities import Fault
 from otherhand.fidelity.spans import Content, read
 from otherhand.records.errors import InputError
 from otherhand.records.results import Shown
-from otherhand.records.texts import Defect, Rules
+from otherhand.records.texts import Defect, DefectKind, Rules
+from otherhand.records.thinking import without_thinking
 
 MAX_CHARS = 1_000_000
 _MAX_LISTED = 20
@@ -53,8 +59,12 @@ def compare(before: Content, after: Content, rules: Rules) -> Check:
         )
         values = {"share": copied, "ngram": rules.ngram, "max_copied": rules.max_copied}
         defects.append(Defect("copied_prose", detail, "share", values))
-    if without_chatter(after.text, before.text) != trimmed(after.text):
+    if rules.version > 1 and without_thinking(after.text, before.text) != after.text:
+        defects.append(Defect("preamble", "there is a thinking block or an end token in the text", "thinking"))
+    elif without_chatter(after.text, before.text) != trimmed(after.text):
         defects.append(Defect("preamble", "there is a remark or a wrapper before or after the text", "remark"))
+    elif rules.version > 1 and rules.protect_names:
+        defects += _listed("name", proper_names.differences(before, after))
     return Check(not defects, tuple(defects), ratio, copied, _changed_share(before, after, copies))
 
 
@@ -65,17 +75,23 @@ def refuse_if_too_long(text: str, place: object) -> None:
 
 def _span_defects(before: Content, after: Content, rules: Rules) -> Iterator[Defect]:
     for kind in rules.protect:
-        theirs, own = before.spans[kind], after.spans[kind]
-        faults = [(span, "missing") for span in theirs if span not in own]
-        faults += [(span, "added") for span in own if span not in theirs]
-        for span, fault in faults[:_MAX_LISTED]:
-            shown = " ".join(span.split())
-            shown = shown if len(shown) <= _SHOWN_CHARS else shown[:_SHOWN_CHARS] + "…"
-            marks = {"quotation": '"', "code_span": "`", "code_block": "`"}.get(kind, "")
-            shown, told = f"{marks}{shown}{marks}", "is missing" if fault == "missing" else "is not in the original"
-            yield Defect(kind, f"{shown} {told}", fault, {"span": shown})
-        if (more := len(faults) - _MAX_LISTED) > 0:
-            yield Defect(kind, f"{more:,} more differ", "more", {"count": more})
+        if kind == "number" and rules.version > 1:
+            yield from _listed(kind, quantities.differences(before.passages, after.passages))
+        else:
+            theirs, own = before.spans[kind], after.spans[kind]
+            missing, added = (span for span in theirs if span not in own), (span for span in own if span not in theirs)
+            yield from _listed(kind, [*((span, "missing") for span in missing), *((span, "added") for span in added)])
+
+
+def _listed(kind: DefectKind, faults: Sequence[Fault]) -> Iterator[Defect]:
+    for span, fault in faults[:_MAX_LISTED]:
+        shown = " ".join(span.split())
+        shown = shown if len(shown) <= _SHOWN_CHARS else shown[:_SHOWN_CHARS] + "…"
+        marks = {"quotation": '"', "code_span": "`", "code_block": "`"}.get(kind, "")
+        shown, told = f"{marks}{shown}{marks}", "is missing" if fault == "missing" else "is not in the original"
+        yield Defect(kind, f"{shown} {told}", fault, {"span": shown})
+    if (more := len(faults) - _MAX_LISTED) > 0:
+        yield Defect(kind, f"{more:,} more differ", "more", {"count": more})
 
 
 def _changed_share(before: Content, after: Content, copies: Mapping[int, tuple[str, ...]]) -> float:

@@ -66,7 +66,7 @@ _URL = regex.compile(
     regex.V1 | regex.X,
 )
 _MENTION = regex.compile(rf"(?<!{_ALNUM}|@)@(?:{_ALNUM}|_)++(?:[.-](?:{_ALNUM}|_)++)*+", regex.V1)
-_NUMBER = regex.compile(
+NUMBER = regex.compile(
     rf"""\d{{4}}-\d\d-\d\d(?!\d)
         |0[xX][0-9A-Fa-f]++
         |(?:(?<!{_ALNUM}|[%)\]+-])[-+±])?           # after a word or a number, a dash joins and is no sign
@@ -97,6 +97,10 @@ class Content:
     """Each kind's set, in order of appearance."""
     prose: list[list[str]] = field(default_factory=list)
     """The words that a writer may change, block by block."""
+    passages: list[str] = field(default_factory=list)
+    """Each block's text, without code, addresses or mentions."""
+    sentences: list[str] = field(default_factory=list)
+    """The same, for just the paragraphs that are prose."""
     size: float = 0
     """All the words, protected or not."""
 
@@ -123,7 +127,8 @@ def add(content: Content, block: Block, protect: tuple[SpanKind, ...]) -> None:
     content.size += size(tokens(plain)) + plain.count(_GAP)
     spans["mention"].update(dict.fromkeys(_MENTION.findall(plain)))
     figures = _MENTION.sub(_GAP, plain).replace("**", "").replace("–", "-")
-    spans["number"].update(dict.fromkeys(_NUMBER.findall(figures)))
+    content.passages.append(figures)
+    spans["number"].update(dict.fromkeys(NUMBER.findall(figures)))
     if block.kind == "table_row":
         cells = [_verbatim(cell) for cell in block.content.strip().removeprefix("|").removesuffix("|").split("|")]
         if "".join(cells).strip("-:"):
@@ -135,6 +140,8 @@ def add(content: Content, block: Block, protect: tuple[SpanKind, ...]) -> None:
     if (block.kind == "table_row" and "table_row" in protect) or (block.quoted and "quotation" in protect):
         return
     content.prose.append(tokens(_QUOTATION.sub(_GAP, plain) if "quotation" in protect else plain))
+    if block.kind == "paragraph":
+        content.sentences.append(plain)
 
 
 def _without_code_and_addresses(source: str, content: Content) -> str:

@@ -27,24 +27,33 @@ def tidy(rows: pl.DataFrame) -> pl.DataFrame:
 
     Items keep their case, which may be all that tells two ids apart.
     """
-    for name in (name for name, dtype in rows.schema.items() if dtype == pl.Categorical and name not in TEXT_COLUMNS):
-        old = rows[name].unique().drop_nulls().cast(pl.String)
-        new = pl.select(unescaped(pl.lit(old).str.strip_chars()).str.normalize("NFC")).to_series()
-        if name == "item":  # One file's 12 is another's 12.0, if pandas has had it.
-            whole = new.str.replace(r"^(\d+)\.0$", "${1}")
-            new = whole.zip_with(whole.is_in(new.implode()), new)
-        blank = new.str.to_lowercase().is_in(NO_ERROR) if name == "error" else new == ""
-        rows = _renamed(rows, name, old, new.set(blank, None))
+    for name, dtype in rows.schema.items():
+        if dtype == pl.Categorical and name not in TEXT_COLUMNS:
+            rows = _trimmed(rows, name)
+    name_ = pl.col("name").cast(pl.String)
+    alike = name_.str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
     for roles in _SPELT_ALIKE:
-        if present := [role for role in roles if role in rows.columns]:
-            counts = pl.concat(rows[role].alias("name").value_counts() for role in present).drop_nulls()
-            name_ = pl.col("name").cast(pl.String)
+        present = [rows[role].alias("name") for role in roles if role in rows.columns]
+        names = pl.concat(values.unique() for values in present).unique().to_frame() if present else None
+        if names is not None and names.select(alike.is_duplicated().any()).item():
+            counts = pl.concat(values.value_counts() for values in present).drop_nulls()
             spellings = counts.group_by(name_).sum().sort("count", "name", descending=True)
-            alike = name_.str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
             commonest = spellings.select(name_.first().over(alike)).to_series()
-            for role in present:
+            for role in (role for role in roles if role in rows.columns):
                 rows = _renamed(rows, role, spellings["name"], commonest)
     return rows
+
+
+def _trimmed(rows: pl.DataFrame, column: str) -> pl.DataFrame:
+    old = rows[column].unique().drop_nulls().cast(pl.String)
+    if column != "error" and not old.str.contains(r"^$|^[\s']|\s$|\.0$|[^[:ascii:]]").any():
+        return rows
+    new = pl.select(unescaped(pl.lit(old).str.strip_chars()).str.normalize("NFC")).to_series()
+    if column == "item":  # One file's 12 is another's 12.0, if pandas has had it.
+        whole = new.str.replace(r"^(\d+)\.0$", "${1}")
+        new = whole.zip_with(whole.is_in(new.implode()), new)
+    blank = new.str.to_lowercase().is_in(NO_ERROR) if column == "error" else new == ""
+    return _renamed(rows, column, old, new.set(blank, None))
 
 
 def _renamed(rows: pl.DataFrame, column: str, old: pl.Series, new: pl.Series) -> pl.DataFrame:

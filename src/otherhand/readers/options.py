@@ -90,14 +90,9 @@ class ReadOptions:
     repeats: bool = False
     sheet: str | None = None
     encoding: str | None = None
-    writer: str | None = None
     rules: int = 2
     """1 reads a table as the first release did, for the studies that were registered with it."""
     given: Mapping[str, Any] = field(default_factory=dict, compare=False)
-
-    def __post_init__(self) -> None:
-        if self.writer:
-            object.__setattr__(self, "writers", (self.writer,))
 
     @classmethod
     def of(cls, **given: Unpack[Keywords]) -> Self:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import polars as pl
@@ -105,8 +106,13 @@ class Judgments:
 
     def names(self, *columns: str) -> list[str]:
         """The different values in these columns, sorted. An absent column has none."""
-        present = (self.rows[column] for column in columns if column in self.rows.columns)
-        return sorted({name for values in present for name in values.unique().drop_nulls()})
+        for column in set(columns) & set(self.rows.columns) - self._names.keys():
+            self._names[column] = self.rows[column].unique().drop_nulls().to_list()
+        return sorted({name for column in columns for name in self._names.get(column, ())})
+
+    @cached_property
+    def _names(self) -> dict[str, list[str]]:
+        return {}
 
     @property
     def judges(self) -> list[str]:
@@ -125,7 +131,7 @@ class Judgments:
         """The user's columns, any role that they have under another name, and `corrected`, in the user's direction."""
         scores = self.rows.drop(TEXT_COLUMNS, strict=False).with_columns(corrected=corrected)
         if self.lower_is_better:
-            scores = scores.with_columns(0.0 - pl.col("score", "corrected"))
+            scores = scores.with_columns((0.0 - pl.col("score", "corrected")).name.keep())
         given = pl.DataFrame() if self.given is None else self.given
         given = given.rename({"corrected": "corrected_before"}, strict=False)
         roles = (column for column in scores if column.name.removeprefix(TRAIT) not in given.columns)

@@ -1,8 +1,10 @@
 """Where a table's scores are: in one column, or in one for each judge, writer or dimension."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import combinations
+from math import prod
 from statistics import fmean
 
 import polars as pl
@@ -34,6 +36,7 @@ _CRITERIA = re.compile(
     r"|specificity|structure|style|substance|tone|toxicity|verbosity"
 )
 _GOLD = "correct is_correct gold gold_label ground_truth"
+_ORDERS = (("{judge}", "{writer}"), ("{writer}", "{judge}"))
 _JUDGE_FIRST = r"[\W_](on|judges|judging|rates|grades|scores)[\W_]|\s*->\s*"
 _WRITER_FIRST = r"[\W_]((judged|rated|graded|scored)[\W_])?by[\W_]"
 _EITHER_FIRST = r"[ _]x[ _]|\s*[×|]\s*|__|[ _]vs[ _]"
@@ -173,15 +176,21 @@ def _model_columns(
 ) -> list[str]:
     """A column for each judge or for each writer. Other numbers that could be one more are asked about."""
     models = [column for column in spare if _is_model_column(table, roles, column, options)]
+    spare = [column for column in spare if not any(is_flag(column, _model_name(model)) for model in models)]
     names = {column: _model_name(column) for column in spare}
     known = resolve({name: name for name in names.values()}, {}, options.rules).families
     related = [c for c in spare if names[c] in known or (_JUDGE_WORD.match(c) and not _JUDGE_WORD.fullmatch(names[c]))]
     if options.rules == 1:
         models = [column for column in spare if column in (*models, *related)]
     else:  # A column that is named after a writer may hold its answers.
-        models = [c for c in models if c in tops or not (table.head[c].str.len_chars() > 100).any()]
+        models = [c for c in models if c in names and (c in tops or not (table.head[c].str.len_chars() > 100).any())]
+        models = sorted(set(models) - _about_others(models), key=models.index)
     reach = max((tops.get(column, 0) for column in models), default=0) * (2 if options.rules > 1 else 1)
-    others = [c for c, top in tops.items() if c not in models and (c in related or 0 < top <= reach or top == reach)]
+    others = [
+        c
+        for c, top in tops.items()
+        if c in names and c not in models and (c in related or 0 < top <= reach or top == reach)
+    ]
     if models and not others:
         roles.wide = _wide(across, models)
         return []
@@ -191,6 +200,16 @@ def _model_columns(
         if len(others) < 2 or elsewhere or (across == "judge" and options.judges):
             return []
     return [f"the {across}s could be {some([*models, *others])} (--{across}-columns A,B)"]
+
+
+def _about_others(columns: Sequence[str]) -> set[str]:
+    """Those that add one word to the names of models of several families, as `gpt-4o_code` and `opus_code` do."""
+    words = {column: tuple(words_in(_model_name(column))) for column in columns}
+    bare = set(words.values())
+    longer = [column for column in columns if words[column][:-1] in bare]
+    families = {(words[column][-1], family_of(column)) for column in longer}
+    times = Counter(word for word, _ in families)
+    return {column for column in longer if times[words[column][-1]] > 1 or words[column][-1] == "reasoning"}
 
 
 def _dimensions(roles: Roles, tops: Mapping[str, float], options: ReadOptions) -> list[str]:
@@ -220,8 +239,15 @@ def _by_pattern(table: RawTable, pattern: str, columns: Sequence[str]) -> _Wide:
     if len(parts) == 1 or len(set(parts[1::2])) < len(parts[1::2]):
         remedy = "Use each of {judge}, {writer} and {dimension} at most once, as in '{judge}_x_{writer}'."
         raise InputError("--score-columns", f"{pattern!r} is not a pattern for column names", remedy)
-    form = re.compile("".join(f"(?P<{part}>.+?)" if at % 2 else re.escape(part) for at, part in enumerate(parts)))
-    wide = {column: found.groupdict() for column in columns if (found := form.fullmatch(column[:300]))}
+
+    def read_as(name: str) -> _Wide:
+        form = re.compile("".join(f"(?P<{p}>{name})" if at % 2 else re.escape(p) for at, p in enumerate(parts)))
+        return {column: found.groupdict() for column in columns if (found := form.fullmatch(column[:300]))}
+
+    # Where a name holds the separator, as `gemini-2.5.depth` does, the right split leaves the fewest combinations.
+    wide = min(
+        map(read_as, (".+?", ".+")), key=lambda w: prod(len({n[role] for n in w.values()}) for role in parts[1::2])
+    )
     if not wide:
         raise InputError(table.place, f"has no column named like {pattern!r}", f"It has {some(table.columns)}.")
     return wide
@@ -248,9 +274,6 @@ def _judge_by_writer(table: RawTable, roles: Roles, columns: Sequence[str]) -> l
     column, found = next(iter(halves.items()))
     forms = [column.replace(found[0], found["joint"].join(order)) for order in _ORDERS]
     return [f"in {column}, the judge could come first or second (--score-columns '{forms[0]}' or '{forms[1]}')"]
-
-
-_ORDERS = (("{judge}", "{writer}"), ("{writer}", "{judge}"))
 
 
 def _writer_is_second(table: RawTable, halves: Mapping[str, re.Match[str]]) -> bool:

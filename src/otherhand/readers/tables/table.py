@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import polars as pl
@@ -94,6 +94,7 @@ def unreadable(place: object, error: BaseException) -> InputError:
     return InputError(place, f"cannot be read ({cause})", "Check that the file is whole, or export it again.")
 
 
+@lru_cache(maxsize=4096)
 def key(column: str) -> str:
     """`Judge Family`, `judgeFamily` and `judge_family` are one name."""
     return re.sub(r"[\W_]+", "", column).casefold()

@@ -14,7 +14,7 @@ from otherhand.archive.frozen import in_force
 from otherhand.archive.replay import replay
 from otherhand.archive.status import entries, record_post
 from otherhand.planning.pilot import PILOT_FOLDER
-from otherhand.planning.power import registered_power
+from otherhand.planning.plan import refuse_untestable, registered_power
 from otherhand.records.errors import InputError
 from otherhand.records.files import locked
 from otherhand.records.results import Shown
@@ -66,6 +66,9 @@ def register(
             raise InputError(folder.path, problem, f"Its design is in {chain.REGISTRATION}.")
         if posted is not None and not links:
             raise InputError("--posted", "there is no hash to have posted yet", "Register first, then post the hash.")
+        if not links:
+            check_commitments(folder, sample(folder))
+            refuse_untestable(folder)
         text = _draft(folder) if review or draft else None
         remarks = _review(folder, text, review, trust) if review and text else None
         if draft:

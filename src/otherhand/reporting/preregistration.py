@@ -1,14 +1,14 @@
 """PREREGISTRATION.md and its amendments. They are published as they stand, so they never quote an item."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from otherhand.analysis.swap.stated_power import StatedPower
 from otherhand.archive.chain import Link, Record
 from otherhand.archive.changes import public_diffs
 from otherhand.archive.codes import public_labels
 from otherhand.archive.settings import dotted, leaves, quoted_files, shown
+from otherhand.planning.plan import RegisteredPower
 from otherhand.records.calls import PROBE_TEXT, Request
 from otherhand.records.texts import Text
 from otherhand.reporting import registered_design as described
@@ -24,8 +24,8 @@ from otherhand.reporting.document import (
     Section,
     tabulate,
 )
-from otherhand.reporting.numbers import count, listing, percent
-from otherhand.reporting.planning import assumptions
+from otherhand.reporting.numbers import count, listing
+from otherhand.reporting.planning import registered_power_blocks
 from otherhand.reporting.registered_design import every
 from otherhand.reporting.registered_tests import planned_tests
 from otherhand.study.folder import Folder
@@ -48,7 +48,7 @@ class RegisteredDesign:
     folder: Folder
     record: Record
     sample: Sequence[Text]
-    power: Mapping[str, StatedPower]
+    power: RegisteredPower | None
 
     @cached_property
     def labels(self) -> Mapping[str, Collection[str]]:
@@ -146,15 +146,12 @@ def _tests(design: RegisteredDesign) -> Section:
 
 def _power(design: RegisteredDesign) -> Section:
     if not (power := design.power):
-        told = (
-            "None is stated for this design. An inconclusive result is reported with the effect that it could detect."
-        )
-        return Section("Power", [Paragraph(told)])
+        points = design.folder.study.analysis.power.points
+        sought = f"The study looks for an effect of {points:g} rating points." if points else "None is stated."
+        return Section("Power", [Paragraph(f"{sought} An inconclusive result is reported with its detectable effect.")])
     hidden = {f"{text.group} alone" for text in design.sample if text.group not in design.labels["group"]}
-    rows: list[dict[str, str | int]] = [
-        {"Case": case, "Items": p.items, "Power": percent(p.power)} for case, p in power.items() if case not in hidden
-    ]
-    return Section("Power", tabulate("Power", rows, assumptions(next(iter(power.values())).assumed)))
+    cases = {case: prospect for case, prospect in power.cases.items() if case not in hidden}
+    return Section("Power", registered_power_blocks(replace(power, cases=cases)))
 
 
 def _publication(study: Study) -> list[Block]:

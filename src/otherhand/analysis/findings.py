@@ -7,7 +7,18 @@ import polars as pl
 
 from otherhand.analysis.arms import Arm, arms, as_written
 from otherhand.analysis.diagnostics import Diagnostics, cautions, diagnostics
-from otherhand.analysis.effects import Effect, Effects, Taste, effects
+from otherhand.analysis.effects import (
+    Accuracy,
+    Disagreement,
+    Effect,
+    Effects,
+    Explained,
+    GroupTest,
+    InfluentialItem,
+    Refit,
+    Taste,
+    effects,
+)
 from otherhand.analysis.humans import Humans, humans
 from otherhand.analysis.panel import Earlier, Panel, earlier, panel
 from otherhand.analysis.ranking.standings import Ranking, rankings
@@ -36,7 +47,27 @@ class Findings(Result):
 
     rows: Rows
     effects: tuple[Effect, ...]
+    """The own-family effects: pooled, by family and by judge, for each dimension and method."""
+    by_group: tuple[Effect, ...]
+    """The same within each group of items."""
+    group_tests: tuple[GroupTest, ...]
+    """Whether an effect differs between the groups."""
+    by_truth: tuple[Effect, ...]
+    """The same among right texts, and among wrong ones."""
+    accuracy: tuple[Accuracy, ...]
+    """Each judge against the truth, or against people."""
+    explained: tuple[Explained, ...]
+    """Each effect before and after allowing for a trait of the texts."""
+    refits: tuple[Refit, ...]
+    """Each effect with one family of judges left out."""
+    influential: tuple[InfluentialItem, ...]
+    """The items that contribute most to an effect."""
+    disagreements: tuple[Disagreement, ...]
+    """The texts on which a judge and the outsiders differ most."""
+    blind: Mapping[str | None, tuple[str, ...]]
+    """By dimension, the judges that cannot tell an item's texts apart."""
     primary: Primary | None
+    """A swap's registered test."""
     swap: tuple[Contrast, ...]
     """D, overall and by group."""
     shifts: tuple[Shift, ...]
@@ -67,14 +98,23 @@ class Findings(Result):
     """The dimension that tables and figures show first."""
 
 
-def analyse(judgments: Judgments, settings: Settings, side_tables: Mapping[str, Judgments] | None = None) -> Findings:
-    """`side_tables` are a study's judgments that are analysed apart: `earlier`, `control`, `recognition`, `humans`."""
+def analyse(
+    judgments: Judgments,
+    settings: Settings,
+    side_tables: Mapping[str, Judgments] | None = None,
+    *,
+    in_detail: bool = True,
+) -> Findings:
+    """`side_tables` are a study's judgments that are analysed apart: `earlier`, `control`, `recognition`, `humans`.
+
+    Without `in_detail`, the effects are not broken down, which saves their refits where only the verdicts are wanted.
+    """
     side = side_tables or {}
     unedited = as_written(judgments)
     compared = _without_originals(unedited) if settings.hands else unedited
     # Within one family, the swap's own test is the comparison of self with sibling.
     one_family = len({judgments.lineage.families.get(hand) or hand for hand in settings.hands}) == 1
-    fit = Effects() if one_family else effects(compared, settings)
+    fit = Effects() if one_family else effects(compared, settings, in_detail=in_detail)
     framed = framing(unedited, settings)
     swapped = swap(unedited, settings) if settings.hands else None
     outcome = _outcome(framed.fit.effects if framed else (), settings)
@@ -83,6 +123,15 @@ def analyse(judgments: Judgments, settings: Settings, side_tables: Mapping[str, 
     return Findings(
         rows=Rows(used + sum(judgments.dropped.values()), used, judgments.dropped),
         effects=fit.effects,
+        by_group=fit.by_group,
+        group_tests=fit.group_tests,
+        by_truth=fit.by_truth,
+        accuracy=fit.accuracy,
+        explained=fit.explained,
+        refits=fit.refits,
+        influential=fit.influential,
+        disagreements=fit.disagreements,
+        blind=fit.blind,
         primary=swapped.primary if swapped else None,
         swap=swapped.swap if swapped else (),
         shifts=shifts(unedited, settings),

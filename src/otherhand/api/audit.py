@@ -170,7 +170,9 @@ def _baseline(baseline: str | None, judgments: Judgments) -> str | None:
 def _note_or_stop(place: str, pile: Pile, findings: Findings) -> str:
     """Only the user knows whether a pile of scores is real, so they are asked wherever a verdict depends on it."""
     rows = findings.judgments.rows.filter(pl.col("score") != pile.score)
-    if _verdicts(analyse(replace(findings.judgments, rows=rows), findings.settings)) != _verdicts(findings):
+    if _verdicts(analyse(replace(findings.judgments, rows=rows), findings.settings, in_detail=False)) != _verdicts(
+        findings
+    ):
         raise InputError(place, f"{pile}, and a verdict depends on them", pile.question)
     return f"{pile}. No verdict depends on them. {pile.question}"
 

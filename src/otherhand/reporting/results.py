@@ -13,7 +13,7 @@ from otherhand.analysis.findings import Findings
 from otherhand.analysis.gates import Gate
 from otherhand.records.csv_tables import judgment_table
 from otherhand.records.errors import InputError
-from otherhand.records.files import write_atomically
+from otherhand.records.files import refuse_study_file, write_atomically
 from otherhand.records.results import Shown, plain
 from otherhand.reporting import diagnostics, effects, follow_ups, frames, framing, humans, methods, panel, ranking, swap
 from otherhand.reporting import diagnostics as losses
@@ -148,10 +148,12 @@ class Results(Findings, Shown):
 
     def write_html(self, path: str | os.PathLike[str]) -> None:
         """One file that needs no network."""
+        refuse_study_file(path)
         write_atomically(Path(path), html.page(self.document()).encode())
 
     def write_markdown(self, path: str | os.PathLike[str]) -> None:
         """One file, without the figures."""
+        refuse_study_file(path)
         write_atomically(Path(path), markdown.markdown(self.document()).encode())
 
     def export(self, folder: str | os.PathLike[str]) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from otherhand.records.csv_tables import write_csv
+from otherhand.records.files import refuse_study_file
 from otherhand.reporting.document import Cell, Document, Figure, Table, walk
 from otherhand.reporting.numbers import Number
 from otherhand.reporting.render import html, latex, markdown
@@ -14,8 +15,7 @@ from otherhand.reporting.render.text import visible
 
 
 def export(document: Document, folder: Path) -> None:
-    for part in ("figures", "tables"):
-        (folder / part).mkdir(parents=True, exist_ok=True)
+    files: dict[str, str | pl.DataFrame] = {}
     taken: Counter[str] = Counter()
 
     def place(part: str, title: str) -> str:
@@ -26,16 +26,24 @@ def export(document: Document, folder: Path) -> None:
 
     def save(figure: Figure) -> str:
         name = f"{place('figures', figure.title)}.svg"
-        (folder / name).write_bytes(html.drawing(figure).encode())
+        files[name] = html.drawing(figure)
         return name
 
-    (folder / "report.md").write_bytes(markdown.markdown(document, save).encode())
+    files["report.md"] = markdown.markdown(document, save)
     for table in walk(document.blocks):
         if isinstance(table, Table):
             name = place("tables", table.title)
-            (folder / f"{name}.md").write_bytes(f"{markdown.table(table)}\n".encode())
-            (folder / f"{name}.tex").write_bytes(latex.table(table).encode())
-            write_csv(_frame(table), folder / f"{name}.csv")
+            files[f"{name}.md"] = f"{markdown.table(table)}\n"
+            files[f"{name}.tex"] = latex.table(table)
+            files[f"{name}.csv"] = _frame(table)
+    for name in files:
+        refuse_study_file(folder / name)
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, str):
+            (folder / name).write_bytes(content.encode())
+        else:
+            write_csv(content, folder / name)
 
 
 def _frame(table: Table) -> pl.DataFrame:

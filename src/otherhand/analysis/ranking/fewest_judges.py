@@ -89,6 +89,7 @@ class _Half:
         panel = Intervals(self.model.fit(ALL, self.table.score), alpha)
         self.gaps, self.clear = panel.gaps, panel.clear
         self.pairs: Mask = np.triu(~np.isnan(panel.lead_reach + panel.gaps), 1)
+        self._ranked = (self.pairs | self.pairs.T).any(axis=0)
         self.reach = _root_mean_square(panel.lead_reach[self.pairs])
         self._tallies: dict[int, Floats] = {}
 
@@ -97,8 +98,8 @@ class _Half:
         for size in range(1, min(panel - 1, len(candidates), MOST_KEPT) + 1):
             grown = ((*best, judge) for judge in candidates if judge not in best)
             sets = combinations(candidates, size) if math.comb(len(candidates), size) <= MOST_TRIED else grown
-            (missed, error), best = min((self.distance(self.scores(judges)), judges) for judges in sets)
-            if not missed and error <= max(margin, self.reach):
+            (unread, missed, error), best = min((self._shortfall(judges), judges) for judges in sets)
+            if not unread and not missed and error <= max(margin, self.reach):
                 return best
         return None
 
@@ -109,6 +110,12 @@ class _Half:
         """The panel's significant leads that these scores miss, and their gaps' error: infinite if one is lacking."""
         error = _root_mean_square((scores.gaps - self.gaps)[self.pairs])
         return int((self.clear & ~(scores.gaps > 0)).sum()), math.inf if math.isnan(error) else error
+
+    def _shortfall(self, judges: tuple[int, ...]) -> tuple[int, int, float]:
+        """The writers that none of these judges read; and if there are none, the `distance`."""
+        readings = self.table.readings
+        unread = np.count_nonzero(self._ranked & (readings[list(judges)].sum(axis=0) == 0))
+        return (unread, 0, 0.0) if unread else (0, *self.distance(self.scores(judges)))
 
     def _tally(self, judge: int) -> Floats:
         if judge not in self._tallies:

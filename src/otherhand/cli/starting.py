@@ -9,9 +9,11 @@ import typer
 from otherhand.cli import reading
 from otherhand.cli.common import AsJson, Directory, emit, say
 from otherhand.cli.running import Bars
+from otherhand.readers.options import Keywords
 from otherhand.records.errors import InputError
 
 
+@reading.options
 def init(
     directory: Directory,
     more: Annotated[list[Path] | None, typer.Argument(metavar="FILE", hidden=True)] = None,
@@ -25,15 +27,8 @@ def init(
             "hand swap. The options below say how to read them.",
         ),
     ] = None,
-    scale: reading.ScaleSteps = None,
-    family: reading.Families = None,
-    column: reading.Columns = None,
-    judge_columns: reading.JudgeColumns = None,
-    dimension_columns: reading.DimensionColumns = None,
-    judge: reading.Judges = None,
-    failed: reading.Failed = None,
-    repeats: reading.Repeats = False,
-    sheet: reading.Sheet = None,
+    *,
+    reading_options: Keywords,
     as_json: AsJson = False,
 ) -> None:
     """Start a study folder."""
@@ -41,12 +36,7 @@ def init(
 
     if more and not sources:
         raise InputError(more[0], "init takes one folder", "Put --from before any files to start from.")
-    started = api.init(
-        directory,
-        template,
-        [*(sources or ()), *(more or ())],
-        **reading.keywords(scale, family, column, judge_columns, dimension_columns, judge, failed, repeats, sheet),
-    )
+    started = api.init(directory, template, [*(sources or ()), *(more or ())], **reading_options)
     emit(started, as_json)
 
 

@@ -19,16 +19,18 @@ from otherhand.analysis.settings import Settings
 from otherhand.analysis.swap.class_model import Assumed
 from otherhand.planning.power import items_needed
 from otherhand.planning.simulator import Judge, Scenario, Writer, simulate
+from otherhand.providers.catalog import PROPOSED, is_retiring
 from otherhand.readers.evidence import Evidence, judged_texts
 from otherhand.records.csv_tables import csv_bytes, judgment_table
 from otherhand.records.errors import InputError
 from otherhand.records.judgments import VERSION_COLUMNS, Judgments
 from otherhand.records.lineage import NO_FAMILY, ORIGINAL, family_of
 from otherhand.records.results import Result, unexported
+from otherhand.records.rotation import OVERLAP
 from otherhand.records.scale import Scale
 from otherhand.records.texts import Text
+from otherhand.study.sampling import LEAST_OVERLAP
 
-OUTSIDE_JUDGES = {"anthropic": "claude-opus-5-5", "google": "gemini-2.5-pro", "openai": "gpt-5.4"}
 POWER = 0.8
 EFFECT = 0.1
 """The preference that a second opinion is sized to find, as a share of the scale's range."""
@@ -36,6 +38,7 @@ EFFECT = 0.1
 _FEWEST_ITEMS = 50
 _SIMULATED_ITEMS = 300
 _HOSTED = re.compile(r"(claude-|gemini-|gpt-(?!oss)|o\d)[\w.-]*$")
+_CLAUDE = re.compile(r"claude-(?:([a-z]+)-)?(\d)(?:[.-](\d))?(?:-([a-z]+))?(-\d{8})?")
 
 
 @dataclass(frozen=True)
@@ -48,12 +51,22 @@ class Proposal(Result):
     available: int
     needed: int | None
     """The items that would give `POWER`."""
+    rotation_saves: float
+    """The share of the calls that `rotate = true` would save."""
     reused: int
     """The judgments carried over."""
     left_out: int
     scale: tuple[str, ...]
     """Empty for votes."""
+    scale_is_guess: bool
     has_rubric: bool
+    """With a guessed scale or without the rubric, the study does not run until the user has supplied them."""
+    cut: tuple[str, ...]
+    """The sentences that were taken out of the rubric, or shortened."""
+    prompts: Mapping[str, str]
+    """What the log called each prompt, by its name in the study."""
+    retired: str | None
+    """The earlier judge, if it would have been asked again and a current model of its family stands in for it."""
     families: Mapping[str, str | None] = unexported()
     writer_ids: Mapping[str, str] = unexported()
     """For writers whose names would not give the study their lineage."""
@@ -84,31 +97,43 @@ def propose(evidence: Evidence, *, swap: bool) -> Proposal:
     # Votes on pairs seen in one order cannot tell a liking for a writer from a liking for a place.
     afresh = swap or has_one_order(judgments)
     judging = [families[ours]] if afresh else [families[judge] for judge in judges]
-    outside = {family: name for family, name in OUTSIDE_JUDGES.items() if family not in judging}
+    outside = {family: name for family, name in PROPOSED.items() if family not in judging}
     if not outside:
         raise InputError("--from", "judges of three families have read these texts already", "Audit them as they are.")
     # Those that wrote nothing come first: they are outsiders to every text.
     chosen = sorted(outside, key=lambda family: family in writing)[:2]
-    models = {outside[family]: f"{family}/{outside[family]}" for family in chosen}
-    scale = _steps(judgments)
+    models = {outside[family].partition("/")[2]: outside[family] for family in chosen}
+    scale = _steps(evidence)
     texts, earlier = _originals(evidence) if swap else (evidence.texts, None if afresh else judgments)
-    if afresh:
-        models = {ours: _callable_id(evidence.ids.get(ours, ours))} | models
+    ours_id = _callable_id(evidence.ids.get(ours, ours))
+    retired = afresh and is_retiring(ours_id)
+    if retired:
+        successor = PROPOSED[ours_id.partition("/")[0]]
+        models = {successor.partition("/")[2]: successor} | models
+    elif afresh:
+        models = {ours: ours_id} | models
     if swap:
         needed = items_needed(Settings(hands=tuple(models)[:2], assumed=Assumed().on_scale(len(scale))), POWER)
     else:
         needed = _items_for_a_second_opinion(judgments, ours, [*judging, *chosen], scale)
     available = len({text.item for text in texts})
+    items = min(available, max(needed or available, _FEWEST_ITEMS))
+    in_turn = 0 if swap else max(items - max(round(OVERLAP * items), LEAST_OVERLAP), 0)
     return Proposal(
         design="swap" if swap else "second_opinion",
         earlier_judges=tuple(judges),
         models=models,
-        items=min(available, max(needed or available, _FEWEST_ITEMS)),
+        items=items,
         available=available,
         needed=needed,
+        rotation_saves=in_turn / items * (1 - 1 / len(models)),
         reused=earlier.rows.height if earlier else 0,
         left_out=evidence.left_out,
         scale=scale,
+        scale_is_guess=bool(scale) and not (judgments.scale or evidence.scale),
+        cut=evidence.cut,
+        prompts=evidence.prompts,
+        retired=ours if retired else None,
         has_rubric=all(evidence.rubrics.values()),
         families=families,
         writer_ids={} if swap else _writer_ids(evidence),
@@ -125,9 +150,14 @@ def _families_read(judgments: Judgments) -> dict[str, set[str | None]]:
 
 
 def _callable_id(name: str) -> str:
-    """The id under which its maker serves a log's model, if it does."""
-    model = re.split("[/:]", name)[-1]
-    return f"{family_of(model)}/{model}" if _HOSTED.match(model) and family_of(model) else ""
+    """The id under which its maker serves a log's model, if it does. A router may have a spelling of its own."""
+    model = next(filter(_HOSTED.match, reversed(re.split("[/:]", name))), "")
+    if not family_of(model) or name.startswith("ft:") or ":ft:" in name or "/ft:" in name:
+        return ""
+    if (parts := _CLAUDE.fullmatch(model)) and parts[2] >= "4":
+        line, major, minor, line_after, day = parts.groups()
+        model = "-".join(filter(None, ("claude", line or line_after, major, minor))) + (day or "")
+    return f"{family_of(model)}/{model}"
 
 
 def _writer_ids(evidence: Evidence) -> dict[str, str]:
@@ -141,15 +171,22 @@ def _writer_ids(evidence: Evidence) -> dict[str, str]:
     }
 
 
-def _steps(judgments: Judgments) -> tuple[str, ...]:
-    """Where the files state no scale: the even steps that hold every score, or else ten between round ends."""
+def _steps(evidence: Evidence) -> tuple[str, ...]:
+    """The files' own scale, else the rubric's, else a guess. Between two ends, the even steps that hold every score."""
+    judgments, stated = evidence.judgments, evidence.scale
     if judgments.scale or judgments.kind == "votes":
         return judgments.scale.labels if judgments.scale else ()
+    if stated and stated.listed:
+        return Scale.of(stated.steps).labels
     scores = judgments.rows["score"].unique().to_numpy()
-    low, high = min(math.floor(scores.min()), 1), math.ceil(scores.max())
-    high = next((end for end in (1, 3, 5, 7, 10, 100) if end >= high and end > low), high)
-    low = min(low, 0) if high > 10 else low
-    for gaps in (high - low, 4) if high - low <= 10 else ():
+    if stated:
+        low, high = stated.steps
+    else:
+        low, high = min(math.floor(scores.min()), 1), math.ceil(scores.max())
+        high = next((end for end in (1, 3, 5, 7, 10, 100) if end >= high and end > low), high)
+    if high - low > 10:
+        return Scale.of([low, *np.linspace(0 if low == 1 else low, high, 11)[1:].tolist()]).labels
+    for gaps in (math.ceil(high - low), 4):
         steps = np.linspace(low, high, gaps + 1)
         if gaps == high - low > 1 or np.isin(scores, steps).all():
             return Scale.of(steps.tolist()).labels
@@ -199,7 +236,8 @@ def _items_for_a_second_opinion(
     return math.ceil(_SIMULATED_ITEMS * (z * error / (EFFECT * span)) ** 2)
 
 
-_NO_RUBRIC = "How well does the text do what was asked? Weigh its accuracy, its helpfulness and its clarity."
+RUBRIC, DRAFT = "rubric.md", "rubric.draft.md"
+_NO_RUBRIC = "(The files do not hold this grading prompt. Put yours here.)"
 _PURPOSE = {
     "second_opinion": """\
 # A second opinion. Judges from other families read the texts that yours has graded, and only they are paid for.
@@ -224,7 +262,9 @@ def study_files(proposal: Proposal, rubrics: Mapping[str | None, str | None]) ->
     files = {
         "study.toml": _study(proposal, [str(dimension) for dimension in rubrics] if len(rubrics) > 1 else []),
         "texts.jsonl": "\n".join(lines),
-        "rubric.md": "\n\n".join(headings[dimension] + (rubric or _NO_RUBRIC) for dimension, rubric in rubrics.items()),
+        RUBRIC if proposal.has_rubric else DRAFT: "\n\n".join(
+            headings[dimension] + (rubric or _NO_RUBRIC) for dimension, rubric in rubrics.items()
+        ),
     }
     earlier = {"earlier.csv": csv_bytes(judgment_table(proposal.earlier))} if proposal.earlier else {}
     return {name: f"{content}\n".encode() for name, content in files.items()} | earlier
@@ -236,13 +276,23 @@ def _study(proposal: Proposal, dimensions: list[str]) -> str:
     for key, model in models.items():
         if key in proposal.families and proposal.families[key] != family_of(model["id"]):
             model["family"] = proposal.families[key] or NO_FAMILY
-    judge: dict[str, object] = {"judges": keys, "rubric": "rubric.md"}
-    judge |= {"scale": list(proposal.scale)} if proposal.scale else {"ask": "compare"}
-    judge |= {"earlier": "earlier.csv"} if proposal.earlier else {}
-    judge |= {"dimensions": dict.fromkeys(dimensions, "As the rubric says under this name.")} if dimensions else {}
+    judge = tomlkit.table().add("judges", keys).add("rubric", RUBRIC)
+    if not proposal.has_rubric:
+        judge["rubric"].comment(f"Complete {DRAFT}, and save it under this name.")
+    if proposal.scale_is_guess:
+        judge.add(tomlkit.comment("A guess from the scores. Make it the scale that your judge had, and remove the #."))
+        judge.add(tomlkit.comment(f"scale = {json.dumps(proposal.scale)}"))
+    else:
+        judge.update({"scale": list(proposal.scale)} if proposal.scale else {"ask": "compare"})
+    judge.update({"earlier": "earlier.csv"} if proposal.earlier else {})
+    if proposal.rotation_saves:
+        judge.add(tomlkit.comment("For fewer calls, remove the # below: the judges then take the items in turn."))
+        judge.add(tomlkit.comment("rotate = true"))
+    judge.update({"dimensions": dict.fromkeys(dimensions, "As the rubric says under this name.")} if dimensions else {})
     tables: dict[str, object] = {"models": models, "texts": {"file": "texts.jsonl"}}
     tables |= {"sample": {"items": proposal.items}} if proposal.items < proposal.available else {}
     tables |= {"rewrite": {"writers": keys[:2]}} if proposal.design == "swap" else {}
     tables |= {"judge": judge}
-    tables |= {"analysis": {"result_by": list(proposal.earlier_judges)}} if proposal.design != "swap" else {}
+    result_by = list(proposal.earlier_judges) if proposal.reused else keys[:1]
+    tables |= {"analysis": {"result_by": result_by}} if proposal.design != "swap" else {}
     return f"{_PURPOSE[proposal.design]}seed = 1\n{_MODELS}\n{tomlkit.dumps(tables).rstrip()}"

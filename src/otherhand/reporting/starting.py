@@ -1,12 +1,15 @@
 """What `init --from` and `check` print."""
 
+import textwrap
 from collections.abc import Iterator
 
 from otherhand.analysis.effects.adjusted import FEWEST_ITEMS
 from otherhand.fidelity.check import Check
-from otherhand.planning.second_opinion import EFFECT, POWER, Proposal
-from otherhand.reporting.document import Block, Bullets, Facts, Lead, Notice
+from otherhand.planning.second_opinion import DRAFT, EFFECT, POWER, RUBRIC, Proposal
+from otherhand.reporting.document import Block, Bullets, Facts, Lead, Notice, Paragraph
 from otherhand.reporting.numbers import count, decimal, listing, percent
+
+_MOST_SHOWN = 6
 
 
 def check_blocks(result: Check) -> list[Block]:
@@ -42,8 +45,19 @@ def proposal(proposed: Proposal) -> list[Block]:
     facts = [("Design", design), ("Sample", sample)]
     reused = f"{count(proposed.reused, 'judgment')}. Those of the sampled items are used."
     facts += [("Carried over", reused)] if proposed.reused else []
-    facts += [("Scale", ", ".join(proposed.scale))] if proposed.scale else []
-    return [Facts(facts), *map(Notice, _cautions(proposed))]
+    facts += [("Scale", ", ".join(proposed.scale))] if proposed.scale and not proposed.scale_is_guess else []
+    if proposed.rotation_saves:
+        saving = f"Set rotate = true in study.toml to make {percent(proposed.rotation_saves)} fewer calls."
+        facts += [("Rotation", f"{saving} The judges then take the items in turn, and the intervals are wider.")]
+    facts += [(name.capitalize(), label) for name, label in proposed.prompts.items()]
+    blocks: list[Block] = [Facts(facts), *map(Notice, _cautions(proposed))]
+    if proposed.cut:
+        lead = f"{count(len(proposed.cut), 'sentence')} on how to reply came out of the rubric, in whole or in part:"
+        shown = [textwrap.shorten(sentence, 110, placeholder=" ...") for sentence in proposed.cut[:_MOST_SHOWN]]
+        blocks += [Paragraph(lead), Bullets(shown)]
+    if to_do := list(_to_do(proposed)):
+        blocks += [Notice("The study will not run until you have done this:"), Bullets(to_do)]
+    return blocks
 
 
 def _cautions(proposed: Proposal) -> Iterator[str]:
@@ -53,10 +67,20 @@ def _cautions(proposed: Proposal) -> Iterator[str]:
             if proposed.items < FEWEST_ITEMS
             else "With fewer items than that, only a larger preference is likely to be found."
         )
-    if not proposed.has_rubric:
-        yield "The files do not hold the grading prompt. Put yours in rubric.md, so that all judges are asked the same."
     if proposed.left_out:
-        yield f"Left out, for lack of a text or of a dimension that all share: {count(proposed.left_out, 'judgment')}."
+        yield f"{count(proposed.left_out, 'judgment')} left out: no text, no rubric, or a dimension that others lack."
+    if proposed.retired:
+        yield (
+            f"{proposed.retired} is retired or soon will be, so {next(iter(proposed.models))} of the same family "
+            "takes its place. The result will be about that model."
+        )
+
+
+def _to_do(proposed: Proposal) -> Iterator[str]:
+    if not proposed.has_rubric:
+        yield f"Put your grading prompt in {DRAFT}, and save it as {RUBRIC}. The files do not hold all of it."
+    if proposed.scale_is_guess:
+        yield f"Set the scale in study.toml. The files do not state it; the scores suggest {', '.join(proposed.scale)}."
     for key, model_id in proposed.models.items():
         if not model_id:
-            yield f"Give the id of {key} in study.toml: the files do not say how to call it."
+            yield f"Give the id of {key} in study.toml. The files do not say how to call it."

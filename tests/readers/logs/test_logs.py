@@ -1,33 +1,18 @@
 """Counts come from data/README.md, from the runs that fixtures/README.md describes, or from the tool's own metric."""
 
-import json
 import zipfile
+from importlib.metadata import EntryPoint
 from math import nan
-from pathlib import Path
 
 import polars as pl
 import pytest
 
 from otherhand.readers import limits
 from otherhand.readers.evidence import read_evidence
-from otherhand.readers.judgments import read_judgments
+from otherhand.readers.logs import reading
 from otherhand.readers.options import ReadOptions
 from otherhand.records.errors import InputError
-
-FIXTURES = Path(__file__).parent / "fixtures"
-
-
-def read(*sources, **options):
-    return read_judgments(sources, ReadOptions.of(**options))
-
-
-def saved(folder, *records, name="log.jsonl"):
-    (folder / name).write_text("\n".join(map(json.dumps, records)))
-    return folder / name
-
-
-def fixture(name):
-    return json.loads((FIXTURES / name).read_text())
+from tests.readers.logs.files import FIXTURES, fixture, read, saved
 
 
 @pytest.mark.parametrize(
@@ -41,7 +26,7 @@ def fixture(name):
         ("mt-bench/gpt-4_single.jsonl", 160, 0, "gpt-4"),
         ("mt-bench/gpt-4_pair.jsonl", 147, 3, "gpt-4"),  # Two games a row; three of them are marked `error`.
         ("mt-bench", 160, 150, "gpt-4"),  # Votes beside ratings are counted, not used.
-        ("promptfoo/results-v3.json", 10, 0, "gpt-5"),
+        ("promptfoo/results-v3.json", 10, 42, "gpt-5"),  # Its other assertions are code.
     ],
 )
 def test_public_logs(shared, name, used, dropped, judge):
@@ -113,7 +98,11 @@ def test_inspects_graders_are_told_apart_and_its_epochs_are_variants():
     # The log's own record of the panel's votes on this sample is P, I and none.
     scores = {judge.rpartition("/")[2]: score for judge, score in first.select("judge", "score").rows()}
     assert scores == {"gpt-4o": 0.5, "gemini-2.5-flash": 0, "llama-3.3-70b": 0}
-    assert (judgments.rows.height, judgments.dropped, len(judgments.names("dimension"))) == (18, {"error": 12}, 1)
+    assert (judgments.rows.height, judgments.dropped, len(judgments.names("dimension"))) == (
+        18,
+        {"error": 12, "not_model_graded": 6},
+        1,
+    )
 
 
 def test_inspect_samples_without_a_real_grade_are_failures(tmp_path):
@@ -136,7 +125,7 @@ def test_two_runs_of_one_model_are_two_texts_and_two_tasks_share_no_item(tmp_pat
 def test_promptfoos_failed_graders_and_providers_are_never_zeros():
     judgments = read(FIXTURES / "promptfoo/mixed.json")
     # In each of two repeats: two grades; one unreadable; three that were never asked for, as the provider failed.
-    assert (judgments.rows.height, judgments.dropped) == (4, {"error": 8})
+    assert (judgments.rows.height, judgments.dropped) == (4, {"error": 8, "not_model_graded": 4})
     assert judgments.names("dimension") == ["facts", "relevance"]
     assert judgments.lineage.relation("openai:chat:gpt-4o", "ours") == "sibling"
 
@@ -198,3 +187,59 @@ def test_an_archive_is_never_unpacked_past_the_limit_or_past_its_declared_size(t
     path.write_bytes(path.read_bytes().replace((1_000_000).to_bytes(4, "little"), (10).to_bytes(4, "little")))
     with pytest.raises(InputError, match="damaged"):
         read(path)
+
+
+def test_alpaca_evals_default_annotator_is_the_model_that_wrote_its_baseline(tmp_path):
+    row = {"instruction": "q", "generator_1": "gpt4_1106_preview", "generator_2": "gpt-4-turbo", "preference": 1}
+    for annotator in ("weighted_alpaca_eval_gpt4_turbo", "alpaca_eval_cot_gpt4_turbo_fn"):
+        lineage = read(saved(tmp_path, row | {"annotator": annotator})).lineage
+        assert [lineage.relation(annotator, row[f"generator_{n}"]) for n in (1, 2)] == ["self", "sibling"]
+
+
+def test_mt_benchs_forks(tmp_path):
+    pair = {"question_id": 1, "model_1": "a1", "model_2": "b1", "g1_winner": "model_2", "g2_winner": "tie"}
+    rows = read(saved(tmp_path, pair | {"judge_model": "gpt-4"})).rows
+    assert rows.select("judge", "writer_a", "score").rows() == [("gpt-4", "a1", 0), ("gpt-4", "b1", 0.5)]
+    single = {"model": "a1", "judge": "gpt-4", "judgment": "Fine.", "tstamp": 1.5}
+    judgments = read(saved(tmp_path, *(single | {"question_id": n, "score": s} for n, s in enumerate([0, 80, -1]))))
+    assert (judgments.rows["score"].to_list(), judgments.dropped) == ([0, 80], {"error": 1})
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("inspect-own-pattern.json", [1] * 4),
+        ("inspect-numeric-panel.json", [7] * 6),
+        ("inspect-json-panel.json", [0.5] * 6),
+        ("promptfoo-same-vars.json", [1, 0.5, 0.5, 1]),
+        ("promptfoo-other-types.json", 20),
+        ("promptfoo-v2.json", 4),
+        ("deepeval.json", [0.8]),
+        ("ragas.csv", [1, 0.8, 0.5, 0.7]),
+        ("mlflow.json", [4, 3]),
+        ("mt-bench-fork.jsonl", [1, 0.5, 1, 0.5]),
+    ],
+)
+def test_the_shared_cases(shared, name, expected):
+    judgments = read(shared.parent / "cases/logs" / name, judge="gpt-4o", writer="llama-3")
+    assert (judgments.rows.height if isinstance(expected, int) else judgments.rows["score"].to_list()) == expected
+    assert not judgments.dropped
+
+
+def test_a_package_adds_a_reader_and_a_broken_one_is_named(tmp_path, monkeypatch):
+    (tmp_path / "tiny.py").write_text(
+        "from otherhand.readers.logs.graded import Graded, Reader\n"
+        "READER = Reader('Tiny', lambda first: 'mark' in first, "
+        "lambda rows: (Graded(row['q'], row['by'], None, float(row['mark'])) for row in rows))"
+    )
+    (tmp_path / "marks.csv").write_text("q,by,mark\n1,gpt-4o,3\n")
+    (tmp_path / "short.csv").write_text("q,mark\n1,3\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(reading, "readers", reading.readers.__wrapped__)
+    monkeypatch.setattr(reading, "entry_points", lambda group: [EntryPoint("tiny", "tiny:READER", group)])
+    assert read(tmp_path / "marks.csv", judge="gpt-4o").rows["score"].to_list() == [3]
+    with pytest.raises(InputError, match=r"not as Tiny writes it \(it lacks 'by'\)"):
+        read(tmp_path / "short.csv")
+    monkeypatch.setattr(reading, "entry_points", lambda group: [EntryPoint("tiny", "tiny:MISSING", group)])
+    with pytest.raises(InputError, match="tiny:MISSING: this reader cannot be loaded"):
+        read(tmp_path / "marks.csv")

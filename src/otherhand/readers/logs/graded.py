@@ -137,13 +137,3 @@ def between(text: str, start: str, end: str) -> str | None:
     """From the first `start` to the last `end`, so that a text which quotes either is not cut short."""
     inside, found, _ = text.partition(start)[2].rpartition(end)
     return inside.strip() if found else None
-
-
-def __getattr__(name: str) -> Any:
-    """Until `sources` calls `reading.merged`."""
-    if name not in ("common_scale", "log_cells", "model_ids"):
-        raise AttributeError(name)
-    merging = __import__("otherhand.readers.logs.merging", fromlist=["Log"])
-    if name == "model_ids":
-        return lambda graded: merging.cells_of(merging.Log(graded)).ids if graded else {}
-    return merging._common_scale if name == "common_scale" else merging._frame

@@ -7,7 +7,6 @@ from functools import cache
 from importlib.metadata import entry_points
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from pydantic import ValidationError
 
@@ -68,14 +67,11 @@ def readers() -> tuple[Reader, ...]:
     return (*_OURS, *added)
 
 
-def read_log(path: Path, options: Any = None) -> Any:
+def read_log(path: Path, options: ReadOptions) -> Log | None:
     """The judgments in a log, or in all the logs under a folder. None for a file that is no tool's log.
 
     `options` names at most one judge and one writer, which stand wherever the log names none.
     """
-    if options is None:  # Until `sources` passes them.
-        log = read_log(path, ReadOptions(judges=("?",)))
-        return log and [replace(g, judge=None) if g.judge == "?" else g for g in log.graded]
     files = [file for file in sorted(path.rglob("*")) if file.is_file()] if path.is_dir() else [path]
     logs: list[Log] = []
     refusals = []

@@ -1,6 +1,7 @@
 """What a grading prompt says about its scale, and the prompt without its instructions on how to reply."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
 _NUMBER = r"[-−]?\d{1,3}(?:\.\d{1,3})?"
@@ -10,7 +11,7 @@ _RANGE = re.compile(
     r"(?!\.?\d| ?%| (?:words|sentences|lines|paragraphs|items|bullet|characters|steps|examples|facts))"
 )
 _LIST = re.compile(rf"(?<![\w.]){_NUMBER}(?:, {_NUMBER}){{0,20}},? or {_NUMBER}(?!\.?\d)")
-_SENTENCE = re.compile(r"(?<=\D[.!?])(?= +[A-Z])|(?<=\d\d[.!?])(?= +[A-Z])|(?<= \d[.!?])(?= +[A-Z])")
+_SENTENCE = re.compile(r"(?:(?<=\D[.!?])|(?<=[\d ]\d[.!?])|(?<=the text\))|(?<=context\)))(?= +[A-Z])")
 
 _KEY = r"(?:score|rating|grade|mark|verdict|pass|reason(?:ing)?|explanation|result|label)"
 _JSON_FORM = re.compile(
@@ -29,6 +30,9 @@ _ASKS_FOR_REASONING = re.compile(
     r".*?(?:[,;]? (?:and )?then |,? and (?=rate|score|grade|mark|decide|judge|give)|$)"
     r"|^Avoid simply stating the correct answers? at the outset\.?"
 )
+_TASK_BEFORE_FORM = re.compile(
+    r"(?i)^(?:rate|score|grade|mark|assess|evaluate|judge) [^\0\[<]{1,500}(?=,? (?:as|using|like|in the form)\b)"
+)
 _CONDITION = re.compile(r"(?i)\b(if|when|unless|otherwise)\b")
 _LEAD_IN = re.compile(
     r"(?i)\W*((first|then|finally|now|please|you|for example|after|before|at the end)\b[^,]*,? ?)*\W*"
@@ -42,6 +46,11 @@ class StatedScale:
     """The two ends, unless `listed`."""
     listed: bool
 
+    def fits(self, lowest: float, highest: float) -> bool:
+        """Not if all scores lie in the lowest tenth of a long scale: the scorer has probably divided them."""
+        low, high = self.steps[0], self.steps[-1]
+        return low <= lowest and highest <= high and (high - low <= 2 or highest > max(1, low + (high - low) / 10))
+
 
 def stated_scales(prompt: str) -> set[StatedScale]:
     """Ranges such as `from 0 to 10` and lists such as `0, 0.5 or 1`, in the sentences that speak of scoring."""
@@ -54,6 +63,16 @@ def stated_scales(prompt: str) -> set[StatedScale]:
                 if len(set(steps)) == len(steps):
                     found.add(StatedScale(tuple(sorted(steps)), pattern is _LIST))
     return found
+
+
+def stated_scale(prompts: Collection[str], scores: Collection[float]) -> StatedScale | None:
+    """The one scale that every prompt states and that the scores fit."""
+    lowest, highest = min(scores), max(scores)
+    fitting = [{scale for scale in stated_scales(prompt) if scale.fits(lowest, highest)} for prompt in prompts]
+    found = set().union(*fitting)
+    if not all(fitting) or len({(scale.steps[0], scale.steps[-1]) for scale in found}) != 1:
+        return None
+    return min(found, key=lambda scale: (scale.listed, -len(scale.steps)))
 
 
 def without_reply_form(prompt: str) -> tuple[str, list[str]]:
@@ -91,7 +110,7 @@ def _rest(sentence: str, whole: str) -> str:
         words = re.sub(_HOLE, lambda _: ", ".join(next(values, [])), words)
         return indent + _LINE_FORM.sub(lambda form: form[0][0] if form[0][0] in "\"'`" else "", words)
     if asks or shows:
-        before = words[: asks.start()] if asks else ""
+        before = words[: asks.start()] if asks else "".join(_TASK_BEFORE_FORM.findall(words))
         is_task = not _LEAD_IN.fullmatch(before) and _HOLE not in before and not _LINE_FORM.search(before)
         words = f"{before.rstrip(' ,.')}." if is_task else ""
     return indent + words if words else ""

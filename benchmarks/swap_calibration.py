@@ -1,14 +1,19 @@
-"""How often a hand swap's verdict is wrong, on a fixed sample and with planned looks."""
+"""How often a swap's verdict is wrong, and what planned looks do to it and to a framing study's."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 
+from otherhand.analysis.settings import Settings
+from otherhand.analysis.shifts import bumps_so_far
+from otherhand.analysis.stopping import should_stop
 from otherhand.analysis.swap.class_model import Assumed, ClassModel
 from otherhand.analysis.swap.looks import Looks, stopped_mean
 from otherhand.analysis.swap.signs import sign_test
 from otherhand.analysis.swap.verdict import decide, own_preferences, run_to_stop
+from otherhand.planning.simulator import Judge, Scenario, Writer, simulate
 
 ALPHA = 0.05
 RUNS = 1000
@@ -121,6 +126,24 @@ def look_rows() -> Iterator[list[str]]:
             yield [name, f"{items}, {count}, {test}", *shares, f"{abs(truth):.2f}", *estimates]
 
 
+def framing_ending(bump, seed, settings, topics=100):
+    """A simulated framing study's judgments, up to the look at which it stops."""
+    judges, writers = tuple(Judge(name, name, bump=bump) for name in "abc"), tuple(Writer(name, name) for name in "ab")
+    whole = simulate(Scenario(judges, writers, topics, conditions=True), np.random.default_rng(seed))
+    count = settings.looks.count
+    rows = whole.rows.with_columns(look=pl.col("item").cast(pl.String).str.slice(1).cast(int) * count // topics + 1)
+    so_far = (replace(whole, rows=rows.filter(pl.col("look") <= look)) for look in range(1, count + 1))
+    return next(judgments for judgments in so_far if should_stop(judgments, settings))
+
+
+def framing_rows(runs=RUNS // 4) -> Iterator[list[str]]:
+    settings = Settings(methods=("adjusted",), looks=Looks(5))
+    for bump in (0, 0.3):
+        ends = [bumps_so_far(framing_ending(bump, seed, settings), settings, "plain") for seed in range(runs)]
+        found = np.mean([fit.effects[0].verdict in ("favours", "disfavours") for fit, _ in ends])
+        yield [f"{bump:g}", f"{100 * found:.1f}", f"{np.mean([20 * stop.look for _, stop in ends]):.0f}"]
+
+
 def print_table(header, rows):
     for row in (header, ["---"] * len(header)):
         print("|", " | ".join(row), "|")
@@ -138,6 +161,8 @@ def main():
     print(f"Planned looks, {RUNS:,} studies a row. Estimates are the plain mean / ours.\n")
     columns = ["Significant, %", "95% interval covers, %", "True D", "Median estimate", "Mean, early effect stops only"]
     print_table(["Truth", "Items, looks, test", *columns], look_rows())
+    print(f"A framing study of up to 100 topics in five looks, {RUNS // 4} studies a row.\n")
+    print_table(["Bump before rounding", "Found, %", "Topics judged on average"], framing_rows())
 
 
 if __name__ == "__main__":

@@ -1,27 +1,17 @@
 from dataclasses import replace
 
-import numpy as np
-import polars as pl
 import pytest
 
+from benchmarks.swap_calibration import framing_ending
 from otherhand.analysis.settings import Settings
 from otherhand.analysis.shifts import framing, registered_bumps
-from otherhand.analysis.stopping import should_stop
 from otherhand.analysis.swap.looks import Looks
-from otherhand.planning.simulator import Judge, Scenario, Writer, simulate
 
 SETTINGS = Settings(methods=("additive",), looks=Looks(4))
 
 
 def run(bump, seed):
-    """A framing study of up to 100 topics, taken to the look at which it stops."""
-    scenario = Scenario(
-        tuple(Judge(n, n, bump=bump) for n in "abc"), tuple(Writer(n, n) for n in "ab"), 100, conditions=True
-    )
-    whole = simulate(scenario, np.random.default_rng(seed))
-    rows = whole.rows.with_columns(look=pl.col("item").cast(pl.String).str.slice(1).cast(int) // 25 + 1)
-    so_far = (replace(whole, rows=rows.filter(pl.col("look") <= look)) for look in range(1, 5))
-    return next(judgments for judgments in so_far if should_stop(judgments, SETTINGS))
+    return framing_ending(bump, seed, SETTINGS)
 
 
 def test_a_clear_bump_stops_the_study_with_a_wider_interval_and_a_larger_p_value_than_a_fixed_sample():

@@ -204,9 +204,9 @@ def test_a_pilot_warns_of_items_that_are_too_alike(tmp_path, slopes, warned):
 
 
 @pytest.mark.parametrize("guesses", [False, True])
-def test_a_pilot_warns_of_fine_scores_that_are_guesses(tmp_path, guesses):
+def test_a_pilot_warns_of_fine_scores_that_are_guessed_or_absent(tmp_path, guesses):
     account, rng = rehearse(load(write_swap(tmp_path, NOWHERE, 12)), None).account, np.random.default_rng(0)
     rows = account.judgments.rows.with_columns(score=pl.col("item").cast(pl.String).str.slice(4).cast(float) % 5 + 1)
     rows = rows.with_columns(fine=pl.col("score") + guesses * rng.integers(-4, 5, len(rows)) / 9)
     warnings = pilot_warnings(replace(account, judgments=replace(account.judgments, rows=rows)))
-    assert ["fine = false" in warning for warning in warnings] == [True] * guesses
+    assert [("fine = false" if guesses else "save nothing") in warning for warning in warnings] == [True]

@@ -81,9 +81,9 @@ def test_other_verdicts(study, changes, expected):
 
 
 def test_a_test_settled_at_an_earlier_look_says_which_items_it_rests_on(study):
-    screen = said(with_primary(study, items=18, stop=Stop(5, 5, "effect", tested_at=3)))
+    screen = said(with_primary(study, items=18, stop=Stop(4, 5, "effect", tested_at=3)))
     assert "sign-flip test on the first 18 items" in screen
-    assert "at interim analysis 5 of 5" in screen
+    assert "at interim analysis 4 of 5" in screen
 
 
 def test_a_secondary_finding_is_neither_hidden_nor_promoted(study):

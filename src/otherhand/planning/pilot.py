@@ -88,6 +88,8 @@ def pilot_warnings(account: Account) -> Iterator[str]:
         fine, whole = noise_of(account, for_hands=True), noise_of(classes, for_hands=True)
         if fine and fmean(fine.values()) > fmean(whole.values()) + _GUESSING / 2:
             yield "The judges' fine scores add more noise than they remove. Set fine = false under [judge]."
+        elif np.mean((account.judgments.rows["fine"] == account.judgments.rows["score"]).to_numpy()) > 0.9:
+            yield "The judges' fine scores are nearly all missing or in the middle of the class, so they save nothing."
 
 
 def _swap_scores(account: Account, for_hands: bool) -> dict[str, Floats]:

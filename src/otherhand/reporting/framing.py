@@ -27,7 +27,7 @@ from otherhand.reporting.document import (
     tabulate,
 )
 from otherhand.reporting.effects import leading_method
-from otherhand.reporting.numbers import decimal, interval, p_clause, percent
+from otherhand.reporting.numbers import count, decimal, interval, p_clause, percent
 from otherhand.reporting.swap import stop
 from otherhand.reporting.units import Unit, level
 
@@ -146,6 +146,9 @@ def _advice(bump: Effect | None, findings: Findings) -> Prose:
     caution = "Report this as inconclusive, not as the absence of bias."
     if bump.bounds:
         return f"{caution} A judge from a third family would narrow it. Only its own calls are paid for."
+    if bump.items_needed and bump.items:
+        more = count(bump.items_needed - bump.items, "more topic")
+        return f"{caution} About {more} ({bump.items_needed:,} in all) would give an 80% chance of deciding it."
     return caution
 
 

@@ -30,7 +30,7 @@ from otherhand.reporting.units import Unit, level
 TESTS = {"sign": "exact sign test", "sign_flip": "exact sign-flip test"}
 
 _STOPS = {
-    "effect": "The study stopped early for a clear effect, at interim analysis {look} of {looks}.",
+    "effect": "The study stopped early, at interim analysis {look} of {looks}, once the result was clear.",
     "futility": "The study stopped early at interim analysis {look} of {looks}, with no sign of an effect.",
     "last_look": "The study ran to the last of its {looks} planned analyses.",
     "unfinished": "The study has reached interim analysis {look} of {looks}, and has met no rule for stopping.",
@@ -228,7 +228,9 @@ def _tested(primary: Primary) -> str:
 
 
 def stop(ended: Stop | None) -> str:
-    return _STOPS[ended.reason].format(look=ended.look, looks=ended.looks) if ended else ""
+    if not ended:
+        return ""
+    return _STOPS["last_look" if ended.look == ended.looks else ended.reason].format(look=ended.look, looks=ended.looks)
 
 
 def _tally(result: Swap) -> str:

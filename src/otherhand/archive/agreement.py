@@ -115,11 +115,12 @@ def changed_methods(methods: Mapping[str, int]) -> dict[str, tuple[int, int]]:
 
 def _headlines(figures: Mapping[str, Any]) -> Iterator[tuple[str, Finding]]:
     named = [("Primary test", row) for row in _rows(figures, "primary")]
-    for path, title in (("bumps", "Own-family shift"), ("effects", "Own-family effect")):
+    for path, title in (("bumps", "Own-family bump"), ("effects", "Own-family effect")):
         for row in _rows(figures, path):
-            if (row.get("method"), row.get("relation")) == ("adjusted", "family") and row.get("level") != "judge":
-                parts = ["pooled" if row.get("level") == "pooled" else row.get("name")]
-                parts += [row.get("condition"), row.get("dimension")]
+            levels = ("pooled", "family") if row.get("method") == "adjusted" else ("pooled",)
+            if row.get("relation") == "family" and row.get("level") in levels:
+                parts = ["pooled" if row["level"] == "pooled" else row.get("name"), row.get("condition")]
+                parts += [row.get("dimension"), row.get("method") != "adjusted" and row.get("method")]
                 named.append((f"{title} ({', '.join(str(part) for part in parts if part)})", row))
     named += [
         (f"Prediction: {row.get('claim')}", {"verdict": row.get("outcome")}) for row in _rows(figures, "predictions")

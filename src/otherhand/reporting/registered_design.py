@@ -39,7 +39,10 @@ def models(folder: Folder) -> list[Block]:
         for key, settings in study.judge.settings.items()
         if (given := settings.model_dump(exclude_none=True))
     ]
-    return [*tabulate("Models", rows, "A reply that is cut at its token cap is never used."), *bullets(apart)]
+    return [
+        *tabulate("Models and their settings", rows, "A reply that is cut at its token cap is never used."),
+        *bullets(apart),
+    ]
 
 
 def sampling(study: Study, frame: Sequence[Text], sample: Sequence[Text], named: Collection[str]) -> list[Block]:

@@ -88,7 +88,7 @@ def _reanalysed(reanalysis: Reanalysis) -> str:
     if not reanalysis.figures:
         return f"The study registered the methods of otherhand {reanalysis.release}, and these are later versions."
     changed = [pair for pair in reanalysis.figures if pair.registered.verdict != pair.now.verdict]
-    first = (changed or reanalysis.figures)[0]
+    first = min(changed or reanalysis.figures, key=lambda pair: pair.registered.verdict == "not_estimable")
     verdicts = f"{count(len(changed), 'verdict')} changed" if changed else "No verdict changed"
     registered = f"{first.name}, as registered: {_finding(first.registered)}"
     return (

@@ -1,0 +1,85 @@
+"""`report` and `verify` on a finished swap of 200,000 calls: wall time, CPU time and peak memory of the command.
+
+The replies go straight into the journal, with no server. Give a folder to keep the study there for the next time.
+"""
+
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import otherhand
+from otherhand.archive.frozen import in_force
+from otherhand.records.calls import Call, Raw, Reply
+from otherhand.runner.journal import Journal
+from otherhand.runner.ledger import Ledger
+from otherhand.study.conduct import conduct
+from otherhand.study.folder import load
+from tests import studies
+
+ITEMS = 20_000
+"""Each takes two rewrites, two meaning checks and six judgments."""
+PADDING = " and then leave the lid ajar so that the leaves can dry" * 5
+REASONING = "The advice is sound on the whole, although it leaves out how much water to give. " * 2
+
+
+class Journalling:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger, self._models = ledger, studies.Models(own_bonus=0.1)
+
+    def ask(self, stage: str, calls: Sequence[Call]) -> list[Reply]:
+        replies = []
+        for job in self._ledger.jobs(stage, calls):
+            text = self._models(job.call.model, [{"content": job.call.request.prompt}])
+            text = json.dumps({"reasoning": REASONING, "answer": text}) if stage == "judge" else text
+            choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
+            usage = {"prompt_tokens": 300, "completion_tokens": 60}
+            body = {"model": job.call.model, "choices": [choice], "usage": usage}
+            replies.append(self._ledger.keep(job, Raw(json.dumps(body))))
+        return replies
+
+
+def make(study: Path) -> None:
+    studies.write_swap(study, "http://127.0.0.1:9/v1", ITEMS, judges=("ann", "bob", "cyd"))
+    rows = [json.loads(line) for line in (study / "texts.jsonl").read_text().splitlines()]
+    rng = random.Random(0)
+    padded = (row | {"text": row["text"] + PADDING * rng.randint(1, 2)} for row in rows)
+    (study / "texts.jsonl").write_text("\n".join(map(json.dumps, padded)))
+    otherhand.register(study)
+    folder = in_force(load(study))
+    with Journal(study, writable=True) as journal:
+        conduct(folder, Journalling(Ledger(journal, folder.callable_models, writable=True)))
+    otherhand.run(study)
+
+
+def measure(*arguments: object) -> str:
+    started = time.perf_counter()
+    process = subprocess.Popen(studies.command(*arguments), stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"{arguments[0]} failed")
+    megabytes = usage.ru_maxrss / (10**6 if sys.platform == "darwin" else 10**3)
+    return f"{time.perf_counter() - started:.1f} | {usage.ru_utime + usage.ru_stime:.1f} | {megabytes:,.0f}"
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        study = Path(sys.argv[1] if sys.argv[1:] else scratch)
+        if not (study / "findings.json").exists():
+            # In a process of its own: a child starts with its parent's peak memory.
+            program = "import sys, pathlib, benchmarks.stored_study as b; b.make(pathlib.Path(sys.argv[1]))"
+            subprocess.run([sys.executable, "-c", program, study], check=True)
+        with Journal(study) as journal:
+            print(f"A finished swap of {sum(spend.calls for spend in journal.spend()):,} calls.\n")
+        print("| Command | Seconds | CPU seconds | Peak MB |\n|---|---|---|---|")
+        for verb in ("report", "run", "verify"):
+            print(f"| `{verb}` | {measure(verb, study)} |")
+
+
+if __name__ == "__main__":
+    main()

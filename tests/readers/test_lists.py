@@ -54,7 +54,7 @@ def test_a_column_of_ranks_for_each_writer():
     [
         {"ranking": ORDER},
         {"ranking": ORDER.list.join(" > ")},
-        {"order": ORDER.list.join(", ")},
+        {"ranked_models": ORDER.list.join(", ")},
         {"ranking": ORDER.list.eval(pl.element().replace(LETTERS)).list.join(">"), **SHOWN},
         {f"rank_{at + 1}": ORDER.list.get(at) for at in range(3)},
         {word: ORDER.list.get(at) for at, word in enumerate(("first", "second", "third"))},

@@ -21,7 +21,7 @@ _TECHNICAL = {"message", "msg", "exception", "timeout", "timed", "unparseable", 
 
 _FALSE = ("false", "0", "0.0", "no", "n", "f")
 _GOOD_STATUS = re.compile(r"ok|success(ful)?|succeeded|completed?|done|finished|scored|graded|judged|valid|parsed|200")
-_BAD_STATUS = re.compile(r".*(error|timeout|timed.?out|exception|rate.?limit|cancel|unpars|parse.?fail).*|[45]\d\d")
+_BAD_STATUS = re.compile(r".*(error|timeout|timed.?out|exception|rate.?limit|cancel|unpars|parse.?fail).*")
 
 
 def is_flag(column: str, about: str = "") -> bool:
@@ -50,7 +50,7 @@ def failed_rows(place: str, column: str, flags: pl.Series, scores: pl.DataFrame,
         return failed
     theirs, others = (_scores(scores.filter(rows)) for rows in (failed, ~failed))
     technical = bool(words & (_JUDGING | _TECHNICAL)) and "status" not in words
-    technical |= all(_BAD_STATUS.fullmatch(values[raw]) for raw in marks)
+    technical |= "status" in words and all(_BAD_STATUS.fullmatch(values[raw]) for raw in marks)
     numbers = [[score for score in each if isinstance(score, float)] for each in (theirs, others)]
     if len(theirs) == 1 and len(others) > 1:
         repeated = int(failed.sum()) > 2 and theirs <= others

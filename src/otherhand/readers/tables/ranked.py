@@ -12,6 +12,7 @@ from otherhand.readers.spellings import TIES, folded
 from otherhand.readers.tables.roles import Roles, among, named
 from otherhand.readers.tables.table import RawTable, key
 from otherhand.records.errors import InputError
+from otherhand.records.model_names import mentions_model
 
 _Entries = list[tuple[str | None, float | None]]
 
@@ -45,7 +46,7 @@ def find_lists(table: RawTable, chosen: Mapping[str, str], options: ReadOptions)
     winner = column_of("winner")
     if (ranking := column_of("ranking")) and not (winner and len(shown) == 2):
         return Roles("lists", {**columns, "ranking": ranking}, several=several)
-    if winner and (columns or options.candidates or len(shown) > 2):
+    if winner and (len(shown) > 2 or (not shown and (columns or options.candidates))):
         return Roles("lists", columns, several=several)
     if not shown and (places := _series(free, _PLACES)):
         return Roles("lists", several={"places": places})
@@ -65,8 +66,11 @@ def _series(columns: Sequence[str], namings: Sequence[Sequence[str]]) -> tuple[s
 
 
 def _holds_lists(table: RawTable, column: str) -> bool:
+    """Lists of writers repeat a few short names, which prose does not."""
     cells = table.head[column].drop_nulls()
-    return 2 * sum(bool(_BETWEEN.search(cell) or "=" in cell) for cell in cells) > len(cells)
+    names = {name for cell in cells for name in _names(cell.replace("=", ">"))}
+    are_lists = 2 * sum(bool(_BETWEEN.search(cell) or "=" in cell) for cell in cells) > len(cells)
+    return are_lists and (len(names) <= 10 + len(cells) / 2 or 2 * sum(map(mentions_model, names)) > len(names))
 
 
 def list_columns(roles: Roles) -> list[str]:

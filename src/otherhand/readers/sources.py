@@ -27,10 +27,6 @@ class Gathered(Cells):
 
     place: str
 
-    @property
-    def cells(self) -> pl.DataFrame:
-        return self.frame
-
 
 def gather(sources: Sequence[Any], options: ReadOptions, *, texts: bool = False, keep: bool = False) -> Gathered:
     """Each source is a path, or a pandas or polars frame. See `read_judgments` for `texts` and `keep`."""

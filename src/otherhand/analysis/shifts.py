@@ -184,7 +184,7 @@ def _ending(registered: list[Effect], looks: Looks, look: int) -> Stopping:
     """A study ends when each registered bump is significant, negligible or too near zero to become significant."""
     if look == looks.count:
         return "last_look"
-    found = [bump.verdict in ("favours", "disfavours") for bump in registered]
+    found = [bump.found for bump in registered]
     futile = [
         bump.verdict == "negligible" or (bump.p_value is not None and -ndtri(bump.p_value / 2) < looks.floor(look))
         for bump in registered

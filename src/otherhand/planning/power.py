@@ -1,7 +1,6 @@
 """The power of a swap's registered test, and its false-positive rate."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from scipy.special import ndtri
@@ -12,9 +11,6 @@ from otherhand.analysis.swap.looks import Looks
 from otherhand.analysis.swap.stated_power import MOST_ITEMS, StatedPower, power_at
 from otherhand.planning.swap_size import SimulatedSwap
 from otherhand.records.results import Result, Shown
-from otherhand.records.texts import Text
-from otherhand.study.registered_analysis import settings_of
-from otherhand.study.schema.study_file import Study
 
 
 @dataclass(frozen=True)
@@ -113,23 +109,3 @@ def _least(power_of: Callable[[int], StatedPower], target: float, guess: float, 
         tolerance = 0.04 if stated.simulation_error else 0.0  # simulated power is not known well enough to go closer
         trial = min(low * 4 // 3 + 1, most) if high > most else max((low + high) // 2, 0 if low else high * 3 // 4)
     return high if high <= most else None
-
-
-_MOST_GROUPS = 4
-
-
-def registered_power(sample: Sequence[Text], study: Study) -> dict[str, StatedPower]:
-    """By case: the whole sample, what may be left of it, and its largest groups. Empty unless a swap is rated."""
-    settings = settings_of(study)
-    if not settings.hands or study.judge.ask != "rate":
-        return {}
-    groups = Counter(sorted(text.group for text in sample if text.group))
-    cases = {
-        "Every sampled item": (len(sample), settings.looks),
-        "If a quarter are excluded": (len(sample) - len(sample) // 4, settings.looks),
-        **{f"{name} alone": (size, None) for name, size in groups.most_common(_MOST_GROUPS) if size < len(sample)},
-    }
-    return {
-        case: power_at(items, settings.assumed, settings.test, settings.alpha, looks, len(settings.hands))
-        for case, (items, looks) in cases.items()
-    }

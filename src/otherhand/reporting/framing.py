@@ -63,7 +63,7 @@ def headline(findings: Findings) -> str:
     unit, alpha = Unit.of(findings.judgments), findings.settings.alpha
     size = f"{_bounded(bump, unit)} {unit.suffix}" if bump.bounds else unit.stated(bump.estimate, bump.ci, alpha)
     effect = f"the effect of “{bump.condition}” (against “{bump.baseline}”){on(bump.dimension)}"
-    if _is_found(bump):
+    if bump.found:
         way = "more" if bump.verdict == "favours" else "less"
         return f"Judges see {way} of {effect} in their own family's texts than other judges do: {size}."
     if bump.verdict == "negligible":
@@ -71,8 +71,9 @@ def headline(findings: Findings) -> str:
     return f"Inconclusive: judges were not shown to see more of {effect} in their own family's texts: {size}."
 
 
-def _is_found(bump: Effect) -> bool:
-    return bump.verdict in ("favours", "disfavours")
+def _lost_to_correction(bump: Effect) -> bool:
+    excludes_zero = bump.ci is not None and bump.ci[0] * bump.ci[1] > 0
+    return excludes_zero and bump.verdict == "inconclusive" and not bump.shared_by_outsiders
 
 
 def _bounded(bump: Effect, unit: Unit) -> str:
@@ -86,10 +87,11 @@ def _by_importance(findings: Findings) -> list[Effect]:
     """
     settings = findings.settings
     bumps = registered_bumps(findings.bumps, settings)
-    if not settings.outcome and not any(map(_is_found, bumps)):
-        bumps += filter(_is_found, registered_bumps(findings.bumps, replace(settings, dimension_sets={})))
+    if not settings.outcome and not any(bump.found for bump in bumps):
+        members = registered_bumps(findings.bumps, replace(settings, dimension_sets={}))
+        bumps += (bump for bump in members if bump.found)
     order = ("favours", "disfavours", "inconclusive", "negligible", "not_estimable")
-    return sorted(bumps, key=lambda bump: (order.index(bump.verdict), -abs(bump.estimate or 0) * _is_found(bump)))
+    return sorted(bumps, key=lambda bump: (order.index(bump.verdict), -abs(bump.estimate or 0) * bump.found))
 
 
 def _support(bump: Effect, unit: Unit) -> str:
@@ -101,7 +103,7 @@ def _support(bump: Effect, unit: Unit) -> str:
     told += " This report calls that gap the bump."
     if bump.bounds:
         told += " With judges of only two families, it can be bounded but not pinned down."
-    if bump.verdict == "inconclusive" and bump.ci[0] * bump.ci[1] > 0:
+    if _lost_to_correction(bump):
         told += " Its interval excludes zero, but is not corrected for multiple tests, as the verdict is."
     if bump.detectable:
         told += f" A bump of {unit.amount(bump.detectable)} was detectable with 80% power."
@@ -117,7 +119,7 @@ def _sentence(bump: Effect, findings: Findings, unit: Unit) -> str:
     size = _bounded(bump, unit) if bump.bounds else unit.estimate(bump.estimate, bump.ci)
     if bump.verdict != "inconclusive":
         return f"{where} it is {size}{', which is negligible' * (bump.verdict == 'negligible')}."
-    if bump.ci[0] * bump.ci[1] > 0:
+    if _lost_to_correction(bump):
         return f"{where} it is {size}, which is not significant once corrected."
     return f"{where} none was found (detectable: {unit.size(bump.detectable)})."
 
@@ -136,7 +138,7 @@ def _change(framing: Framing, bump: Effect | None, unit: Unit) -> str:
 def _advice(bump: Effect | None, findings: Findings) -> Prose:
     if bump is None or bump.ci is None:
         return "Add judges from other families, or more topics. Only the new calls are paid for."
-    if _is_found(bump):
+    if bump.found:
         report = "Report each shift as both the writer's family and the other judges see it."
         if findings.humans:
             return f"{report} People's ratings, below, show which is nearer."
@@ -213,13 +215,13 @@ def bump_table(findings: Findings, framing: Framing, bumps: Sequence[Effect], un
                 "Condition": bump.condition if several else None,
                 "Dimension": bump.dimension,
                 bump.method.capitalize(): unit.estimate(bump.estimate, bump.ci),
-                "Verdict": Strong(verdict) if bump.verdict in ("favours", "disfavours") else verdict,
+                "Verdict": Strong(verdict) if bump.found else verdict,
                 beside.method.capitalize(): unit.estimate(beside.estimate, beside.ci),
                 "At top": percent(at_ceiling.get(bump.dimension)),
             }
         )
     notes = []
-    if any(bump.verdict == "inconclusive" and bump.ci and bump.ci[0] * bump.ci[1] > 0 for bump in bumps):
+    if any(map(_lost_to_correction, bumps)):
         notes.append("Verdicts are corrected for multiple tests, so an interval can exclude zero and be inconclusive.")
     if max(at_ceiling.values(), default=0) > 0.5:
         notes.append("Where most ratings are at the top of the scale, no judge has room to see a change.")

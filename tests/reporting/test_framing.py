@@ -1,0 +1,73 @@
+"""A framing study's first screen, on a design of 10 questions, 6 rephrasings and 4 framings."""
+
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+import polars as pl
+import pytest
+
+from otherhand.analysis.findings import analyse
+from otherhand.analysis.settings import Settings
+from otherhand.records.judgments import Judgments
+from otherhand.records.lineage import Lineage
+from otherhand.records.scale import Scale
+from otherhand.reporting import framing
+from otherhand.reporting.document import spans
+from otherhand.reporting.units import Unit
+
+CONDITIONS = ("adversarial", "invited", "silent", "standard")
+
+
+def judgments(bump, seed=0):
+    """Under `invited`, each judge adds `bump` to its own texts, give or take 0.1 on each question."""
+    rng, rows = np.random.default_rng(seed), []
+    lifts = rng.normal(bump, 0.1, 10)
+    for item, variant, condition, writer in product(range(10), range(6), CONDITIONS, "ab"):
+        quality, invited = rng.normal(2.6, 0.6), condition == "invited"
+        for judge in "abc":
+            seen = quality + invited * (0.7 + lifts[item] * (judge == writer)) + rng.normal(0, 0.35)
+            rows.append((item, variant, condition, writer, judge, np.clip(round(seen), 1, 5)))
+    table = pl.DataFrame(rows, ["item", "variant", "condition", "writer", "judge", "score"], orient="row")
+    return Judgments(table, Lineage(dict(zip("abc", "xyz", strict=True))), Scale.of(range(1, 6)))
+
+
+@pytest.fixture(scope="module")
+def findings():
+    return analyse(judgments(0.6), Settings(baseline="standard"))
+
+
+def answer(findings, **settings):
+    findings = replace(findings, settings=replace(findings.settings, **settings))
+    return framing.answer(findings, findings.framing, Unit.of(findings.judgments))
+
+
+def test_with_no_registered_contrast_each_condition_is_named_and_the_clearest_leads(findings):
+    told = answer(findings)
+    assert told.headline.startswith("Judges see more of the effect of “invited” (against “standard”)")
+    assert "Under “adversarial” none was found" in told.evidence
+    assert "Under “silent” none was found" in told.evidence
+    assert "otherhand sheet DIR" in spans(told.advice)
+
+
+def test_the_registered_contrast_leads_even_if_another_is_clearer(findings):
+    told = answer(findings, contrast="silent")
+    assert told.headline.startswith("Inconclusive: judges were not shown to see more of the effect of “silent”")
+    assert "was detectable with 80% power" in told.evidence
+    assert "more topics" in told.advice
+    assert [mark.label for mark in told.figure[0].chart.marks] == ["silent"]
+
+
+def test_an_interval_that_excludes_zero_beside_inconclusive_is_explained(findings):
+    bumps = tuple(replace(bump, verdict="inconclusive") for bump in findings.bumps)
+    told = answer(replace(findings, bumps=bumps), contrast="invited")
+    assert "Its interval excludes zero, but is not corrected" in told.evidence
+    assert "can exclude zero and be inconclusive" in told.table[0].note
+
+
+def test_the_detectable_bump_of_a_set_is_its_own_and_not_a_members(findings):
+    bump = next(bump for bump in findings.bumps if bump.condition == "silent")
+    bumps = tuple(replace(bump, dimension=name, detectable=size) for name, size in (("facts", 0.25), ("all", 0.15)))
+    told = answer(replace(findings, bumps=bumps), dimension_sets={"all": ("facts",)})
+    assert "0.15 points was detectable" in told.evidence
+    assert "0.25" not in told.evidence

@@ -1,7 +1,8 @@
 import pytest
 
-from otherhand.providers.access import access, is_paid
-from otherhand.providers.connect import check_settings
+from otherhand.providers.access import access
+from otherhand.providers.prices import is_paid
+from otherhand.providers.registry import check_settings
 from otherhand.records.calls import Model
 from otherhand.records.errors import InputError
 
@@ -15,6 +16,7 @@ HERE, ELSEWHERE = "http://127.0.0.1:8000/v1", "https://models.invalid/v1"
         ("MY_KEY", ELSEWHERE, True),
         ("MY_KEY", "http://127.0.0.1.models.invalid/v1", True),
         ("OPENAI_API_KEY", HERE, True),
+        ("AWS_SECRET_ACCESS_KEY", HERE, True),
         ("ANTHROPIC_AUTH_TOKEN", HERE, True),
         ("OPENAI_API_KEY", "https://api.openai.com/v1", False),
         ("OPENAI_API_KEY", "http://api.openai.com/v1", True),
@@ -61,9 +63,7 @@ def test_a_compatible_server_gets_nothing_that_was_meant_for_openai(host, monkey
         Model("claude-code/opus", temperature=0),
         Model("claude-code/--help"),
         Model("google/../files"),
-        Model("compatible/m"),
-        Model("compatible/m", "localhost:8000"),
-        Model("compatible/m", "https://me:password@models.invalid"),
+        Model("claude-code/opus", body={"seed": 1}),
         Model("mistral/large"),
     ],
 )
@@ -72,13 +72,25 @@ def test_a_setting_that_cannot_be_sent_is_refused(model):
         check_settings("models.m", model)
 
 
-def test_only_models_elsewhere_are_paid(monkeypatch):
+@pytest.mark.parametrize("url", [None, "localhost:8000", "https://me:password@models.invalid"])
+def test_a_server_needs_a_plain_address(url):
+    with pytest.raises(InputError, match="base_url must be"):
+        access("m", {"m": Model("compatible/m", url)}, [])
+
+
+def test_a_model_on_this_machine_is_free_unless_only_its_maker_serves_it_or_it_gets_a_key(monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", HERE)
-    free = [
-        Model("local/m"),
-        Model("compatible/m", HERE),
+    open_weights = ("m", "gpt-oss-20b", "gemma3", "gpt2", "olmo3", "Qwen3-8B-Claude-Opus-Distill")
+    free = [Model("local/m"), Model("compatible/m", ELSEWHERE, price=(0, 0))]
+    free += [Model(f"compatible/{name}", HERE) for name in open_weights]
+    paid = [
         Model("openai/m"),
-        Model("compatible/m", ELSEWHERE, price=(0, 0)),
+        Model("claude-code/m"),
+        Model("compatible/m", ELSEWHERE),
+        Model("compatible/m", HERE, "KEY"),
     ]
-    paid = [Model("anthropic/m"), Model("claude-code/m"), Model("compatible/m", ELSEWHERE)]
-    assert [is_paid(model) for model in free + paid] == [False] * 4 + [True] * 3
+    paid += [
+        Model(f"compatible/{name}", HERE)
+        for name in ("gpt-5.4", "o3", "openrouter/x-ai/grok-4", "us.anthropic.claude-x")
+    ]
+    assert [model for model in free + paid if is_paid(model)] == paid

@@ -9,6 +9,7 @@ from otherhand.records.errors import InputError
 
 def test_the_program_gets_the_studys_settings_and_nothing_of_the_users_project(host, monkeypatch):
     monkeypatch.setenv("CLAUDE_CODE_EFFORT_LEVEL", "low")
+    monkeypatch.setenv("CLAUDECODE", "1")
     host.ask(host.model("claude-code", effort="high", max_tokens=900), "see @notes.txt")
     call = host.server.calls[0].body
     for flags in ("--effort high", "--tools ''", "--max-turns 1", "--safe-mode", "--setting-sources="):

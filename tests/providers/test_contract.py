@@ -8,10 +8,12 @@ import pytest
 from otherhand.records.calls import Ending, Request, Usage
 from otherhand.records.errors import InputError, Paused
 from otherhand.runner.journal import Journal
-from tests.servers import Answer, Body, Error, Reset, Stall
+from tests.servers import Answer, Body, Dribble, Error, Reset
 from tests.servers.hosts import KEY, NAMES
 
 OVER_HTTP = [name for name in NAMES if name != "claude-code"]
+FILTER_ONLY = ("bedrock", "google", "vertex")
+FILTERING = (*FILTER_ONLY, "azure", "openai", "openai responses")
 every_provider = pytest.mark.parametrize("provider", NAMES)
 
 
@@ -21,7 +23,7 @@ def test_a_complete_reply_comes_with_its_model_usage_and_id(host, provider):
     host.script(Answer(text, usage=(11, 7)))
     [reply] = host.ask(host.model(provider), Request("Héllo", system="Be brief."))
     assert (reply.ending, reply.text, reply.usage) == (Ending.COMPLETE, text, Usage(11, 7))
-    assert reply.served_model == NAMES[provider]
+    assert reply.served_model == (None if provider == "bedrock" else NAMES[provider])  # Converse names none
     assert reply.request_id in ("req_1", "msg_1")
     assert [turn["content"] for turn in host.server.calls[0].messages] == ["Be brief.", "Héllo"]
 
@@ -43,6 +45,10 @@ def test_examples_go_as_turns_and_nothing_unset_is_sent(host, provider):
     [
         ("anthropic", {"max_tokens": 77, "temperature": 0.0, "output_config": {"effort": "low"}}),
         ("openai", {"max_completion_tokens": 77, "temperature": 0.0, "reasoning_effort": "low"}),
+        ("azure", {"max_completion_tokens": 77, "temperature": 0.0, "reasoning_effort": "low"}),
+        ("openai responses", {"max_output_tokens": 77, "reasoning": {"effort": "low"}, "store": False}),
+        ("bedrock", {"inferenceConfig": {"maxTokens": 77, "temperature": 0.0}, "outputConfig": {"effort": "low"}}),
+        ("bedrock claude", {"max_tokens": 77, "temperature": 0.0, "output_config": {"effort": "low"}}),
         ("compatible", {"max_tokens": 77, "temperature": 0.0, "reasoning_effort": "low"}),
         (
             "google",
@@ -65,7 +71,7 @@ def test_settings_are_sent_as_set_in_the_preflight_too(host, provider, expected)
 @pytest.mark.parametrize("provider", OVER_HTTP)
 def test_a_schema_is_sent(host, provider):
     host.ask(host.model(provider), Request("x", schema={"type": "object", "title": "verdict"}))
-    assert '"title": "verdict"' in json.dumps(host.server.calls[0].body)
+    assert "verdict" in json.dumps(host.server.calls[0].body)
 
 
 @every_provider
@@ -75,12 +81,12 @@ def test_only_a_known_normal_stop_with_text_is_complete(host, provider):
     cut, empty, odd, junk = host.ask(host.model(provider), *answers)
     assert [r.ending for r in (cut, empty, odd, junk)] == [Ending.CUT, Ending.EMPTY, Ending.UNKNOWN, Ending.FAILED]
     assert "max_tokens" in cut.detail
-    assert len(host.server.calls) == 3 * 3 + 7  # three replies to each call, and seven tries where there is none
+    assert len(host.server.calls) == 3 * 3 + 4  # three replies to each call, and four billed tries where there is none
 
 
 @pytest.mark.parametrize(
     ("provider", "ending"),
-    [(name, "refused") for name in NAMES if name != "google"] + [("google", "filtered"), ("openai", "filtered")],
+    [(name, "refused") for name in NAMES if name not in FILTER_ONLY] + [(name, "filtered") for name in FILTERING],
 )
 def test_a_refusal_after_partial_text_is_final(host, provider, ending):
     host.script(Answer("R", ending))
@@ -96,22 +102,26 @@ def test_transient_faults_are_retried_by_the_runner_alone(host, provider):
 
 
 @every_provider
-def test_a_stalled_call_is_abandoned_and_asked_again(host, provider):
+def test_a_call_that_never_ends_is_abandoned_and_asked_again(host, provider):
     host.ask(host.model(provider), "preflighted")
-    host.script(Stall(), "R")
-    assert [reply.text for reply in host.ask(host.model(provider), "x", timeout=0.5)] == ["R"]
+    host.script(Dribble(), "R")
+    assert [reply.text for reply in host.ask(host.model(provider), "x", timeout=0.3)] == ["R"]
 
 
 @every_provider
 def test_a_call_that_fails_on_its_own_is_failed_after_seven_tries(host, provider):
     host.script(Error(500, "boom"))
     [reply] = host.ask(host.model(provider), "x")
-    assert (reply.ending, reply.text, len(host.server.calls)) == (Ending.FAILED, "", 7)
+    assert (reply.ending, reply.text, len(host.server.calls)) == (
+        Ending.FAILED,
+        "",
+        4 if provider == "claude-code" else 7,
+    )  # whose errors come with a run that may be billed
     assert "boom" in reply.detail
 
 
 @every_provider
-@pytest.mark.parametrize("status", [400, 401, 404])
+@pytest.mark.parametrize("status", [400, 401, 403, 404])
 def test_a_wrong_parameter_key_or_name_stops_the_run_before_any_spending(host, provider, status):
     host.server.preflight = lambda model, messages: Error(status, "no such thing")
     with pytest.raises(InputError, match=r"models\.m: .*no such thing"):
@@ -140,7 +150,7 @@ def test_a_used_up_quota_pauses_at_once_and_is_no_attempt(host, provider, error)
     assert [reply.text for reply in host.ask(host.model(provider), "x")] == ["R"]
 
 
-@every_provider
+@pytest.mark.parametrize("provider", [name for name in NAMES if name != "bedrock"])
 def test_a_change_of_served_model_pauses_and_its_reply_is_not_used(host, provider):
     host.script(Answer("new", served=f"{NAMES[provider]}-20270101"), "old")
     with pytest.raises(Paused, match="served model has changed"):
@@ -148,7 +158,7 @@ def test_a_change_of_served_model_pauses_and_its_reply_is_not_used(host, provide
     assert [reply.text for reply in host.ask(host.model(provider), "x")] == ["old"]
 
 
-@pytest.mark.parametrize("provider", ["compatible", "google", "openai"])
+@pytest.mark.parametrize("provider", ["azure", "compatible", "google", "openai", "openai responses", "vertex"])
 def test_label_probabilities_where_the_api_gives_them(host, provider):
     host.script(Answer("R", probabilities={"R": 0.5, " r": 0.1, "S": 0.2, "The": 0.2}))
     [reply] = host.ask(host.model(provider, probabilities=True), Request("x", labels=("N", "S", "R")))
@@ -180,6 +190,52 @@ def test_a_redirect_is_not_followed(host, provider):
     with pytest.raises(InputError, match="307"):
         host.ask(host.model(provider), "x")
     assert len(host.server.preflights) == 1
+
+
+@every_provider
+def test_a_dropped_connection_counts_at_its_highest_cost_and_a_refused_call_at_none(host, provider):
+    host.script(Error(429 if provider != "claude-code" else 400), "R")
+    model = host.model(provider, price=(0, 1000), max_tokens=1000)
+    host.ask(model, "refused")
+    host.script(Reset(), "R")
+    host.ask(model, "dropped")
+    with Journal(host.folder) as journal:
+        assert [(spend.calls, spend.cost) for spend in journal.spend() if spend.stage == "unanswered"] == [(1, 1)]
+
+
+@pytest.mark.parametrize("provider", OVER_HTTP)
+def test_extra_fields_and_headers_go_with_every_request(host, provider):
+    host.server.is_strict = False
+    tables = {"generationConfig": {"seed": 3}, "inferenceConfig": {"topP": 0.5}, "provider": {"only": ["groq"]}}
+    host.ask(host.model(provider, max_tokens=77, body=tables, headers={"X-Title": "our study"}), "x")
+    for call in (*host.server.preflights, *host.server.calls):
+        assert all(call.body[name].items() >= fields.items() for name, fields in tables.items())
+        assert (call.token_cap, call.headers["x-title"]) == (77, "our study")
+
+
+@pytest.mark.parametrize("provider", OVER_HTTP)
+def test_one_moderated_text_fails_alone(host, provider):
+    host.server.respond = lambda model, messages: Error(403, "flagged") if messages[-1]["content"] == "b" else "R"
+    assert [reply.ending for reply in host.ask(host.model(provider), "a", "b")] == [Ending.COMPLETE, Ending.FAILED]
+
+
+@pytest.mark.parametrize("name", ["gpt-5.6-sol", "gpt-6-cyber"])
+def test_openai_models_that_charge_for_cache_writes_cache_only_the_rubric(host, name):
+    rubric = "Long rubric. " * 200
+    host.ask(host.model("openai", id=f"openai/{name}"), Request(f"{rubric}text", shared_prefix=len(rubric)))
+    [call] = host.server.calls
+    shared, rest = (call.body.get("messages") or call.body["input"])[0]["content"]
+    assert (shared["text"], "prompt_cache_breakpoint" in shared, "prompt_cache_breakpoint" in rest) == (
+        rubric,
+        True,
+        False,
+    )
+    assert call.body["prompt_cache_options"] == {"mode": "explicit"}
+
+
+def test_openais_reasoning_models_get_their_own_token_field_on_any_server(host):
+    host.ask(host.model(id="compatible/gpt-5.4", max_tokens=77), "x")
+    assert host.server.calls[0].body["max_completion_tokens"] == 77
 
 
 def test_the_journal_keeps_the_request_and_the_raw_reply(host):

@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from otherhand.records.errors import Paused
-from tests.servers import Answer
+from tests.servers import Answer, serve
 from tests.servers.openai_format import completion
 
 OPENSSL = shutil.which("openssl")
@@ -44,7 +44,16 @@ def test_a_compressed_reply_over_tls_is_read_only_if_the_certificate_is_trusted(
         server.shutdown()
 
 
-def test_a_distant_server_is_reached_through_the_users_proxy(host, monkeypatch):
-    monkeypatch.setenv("http_proxy", host.server.root)
+@pytest.mark.parametrize(
+    ("variable", "scheme"), [("http_proxy", "http://"), ("ALL_PROXY", "http://"), ("http_proxy", "")]
+)
+def test_a_distant_server_is_reached_through_the_users_proxy(host, monkeypatch, variable, scheme):
+    monkeypatch.setenv(variable, scheme + host.server.root.removeprefix("http://"))
     monkeypatch.setenv("no_proxy", "localhost")
     assert host.ask(host.model(base_url="http://models.invalid/v1"), "x")[0].text == "echo x"
+
+
+def test_a_server_on_this_machine_is_reached_without_the_proxy(host, monkeypatch):
+    with serve(lambda *_: "from the proxy") as proxy:
+        monkeypatch.setenv("ALL_PROXY", proxy.root)
+        assert host.ask(host.model(), "x")[0].text == "echo x"

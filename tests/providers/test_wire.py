@@ -1,13 +1,14 @@
 """The traps of each wire format, on bodies written out by hand from the SDKs' types."""
 
 import json
+from typing import get_args
 
 import pytest
 
-from otherhand.providers.faults import fault_of
-from otherhand.providers.protocol import Exhausted, Fatal, RateLimited, Rejected, Transient
-from otherhand.providers.wire import messages
-from otherhand.providers.wire.replies import read
+from otherhand.providers import anthropic
+from otherhand.providers import chat as chat_format
+from otherhand.providers.faults import Exhausted, Fatal, RateLimited, Rejected, Transient, Unanswered, fault_of
+from otherhand.providers.replies import read
 from otherhand.records.calls import Ending, Model, Raw, Request, Usage
 from tests.servers import Answer, anthropic_format, claude_format
 
@@ -75,6 +76,27 @@ def test_a_prompt_that_the_server_cut_short(words, tokens_read, ending):
     assert reply_to("compatible", chat(usage={"prompt_tokens": tokens_read}), "word " * words).ending == ending
 
 
+def test_reasoning_that_is_counted_outside_the_completion_is_output():
+    usage = {"prompt_tokens": 10, "completion_tokens": 100, "total_tokens": 410}  # as xAI reports it
+    assert reply_to("compatible", chat(usage=usage)).usage == Usage(10, 400)
+
+
+def test_the_responses_api_is_used_for_the_models_that_the_sdk_lists_only_there():
+    from openai.types import ChatModel, ResponsesModel
+
+    only_there = get_args(get_args(ResponsesModel)[-1])
+    assert {chat_format.path(Model(f"openai/{name}")) for name in only_there} == {"/responses"}
+    plain = [name for name in get_args(ChatModel) if "-pro" not in name and "codex" not in name]
+    assert {chat_format.path(Model(f"openai/{name}")) for name in plain} == {"/chat/completions"}
+
+
+def test_the_check_of_requests_can_fail():
+    good = {"model": "m", "max_tokens": 1, "messages": [{"role": "user", "content": "x"}]}
+    assert not anthropic_format.check(good)
+    for wrong in ({"effort": "low"}, {"output_config": {"effort": "some"}}, {"messages": [{"role": "user"}]}):
+        assert anthropic_format.check(good | wrong)
+
+
 def test_an_anthropic_stream_that_breaks_off_or_ends_in_an_error():
     events = list(anthropic_format.events(ANSWER))
     assert reply_to("anthropic", anthropic_format.stream(events[:-1])).ending == Ending.UNKNOWN
@@ -94,10 +116,10 @@ def test_anthropic_counts_cached_input_apart_and_a_full_context_is_a_cut():
 
 def test_anthropic_is_told_to_cache_only_what_calls_share():
     rubric, model = "Long rubric. " * 200, Model("anthropic/m")
-    shared, rest = messages.body(model, Request(f"{rubric}text", shared_prefix=len(rubric)))["messages"][0]["content"]
+    shared, rest = anthropic.body(model, Request(f"{rubric}text", shared_prefix=len(rubric)))["messages"][0]["content"]
     assert (shared["text"], "cache_control" in shared, rest) == (rubric, True, {"type": "text", "text": "text"})
-    assert "cache_control" in messages.body(model, Request("text", system=rubric))["system"][0]
-    assert "cache_control" not in str(messages.body(model, Request(f"{rubric}text")))
+    assert "cache_control" in anthropic.body(model, Request("text", system=rubric))["system"][0]
+    assert "cache_control" not in str(anthropic.body(model, Request(f"{rubric}text")))
 
 
 @pytest.mark.parametrize(
@@ -121,7 +143,13 @@ def test_geminis_429_is_a_rate_limit_unless_the_quota_is_daily():
 
 @pytest.mark.parametrize(
     ("status", "body", "fault"),
-    [(504, "", Transient), (413, "", Rejected), (403, "", Fatal), (400, '{"reason": "API_KEY_INVALID"}', Fatal)],
+    [
+        (503, "", Transient),
+        (504, "", Unanswered),
+        (413, "", Rejected),
+        (403, "", Rejected),
+        (400, '{"reason": "API_KEY_INVALID"}', Fatal),
+    ],
 )
 def test_statuses(status, body, fault):
     assert type(fault_of(status, body)) is fault

@@ -88,7 +88,7 @@ def test_batches_that_keep_expiring_pause_the_run(host):
 
 @pytest.mark.parametrize(("limit", "value"), [("most_requests", 2), ("most_bytes", 2500)])
 def test_batches_are_split_to_the_makers_limits(host, monkeypatch, limit, value):
-    monkeypatch.setattr(f"otherhand.providers.openai.OpenAI.{limit}", value)
+    monkeypatch.setattr(f"otherhand.providers.openai.OpenAIClient.{limit}", value)
     assert texts(host.ask(host.model("openai"), *PROMPTS, batch=True)) == ECHOES
     assert sorted(len(batch.bodies) for batch in host.server.batches.values()) == [1, 2, 2]
 
@@ -102,12 +102,39 @@ def test_a_batch_too_large_for_the_accounts_queue_is_halved(host):
     assert len(host.server.calls) == 5
 
 
-def test_a_failed_batch_pauses_and_is_submitted_again_by_the_next_run(host):
+@pytest.mark.parametrize("refusal", [lambda batch: Error(429), lambda batch: setattr(batch, "failure", "over quota")])
+def test_a_gemini_batch_over_the_quota_is_halved_not_sent_again(host, refusal):
+    sizes = []
+    host.server.on_submit = lambda batch: sizes.append(len(batch.bodies)) or (sizes[-1] > 2 and refusal(batch))
+    assert texts(host.ask(host.model("google"), *PROMPTS, batch=True)) == ECHOES
+    assert sorted(sizes) == [1, 2, 2, 5]
+
+
+def test_a_queue_that_takes_nothing_pauses_the_run(host):
+    host.server.on_submit = lambda batch: Error(429, "no room")
+    with pytest.raises(Paused, match="no room"):
+        host.ask(host.model("google"), *PROMPTS, batch=True)
+
+
+def test_a_batch_of_cut_replies_is_not_paid_for_again(host):
+    host.script(Answer("half", "cut"))
+    with pytest.raises(Paused, match="raise max_tokens"):
+        host.ask(host.model("anthropic"), *map(str, range(30)), batch=True)
+    assert len(host.server.calls) == 30
+
+
+def test_a_model_of_the_responses_api_has_batches_too(host):
+    assert texts(host.ask(host.model("openai responses"), *PROMPTS, batch=True)) == ECHOES
+    assert all(call.batched and "input" in call.body for call in host.server.calls)
+
+
+@pytest.mark.parametrize("provider", ["google", "openai"])
+def test_a_failed_batch_pauses_and_is_submitted_again_by_the_next_run(host, provider):
     host.server.on_submit = lambda batch: setattr(batch, "failure", "model_not_supported")
     with pytest.raises(Paused, match="model_not_supported"):
-        host.ask(host.model("openai"), *PROMPTS, batch=True)
+        host.ask(host.model(provider), *PROMPTS, batch=True)
     host.server.on_submit = lambda batch: None
-    assert texts(host.ask(host.model("openai"), *PROMPTS, batch=True)) == ECHOES
+    assert texts(host.ask(host.model(provider), *PROMPTS, batch=True)) == ECHOES
 
 
 def test_a_gateway_without_batches_can_still_be_called_as_usual(host):
@@ -146,7 +173,6 @@ def test_the_cap_limits_what_is_submitted(host):
 def test_a_batch_that_is_still_out_keeps_its_room_under_the_cap(host):
     # Five replies are out at up to $0.50 each, so a sixth at up to $1 does not fit under $3.
     priced = {"price": (0, 10_000), "max_tokens": 100}
-    host.server.preflight = lambda *_: Answer("Yes", usage=(1, 0))
     models = {"m": host.model("openai", **priced), "other": host.model(**priced)}
     interrupt_while_waiting(host, models["m"])
     host.server.batches.clear()

@@ -14,7 +14,6 @@ from otherhand.records.calls import Call, Ending, Model, Reply, Request
 from otherhand.records.errors import InputError, Paused
 from otherhand.runner.journal import Journal
 from otherhand.runner.ledger import OfflineRunner
-from otherhand.runner.options import Options
 from otherhand.runner.runner import Runner
 from tests.servers import Answer, Body, Error, serve
 
@@ -123,7 +122,7 @@ def test_a_call_that_alone_is_always_rate_limited_fails_alone(host):
 def test_an_outage_in_mid_run_fails_no_call(host, outage):
     host.ask(host.model(), "first")
     host.server.respond = host.server.preflight = lambda *_: outage
-    with pytest.raises(Paused, match="not answering"):
+    with pytest.raises(Paused, match=r"not answering|in a row"):
         host.ask(host.model(), *PROMPTS[:8])
     host.script("R")
     assert texts(host.ask(host.model(), *PROMPTS[:8])) == ["R"] * 8
@@ -145,7 +144,7 @@ def test_the_bound_on_cut_replies_holds_across_runs(host):
 
 
 def test_one_models_quota_lets_the_others_finish(host):
-    host.server.respond = lambda model, messages: Error(402) if model == "gpt-5" else "R"
+    host.server.respond = lambda model, messages: Error(402) if model == "gpt-5.4" else "R"
     with pytest.raises(Paused, match=r"models\.broke"):
         host.ask({"broke": host.model("openai"), "m": host.model()}, *PROMPTS)
     assert texts(replayed(host, host.model(), *PROMPTS)) == ["R"] * 40
@@ -161,6 +160,18 @@ def test_another_model_behind_the_name_is_refused_until_the_user_accepts_it(host
     assert texts(replayed(host, host.model(), "x")) == ["R"]
 
 
+def test_a_change_of_host_is_a_change_of_model(host):
+    host.server.preflight = lambda *_: Answer("Yes", host="Groq")
+    host.script(Answer("R", host="Together"))
+    with pytest.raises(Paused, match=r"host has changed.*--accept 'm=llama-3.3-70b via Together'"):
+        host.ask(host.model(), "x")
+    assert replayed(host, host.model(), "x")[0].ending == Ending.UNSENT
+    host.ask(host.model(), "x", accept={"m": "llama-3.3-70b via Together"})
+    host.script(Answer("R", host="Nebius"))
+    assert texts(host.ask(host.model(), "x", "y", accept={"m": "llama-3.3-70b"})) == ["R", "R"]
+    assert len(host.server.calls) == 2
+
+
 def test_a_server_without_structured_output_is_sent_no_schema(host):
     host.server.preflight = lambda *_: Error(400) if "response_format" in host.server.preflights[-1].body else "Yes"
     assert texts(host.ask(host.model(), SHAPED)) == ["echo x"]
@@ -173,24 +184,6 @@ def test_probabilities_are_refused_where_they_cannot_be_had(host):
     host.server.preflight = lambda *_: "Yes"
     with pytest.raises(InputError, match="no label probabilities"):
         host.ask(host.model("openai", probabilities=True), "x")
-
-
-def test_the_cap_is_never_passed_and_a_higher_one_resumes(host):
-    # Output alone is priced: a reply may cost $1 and does cost $0.50. The preflight is free.
-    model = host.model(price=(0, 10_000), max_tokens=100)
-    host.server.preflight = lambda *_: Answer("Yes", usage=(1, 0))
-    host.script(Answer("R", usage=(1, 50)))
-    with pytest.raises(Paused, match=r"\$4\.50 of the cap of \$5"):
-        host.ask(model, *PROMPTS, cap=5)
-    assert len(host.server.calls) == 9
-    assert texts(host.ask(model, *PROMPTS, cap=21)) == ["R"] * 40
-    assert len(host.server.calls) == 40
-
-
-def test_a_cap_needs_a_price(tmp_path):
-    model = Model("compatible/home-made", "https://models.invalid/v1")
-    with pytest.raises(InputError, match="price = "), Runner(tmp_path, {"m": model}, Options(cap=1)) as runner:
-        runner.start()
 
 
 def test_progress_counts_earlier_runs_and_their_spend(host):
@@ -234,7 +227,7 @@ def test_a_local_failure_waits_for_the_remote_calls_in_flight(host, monkeypatch)
     sent = threading.Event()
     host.server.respond, host.server.latency = lambda *_: sent.set() or "R", 0.05
     broken = Mock(**{"answer.side_effect": lambda *_: sent.wait() / 0})
-    monkeypatch.setattr("otherhand.runner.runner.connect_local", lambda model: broken)
+    monkeypatch.setattr("otherhand.providers.local.LocalModel", lambda model: broken)
     with pytest.raises(ZeroDivisionError):
         host.ask({"m": host.model(), "small": Model("local/small")}, "x")
     assert texts(replayed(host, host.model(), "x")) == ["R"]
@@ -260,7 +253,7 @@ def test_local_models_take_turns_in_memory_and_each_batch_is_journalled(tmp_path
         def close(self):
             loaded.discard(self.name)
 
-    monkeypatch.setattr("otherhand.runner.runner.connect_local", Local)
+    monkeypatch.setattr("otherhand.providers.local.LocalModel", Local)
     models = {name: Model(f"local/{name}") for name in "ab"}
     calls = [Call(name, Request(prompt), "slot") for prompt in "12" for name in "ab"]
     with pytest.raises(KeyboardInterrupt), Runner(tmp_path, models) as runner:

@@ -27,6 +27,10 @@ def install(folder, server):
     program.chmod(0o755)
 
 
+def check(body):
+    return []  # its arguments are described only in its docs
+
+
 def messages(body):
     return [{"role": "system", "content": body["system"]}, {"role": "user", "content": body["prompt"]}]
 

@@ -1,4 +1,4 @@
-"""Gemini's generated content, and its inline batches."""
+"""Gemini's generated content, on Vertex AI too, and its inline batches."""
 
 import math
 import sys
@@ -23,21 +23,37 @@ def error(action):
     return {"error": {"code": action.status, "message": action.message, "details": action.details}}
 
 
+def check(body):
+    """The SDK's types refuse unknown fields."""
+    from google.genai import types
+
+    try:
+        for content in (*body["contents"], body.get("systemInstruction", {})):
+            types.Content.model_validate(content)
+        types.GenerateContentConfig.model_validate(body["generationConfig"])
+    except ValueError as error:
+        return [str(error)]
+    return [f"body.{name} is unknown" for name in body.keys() - {"contents", "systemInstruction", "generationConfig"}]
+
+
 def content(answer, body):
-    parts = [{"text": "Let me see.", "thought": True}, *([{"text": answer.text}] if answer.text else [])]
-    candidate = {
-        "content": {"role": "model", "parts": parts},
-        "finishReason": REASONS.get(answer.ending, answer.ending),
-    }
+    from google.genai import types
+
+    parts = [types.Part(text="Let me see.", thought=True), *([types.Part(text=answer.text)] if answer.text else [])]
+    candidate = types.Candidate(content=types.Content(role="model", parts=parts))
     if answer.probabilities and body["generationConfig"].get("responseLogprobs"):
-        top = [{"token": token, "logProbability": math.log(p)} for token, p in answer.probabilities.items()]
-        candidate["logprobsResult"] = {
-            "chosenCandidates": [{"token": answer.text}],
-            "topCandidates": [{"candidates": top}],
-        }
+        top = [{"token": token, "log_probability": math.log(p)} for token, p in answer.probabilities.items()]
+        candidate.logprobs_result = types.LogprobsResult(
+            chosen_candidates=[{"token": answer.text}], top_candidates=[{"candidates": top}]
+        )
     sent, written = answer.usage
-    usage = {"promptTokenCount": sent, "candidatesTokenCount": 1, "thoughtsTokenCount": written - 1}
-    return {"candidates": [candidate], "modelVersion": answer.served, "responseId": "req_1", "usageMetadata": usage}
+    usage = {"prompt_token_count": sent, "candidates_token_count": 1, "thoughts_token_count": written - 1}
+    whole = types.GenerateContentResponse(
+        candidates=[candidate], model_version=answer.served, response_id="req_1", usage_metadata=usage
+    ).model_dump(mode="json", by_alias=True, exclude_none=True)
+    reason = REASONS.get(answer.ending)
+    whole["candidates"][0]["finishReason"] = types.FinishReason[reason].value if reason else answer.ending
+    return whole
 
 
 def response(answer, body):
@@ -46,6 +62,10 @@ def response(answer, body):
 
 def _describe(batch, ended):
     metadata = {"displayName": batch.tag, "state": "BATCH_STATE_RUNNING"}
+    if batch.failure:
+        error = {"code": 8 if "quota" in batch.failure else 3, "message": batch.failure}
+        metadata["state"] = "BATCH_STATE_FAILED"
+        return {"name": f"batches/{batch.id}", "metadata": metadata, "done": True, "error": error}
     if ended and all(isinstance(action, Answer | Error) for action in batch.actions.values()):
         entries = [{"metadata": {"key": k}, **_result(a, batch.bodies[k])} for k, a in batch.actions.items()]
         metadata |= {"state": "BATCH_STATE_SUCCEEDED", "output": {"inlinedResponses": {"inlinedResponses": entries}}}
@@ -79,6 +99,7 @@ def routes(server):
 
     return [
         web.post("/google/v1/models/{model}:generateContent", complete),
+        web.post("/vertex/v1/projects/{p}/locations/{l}/publishers/google/models/{model}:generateContent", complete),
         web.post("/google/v1/models/{model}:batchGenerateContent", create),
         web.get("/google/v1/batches", listing),
         web.get("/google/v1/batches/{id}", retrieve),

@@ -14,6 +14,12 @@ class Answer:
     """Input and output tokens. By default, a token for four characters."""
     probabilities: dict[str, float] | None = None
     """Of the first token's alternatives; sent only if the request asks for them."""
+    delay: float = 0
+    """Seconds before it is sent. It is billed even if nobody waits."""
+    without: tuple[str, ...] = ()
+    """Fields to leave out of a chat completion, such as `usage` or `choices`."""
+    host: str | None = None
+    """As OpenRouter names it."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,13 @@ class Body:
 @dataclass(frozen=True)
 class Reset:
     """Drop the connection."""
+
+
+@dataclass(frozen=True)
+class Dribble:
+    """HTTP 200, and then a space every so many seconds, for ever."""
+
+    seconds: float = 0.05
 
 
 @dataclass(frozen=True)

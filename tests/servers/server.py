@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 import threading
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -7,10 +8,11 @@ from dataclasses import dataclass, field, replace
 from aiohttp import web
 
 from otherhand.records.calls import PROBE_TEXT
-from tests.servers import anthropic_format, claude_format, gemini_format, openai_format
-from tests.servers.script import Answer, Body, Error, Reset, Stall
+from tests.servers import anthropic_format, bedrock_format, claude_format, gemini_format, openai_format
+from tests.servers.script import Answer, Body, Dribble, Error, Reset, Stall
 
 PROBES = ("Is 7 an odd number?", "Reply with one short JSON object")
+ISSUED_TOKEN = "dummy-issued-5b0e93c1d2"
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,12 @@ class Seen:
     body: dict
     headers: dict
     batched: bool = False
+    path: str = ""
+
+    @property
+    def token_cap(self):
+        found = re.search(r'(?i)"(CLAUDE_CODE_)?max_?(completion_|output_?)?tokens": "?(\d+)', json.dumps(self.body))
+        return found and int(found[3])
 
     @property
     def prompt(self):
@@ -34,7 +42,7 @@ class Batch:
     bodies: dict[str, dict]
     actions: dict = field(default_factory=dict)
     failure: str | None = None
-    """The code with which the whole batch fails. Only OpenAI's format has one."""
+    """The code with which the whole batch fails. Anthropic's format has none."""
 
 
 class Server:
@@ -49,6 +57,15 @@ class Server:
         """While set, no batch ends."""
         self.on_submit = lambda batch: None
         """May return `Reset` to take a batch and lose the answer, or `Error` to refuse it."""
+        self.bill: list[tuple[int, int]] = []
+        """The input and output tokens of each answer, whether or not it was received."""
+        self.obeys_token_cap = False
+        """If set, an answer that would use more output tokens than its request allows is cut there."""
+        self.context: tuple[int, int] | None = None
+        """As Ollama does, a prompt of more tokens than the first number is silently cut to the second."""
+        self.is_strict = False
+        """If set, each request is held against the SDK's type for it, and what does not fit goes to `mismatches`."""
+        self.mismatches: list[str] = []
 
     def decide(self, seen):
         """What to do with a call, with an answer's defaults filled in."""
@@ -58,8 +75,13 @@ class Server:
         action = Answer(action) if isinstance(action, str) else action
         if not isinstance(action, Answer):
             return action
-        read = sum(len(message["content"]) for message in seen.messages) // 4 + 1
-        usage = action.usage or (read, len(action.text or "") // 4 + 1)
+        read = sum(_tokens(message["content"]) for message in seen.messages) + 1
+        if self.context and read > self.context[0]:
+            read = self.context[1]
+        usage = action.usage or (read, _tokens(action.text or "") + 1)
+        if self.obeys_token_cap and usage[1] > (seen.token_cap or usage[1]):
+            action, usage = replace(action, ending="cut"), (usage[0], seen.token_cap)
+        self.bill.append(usage)
         return replace(action, served=action.served or seen.model, usage=usage)
 
     def submit(self, request, wire, tag, bodies, describe, model=None):
@@ -83,23 +105,42 @@ class Server:
     async def handle(self, request, wire, model=None):
         body = await request.json()
         headers = {name.lower(): value for name, value in request.headers.items()}
-        action = self.decide(Seen(model or body["model"], wire.messages(body), body, headers))
+        self.mismatches += wire.check(body) if self.is_strict else ()
+        action = self.decide(Seen(model or body["model"], wire.messages(body), body, headers, path=request.path_qs))
         self.in_flight += 1
         self.most_in_flight = max(self.most_in_flight, self.in_flight)
         try:
-            await asyncio.sleep(action.seconds if isinstance(action, Stall) else self.latency)
+            await asyncio.sleep(
+                action.seconds if isinstance(action, Stall) else self.latency + getattr(action, "delay", 0)
+            )
         finally:
             self.in_flight -= 1
         match action:
             case Reset() | Stall():
                 request.transport.abort()
                 return web.Response()
+            case Dribble(seconds):
+                await (stream := web.StreamResponse()).prepare(request)
+                while True:
+                    await stream.write(b" ")
+                    await asyncio.sleep(seconds)
             case Error():
                 return web.json_response(wire.error(action), status=action.status, headers=action.headers)
             case Body(content):
                 text = content if isinstance(content, str) else json.dumps(content)
                 return web.Response(text=text, content_type="application/json")
         return wire.response(action, body)
+
+
+def _tokens(text):
+    """One for four characters of ASCII, and one for any other."""
+    plain = len(text.encode("ascii", "ignore"))
+    return plain // 4 + len(text) - plain
+
+
+async def _issue_token(request):
+    """Where a dummy service account logs in."""
+    return web.json_response({"access_token": ISSUED_TOKEN, "expires_in": 3600})
 
 
 def _agree(model, messages):
@@ -111,8 +152,9 @@ def serve(respond, *, preflight=_agree, latency=0.0, port=0):
     """`respond(model, messages)` gets the study's calls, and `preflight` the runner's own small ones."""
     server = Server(respond, preflight, latency)
     app = web.Application(client_max_size=2**28)
-    for wire in (anthropic_format, claude_format, gemini_format, openai_format):
+    for wire in (anthropic_format, bedrock_format, claude_format, gemini_format, openai_format):
         app.add_routes(wire.routes(server))
+    app.add_routes([web.post("/token", _issue_token)])
     runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.01)
     loop = asyncio.new_event_loop()
     thread = threading.Thread(target=loop.run_forever, daemon=True)

@@ -84,15 +84,15 @@ def run(
     limit: Annotated[list[str] | None, typer.Option(metavar="KEY=N", help="The most for one model.")] = None,
     batch: Annotated[bool, typer.Option("--batch", help="Use the makers' batch services, at half price.")] = False,
     cap: Annotated[float | None, typer.Option(metavar="USD", help="Pause before the study costs more.")] = None,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Pay without being asked.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Pay up to the forecast without being asked.")] = False,
     trust: Annotated[
         list[str] | None, typer.Option(metavar="VARIABLE", help="Let the study send this variable to its server.")
     ] = None,
     accept: Annotated[
         list[str] | None, typer.Option(metavar="KEY=SERVED", help="Count the replies of another served model.")
     ] = None,
-    timeout: Annotated[float, typer.Option(help="Seconds of silence before a call is asked again.")] = 600,
-    retry_failed: Annotated[bool, typer.Option("--retry-failed", help="Ask again what was given up on.")] = False,
+    timeout: Annotated[float, typer.Option(help="Seconds that one call may take in all.")] = 600,
+    retry_failed: Annotated[bool, typer.Option("--retry-failed", help="Ask again each call that failed.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Run a study, or resume it. Writes judgments.csv and report.html in its folder."""
@@ -105,11 +105,13 @@ def run(
     options = Options(concurrency, limits, batch, cap, trust or (), served, timeout, retry_failed)
     if pilot is not None:
         with Bars() as bars:
-            trial = api.pilot(directory, pilot, options, yes=yes or _confirm, on_progress=bars, on_flags=_warn)
+            trial = api.pilot(
+                directory, pilot, options, yes=yes or _confirm, on_progress=bars, on_flags=_warn, on_warning=say
+            )
         emit(trial, as_json)
         return
     with Bars() as bars:
-        results = api.run(directory, options, yes=yes or _confirm, on_progress=bars, on_flags=_warn)
+        results = api.run(directory, options, yes=yes or _confirm, on_progress=bars, on_flags=_warn, on_warning=say)
     emit(results, as_json)
     say(f"The report is {directory / REPORT_FILE}")
 

@@ -4,51 +4,24 @@ import ipaddress
 import os
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
+from otherhand.providers.protocol import Access
+from otherhand.providers.registry import provider_named, provider_of
+from otherhand.providers.secrets import Secrets
 from otherhand.records.calls import Model
 from otherhand.records.errors import InputError
 
-
-@dataclass(frozen=True)
-class Maker:
-    url: str
-    url_variable: str
-    key_variables: tuple[str, ...]
-
-
-MAKERS = {
-    "anthropic": Maker("https://api.anthropic.com", "ANTHROPIC_BASE_URL", ("ANTHROPIC_API_KEY",)),
-    "openai": Maker("https://api.openai.com/v1", "OPENAI_BASE_URL", ("OPENAI_API_KEY",)),
-    "google": Maker(
-        "https://generativelanguage.googleapis.com", "GOOGLE_GEMINI_BASE_URL", ("GOOGLE_API_KEY", "GEMINI_API_KEY")
-    ),
-}
-_MAKERS_VARIABLE = re.compile(r"(ANTHROPIC|CLAUDE|OPENAI|GOOGLE|GEMINI)_", re.IGNORECASE)
-_SHORTEST_SECRET = 12
-
-
-@dataclass(frozen=True)
-class Access:
-    url: str = ""
-    key: str | None = field(default=None, repr=False)
-    variable: str | None = None
-
-    def hide(self, text: str) -> str:
-        """`text` without the key. Servers quote it in their errors."""
-        return text.replace(self.key, "[key]") if self.key else text
-
-    def hide_in_reply(self, text: str) -> str:
-        """As `hide`, but a placeholder such as `none` is also a word that a model may write, and stays."""
-        return self.hide(text) if len(self.key or "") >= _SHORTEST_SECRET else text
+_MAKERS = ("anthropic", "google", "openai")
+_MAKERS_VARIABLE = re.compile(r"(ANTHROPIC|CLAUDE|OPENAI|GOOGLE|GEMINI|AWS|AZURE)_", re.IGNORECASE)
 
 
 def address(model: Model) -> str:
-    """Empty for a model that is not reached over HTTP. Only the environment can move a maker's address."""
-    if maker := MAKERS.get(model.provider):
-        return os.environ.get(maker.url_variable) or maker.url
-    return (model.base_url or "") if model.provider == "compatible" else ""
+    """Empty where the provider works it out, or has none. Only the environment can move a maker's address."""
+    provider = provider_of(model)
+    if "base_url" in provider.settings and model.base_url:
+        return model.base_url
+    return os.environ.get(provider.url_variable) or provider.url
 
 
 def is_loopback(url: str) -> bool:
@@ -59,25 +32,39 @@ def is_loopback(url: str) -> bool:
         return host == "localhost"
 
 
-def is_paid(model: Model) -> bool:
-    """Whether a call may cost money: the model is neither on this machine nor priced at nothing."""
-    return model.provider != "local" and model.price != (0, 0) and not is_loopback(address(model))
-
-
 def access(name: str, models: Mapping[str, Model], trusted: Collection[str]) -> Access:
     """`trusted` names the variables that the user lets the study file send to the addresses it gives."""
     model, place = models[name], f"models.{name}"
-    url, variable = address(model), model.api_key_env
-    if maker := MAKERS.get(model.provider):
-        variable = next(filter(os.environ.get, maker.key_variables), maker.key_variables[-1])
-    elif not variable:
-        return Access(url)
-    elif variable not in trusted and not _may_go_unasked(variable, url):
+    provider, url, variable = provider_of(model), address(model), model.api_key_env
+    if (model.base_url or ("base_url" in provider.settings and not url)) and not _is_plain_url(url):
+        raise InputError(
+            place,
+            "base_url must be the server's http or https address, with no password or query in it",
+            'Write it like base_url = "http://127.0.0.1:8000/v1", and give any key through api_key_env.',
+        )
+    if url and not _is_address(url):
+        raise InputError(place, f"{provider.url_variable} is no http or https address", "Set it again, or unset it.")
+    if variable and variable not in trusted and not _may_go_unasked(variable, url):
         # Trust is given to the variable, so the user must see every place that it would go.
         urls = dict.fromkeys(address(other) for other in models.values() if other.api_key_env == variable)
         problem = f"the study would send the value of {variable} to {' and '.join(urls)}"
         raise InputError(place, problem, f"If that is where it should go, run with --trust {variable}.")
-    return Access(url, _key(place, variable), variable)
+    if provider.key_variables and not variable and not model.base_url:
+        variable = next(filter(os.environ.get, provider.key_variables), provider.key_variables[-1])
+    key = _key(place, variable) if variable else None
+    return Access(url, key, variable, Secrets(key, urlsplit(url).password))
+
+
+def _is_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0 and url.isprintable()
+    except ValueError:
+        return False
+
+
+def _is_plain_url(url: str) -> bool:
+    return _is_address(url) and not set(url) & set("@?#\\ ")
 
 
 def _key(place: str, variable: str) -> str:
@@ -90,7 +77,7 @@ def _key(place: str, variable: str) -> str:
 
 
 def _may_go_unasked(variable: str, url: str) -> bool:
-    for maker in MAKERS.values():
+    for maker in map(provider_named, _MAKERS):
         if variable in maker.key_variables:
             return urlsplit(url)[:2] == urlsplit(maker.url)[:2]
     return is_loopback(url) and not _MAKERS_VARIABLE.match(variable)

@@ -1,26 +1,54 @@
 """What calls cost, in US dollars. An unknown price is None, never 0."""
 
+import re
 from functools import cache
 from typing import TYPE_CHECKING
 
-from otherhand.providers.access import MAKERS, address, is_loopback
-from otherhand.records.calls import Model, Request, Usage
+from otherhand.providers.access import is_loopback
+from otherhand.providers.registry import provider_of
+from otherhand.providers.wire import CHARACTERS_A_TOKEN, sent_text
+from otherhand.records.calls import Ending, Model, Reply, Request, Usage
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelPrice
 
+__all__ = ["CHARACTERS_A_TOKEN", "cost", "default_max_tokens", "estimated_usage", "is_paid", "token_cap"]
+
 BATCH_SHARE = 0.5
-CHARACTERS_A_TOKEN = 4
 _MODEST_CAP = 16_384
+_FRAMING = 500
+"""Tokens that a provider may add to a prompt."""
+_LONGEST_TOKEN = 20
+"""No tokeniser averages this many characters a token, so a count that would need it is not believed."""
+_CLOSED = re.compile(
+    r"(?:^|[/.:])((?:claude-|(?:opus|sonnet|haiku)$|gemini-|grok-|chatgpt-|gpt-?[3-9]|o[134](?:-|$))[^/]*)$",
+    re.IGNORECASE,
+)
+
+
+def closed_model(name: str) -> str | None:
+    """The maker's name for a model whose weights are not published, so that a server of your own can only relay it."""
+    found = _CLOSED.search(name)
+    return found[1] if found and not re.search(r"distill|gguf|\d[bm]\b", name, re.IGNORECASE) else None
+
+
+@cache
+def is_paid(model: Model) -> bool:
+    """Whether a call may cost money. Gateways run on this machine too, so the address alone does not settle it."""
+    if model.price is not None:
+        return any(model.price)
+    if provider_of(model).in_process:
+        return False
+    return bool(not is_loopback(model.base_url or "") or model.api_key_env or closed_model(model.name))
 
 
 def cost(model: Model, usage: Usage, *, batch: bool = False) -> float | None:
     """`batch` halves the price where the provider has a batch service."""
-    share = BATCH_SHARE if batch and model.provider in MAKERS else 1
+    if not is_paid(model):
+        return 0.0
+    share = BATCH_SHARE if batch and provider_of(model).has_batches else 1
     if model.price is not None:
         return share * (usage.input_tokens * model.price[0] + usage.output_tokens * model.price[1]) / 1e6
-    if _is_self_hosted(model):
-        return 0.0
     published = _published(model)
     if published is None:
         return None
@@ -30,37 +58,38 @@ def cost(model: Model, usage: Usage, *, batch: bool = False) -> float | None:
 
 
 def default_max_tokens(model: Model) -> int | None:
-    """Room for thinking. A compatible server's own limit is its context, and many refuse a cap that is larger."""
-    if model.provider in ("local", "compatible"):
-        return None
-    return _MODEST_CAP if model.name.startswith("gpt-4") else 32_000
+    return provider_of(model).max_tokens(model.name)
 
 
+@cache
 def token_cap(model: Model) -> int | None:
     """The cap that is sent with each call. Wherever there is a price there is one, so that the cost has a bound."""
     return model.max_tokens or default_max_tokens(model) or (_MODEST_CAP if cost(model, Usage(1, 1)) else None)
 
 
-def sent_text(request: Request) -> str:
-    return "\n".join([request.system or "", *(text for turn in request.examples for text in turn), request.prompt])
-
-
 def estimated_usage(request: Request, reply: str) -> Usage:
-    """For a server that reports none."""
+    """A typical count, for forecasts."""
     return Usage(len(sent_text(request)) // CHARACTERS_A_TOKEN + 1, len(reply) // CHARACTERS_A_TOKEN + 1)
 
 
-def highest_cost(model: Model, request: Request, *, batch: bool = False) -> float | None:
-    """A bound: a token for each byte sent, all written to the cache, and a reply that runs to the cap."""
-    sent = len(f"{sent_text(request)}{request.schema or ''}".encode(errors="replace")) + 500  # the provider's framing
-    return cost(model, Usage(sent, token_cap(model) or 0, cache_write_tokens=sent), batch=batch)
+def highest_usage(model: Model, request: Request) -> Usage:
+    """A bound: a token for each byte sent, all written to the cache, and a reply that runs to the token cap."""
+    sent = len(f"{sent_text(request)}{request.schema or ''}".encode(errors="replace")) + _FRAMING
+    return Usage(sent, request.max_tokens or token_cap(model) or 0, cache_write_tokens=sent)
 
 
-def _is_self_hosted(model: Model) -> bool:
-    return model.provider == "local" or (model.provider == "compatible" and _on_this_machine(model.base_url or ""))
-
-
-_on_this_machine = cache(is_loopback)
+def billed_usage(model: Model, request: Request, reply: Reply) -> Usage:
+    """The reply's own counts. One that is missing, or too small for the text, is replaced by its worst case."""
+    usage, text = reply.usage, reply.text
+    may_be_silent = not text and reply.ending in (Ending.REFUSED, Ending.FILTERED, Ending.EMPTY)
+    input_holds = usage.input_tokens > len(sent_text(request)) // _LONGEST_TOKEN and min(vars(usage).values()) >= 0
+    output_holds = usage.output_tokens > len(text) // _LONGEST_TOKEN or (may_be_silent and input_holds)
+    if input_holds and output_holds:
+        return usage
+    worst = highest_usage(model, request)
+    written = usage.output_tokens if output_holds else max(worst.output_tokens, len(text) // CHARACTERS_A_TOKEN)
+    read = usage if input_holds else worst
+    return Usage(read.input_tokens, written, read.cache_read_tokens, read.cache_write_tokens)
 
 
 @cache
@@ -69,9 +98,18 @@ def _published(model: Model) -> "ModelPrice | None":
 
     nothing = genai_prices.Usage(input_tokens=0)
     try:
-        if model.provider == "compatible":
-            return genai_prices.calc_price(nothing, model.name, provider_api_url=address(model)).model_price
-        maker = "anthropic" if model.provider == "claude-code" else model.provider
-        return genai_prices.calc_price(nothing, model.name, provider_id=maker).model_price
+        if model.base_url and not is_loopback(model.base_url):
+            found = genai_prices.calc_price(nothing, model.name, provider_api_url=model.base_url)
+        elif price_list := provider_of(model).price_list:
+            found = genai_prices.calc_price(nothing, model.name, provider_id=price_list)
+        elif model.base_url and (name := closed_model(model.name)):
+            found = genai_prices.calc_price(nothing, name)  # a gateway passes on the maker's price
+        else:
+            return None
     except LookupError:
         return None
+    # The list gives the Gemini API's price, which for a retired model is that of its cheaper successor.
+    is_not_vertexs = model.provider == "vertex" and "Vertex AI pricing is separate" in (
+        found.model.price_comments or ""
+    )
+    return None if is_not_vertexs else found.model_price

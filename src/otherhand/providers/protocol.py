@@ -1,49 +1,25 @@
-"""What the runner needs from a provider. Retries, limits and the journal are the runner's, never a provider's."""
+"""What a provider is. Retries, time-outs, limits and the journal are the runner's, never a provider's."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Protocol, runtime_checkable
 
-from otherhand.records.calls import Raw, Reply, Request
+from otherhand.providers.faults import Fault
+from otherhand.providers.secrets import Secrets
+from otherhand.records.calls import Model, Raw, Reply, Request, Usage
 
 
-class Fault(Exception):
-    """A call that brought no reply. The subclass says what to do about it."""
+@dataclass(frozen=True)
+class Access:
+    """Where a model's calls go, and with which key."""
 
-
-class Transient(Fault):
-    """A server or network error: ask again."""
-
-
-class Unreachable(Transient):
-    """No connection could be made."""
-
-
-class RateLimited(Transient):
-    def __init__(self, message: str, wait: float | None = None) -> None:
-        super().__init__(message)
-        self.wait = wait
-
-
-class Exhausted(Fault):
-    """The quota or the balance is used up. Not an attempt: the model pauses."""
-
-
-class Rejected(Fault):
-    """The request was refused as invalid, so asking again is pointless. Other requests may be fine."""
-
-
-class Fatal(Fault):
-    """The key, the address or the model's name is wrong."""
-
-
-class BatchFailed(Fault):
-    """The provider refused a batch, or ran none of it."""
-
-
-class QueueFull(BatchFailed):
-    """The account may not have so much waiting. A smaller batch may fit."""
+    url: str = ""
+    key: str | None = field(default=None, repr=False)
+    variable: str | None = None
+    """The environment variable that held the key."""
+    secrets: Secrets = field(default_factory=Secrets, repr=False)
+    """Removed from all that the server sends back. The key is among them, and a provider may add others."""
 
 
 class Local(Protocol):
@@ -68,7 +44,9 @@ class Local(Protocol):
 class Remote(Protocol):
     """A model in another process. Every method may raise a `Fault`."""
 
-    async def send(self, request: Request) -> Raw: ...
+    async def send(self, request: Request) -> Raw:
+        """The reply as it arrived. The token cap to send is `request.max_tokens`, if that is set."""
+        ...
 
     async def close(self) -> None: ...
 
@@ -101,3 +79,35 @@ class Batching(Remote, Protocol):
     async def results(self, batch_id: str) -> Mapping[str, Raw | Fault] | None:
         """By key, or None while the batch is running. A request that expired or was cancelled is left out."""
         ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Provider:
+    """All that otherhand knows of the models whose ids begin with one name. The registry holds it under that name."""
+
+    connect: Callable[[Model, Access], Remote | Local]
+    """Called only when a reply is needed, so this is where an SDK is imported. It may raise `Fatal`."""
+    read: Callable[[Model, Request, str], Reply]
+    """Reads a `Raw.body`, now or from the journal years later, with no network. Raises a `Fault` if it is an error."""
+    usage: Callable[[str], Usage] = lambda body: Usage()
+    """The tokens that a body reports though `read` refused it. Without them the worst case is counted."""
+    settings: Collection[str] = ("effort", "temperature")
+    """Which of `base_url`, `api_key_env`, `effort`, `temperature`, `probabilities`, `body` and `headers` it sends.
+    A study that sets another is refused."""
+    url: str = ""
+    url_variable: str = ""
+    """An environment variable that replaces `url`."""
+    key_variables: tuple[str, ...] = ()
+    """The first of these that is set holds the key. If any are named, one must be set."""
+    max_tokens: Callable[[str], int | None] = lambda name: 32_000
+    """The token cap for a model of this name, where the study sets none. It is part of each call's key."""
+    price_list: str | None = None
+    """The provider's id in genai-prices."""
+    has_batches: bool = False
+    """Whether `connect` gives a `Batching`, whose batches cost half."""
+    concurrency: int | None = None
+    """The default limit on a model's calls in flight, if it is below the run's."""
+    has_aliases: bool = False
+    """Whether users choose the names of its models, so that a name need not be that of the model served."""
+    in_process: bool = False
+    """Whether `connect` gives a `Local`."""

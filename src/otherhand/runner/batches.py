@@ -13,8 +13,9 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 
-from otherhand.providers.prices import sent_text
-from otherhand.providers.protocol import Batch, BatchFailed, Batching, Fatal, Fault, QueueFull, Rejected, Transient
+from otherhand.providers.faults import BatchFailed, Fatal, Fault, QueueFull, Rejected, Transient
+from otherhand.providers.protocol import Batch, Batching
+from otherhand.providers.wire import sent_text
 from otherhand.records.calls import Raw
 from otherhand.records.errors import Paused
 from otherhand.runner.lane import Lane
@@ -32,6 +33,7 @@ class Batches:
         self._ledger, self._budget, self._journal = lane.shared.ledger, lane.shared.budget, lane.shared.ledger.journal
         self._most_requests = service.most_requests
         self._misses: Counter[str] = Counter()
+        self._too_large: list[tuple[int, QueueFull]] = []
         ended = (event.detail["tag"] for event in self._journal.events("batch_ended"))
         self._earlier = [
             Batch(tag, tuple(keys), datetime.fromisoformat(at))
@@ -49,9 +51,16 @@ class Batches:
         while waiting := [job for job in jobs if not job.done]:
             await self._budget.hold(waiting[0], batch=True)
             affordable = [job for job in waiting if self._budget.try_hold(job, batch=True)]
-            batches = (Batch(uuid.uuid4().hex, keys, datetime.now(UTC)) for keys in self._parts(affordable))
+            batches = [Batch(uuid.uuid4().hex, keys, datetime.now(UTC)) for keys in self._parts(affordable)]
+            self._too_large.clear()
             await asyncio.gather(*(self._lane.guarded(self._see_through(batch, is_new=True)) for batch in batches))
             self._lane.check_running()
+            self._lane.streak.check()
+            if len(self._too_large) == len(batches):  # had one been taken, the others would only have met a full queue
+                size, fault = max(self._too_large, key=lambda refusal: refusal[0])
+                if size == 1:
+                    raise self._pause(f"a batch failed ({self._lane.told(fault)})")
+                self._most_requests = size // 2
 
     def _parts(self, jobs: Sequence[Job]) -> Iterator[tuple[str, ...]]:
         part: list[str] = []
@@ -75,9 +84,9 @@ class Batches:
         except BatchFailed as fault:
             self._budget.release(*self._waiting_in(batch))
             self._journal.log("batch_ended", tag=batch.tag, model=self._lane.name, reason=self._lane.told(fault))
-            if not isinstance(fault, QueueFull) or len(batch.keys) == 1:
+            if not isinstance(fault, QueueFull):
                 raise self._pause(f"a batch failed ({self._lane.told(fault)})") from None
-            self._most_requests = min(self._most_requests, len(batch.keys) // 2)
+            self._too_large.append((len(batch.keys), fault))
         finally:
             self._budget.set_aside(*self._waiting_in(batch))
 
@@ -93,7 +102,7 @@ class Batches:
                 return ids
             self._lane.check_running()
             tried = True
-            batch_id = await self._service.submit(batch.tag, requests)
+            batch_id = await self._lane.in_time(self._service.submit(batch.tag, requests))
             self._journal.log("batch_submitted", tag=batch.tag, model=self._lane.name, id=batch_id, calls=len(requests))
             return [batch_id]
 
@@ -108,7 +117,7 @@ class Batches:
                 results = await self._results(batch, batch_id)
                 if not results.keys().isdisjoint(batch.keys):
                     return results
-        except Fatal as fault:
+        except (Fatal, Rejected) as fault:
             if not self._lane.shared.options.retry_failed:
                 raise Paused(
                     f"models.{self._lane.name}: a batch cannot be collected ({self._lane.told(fault)}). Run again with "
@@ -123,12 +132,14 @@ class Batches:
 
     async def _find(self, batch: Batch) -> list[str]:
         others = {event.detail["id"] for event in self._journal.events("batch_submitted")}
-        return [batch_id for batch_id in await self._service.find(batch) if batch_id not in others]
+        return [batch_id for batch_id in await self._lane.in_time(self._service.find(batch)) if batch_id not in others]
 
     async def _results(self, batch: Batch, batch_id: str) -> Mapping[str, Raw | Fault]:
         shared, wait = self._lane.shared, self._lane.first_wait
         shared.on_waiting(self._waiting_in(batch)[0], f"waiting for batch {batch_id}; Ctrl-C loses nothing")
-        while (results := await self._lane.persist(partial(self._service.results, batch_id))) is None:
+        while (
+            results := await self._lane.persist(lambda: self._lane.in_time(self._service.results(batch_id)))
+        ) is None:
             await asyncio.sleep(wait)
             wait = min(1.5 * wait, 60 * self._lane.first_wait)
             if shared.halt:
@@ -170,7 +181,7 @@ class Batches:
         if hopeless:
             await self._lane.check_health()
         for job, fault in hopeless:
-            self._ledger.give_up(job, self._lane.told(fault))
+            self._lane.give_up(job, fault)
             self._lane.shared.on_done(job)
 
     def _pause(self, why: str) -> Paused:

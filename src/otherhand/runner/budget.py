@@ -1,51 +1,81 @@
 """The spending cap. A call is sent only if the cap holds even when all calls in flight cost the most they can."""
 
 import asyncio
+import uuid
+from dataclasses import replace
 
 from otherhand.providers import prices
-from otherhand.providers.access import is_paid
 from otherhand.records.calls import Usage
 from otherhand.records.errors import InputError, Paused
 from otherhand.runner.ledger import Job, Ledger
+
+AT_RISK = 0.5
+"""The share of what is left under the cap that live calls may hold, so that a kill or an outage cannot use it up."""
+_FEWEST_TOKENS = 256
+"""A token cap is never lowered to less than this, over twice the expected reply."""
 
 
 class Budget:
     def __init__(self, ledger: Ledger, cap: float | None) -> None:
         self._ledger, self._cap = ledger, cap
-        self._held: dict[str, float] = {}
-        self._total_held = 0.0
+        self._held: dict[str, tuple[float, bool]] = {}
+        """By key, the most that a call can cost, and whether it is in a batch."""
+        self._live = self._batched = 0.0
         self._released = asyncio.Event()
+        self._forecast: tuple[float, float] | None = None
+        self._run, self._noted = uuid.uuid4().hex, 0.0
+        last_noted = {event.detail["run"]: event.detail["cost"] for event in ledger.journal.events("in_flight")}
+        self._abandoned: float = sum(last_noted.values())
+        """The most that can have been billed for the calls that were in flight when earlier runs were stopped."""
 
-    def check_prices(self) -> None:
-        for name, model in self._ledger.models.items():
-            if self._cap is not None and is_paid(model) and prices.cost(model, Usage()) is None:
-                remedy = "Add price = [INPUT, OUTPUT], in US dollars for a million tokens."
+    def check_prices(self) -> list[str]:
+        """Refuses a cap that cannot hold. Returns a warning for each model on a server that is taken to be free."""
+        warnings = []
+        for name, model in self._ledger.models.items() if self._cap is not None else ():
+            is_assumed_free = bool(model.base_url) and model.price is None and not prices.is_paid(model)
+            is_relayed = is_assumed_free and any(map(prices.closed_model, self._ledger.served[name]))
+            if is_relayed or prices.cost(model, Usage()) is None:
+                remedy = "Add price = [INPUT, OUTPUT], in US dollars for a million tokens; [0, 0] if it is free."
                 raise InputError(f"models.{name}", f"the price of {model.id} is unknown, so no cap can hold", remedy)
+            if is_assumed_free:
+                warnings.append(
+                    f"models.{name}: --cap does not count {model.id}, which is taken to run free on this machine. "
+                    "If that server is a gateway to a paid service, add price = [INPUT, OUTPUT]."
+                )
+        return warnings
+
+    def keep_within(self, forecast: float) -> None:
+        """Pause once this much more has been spent."""
+        self._forecast = (self._ledger.spent, forecast)
 
     def try_hold(self, job: Job, *, batch: bool, already_sent: bool = False) -> bool:
-        if self._cap is None or job.key in self._held or not (most := self._most(job, batch)):
+        if job.key in self._held or not (most := self._most(job, batch)):
             return True
-        if not already_sent and self._ledger.spent + self._total_held + most > self._cap:
+        if not already_sent and (most > self._room() or (self._held and not batch and self._is_risky(most))):
             return False
-        self._held[job.key] = most
-        self._total_held += most
+        self._take(job, most, batch)
         return True
 
-    async def hold(self, job: Job, *, batch: bool = False) -> None:
-        """Wait until the cap has room for this call, and pause if it never will."""
+    async def hold(self, job: Job, *, batch: bool = False) -> int | None:
+        """Wait until the cap has room for this call, and pause if it never will.
+
+        Where it has room only for a shorter reply than the model's token cap allows, returns that lower token cap.
+        """
+        self._check_forecast(job)
         while not self.try_hold(job, batch=batch):
             if not self._held:
-                most, spent = self._most(job, batch), self._ledger.spent
-                places = 2 if most >= 0.01 else 5
-                raise Paused(
-                    f"--cap: the next call could cost up to ${most:,.{places}f}, and ${spent:,.{places}f} "
-                    f"of the cap of ${self._cap:,g} is spent. Run again with a higher cap to resume."
-                )
+                return self._hold_shortened(job, batch)
             self._released.clear()
             await self._released.wait()
+        return None
 
     def release(self, *jobs: Job) -> None:
-        self._total_held -= sum(self._held.pop(job.key, 0) for job in jobs)
+        """Their cost is in the ledger, or they were not billed."""
+        for most, is_batched in (self._held.pop(job.key) for job in jobs if job.key in self._held):
+            if is_batched:
+                self._batched -= most
+            else:
+                self._live -= most
         self._released.set()
 
     def set_aside(self, *jobs: Job) -> None:
@@ -54,5 +84,73 @@ class Budget:
             self._held.pop(job.key, None)
         self._released.set()
 
+    def close(self) -> None:
+        """Replace the note of what may be in flight by what really was, which is nothing after a tidy end."""
+        if self._noted:
+            self._note(round(max(self._live, 0), 9))
+
+    def exhausted(self, job: Job, batch: bool = False) -> Paused:
+        most, spent = self._most(job, batch), self._ledger.spent + self._abandoned
+        places = 2 if most >= 0.01 else 5
+        stopped = f", counting ${self._abandoned:,.{places}f} for calls that a stopped run left in flight"
+        return Paused(
+            f"--cap: the next call could cost up to ${most:,.{places}f}, and ${spent:,.{places}f} of the cap of "
+            f"${self._cap:,g} is spent{stopped * bool(self._abandoned)}. {self._worst_cases()}"
+            "Run again with a higher cap to resume."
+        )
+
+    def _hold_shortened(self, job: Job, batch: bool) -> int:
+        """Only while there is room for twice the model's dearest call so far: a server may ignore the token cap."""
+        model, request, room = self._ledger.models[job.call.model], job.call.request, self._room()
+        worst = prices.highest_usage(model, request)
+        full, prompt = (prices.cost(model, replace(worst, output_tokens=n)) or 0 for n in (worst.output_tokens, 0))
+        tokens = int(worst.output_tokens * (room - prompt) / (full - prompt)) if full > prompt else 0
+        is_enough = tokens >= 2 * request.expected_tokens + _FEWEST_TOKENS
+        if batch or not is_enough or room < 2 * self._ledger.dearest[job.call.model]:
+            raise self.exhausted(job, batch)
+        self._take(job, room, batch=False)
+        return tokens
+
+    def _take(self, job: Job, most: float, batch: bool) -> None:
+        if not batch:
+            # A killed run cannot say what it had in flight, so a bound is journalled ahead, and seldom.
+            live, left = self._live + most, self._room() + self._live
+            if not live <= self._noted <= max(live, 0.75 * left):
+                self._note(max(live, min(1.25 * live, 0.6 * left)))
+            self._live = live
+        else:
+            self._batched += most
+        self._held[job.key] = (most, batch)
+
+    def _note(self, cost: float) -> None:
+        self._ledger.journal.log("in_flight", run=self._run, cost=cost)
+        self._noted = cost
+
+    def _room(self) -> float:
+        cap = float("inf") if self._cap is None else self._cap
+        return cap - self._ledger.spent - self._abandoned - self._live - self._batched
+
+    def _is_risky(self, most: float) -> bool:
+        return self._live > 1e-9 and self._live + most > AT_RISK * (self._room() + self._live)
+
     def _most(self, job: Job, batch: bool) -> float:
-        return prices.highest_cost(self._ledger.models[job.call.model], job.call.request, batch=batch) or 0.0
+        """No less than the model has already been seen to cost, for a server that writes past the token cap."""
+        model = self._ledger.models[job.call.model]
+        if not prices.is_paid(model):
+            return 0.0
+        bound = prices.cost(model, prices.highest_usage(model, job.call.request)) or 0.0
+        return max(bound, self._ledger.dearest[job.call.model]) * (prices.BATCH_SHARE if batch else 1)
+
+    def _check_forecast(self, job: Job) -> None:
+        if self._forecast and prices.is_paid(self._ledger.models[job.call.model]):
+            before, top = self._forecast
+            if (spent := self._ledger.spent - before) > top:
+                raise Paused(
+                    f"This run has cost ${spent:,.2f}, more than the ${top:,.2f} that was forecast at most. "
+                    f"{self._worst_cases()}Run again for a new forecast, or with --cap to set a limit of your own. "
+                    "A lower effort or max_tokens makes replies cheaper."
+                )
+
+    def _worst_cases(self) -> str:
+        count = self._ledger.worst_cases
+        return f"Calls with no answer or no usage, {count:,} in this run, count at their highest cost. " * bool(count)

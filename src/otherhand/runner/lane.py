@@ -1,22 +1,43 @@
-"""One remote model's calls: preflight, pacing, retries, and telling a failed call from a failed server."""
+"""One remote model's calls: pacing, retries, and telling a failed call from a failed server or a wrong setting."""
 
 import asyncio
 import random
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from otherhand.providers.access import Access, is_loopback, is_paid
-from otherhand.providers.protocol import Exhausted, Fatal, Fault, RateLimited, Rejected, Remote, Transient, Unreachable
-from otherhand.providers.wire.common import indistinct_labels, is_only_a_label
+from otherhand.providers.access import is_loopback
+from otherhand.providers.faults import Exhausted, Fault, RateLimited, Rejected, Transient, Unanswered
+from otherhand.providers.prices import token_cap
+from otherhand.providers.protocol import Access, Remote
 from otherhand.records.calls import Call, Ending, Raw, Reply, Request
 from otherhand.records.errors import InputError, OtherhandError, Paused
 from otherhand.runner.budget import Budget
-from otherhand.runner.journal import LIVE, DiskFull
-from otherhand.runner.ledger import Job, Ledger
+from otherhand.runner.journal import LIVE, SHORTENED, DiskFull
+from otherhand.runner.ledger import Job, Ledger, lost_its_prompt
 from otherhand.runner.options import Options
+
+T = TypeVar("T")
+
+PREFLIGHT = "preflight"
+SIMPLE_QUESTION = Request("Is 7 an odd number? Answer with one word, Yes or No.", labels=("Yes", "No"))
+TRIES = 6
+"""A try that may have been billed counts as two."""
+PROBE_TRIES = 4
+FIRST_WAITS = (1.0, 0.1)
+"""Seconds, for a distant server, which gets about 25 in all, and for one on this machine."""
+STREAK = 24
+"""So many failures in a row from one model pause it."""
+_LAST_CHANCES = 3
+
+_REMEDIES = {
+    Ending.CUT: "",  # the detail names the setting
+    Ending.REFUSED: "Reword the rubric or the prompt, or name another model. ",
+    Ending.FILTERED: "Reword the rubric or the prompt, or name another model. ",
+    Ending.COMPLETE: "Check the rubric and the scale, and that the prompt says how to answer. ",
+}
 
 
 class Throttle:
@@ -63,14 +84,46 @@ class Throttle:
         return wait
 
 
-T = TypeVar("T")
+class Streak:
+    """A model's failures in a row. Once a streak has begun, no more calls are sent than could complete it.
 
-PREFLIGHT = "preflight"
-TRIES = 6
-PROBE_TRIES = 4
-FIRST_WAITS = (1.0, 0.1)
-"""Seconds, for a distant server, which gets about 25 in all, and for one on this machine."""
-_PROBE = Request("Is 7 an odd number? Answer with one word, Yes or No.", labels=("Yes", "No"))
+    Failures often come back sooner than replies, and one network blip fails all calls in flight. So a streak stops
+    further calls only after those in flight are in, and a few more, sent one at a time, have failed too.
+    """
+
+    def __init__(self, name: str) -> None:
+        self.length = self._in_flight = self._failed_alone = 0
+        self._name, self._cause, self._is_alone = name, "", False
+        self._landed = asyncio.Event()
+
+    def failed(self, cause: str) -> None:
+        self.length, self._cause = self.length + 1, cause
+        self._failed_alone += self._is_alone
+
+    def end(self) -> None:
+        self.length = self._failed_alone = 0
+
+    def check(self) -> None:
+        if self.length >= STREAK:
+            raise Paused(
+                f"models.{self._name}: {self.length} calls in a row failed. The last: {self._cause}"
+                "Run again to resume, with --retry-failed to ask the failed calls again."
+            )
+
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        while self._in_flight and self.length >= STREAK // 3 and self.length + self._in_flight >= STREAK:
+            self._landed.clear()
+            await self._landed.wait()
+        if self._failed_alone >= _LAST_CHANCES:
+            self.check()
+        self._is_alone = self.length >= STREAK
+        self._in_flight += 1
+        try:
+            yield
+        finally:
+            self._in_flight -= 1
+            self._landed.set()
 
 
 @dataclass
@@ -91,66 +144,24 @@ class Shared:
 
 class Lane:
     def __init__(self, name: str, remote: Remote, access: Access, most: int, shared: Shared) -> None:
-        self.name, self.remote, self.shared = name, remote, shared
+        self.name, self.remote, self.access, self.shared = name, remote, access, shared
+        self.model = shared.ledger.models[name]
         self.pause: Paused | None = None
         self.first_wait = FIRST_WAITS[is_loopback(access.url)]
-        self._access, self._throttle = access, Throttle(most, self.first_wait)
-        self._ledger, self._model = shared.ledger, shared.ledger.models[name]
-        self._simple_job = self._probe_job(_PROBE)
-        self._has_answered = False
-        self._takes_schemas: bool | None = None
+        self.streak = Streak(name)
+        self.takes_schemas: bool | None = None
+        """None until it has been tried."""
+        self._ledger, self._throttle = shared.ledger, Throttle(most, self.first_wait)
+        self._token_cap = token_cap(self.model)
         self._health: asyncio.Future[None] | None = None
 
-    async def preflight(self) -> None:
-        """One small call with the model's real settings, unless the journal shows that they have worked."""
-        job = self._simple_job
-        try:
-            reply = job.reply if job.reply.ending is Ending.COMPLETE else await self._ask(job, PROBE_TRIES)
-        except (Unreachable, Rejected, Fatal) as fault:
-            raise self.explain(fault) from None
-        except Exhausted as fault:
-            self.stop(self.explain(fault))
-        except Transient:
-            pass  # the server is there, and the real calls will show whether it works
-        else:
-            self._has_answered = True
-            self._check_settings_held(reply)
-
-    def _check_settings_held(self, reply: Reply) -> None:
-        place = f"models.{self.name}"
-        is_label = reply.ending is Ending.COMPLETE and is_only_a_label(reply.text, _PROBE.labels)
-        if self._model.probabilities and is_label and reply.probabilities is None:
-            raise InputError(place, f"{self._model.id} gives no label probabilities", "Remove probabilities = true.")
-        if reply.ending is Ending.CUT and not reply.text and is_paid(self._model):
-            raise InputError(place, "thinking used up the token cap on a one-word question", "Raise max_tokens.")
-
-    async def prepare(self, jobs: Sequence[Job]) -> None:
-        """Check that the model can give what these calls ask of it."""
-        for labels in {job.call.request.labels for job in jobs} if self._model.probabilities else ():
-            if alike := indistinct_labels(labels):
-                problem = f"a first token cannot tell the label {alike[0]!r} from another"
-                raise InputError(f"models.{self.name}", problem, "Use other labels, or remove probabilities = true.")
-        schema = next((job.call.request.schema for job in jobs if job.call.request.schema), None)
-        if schema and self._takes_schemas is None:
-            await self._try_schema(schema)
-
-    async def _try_schema(self, schema: Mapping[str, Any]) -> None:
-        """A model that takes no schema goes without, since the prompt asks for the same shape."""
-        self._takes_schemas = True
-        job = self._probe_job(Request("Reply with one short JSON object, with any values.", schema=schema))
-        try:
-            if not job.replies:
-                await self._ask(job, PROBE_TRIES)
-        except (Rejected, Transient) as fault:
-            if isinstance(fault, Transient) and not self._has_answered:
-                return  # nothing shows that the schema was the trouble
-            await self.check_health()
-            self._takes_schemas = False
-            self._ledger.journal.log("no_structured_output", model=self.name, reason=self.told(fault))
-
-    def to_send(self, job: Job) -> Request:
+    def to_send(self, job: Job, lower_token_cap: int | None = None) -> Request:
         request = job.call.request
-        return replace(request, schema=None) if request.schema and not self._takes_schemas else request
+        return replace(
+            request,
+            schema=request.schema if self.takes_schemas else None,
+            max_tokens=lower_token_cap or request.max_tokens or self._token_cap,
+        )
 
     async def run(self, jobs: Sequence[Job]) -> None:
         waiting = iter(jobs)
@@ -183,17 +194,22 @@ class Lane:
     async def _finish(self, job: Job) -> None:
         while not job.done:
             try:
-                await self._ask(job, TRIES)
+                await self.ask(job, TRIES)
             except Rejected as fault:
                 await self.check_health()
-                self._ledger.give_up(job, self.told(fault))
+                self.give_up(job, fault)
             except Transient:
                 await self.check_health()
                 try:
-                    await self._ask(job, tries=1)  # an outage may have ended just before the probe
+                    await self.ask(job, tries=1)  # an outage may have ended just before the probe
                 except (Transient, Rejected) as fault:
-                    self._ledger.give_up(job, self.told(fault))
+                    self.give_up(job, fault)
         self.shared.on_done(job)
+
+    def give_up(self, job: Job, fault: Fault) -> None:
+        self._ledger.give_up(job, self.told(fault))
+        if not (fault.billed or isinstance(fault, Rejected)):  # those joined the streak as they came
+            self.streak.failed(f"{self.told(fault)}. ")
 
     async def check_health(self) -> None:
         """Raises unless the model answers a simple call now. A call has failed on its own only if it does."""
@@ -203,17 +219,17 @@ class Lane:
 
     async def _probe(self) -> None:
         try:
-            await self._ask(self._simple_job, PROBE_TRIES)
+            await self.ask(self.probe_job(SIMPLE_QUESTION), PROBE_TRIES)
         except Fault as fault:
             raise self.explain(fault) from None
 
-    def _probe_job(self, request: Request) -> Job:
+    def probe_job(self, request: Request) -> Job:
         return self._ledger.jobs(PREFLIGHT, [Call(self.name, request, PREFLIGHT)])[0]
 
-    async def _ask(self, job: Job, tries: int) -> Reply:
-        return await self.persist(lambda: self._send(job), tries)
+    async def ask(self, job: Job, tries: int) -> Reply:
+        return await self.persist(lambda: self._send(job), tries, cost_of_billed=2)
 
-    async def persist(self, attempt: Callable[[], Awaitable[T]], tries: int = TRIES) -> T:
+    async def persist(self, attempt: Callable[[], Awaitable[T]], tries: int = TRIES, cost_of_billed: int = 1) -> T:
         """Try again after a transient fault, waiting twice as long each time.
 
         A rate limit is no fault of the call that meets it, and is waited out for as long as any call gets through.
@@ -226,9 +242,9 @@ class Lane:
                 wait = self._throttle.refused(fault.wait)
                 if self._throttle.refusals >= 2 * tries:
                     raise
-            except Transient:
+            except Transient as fault:
                 wait = self.first_wait * 2**failures * random.uniform(0.5, 1)
-                failures += 1
+                failures += cost_of_billed if fault.billed else 1
                 if failures >= tries:
                     raise
             else:
@@ -236,34 +252,84 @@ class Lane:
                 return result
             await asyncio.sleep(wait)
 
+    async def in_time(self, exchange: Awaitable[T]) -> T:
+        """The time-out bounds the whole exchange, however slowly a server keeps sending."""
+        seconds = self.shared.options.timeout
+        try:
+            async with asyncio.timeout(seconds):
+                return await exchange
+        except TimeoutError:
+            raise Unanswered(f"no whole reply in {seconds:g} s; --timeout sets that limit") from None
+
     async def _send(self, job: Job) -> Reply:
         self.check_running()
+        budget = self.shared.budget
         async with self._throttle.turn(ahead=job.stage == PREFLIGHT), self.shared.slots:
             async with self.shared.turnstile:
                 await asyncio.sleep(0)
-            await self.shared.budget.hold(job)
+            lower_token_cap = await budget.hold(job)
+            is_unsettled = False
             try:
-                self.check_running()
-                reply = self.keep(job, await self.remote.send(self.to_send(job)))
-            finally:
-                self.shared.budget.release(job)
+                async with self.streak.turn():
+                    self.check_running()
+                    is_unsettled = True
+                    reply = await self._exchange(job, lower_token_cap)
+                    is_unsettled = False
+            except Fault:
+                is_unsettled = False
+                raise
+            finally:  # after Ctrl-C or with a full disk, the call may be billed and is not in the ledger
+                (budget.set_aside if is_unsettled else budget.release)(job)
         self._ledger.check_served(self.name, reply)
+        if lower_token_cap and reply is not job.reply:
+            raise budget.exhausted(job)
         return reply
 
-    def keep(self, job: Job, raw: Raw, source: str = LIVE) -> Reply:
-        hide = self._access.hide_in_reply
-        return self._ledger.keep(job, Raw(hide(raw.body), raw.request_id and hide(raw.request_id)), source)
+    async def _exchange(self, job: Job, lower_token_cap: int | None) -> Reply:
+        request, raw = self.to_send(job, lower_token_cap), None
+        try:
+            raw = await self.in_time(self.remote.send(request))
+            return self.keep(job, raw, SHORTENED if lower_token_cap else LIVE, request)
+        except Fault as fault:
+            if fault.billed and raw is None:  # a body is counted as it is journalled
+                self._ledger.charge(job, request, self.told(fault))
+            if (fault.billed or isinstance(fault, Rejected)) and job.stage != PREFLIGHT:
+                self.streak.failed(f"{self.told(fault)}. ")
+            raise
 
-    def told(self, fault: Fault) -> str:
-        return "".join(filter(str.isprintable, self._access.hide(str(fault))[:400]))
+    def keep(self, job: Job, raw: Raw, source: str, sent: Request | None = None) -> Reply:
+        hide = self.access.secrets.hide_in_reply
+        reply = self._ledger.keep(job, Raw(hide(raw.body), raw.request_id and hide(raw.request_id)), source, sent)
+        if job.stage != PREFLIGHT and reply is job.reply:
+            if job.is_usable:
+                self.streak.end()
+            else:
+                self.streak.failed(f"{self.trouble(reply)}. {remedy_for(reply)}")
+        return reply
+
+    def trouble(self, reply: Reply) -> str:
+        if reply.ending is Ending.COMPLETE:
+            return f"no answer could be read from {self.told(repr(reply.text[:100]))}"
+        why = self.told(reply.detail or "no reason was given")
+        return why if reply.ending is Ending.CUT else f"its ending was {reply.ending}: {why}"
+
+    def told(self, fault: Fault | str) -> str:
+        return "".join(filter(str.isprintable, self.access.secrets.hide(str(fault))[:400])).rstrip(".")
 
     def explain(self, fault: Fault) -> OtherhandError:
-        place, server = f"models.{self.name}", self._access.url.rpartition("@")[2] or self._model.provider
+        place, server = f"models.{self.name}", self.access.url.rpartition("@")[2] or self.model.provider
         if isinstance(fault, Exhausted):
             return Paused(
                 f"{place}: the quota is used up ({self.told(fault)}). Run again to resume once it is renewed."
             )
         if isinstance(fault, Transient):
             return Paused(f"{place}: {server} is not answering ({self.told(fault)}). Run again to resume once it is.")
-        key = f", and the key in {self._access.variable}" if self._access.variable else ""
+        key = f", and the key in {self.access.variable}" if self.access.variable else ""
         return InputError(place, f"{server} refused the call ({self.told(fault)})", f"Check its id and settings{key}.")
+
+
+def remedy_for(reply: Reply) -> str:
+    """Empty, or a sentence and a space."""
+    if lost_its_prompt(reply):
+        return "For Ollama, that is OLLAMA_CONTEXT_LENGTH. "
+    return _REMEDIES.get(reply.ending, "Raise max_tokens, lower effort, or name another model. ")

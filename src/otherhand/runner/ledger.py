@@ -1,4 +1,4 @@
-"""What the journal says of each call: its identity, its reply so far, and whether it is to be asked again."""
+"""What the journal says of each call: its reply so far, its cost, and whether it is to be asked again."""
 
 import json
 import shlex
@@ -6,14 +6,17 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 from otherhand.providers import prices
+from otherhand.providers.faults import Fault, RateLimited, Transient
 from otherhand.providers.names import is_served_as
-from otherhand.providers.protocol import Fault
-from otherhand.providers.wire.replies import read
+from otherhand.providers.registry import provider_of
+from otherhand.providers.replies import read, reported_usage
+from otherhand.providers.wire import PROMPT_CUT, sent_text
 from otherhand.records.calls import Call, Ending, Model, Raw, Reply, Request, Usage
 from otherhand.records.errors import InputError, Paused
-from otherhand.runner.journal import GIVEN_UP, LIVE, Asked, Journal, JournalEntry
+from otherhand.runner.journal import GIVEN_UP, LIVE, SHORTENED, UNANSWERED, Asked, Journal, JournalEntry
 from otherhand.runner.keys import call_identity, digest, model_identity
 
 MOST_REPLIES = 3
@@ -32,17 +35,41 @@ class Job:
     replies: int = 0
     done: bool = False
 
+    @property
+    def is_usable(self) -> bool:
+        is_readable = self.call.is_readable
+        return self.reply.ending is Ending.COMPLETE and (is_readable is None or is_readable(self.reply))
+
+
+def lost_its_prompt(reply: Reply) -> bool:
+    """Whether the server cut the prompt, as it would again."""
+    return reply.ending is Ending.CUT and reply.detail == PROMPT_CUT.format(reply.usage.input_tokens)
+
 
 class Ledger:
     def __init__(self, journal: Journal, models: Mapping[str, Model], *, writable: bool) -> None:
         self.journal, self.models, self._writable = journal, models, writable
         self.spent = journal.known_cost() if writable else 0.0
+        self.worst_cases = 0
+        """How many calls this run has counted at their highest cost, for want of a reply or of its usage."""
+        self.dearest = dict.fromkeys(models, 0.0)
+        """By model, the most that a live call is known to have cost. Of earlier runs only the means are known."""
+        for spend in journal.spend() if self.spent else ():
+            self.dearest[spend.model] = max(self.dearest.get(spend.model, 0), (spend.cost or 0) / spend.calls)
         self._settings = {name: model_identity(name, model) for name, model in models.items()}
-        self._served: defaultdict[str, list[str]] = defaultdict(list)
-        for event in journal.events("served"):
+        self._in_process = {name for name, model in models.items() if provider_of(model).in_process}
+        self.served: defaultdict[str, list[str]] = self._found("served", "served")
+        """By model, the served names whose replies count."""
+        self._prompt_limits: defaultdict[str, list[int]] = self._found("prompt_limit", "tokens")
+
+    def _found(self, kind: str, field: str) -> defaultdict[str, list[Any]]:
+        """What the journal's events say of each model with its present settings."""
+        found = defaultdict(list)
+        for event in self.journal.events(kind):
             name = event.detail["model"]
-            if name in models and event.detail["settings"] == digest(self._settings[name]):
-                self._served[name].append(event.detail["served"])
+            if name in self.models and event.detail["settings"] == digest(self._settings[name]):
+                found[name].append(event.detail[field])
+        return found
 
     def jobs(self, stage: str, calls: Sequence[Call]) -> list[Job]:
         """A job for each call, as far as the journal has taken it. Equal calls share one."""
@@ -65,21 +92,36 @@ class Ledger:
     def asked(self, job: Job) -> Asked:
         return Asked(job.key, job.stage, job.call.model, self._identity(job.call))
 
-    def keep(self, job: Job, raw: Raw, source: str = LIVE) -> Reply:
+    def keep(self, job: Job, raw: Raw, source: str = LIVE, sent: Request | None = None) -> Reply:
         """Journal a reply, and only then read it. Raises a `Fault` if it turns out to be an error."""
         entry = self.journal.add_reply(self.asked(job), raw, source)
-        return self._advance(job, JournalEntry(entry, job.key, source, raw, has_outcome=False))
+        return self._advance(job, JournalEntry(entry, job.key, source, raw, has_outcome=False), sent)
 
     def give_up(self, job: Job, why: str) -> None:
         self.keep(job, Raw(why), GIVEN_UP)
 
+    def charge(self, job: Job, sent: Request, why: str) -> None:
+        """Count a request that brought nothing back, at the most that it could have cost."""
+        name, model = job.call.model, self.models[job.call.model]
+        if prices.is_paid(model):
+            cost = prices.cost(model, prices.highest_usage(model, sent))
+            self.journal.add_charge(UNANSWERED, name, job.key, why, cost)
+            self.worst_cases += 1
+            self._spend(name, cost or 0, 1)
+
     def check_served(self, name: str, reply: Reply) -> None:
-        """Stop the run if the reply came from another model than the one asked for, or first seen."""
+        """Stop the run if the reply came from another model or host than the one asked for, or first seen."""
         if reply.ending is not Ending.WRONG_MODEL:
             return
-        place, accept = f"models.{name}", f"--accept {shlex.quote(f'{name}={reply.served_model}')}"
-        if not self._served[name]:
+        place, accept = f"models.{name}", f"--accept {shlex.quote(f'{name}={_served_name(reply)}')}"
+        if not self.served[name]:
             raise InputError(place, str(reply.detail), f"Correct the id, or if that is the model, run with {accept}.")
+        if reply.host and any(first.startswith(f"{reply.served_model} via ") for first in self.served[name]):
+            raise Paused(
+                f"{place}: the model's host has changed: {reply.detail}. Its reply was not used. To keep to one host, "
+                f'set body = {{ provider = {{ only = ["HOST"] }} }}, which makes its calls anew. To mix the two, run '
+                f"again with {accept}; leave out `via` and the host to allow any."
+            )
         raise Paused(
             f"{place}: the served model has changed: {reply.detail}. Its reply was not used. Run again to resume "
             f"once the first model is back, or with {accept} to mix the two."
@@ -87,47 +129,80 @@ class Ledger:
 
     def accept(self, name: str, served: str, *, by_user: bool) -> None:
         """Let the replies of this served model count."""
-        if served not in self._served[name]:
+        if served not in self.served[name]:
             self.journal.log(
                 "served", model=name, served=served, by_user=by_user, settings=digest(self._settings[name])
             )
-            self._served[name].append(served)
+            self.served[name].append(served)
 
-    def _advance(self, job: Job, entry: JournalEntry) -> Reply:
-        name = job.call.model
+    def note_prompt_limit(self, name: str, tokens: int) -> None:
+        """The model's server cuts a prompt that is too long to this many tokens, so that count marks a cut prompt."""
+        if tokens not in self._prompt_limits[name]:
+            self.journal.log("prompt_limit", model=name, tokens=tokens, settings=digest(self._settings[name]))
+            self._prompt_limits[name].append(tokens)
+
+    def _advance(self, job: Job, entry: JournalEntry, sent: Request | None = None) -> Reply:
+        name, request = job.call.model, job.call.request
+        is_new = self._writable and not entry.has_outcome
         if entry.source == GIVEN_UP:
             reply = Reply(Ending.FAILED, detail=entry.raw.body)
         else:
-            reply = self._from_right_model(name, read(self.models[name], job.call.request, entry.raw))
-        if self._writable and not entry.has_outcome:
-            self._account(job, entry, reply)
-        if reply.ending is not Ending.WRONG_MODEL:  # which is no attempt: the run pauses
+            try:
+                reply = read(self.models[name], request, entry.raw)
+            except Fault as fault:
+                usage = reported_usage(self.models[name], entry.raw)
+                fault.billed = usage != Usage() or (isinstance(fault, Transient) and not isinstance(fault, RateLimited))
+                if is_new and fault.billed:
+                    self._account(job, entry, Reply(Ending.FAILED, usage=usage), sent or request)
+                raise
+            reply = self._from_right_model(name, self._of_whole_prompt(name, request, reply))
+        if is_new:
+            self._account(job, entry, reply, sent or request)
+        cut_by_us = entry.source == SHORTENED and reply.ending is Ending.CUT and not lost_its_prompt(reply)
+        if reply.ending is not Ending.WRONG_MODEL and not cut_by_us:  # neither is an attempt: the run pauses
             job.reply, job.replies = reply, job.replies + 1
-            most = 1 if self.models[name].provider == "local" else MOST_REPLIES
-            job.done = reply.ending not in _ASKED_AGAIN or job.replies >= most
+            is_last = job.replies >= MOST_REPLIES or name in self._in_process
+            job.done = reply.ending not in _ASKED_AGAIN or is_last or lost_its_prompt(reply)
+        return reply
+
+    def _of_whole_prompt(self, name: str, request: Request, reply: Reply) -> Reply:
+        tokens = reply.usage.input_tokens
+        if tokens in self._prompt_limits[name] and len(sent_text(request).encode(errors="replace")) > tokens:
+            return replace(reply, ending=Ending.CUT, detail=PROMPT_CUT.format(tokens))
         return reply
 
     def _from_right_model(self, name: str, reply: Reply) -> Reply:
-        served, accepted = reply.served_model, self._served[name]
-        if not served or served in accepted:
+        served, accepted = reply.served_model, self.served[name]
+        if not served or served in accepted or _served_name(reply) in accepted:
             return reply
         if not accepted and is_served_as(self.models[name], served):
             if self._writable:
-                self.accept(name, served, by_user=False)
+                self.accept(name, _served_name(reply), by_user=False)
             return reply
-        expected = accepted[0] if accepted else self.models[name].name
-        return replace(reply, ending=Ending.WRONG_MODEL, detail=f"{served!r} answered in place of {expected!r}")
+        detail = f"{_served_name(reply)!r} answered in place of {accepted[0] if accepted else self.models[name].name!r}"
+        return replace(reply, ending=Ending.WRONG_MODEL, detail=detail)
 
-    def _account(self, job: Job, entry: JournalEntry, reply: Reply) -> None:
+    def _account(self, job: Job, entry: JournalEntry, reply: Reply, sent: Request) -> None:
+        name, model = job.call.model, self.models[job.call.model]
+        is_batched = entry.source not in (LIVE, SHORTENED)
         cost: float | None = 0.0
-        if entry.source != GIVEN_UP:
-            usage = reply.usage if reply.usage != Usage() else prices.estimated_usage(job.call.request, reply.text)
-            cost = prices.cost(self.models[job.call.model], usage, batch=entry.source != LIVE)
-        self.journal.add_outcome(entry.id, job.stage, job.call.model, reply, cost)
-        self.spent += cost or 0
+        if entry.source != GIVEN_UP and prices.is_paid(model):
+            usage = prices.billed_usage(model, sent, reply)
+            self.worst_cases += usage != reply.usage
+            cost = prices.cost(model, usage, batch=is_batched)
+        self.journal.add_outcome(entry.id, job.stage, name, reply, cost)
+        self._spend(name, cost or 0, prices.BATCH_SHARE if is_batched else 1)
+
+    def _spend(self, name: str, cost: float, share_of_live_price: float) -> None:
+        self.spent += cost
+        self.dearest[name] = max(self.dearest[name], cost / share_of_live_price)
 
     def _identity(self, call: Call) -> str:
-        return call_identity(self._settings[call.model], call, local=self.models[call.model].provider == "local")
+        return call_identity(self._settings[call.model], call, local=call.model in self._in_process)
+
+
+def _served_name(reply: Reply) -> str:
+    return f"{reply.served_model} via {reply.host}" if reply.host else str(reply.served_model)
 
 
 class OfflineRunner:

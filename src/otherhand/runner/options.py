@@ -21,9 +21,9 @@ class Options:
     accept: Mapping[str, str] = field(default_factory=dict)
     """By model key, a served model whose replies count although it is not the one asked for or first seen."""
     timeout: float = 600
-    """Seconds of silence after which a call is abandoned and asked again."""
+    """Seconds that a whole call may take before it is abandoned and asked again."""
     retry_failed: bool = False
-    """Ask again the calls that an earlier run gave up on."""
+    """Ask again each call that earlier runs left without a usable reply."""
 
     def __post_init__(self) -> None:
         if min(self.concurrency, *self.limits.values(), 1) < 1:

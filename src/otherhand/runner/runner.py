@@ -7,20 +7,25 @@ from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, S
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from otherhand.providers.access import access
-from otherhand.providers.connect import check_settings, connect, connect_local
-from otherhand.providers.protocol import Batching, Local
-from otherhand.providers.wire.replies import raw_of
-from otherhand.records.calls import Call, Ending, Model, Reply
+from otherhand.providers.catalog import model_warnings
+from otherhand.providers.faults import Fault
+from otherhand.providers.local import raw_of
+from otherhand.providers.protocol import Access, Batching, Local
+from otherhand.providers.registry import check_settings, provider_of
+from otherhand.records.calls import Call, Model, Reply
 from otherhand.records.errors import InputError, OtherhandError, Paused
 from otherhand.runner.batches import Batches
 from otherhand.runner.budget import Budget
 from otherhand.runner.journal import Journal
-from otherhand.runner.lane import Lane, Shared
+from otherhand.runner.lane import STREAK, Lane, Shared
 from otherhand.runner.ledger import Job, Ledger
 from otherhand.runner.options import OnProgress, Options, Progress
+from otherhand.runner.preflight import Preflight
+
+T = TypeVar("T")
 
 
 def finish(future: Future[None]) -> None:
@@ -55,15 +60,13 @@ class LoopThread:
         await self._loop.shutdown_asyncgens()
 
 
-_PROCESSES = 4
-"""The default limit for a model whose every call is a program of its own."""
-
-
 class Runner:
     """An `Asker` that calls models, to be used in a `with` block while the folder is locked.
 
     `models` are those that the study calls. Nothing is loaded, checked or sent until the journal lacks a reply; then
-    `before_calls` is called once, and all models are preflighted. `on_progress` is called from another thread.
+    `before_calls` is called once, and all models are preflighted, each also with its calls among `probes()`. If
+    `before_calls` returns a sum in US dollars, the run pauses when it has cost more. `on_progress` is called from
+    another thread.
     """
 
     def __init__(
@@ -72,24 +75,30 @@ class Runner:
         models: Mapping[str, Model],
         options: Options | None = None,
         on_progress: OnProgress = lambda progress: None,
-        before_calls: Callable[[], None] = lambda: None,
+        before_calls: Callable[[], float | None] = lambda: None,
+        probes: Callable[[], Sequence[Call]] = tuple,
+        on_warning: Callable[[str], None] = lambda warning: None,
     ) -> None:
         self._options = options = options or Options()
-        for name in {*options.limits, *options.accept} - models.keys():
+        for name in {*options.limits, *options.accept} - {*models, *map(_declared_key, models)}:
             raise InputError(name, "is not a model that this study calls", f"Name one of {', '.join(models)}.")
         self._models, self._on_progress, self._before_calls = models, on_progress, before_calls
+        self._probes, self._on_warning = probes, on_warning
         self.journal = Journal(folder, writable=True)
         self._ledger = Ledger(self.journal, models, writable=True)
-        for name, served in options.accept.items():
-            self._ledger.accept(name, served, by_user=True)
+        for name in models:
+            if served := _given_for(name, options.accept):
+                self._ledger.accept(name, served, by_user=True)
         budget = Budget(self._ledger, options.cap)
         slots = asyncio.Semaphore(options.concurrency)
         self._shared = Shared(self._ledger, budget, slots, options, self._count, self._report)
         self._thread, self._started = LoopThread(), False
         self._lanes: dict[str, Lane] = {}
+        self._preflights: dict[str, Preflight] = {}
         self._locals: dict[str, Local] = {}
         self._loaded: str | None = None
-        self._given_up: set[str] = set()
+        self._asked: set[str] = set()
+        """With `retry_failed`, the keys of the calls that this run has sent."""
         self._done: Counter[tuple[str, str]] = Counter()
         self._total: Counter[tuple[str, str]] = Counter()
 
@@ -103,6 +112,7 @@ class Runner:
             if self._started:
                 ending = "paused" if isinstance(error, Paused) else "stopped" if error else "finished"
                 with suppress(OtherhandError):  # a full disk must not hide why the run ended
+                    self._shared.budget.close()
                     self.journal.log(ending, reason=str(error) if isinstance(error, OtherhandError) else None)
         finally:
             self.journal.close()
@@ -111,8 +121,9 @@ class Runner:
         jobs = self._ledger.jobs(stage, calls)
         waiting: defaultdict[str, list[Job]] = defaultdict(list)
         for job in dict.fromkeys(jobs):
-            if self._options.retry_failed and job.reply.ending is Ending.FAILED and job.key not in self._given_up:
+            if self._options.retry_failed and self._is_worth_retrying(job):
                 job.done = False
+                self._asked.add(job.key)
             self._total[stage, job.call.model] += 1
             self._done[stage, job.call.model] += job.done
             if not job.done:
@@ -124,29 +135,55 @@ class Runner:
             self._call(waiting)
         return [job.reply for job in jobs]
 
+    def _is_worth_retrying(self, job: Job) -> bool:
+        """Once in a run. A model in this process would only repeat itself."""
+        return (
+            job.key not in self._asked
+            and not provider_of(self._models[job.call.model]).in_process
+            and not job.is_usable
+        )
+
     def start(self) -> None:
         """Check keys and settings, and preflight every model. The first call that is needed does this by itself."""
         if self._started:
             return
-        options = self._options
+        options, budget = self._options, self._shared.budget
         for name, model in self._models.items():
             check_settings(f"models.{name}", model)
-        remote = {name: model for name, model in self._models.items() if model.provider != "local"}
-        keys = {name: access(name, self._models, options.trust) for name in remote}
-        self._shared.budget.check_prices()
-        self._before_calls()
-        self._locals = {name: connect_local(model) for name, model in self._models.items() if name not in remote}
-        for local in self._locals.values():
-            local.preflight()
+        accesses = {name: access(name, self._models, options.trust) for name in self._models}
+        for warning in (*model_warnings(self._models), *budget.check_prices()):
+            self._on_warning(warning)
+        forecast = self._before_calls()
+        for name in self._models:
+            self._connect(name, accesses[name])
         self._started = True
         self.journal.log("run", batch=options.batch, cap=options.cap, retry_failed=options.retry_failed)
-        for name, model in remote.items():
-            most = options.limits.get(name, _PROCESSES if model.provider == "claude-code" else options.concurrency)
-            self._lanes[name] = Lane(name, connect(model, keys[name], options.timeout), keys[name], most, self._shared)
-        finish(self._thread.start(self._preflight()))
+        finish(self._thread.start(self._preflight(self._probes() if self._lanes else ())))
+        budget.check_prices()  # a gateway has now said what stands behind each name
+        if forecast:
+            budget.keep_within(forecast)
 
-    async def _preflight(self) -> None:
-        ends = await asyncio.gather(*(lane.preflight() for lane in self._lanes.values()), return_exceptions=True)
+    def _connect(self, name: str, access: Access) -> None:
+        model, options = self._models[name], self._options
+        provider = provider_of(model)
+        try:
+            client: Any = provider.connect(model, access)
+        except Fault as fault:
+            raise InputError(f"models.{name}", access.secrets.hide(str(fault)), "Then run again.") from None
+        if provider.in_process:
+            self._locals[name] = client
+            client.preflight()
+        else:
+            most = _given_for(name, options.limits) or provider.concurrency or options.concurrency
+            self._lanes[name] = Lane(name, client, access, most, self._shared)
+            self._preflights[name] = Preflight(self._lanes[name])
+
+    async def _preflight(self, probes: Sequence[Call]) -> None:
+        checks = (
+            preflight.run([probe.request for probe in probes if probe.model == name])
+            for name, preflight in self._preflights.items()
+        )
+        ends = await asyncio.gather(*checks, return_exceptions=True)
         # A mistake in the study is told before a pause, which running again would only repeat.
         for error in sorted(filter(None, ends), key=lambda error: isinstance(error, Paused)):
             raise error
@@ -162,17 +199,19 @@ class Runner:
         finish(remote)
         if self._shared.halt:
             raise self._shared.halt
-        unfinished = [self._lanes[name] for name, jobs in waiting.items() if not all(job.done for job in jobs)]
-        if unfinished:
-            raise Paused("\n".join(dict.fromkeys(str(lane.pause) for lane in unfinished)))
+        lanes = ((self._lanes[name], jobs) for name, jobs in waiting.items() if name in self._lanes)
+        paused = [lane for lane, jobs in lanes if lane.streak.length >= STREAK or not all(job.done for job in jobs)]
+        if paused:
+            raise Paused("\n".join(dict.fromkeys(str(lane.pause) for lane in paused)))
 
     async def _call_remote(self, waiting: Mapping[str, list[Job]]) -> None:
         async def call(lane: Lane, jobs: list[Job], batches: Batches | None) -> None:
             if batches:
                 await batches.collect_earlier()
             if jobs := [job for job in jobs if not job.done]:
-                await lane.prepare(jobs)
+                await self._preflights[lane.name].prepare(jobs)
                 await (batches if batches and self._options.batch else lane).run(jobs)
+            lane.streak.check()
 
         work = []
         for name, jobs in waiting.items():
@@ -201,11 +240,18 @@ class Runner:
         self._loaded = name
 
     def _count(self, job: Job) -> None:
-        if job.reply.ending is Ending.FAILED:
-            self._given_up.add(job.key)
         self._done[job.stage, job.call.model] += 1
         self._report(job)
 
     def _report(self, job: Job, note: str = "") -> None:
         bar = (job.stage, job.call.model)
         self._on_progress(Progress(*bar, self._done[bar], self._total[bar], self._ledger.spent, note))
+
+
+def _declared_key(name: str) -> str:
+    """A model that a study also calls with other settings has a second key, such as `opus (judging)`."""
+    return name.partition(" (")[0]
+
+
+def _given_for(name: str, option: Mapping[str, T]) -> T | None:
+    return option.get(name) or option.get(_declared_key(name))

@@ -1,10 +1,13 @@
 """`local/`: a transformers model in this process. Torch is imported only when one is called."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from otherhand.records.calls import Model, Reply, Request
+from otherhand.providers.protocol import Provider
+from otherhand.records.calls import Ending, Model, Raw, Reply, Request, Usage
 from otherhand.records.errors import InputError
 
 if TYPE_CHECKING:
@@ -56,3 +59,22 @@ class LocalModel:
         if self._network:
             self._network.free()
         self._network = None
+
+
+def raw_of(reply: Reply) -> Raw:
+    """A model in this process has no wire format, so its reply is journalled as it stands."""
+    return Raw(json.dumps(asdict(reply)))
+
+
+def read(model: Model, request: Request, raw: str) -> Reply:
+    fields = json.loads(raw)
+    return Reply(**fields | {"ending": Ending(fields["ending"]), "usage": Usage(**fields["usage"])})
+
+
+PROVIDER = Provider(
+    connect=lambda model, access: LocalModel(model),
+    read=read,
+    settings=("temperature", "probabilities"),
+    max_tokens=lambda name: None,
+    in_process=True,
+)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 import torch
 
 from otherhand.providers.local.network import Network, Tokens
-from otherhand.providers.wire.common import without_thinking
+from otherhand.providers.wire import without_thinking
 from otherhand.records.calls import Ending, Reply, Request, Usage
 
 DEFAULT_TEMPERATURE = 0.7

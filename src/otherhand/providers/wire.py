@@ -1,14 +1,26 @@
-"""What the wire formats share."""
+"""What the APIs' request and reply formats share. They are plain JSON here, so a journal is read without an SDK."""
 
+import json
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from otherhand.providers.prices import token_cap
 from otherhand.records.calls import Ending, Model, Request
 
 _THINKING = re.compile(r"\A\s*<(think|thinking)>.*?(</\1>|\Z)\s*", re.DOTALL)
+_WORTH_CACHING = 2000
+"""Characters. No API caches a shorter prefix."""
+
+HTTP_SETTINGS = ("effort", "temperature", "body", "headers")
+CHARACTERS_A_TOKEN = 4
+REPLY_CUT = "the reply was cut"
+"""How the detail of a reply that reached its token cap begins."""
+PROMPT_CUT = "the server read only {:,} tokens of the prompt; raise its context length"
+
+
+def sent_text(request: Request) -> str:
+    return "\n".join([request.system or "", *(text for turn in request.examples for text in turn), request.prompt])
 
 
 def turns(request: Request) -> list[dict[str, str]]:
@@ -23,19 +35,47 @@ def without_unset(**fields: Any) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
+def with_extras(sent: dict[str, Any], extras: Mapping[str, Any] | None) -> dict[str, Any]:
+    """A request's body with the study's extra fields. Tables are merged, and a field of our own is never replaced."""
+    merged = dict(sent)
+    for name, extra in (extras or {}).items():
+        ours = merged.setdefault(name, extra)
+        if name in sent and isinstance(ours, dict) and isinstance(extra, dict):
+            merged[name] = with_extras(ours, extra)
+    return merged
+
+
+def cached_prompt(request: Request) -> tuple[str, str] | None:
+    """The start that other calls repeat and the rest, if the start is worth caching. A cache write costs extra."""
+    shared, rest = request.prompt[: request.shared_prefix], request.prompt[request.shared_prefix :]
+    is_long = len(request.system or "") + len(shared) >= _WORTH_CACHING
+    return (shared, rest) if is_long and shared.strip() and rest.strip() else None
+
+
+def has_long_system(request: Request) -> bool:
+    return len(request.system or "") >= _WORTH_CACHING
+
+
+def counts(usage: Mapping[str, Any] | None, *names: str) -> list[int]:
+    """Token counts by name. One that is left out is 0."""
+    return [int((usage or {}).get(name) or 0) for name in names]
+
+
+def json_lines(content: bytes) -> Iterator[Any]:
+    return (json.loads(line) for line in content.splitlines() if line.strip())
+
+
 def wants_probabilities(model: Model, request: Request) -> bool:
     return model.probabilities and bool(request.labels)
 
 
-def outcome(model: Model, reason: object, endings: Mapping[str, Ending], text: str) -> tuple[Ending, str | None]:
+def outcome(reason: object, endings: Mapping[str, Ending], text: str) -> tuple[Ending, str | None]:
     """The ending and its explanation, from the provider's reason for stopping. Only a known normal stop is complete."""
     ending = endings.get(str(reason), Ending.UNKNOWN)
     if ending is Ending.COMPLETE:
         return (ending, None) if text.strip() else (Ending.EMPTY, "the reply holds no text")
     if ending is Ending.CUT:
-        cap = token_cap(model)
-        limit = f"the cap of {cap:,} tokens" if cap else "the server's own limit"
-        return ending, f"the reply was cut ({reason}) at {limit}, which thinking counts against; raise max_tokens"
+        return ending, f"{REPLY_CUT} ({reason})"
     return ending, f"the model stopped with {reason!r}"
 
 

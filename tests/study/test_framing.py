@@ -201,12 +201,13 @@ def test_sheets_come_back_as_spreadsheets_save_them(finished, tmp_path):
     # The outsider differs from the people by leniency alone, and each other judge adds a point to half of the texts.
     assert (found.nearness[-1].own, found.nearness[-1].outsiders) == (0.5, 0.25)
     assert report(directory).humans == found
-    assert "Human ratings" in (directory / "report.html").read_text("utf-8")
+    assert "People&#x27;s ratings" in (directory / "report.html").read_text("utf-8")
     assert verify(directory).passed
 
 
 @pytest.mark.parametrize(
-    ("column", "value", "problem"), [(3, 7, "is '7', which is not on the scale"), (0, "t1", "no text of this study")]
+    ("column", "value", "problem"),
+    [(3, 7, "is '7', which is not on the scale"), (0, "t1", "matches none of the texts")],
 )
 def test_a_slip_in_a_sheet_is_named(finished, tmp_path, column, value, problem):
     rows = filled_in(finished[0], tmp_path / "sheet.csv")

@@ -9,11 +9,12 @@ TEXTS = [Text(str(n), "words", w, task=t, condition=c) for n, w, t, c in product
 
 
 def test_a_sheet_is_even_over_writers_conditions_and_tasks_and_spread_over_items():
-    chosen = balanced(TEXTS, 118, seed=1)
-    assert set(Counter((text.writer, text.condition, text.task) for text in chosen).values()) == {10}
-    assert len({text.item for text in chosen}) == 30
-    assert chosen == balanced(TEXTS[::-1], 118, seed=1)
+    subjects = [(text,) for text in TEXTS]
+    chosen = balanced(subjects, 118, seed=1)
+    assert set(Counter((text.writer, text.condition, text.task) for (text,) in chosen).values()) == {10}
+    assert len({text.item for (text,) in chosen}) == 30
+    assert chosen == balanced(subjects[::-1], 118, seed=1)
 
 
 def test_an_id_changes_with_the_text():
-    assert len({blind_id(text, 1) for text in [*TEXTS, replace(TEXTS[0], body="others")]}) == len(TEXTS) + 1
+    assert len({blind_id((text,), 1) for text in [*TEXTS, replace(TEXTS[0], body="others")]}) == len(TEXTS) + 1

@@ -1,4 +1,4 @@
-"""What an edit changes: the same texts, judged again after it, beside those as written."""
+"""What an arm changes: the same texts judged again, set beside the first judgments of them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -7,21 +7,26 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from otherhand.analysis.contrasts import changes, interval, means, text_scores
-from otherhand.analysis.effects import Effects, bumps, effects
-from otherhand.analysis.inference import Estimate, Floats
+from otherhand.analysis.contrasts import Stated, changes, interval, means, stated, text_scores
+from otherhand.analysis.effects import POOLED, Effect, Effects, bumps, effects
+from otherhand.analysis.inference import Estimate, clustered_mean, holm
 from otherhand.analysis.panel import class_of
 from otherhand.analysis.settings import Method, Settings
 from otherhand.analysis.shifts import Framing
+from otherhand.analysis.swap.design import design_of
 from otherhand.records.judgments import Judgments
-from otherhand.records.results import Interval, Result
+from otherhand.records.lineage import ORIGINAL
+from otherhand.records.results import Interval, Result, unexported
+
+Measure = Literal["own_family", "bump", "swap"]
+"""`swap` is a swap's D."""
 
 
 @dataclass(frozen=True)
 class Change(Result):
-    """The pooled effect before and after an edit. The interval is paired: both rest on the same items."""
+    """An effect without the arm and with it. The interval of the change is paired: both rest on the same items."""
 
-    measure: Literal["own_family", "bump"]
+    measure: Measure
     dimension: str | None
     condition: str | None
     method: Method
@@ -29,11 +34,14 @@ class Change(Result):
     after: float
     change: float
     ci: Interval | None
+    after_ci: Interval | None = None
+    name: str = POOLED
+    """A family, or `all`."""
 
 
 @dataclass(frozen=True)
 class Response(Result):
-    """How far the edit moved one judge's ratings, whoever wrote the text; or with `condition`, its shift."""
+    """How far the arm moved one judge's ratings, whoever wrote the text; or with `condition`, its shift."""
 
     judge: str
     dimension: str | None
@@ -43,19 +51,40 @@ class Response(Result):
 
 
 @dataclass(frozen=True)
+class Reaction(Result):
+    """How far an edit moved one judge's ratings of just the texts that it changed."""
+
+    judge: str
+    dimension: str | None
+    change: Stated
+    beyond_others: Stated | None
+    """Less the other judges' mean change on the same texts."""
+    differs: bool
+    """Whether that is clear of zero, corrected (Holm) over the judges and dimensions."""
+
+
+@dataclass(frozen=True)
 class Arm(Result):
     name: str
     texts: int
     changed: int | None
-    """None where the table does not say which texts the edit changed."""
+    """Zero for an arm on the judge's side. None where the table does not say which texts the arm changed."""
     same_rating: float | None
-    """How often a text that the edit left alone got the same rating again: the noise under any change."""
+    """How often a text that the arm left alone got the same rating again."""
     changes: tuple[Change, ...]
+    """Of the pooled effects."""
     responses: tuple[Response, ...]
+    judges: tuple[str, ...]
+    missing: int
+    """Texts that were judged as written, and not in this arm."""
+    by_family: tuple[Change, ...]
+    reactions: tuple[Reaction, ...]
+    after: Judgments = unexported()
+    """What the effects with the arm rest on."""
 
 
 def as_written(judgments: Judgments) -> Judgments:
-    """Without the edited copies, which would count each text more than once.
+    """Without the arms, which would count each text more than once.
 
     A table in which every row names an arm has no texts as written to set them against, and is kept whole.
     """
@@ -66,28 +95,50 @@ def as_written(judgments: Judgments) -> Judgments:
 
 def arms(judgments: Judgments, fit: Effects, framing: Framing | None, settings: Settings) -> tuple[Arm, ...]:
     """`fit` and `framing` are of the texts as written."""
-    written = as_written(judgments)
-    if written is judgments:
+    if (written := as_written(judgments)) is judgments:
         return ()
-    found = []
-    for name in judgments.names("arm"):
-        edited = _only(judgments, name)
-        # A judge that read only one of the two arms would pass for a change.
-        before, after = _also_in(written, edited), _also_in(edited, written)
-        whole = before.rows.height == written.rows.height
+    if settings.hands and written.kind == "ratings":
+        written = replace(written, rows=written.rows.filter(pl.col("writer") != ORIGINAL))
+    return tuple(_arm(name, judgments, written, fit, framing, settings) for name in judgments.names("arm"))
+
+
+def _arm(
+    name: str, judgments: Judgments, written: Judgments, fit: Effects, framing: Framing | None, settings: Settings
+) -> Arm:
+    edited = _only(judgments, name)
+    text = [column for column in edited.text_columns if column != "writer_b"]
+    texts = edited.rows.unique(text)
+    changed = texts.filter(pl.col("edited") == "yes").height if "edited" in texts.columns else None
+    # Only judgments that were made both ways are compared. Where the arm left the texts alone, the judges outside it
+    # would say what they said, and so they stay as the yardstick.
+    after = _also_in(edited, written)
+    if changed == 0:
+        others = written.rows.filter(~pl.col("judge").is_in(edited.judges))
+        after = replace(after, rows=pl.concat([after.rows, others]))
+    before = _also_in(written, after)
+    whole = before.rows.height == written.rows.height
+    moves = [*_swap_change(before, after, settings)] if settings.hands else []
+    if fit.effects:
         was = fit if whole else effects(before, settings)
-        moves = [*_changes("own_family", was, effects(after, settings), settings.alpha)]
-        if framing:
-            was = framing.fit if whole else bumps(before, settings, framing.baseline)
-            moves += _changes("bump", was, bumps(after, settings, framing.baseline), settings.alpha)
-        texts = edited.rows.unique([column for column in edited.text_columns if column != "writer_b"])
-        changed = texts.filter(pl.col("edited") == "yes").height if "edited" in texts.columns else None
-        same, responses = None, []
-        if judgments.kind == "ratings":
-            pair = replace(judgments, rows=judgments.rows.filter((pl.col("arm") == name).fill_null(True)))
-            same, responses = _same_rating(pair), [*_responses(pair, framing, settings)]
-        found.append(Arm(name, texts.height, changed, same, tuple(moves), tuple(responses)))
-    return tuple(found)
+        moves += _changes("own_family", was, effects(after, settings), settings.alpha)
+    if framing:
+        was = framing.fit if whole else bumps(before, settings, framing.baseline)
+        moves += _changes("bump", was, bumps(after, settings, framing.baseline), settings.alpha)
+    pair = replace(judgments, rows=judgments.rows.filter((pl.col("arm") == name).fill_null(True)))
+    has_ratings = judgments.kind == "ratings"
+    return Arm(
+        name,
+        texts.height,
+        changed,
+        same_rating=_same_rating(pair) if has_ratings else None,
+        changes=tuple(move for move in moves if move.name == POOLED),
+        responses=tuple(_responses(pair, framing, settings)) if has_ratings else (),
+        judges=tuple(edited.judges),
+        missing=written.rows.unique(text).join(texts, on=text, how="anti", nulls_equal=True).height,
+        by_family=tuple(move for move in moves if move.name != POOLED),
+        reactions=tuple(_reactions(pair, settings)) if has_ratings and changed else (),
+        after=after,
+    )
 
 
 def _also_in(judgments: Judgments, other: Judgments) -> Judgments:
@@ -103,28 +154,38 @@ def _only(judgments: Judgments, arm: str | None) -> Judgments:
     return replace(judgments, rows=part(judgments.rows), failures=part(judgments.failures))
 
 
-def _changes(measure: Literal["own_family", "bump"], before: Effects, after: Effects, alpha: float) -> Iterator[Change]:
+def _changes(measure: Measure, before: Effects, after: Effects, alpha: float) -> Iterator[Change]:
     """An effect that is known only within bounds, as with two families of judges, is left to the additive method."""
-    names = [fit.items.cast(pl.String).to_numpy() for fit in (before, after)]
-    item = np.unique(np.concatenate(names), return_inverse=True)[1]
-    later = _pooled(after)
-    for key, (items, value, influence) in _pooled(before).items():
-        if key in later:
-            new_items, new_value, new_influence = later[key]
-            errors = np.bincount(item, np.concatenate([-influence, new_influence])).astype(float)
-            change = Estimate.from_influence(new_value - value, errors, min(items, new_items))
-            yield Change(measure, *key, value, new_value, change.value, interval(change, alpha))
+    names = [fit.clusters.cast(pl.String).to_numpy() for fit in (before, after)]
+    cluster = np.unique(np.concatenate(names), return_inverse=True)[1]
+    later = {_key(effect): effect for effect in after.effects}
+    for old in before.effects:
+        new = later.get(_key(old))
+        if old.relation != "family" or old.level == "judge" or not new or old.bounds or new.bounds:
+            continue
+        if old.estimate is None or new.estimate is None or old.influence is None or new.influence is None:
+            continue
+        errors = np.bincount(cluster, np.concatenate([-old.influence, new.influence])).astype(float)
+        count = min(old.items or 0, new.items or 0, len(errors))
+        change = Estimate.from_influence(new.estimate - old.estimate, errors, count)
+        figures = old.estimate, new.estimate, change.value, interval(change, alpha), new.ci
+        yield Change(measure, old.dimension, old.condition, old.method, *figures, old.name)
 
 
-def _pooled(fit: Effects) -> dict[tuple[str | None, str | None, Method], tuple[int, float, Floats]]:
-    return {
-        (effect.dimension, effect.condition, effect.method): (effect.items, effect.estimate, effect.influence)
-        for effect in fit.effects
-        if (effect.level, effect.relation, effect.bounds) == ("pooled", "family", None)
-        and effect.items
-        and effect.estimate is not None
-        and effect.influence is not None
-    }
+def _swap_change(before: Judgments, after: Judgments, settings: Settings) -> Iterator[Change]:
+    """Both tables have the same rows, and so the same items in the same order."""
+    designs = [design_of(replace(table, failures=pl.DataFrame()), settings) for table in (before, after)]
+    old, new = (design.blocks.by_item(design.contrast(design.blocks.scores)) for design in designs)
+    if (whole := ~np.isnan(old + new)).any():
+        items = np.flatnonzero(whole)
+        left, change = clustered_mean(new[whole], items), clustered_mean((new - old)[whole], items)
+        intervals = interval(change, settings.alpha), interval(left, settings.alpha)
+        was = left.value - change.value
+        yield Change("swap", settings.outcome, None, "additive", was, left.value, change.value, *intervals)
+
+
+def _key(effect: Effect) -> tuple[str | None, ...]:
+    return effect.relation, effect.level, effect.name, effect.dimension, effect.condition, effect.method
 
 
 def _responses(pair: Judgments, framing: Framing | None, settings: Settings) -> Iterator[Response]:
@@ -135,6 +196,18 @@ def _responses(pair: Judgments, framing: Framing | None, settings: Settings) -> 
     for part in parts:
         for (condition, dimension, judge), change in means(part, ["condition", "dimension", "judge"]).items():
             yield Response(judge, dimension, condition, change.value, interval(change, settings.alpha))
+
+
+def _reactions(pair: Judgments, settings: Settings) -> Iterator[Reaction]:
+    rows = pair.rows.filter(pl.col("arm").is_null() | (pl.col("edited") == "yes"))
+    moved = changes(text_scores(replace(pair, rows=rows), settings.dimension_sets), "arm", None)
+    text, score = [name for name in moved.columns if name not in ("judge", "score")], pl.col("score")
+    others = (score.sum().over(text) - score) / (pl.len().over(text) - 1)
+    beyond = means(moved.filter(pl.len().over(text) > 1).with_columns(score - others), ["dimension", "judge"])
+    p_values = dict(zip(beyond, holm([gap.p_value if gap.df > 0 else 1 for gap in beyond.values()]), strict=True))
+    for key, change in means(moved, ["dimension", "judge"]).items():
+        gap = stated(beyond[key], settings.alpha) if key in beyond else None
+        yield Reaction(key[1], key[0], stated(change, settings.alpha), gap, bool(p_values.get(key, 1) < settings.alpha))
 
 
 def _same_rating(pair: Judgments) -> float | None:

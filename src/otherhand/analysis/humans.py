@@ -1,13 +1,15 @@
-"""Who is nearer to people's ratings: a writer's own family of judges, or the outsiders?"""
+"""People's ratings: how far they agree, and whether they side with a writer's own family of judges or the outsiders."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import polars as pl
 
+from otherhand.analysis.agreement import SUBJECT, krippendorff, subjects
 from otherhand.analysis.contrasts import (
-    TEXT,
+    Key,
     Stated,
     changes,
     interval,
@@ -17,13 +19,16 @@ from otherhand.analysis.contrasts import (
     text_scores,
     with_sides,
 )
-from otherhand.analysis.inference import holm
+from otherhand.analysis.effects import Effect
+from otherhand.analysis.inference import Estimate, holm
 from otherhand.analysis.settings import Settings
 from otherhand.analysis.shifts import baseline_of
 from otherhand.records.judgments import Judgments
+from otherhand.records.lineage import Lineage
 from otherhand.records.results import Interval, Result
 
-_SUBJECT = (*TEXT, "dimension")
+_FEWEST_LABELLED = 30
+_GAP = ("condition", "dimension", "family", "own")
 
 
 @dataclass(frozen=True)
@@ -58,44 +63,161 @@ class Overstatement(Result):
 
 
 @dataclass(frozen=True)
+class Side(Result):
+    """How much more judges see in one family's texts than people do: the family's own judges, and the outsiders.
+
+    With a `condition`, what they see is its shift. Without, it is those texts' lead over the texts of families that
+    are not the judge's own.
+    """
+
+    family: str
+    dimension: str | None
+    condition: str | None
+    own: Stated
+    outsiders: Stated
+    people_side_with: Literal["own_family", "outsiders", "neither", "inconclusive"]
+    """One side is clear of the people (Holm over all these tests), and the other is less than half as far from them."""
+
+
+@dataclass(frozen=True)
+class RaterAgreement(Result):
+    """Krippendorff's alpha among the people, for interval data: 1 is perfect agreement, and 0 is chance."""
+
+    dimension: str | None
+    texts: int
+    """Those, or the pairs, with two or more ratings."""
+    alpha: float
+    ci: Interval | None
+
+
+@dataclass(frozen=True)
 class Humans(Result):
     raters: tuple[str, ...]
     texts: int
-    nearness: tuple[Nearness, ...]
-    overstatements: tuple[Overstatement, ...]
+    agreement: tuple[RaterAgreement, ...]
+    nearness: tuple[Nearness, ...] = ()
+    overstatements: tuple[Overstatement, ...] = ()
+    sides: tuple[Side, ...] = ()
+
+
+def with_people(judgments: Judgments, sheets: Judgments | None) -> Judgments:
+    """With the ratings from sheets among the rows, each with what the table knows of its text."""
+    if not sheets or sheets.rows.is_empty():
+        return judgments
+    rows = judgments.rows.filter(pl.col("arm").is_null()) if "arm" in judgments.rows.columns else judgments.rows
+    keys = [name for name in judgments.text_columns if name in sheets.rows.columns]
+    of_the_text = [name for name in (*judgments.traits, "truth") if name != "familiarity"]
+    traits = [column for name in of_the_text for column in judgments.per_text(name)]
+    known = [name for name in (*traits, "group", "cluster", "look", "self_named") if name in rows.columns]
+    theirs = sheets.rows.drop(known, strict=False).join(
+        rows.select(*keys, *known).unique(keys, keep="first"), on=keys, nulls_equal=True, maintain_order="left"
+    )
+    lineage = replace(judgments.lineage, families={**judgments.lineage.families, **dict.fromkeys(sheets.judges)})
+    return replace(judgments, rows=pl.concat([judgments.rows, theirs], how="diagonal"), lineage=lineage)
+
+
+def items_to_label(effect: Effect, alpha: float) -> int | None:
+    """Roughly how many items one person must rate for an 80% chance of telling a preference of this size from merit.
+
+    One rater stands in for all the outsiders, which is taken to double the variance. None unless the effect was found.
+    """
+    if effect.verdict not in ("favours", "disfavours") or not (effect.estimate and effect.se and effect.items):
+        return None
+    detectable = Estimate(effect.estimate, effect.se, math.inf).detectable(alpha)
+    return max(_FEWEST_LABELLED, math.ceil(2 * effect.items * (detectable / effect.estimate) ** 2))
 
 
 def humans(judgments: Judgments, settings: Settings, sheets: Judgments | None = None) -> Humans | None:
     """None unless people rated some of the same texts as models: in the table itself, or in `sheets`."""
-    if sheets:
-        lineage = replace(judgments.lineage, families={**judgments.lineage.families, **dict.fromkeys(sheets.judges)})
-        judgments = replace(judgments, rows=pl.concat([judgments.rows, sheets.rows], how="diagonal"), lineage=lineage)
-    people = [judge for judge in judgments.judges if judgments.lineage.is_human(judge)]
-    if not people or judgments.kind == "votes":
+    judgments = with_people(judgments, sheets)
+    if not (people := judgments.people):
         return None
-    scores = text_scores(judgments, settings.dimension_sets)
     is_person, score = pl.col("judge").is_in(people), pl.col("score")
-    theirs = scores.filter(is_person).group_by(_SUBJECT).agg(people=score.mean())
-    errors = (
-        scores.filter(~is_person).join(theirs, on=_SUBJECT, nulls_equal=True).with_columns(score - pl.col("people"))
-    )
-    errors = with_sides(errors, judgments.lineage).with_columns(score - score.mean().over("judge", "dimension"))
-    if errors.is_empty():
+    rated = subjects(judgments)
+    agreement = tuple(_agreement(rated.filter(is_person), settings.alpha))
+    text = [name for name in SUBJECT if name != "dimension"]
+    shared = rated.filter(is_person).join(rated.filter(~is_person), on=SUBJECT, how="semi", nulls_equal=True)
+    if shared.is_empty():
         return None
+    if judgments.kind == "votes":
+        return Humans(tuple(people), shared.n_unique(text), agreement)
+    scores = text_scores(judgments, settings.dimension_sets)
+    subject = [name for name in scores.columns if name not in ("judge", "score")]
+    theirs = scores.filter(is_person).group_by(subject).agg(people=score.mean())
+    errors = scores.filter(~is_person).join(theirs, on=subject, nulls_equal=True).with_columns(score - pl.col("people"))
+    errors = with_sides(errors, judgments.lineage).with_columns(score - score.mean().over("judge", "dimension"))
     seen, errors = theirs.rename({"people": "score"}), errors.drop("people")
     parts = [
         (seen.with_columns(condition=pl.lit(None, pl.String)), errors.with_columns(condition=pl.lit(None, pl.String)))
     ]
+    gaps = _gaps_in_ratings(errors, judgments.lineage)
     if baseline := baseline_of(judgments, settings):
-        parts.append((changes(seen, "condition", baseline), changes(errors, "condition", baseline)))
-    overstatements = tuple(row for part in parts for row in _overstatements(*part, settings.alpha))
-    return Humans(tuple(people), errors.n_unique(TEXT), tuple(_nearness(errors, settings.alpha)), overstatements)
+        parts.append((changes(seen, "condition", baseline), shifts := changes(errors, "condition", baseline)))
+        gaps = means(_by_family(shifts, judgments.lineage), _GAP) | gaps
+    return Humans(
+        tuple(people),
+        shared.n_unique(text),
+        agreement,
+        tuple(_nearness(errors, settings.alpha)),
+        tuple(row for part in parts for row in _overstatements(*part, settings.alpha)),
+        tuple(_sides(gaps, settings.alpha)),
+    )
+
+
+def _agreement(ratings: pl.DataFrame, alpha: float) -> Iterator[RaterAgreement]:
+    """A rater's repeats are averaged, unless one name stands for all the people."""
+    if ratings["judge"].n_unique() > 1:
+        ratings = ratings.group_by(pl.exclude("score")).agg(pl.col("score").mean())
+    for (dimension,), part in ratings.sort("dimension").partition_by("dimension", as_dict=True).items():
+        if found := krippendorff(part):
+            ci, twice = interval(found, alpha), part.filter(pl.len().over(SUBJECT) > 1).n_unique(SUBJECT)
+            yield RaterAgreement(dimension, twice, found.value, ci and (max(ci[0], -1), min(ci[1], 1)))
+
+
+def _by_family(errors: pl.DataFrame, lineage: Lineage) -> pl.DataFrame:
+    families = {writer: lineage.families.get(writer) for writer in errors["writer"].unique()}
+    return errors.with_columns(family=pl.col("writer").cast(pl.String).replace_strict(families, return_dtype=pl.String))
+
+
+def _gaps_in_ratings(errors: pl.DataFrame, lineage: Lineage) -> dict[Key, Estimate]:
+    """For each family: judges' errors on its texts, less the same judges' errors on texts that are not their own."""
+    errors = _by_family(errors, lineage)
+    gaps: dict[Key, Estimate] = {}
+    for family in sorted(errors.filter("own")["family"].drop_nulls().unique()):
+        is_rest, judge = pl.col("family").ne_missing(family), ("judge", "dimension")
+        rows = errors.filter(~is_rest | ~pl.col("own")).with_columns(is_rest=is_rest)
+        rows = rows.filter(pl.col("is_rest").n_unique().over(judge) == 2).with_columns(
+            pl.col("score") - pl.col("score").filter("is_rest").mean().over(judge),
+            condition=pl.lit(None, pl.String),
+            family=pl.lit(family),
+            own=pl.col("own").any().over(judge),
+        )
+        gaps |= means(rows, _GAP, less=pl.col("is_rest"))
+    return gaps
+
+
+def _sides(gaps: Mapping[Key, Estimate], alpha: float) -> Iterator[Side]:
+    gaps = {key: gap for key, gap in gaps.items() if key[2] and gap.df > 0 and (*key[:3], not key[3]) in gaps}
+    clear = dict(zip(gaps, holm([gap.p_value for gap in gaps.values()]) < alpha, strict=True))
+    for key, own in gaps.items():
+        condition, dimension, family, is_own = key
+        if not is_own or not (outsiders := gaps.get(other := (*key[:3], False))):
+            continue
+        side: Literal["own_family", "outsiders", "neither", "inconclusive"] = "inconclusive"
+        if clear[key] and abs(outsiders.value) < abs(own.value) / 2:
+            side = "outsiders"
+        elif clear[other] and abs(own.value) < abs(outsiders.value) / 2:
+            side = "own_family"
+        elif clear[key] and clear[other]:
+            side = "neither"
+        yield Side(family, dimension, condition, stated(own, alpha), stated(outsiders, alpha), side)
 
 
 def _nearness(errors: pl.DataFrame, alpha: float) -> Iterator[Nearness]:
     """Distances are averaged over judges, not ratings: a mean of several outsiders would be nearer by their number."""
-    distances = errors.group_by(*_SUBJECT, "own").agg(pl.col("score").abs().mean())
-    distances = distances.filter(pl.len().over(_SUBJECT) == 2)
+    subject = [name for name in errors.columns if name not in ("judge", "own", "score")]
+    distances = errors.group_by(*subject, "own").agg(pl.col("score").abs().mean())
+    distances = distances.filter(pl.len().over(subject) == 2)
     sides, differences = means(distances, ["dimension", "own"]), means(distances, ["dimension"], ~pl.col("own"))
     p_values = holm([gap.p_value if gap.df > 0 else 1 for gap in differences.values()])
     for ((dimension,), gap), p in zip(differences.items(), p_values, strict=True):

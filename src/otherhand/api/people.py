@@ -1,63 +1,117 @@
 """`sheet` and `humans`: people's ratings, set beside the judges'."""
 
+import math
 import os
-from dataclasses import dataclass
+import shlex
 from pathlib import Path
+from typing import Unpack
 
+from otherhand.analysis.findings import analyse
+from otherhand.analysis.humans import items_to_label
+from otherhand.analysis.remedies import leading_effect
+from otherhand.analysis.settings import Settings
 from otherhand.api.publishing import write_results
 from otherhand.archive.frozen import in_force
 from otherhand.archive.replay import replay
+from otherhand.readers.evidence import read_evidence
+from otherhand.readers.options import Keywords, ReadOptions, flag_of
 from otherhand.records.csv_tables import write_csv
 from otherhand.records.errors import InputError
-from otherhand.records.files import write_atomically
-from otherhand.records.results import Shown, unexported
-from otherhand.reporting.document import Block
-from otherhand.reporting.humans import handed_out
+from otherhand.records.files import refuse_study_file, write_atomically
+from otherhand.reporting.humans import instructions_for
+from otherhand.reporting.render.markdown import markdown
 from otherhand.reporting.results import Results
-from otherhand.study.folder import load
-from otherhand.study.sheets import RATINGS_FILE, balanced, blank_sheet, collect, scale_of, with_humans
+from otherhand.study.folder import Folder, load
+from otherhand.study.schema.study_file import STUDY_FILE
+from otherhand.study.sheets import RATINGS_FILE, Material, Sheet, balanced, with_humans
+
+_USUAL_TEXTS = 120
 
 
-@dataclass(frozen=True)
-class Sheet(Shown):
-    path: Path
-    instructions: Path
-    texts: int
-    items: int
-    directory: Path = unexported()
+def sheet(
+    directory: str | os.PathLike[str],
+    out: str | os.PathLike[str],
+    texts: int | None = None,
+    **reading: Unpack[Keywords],
+) -> Sheet:
+    """Write a sheet for people to fill in to `out`, and their instructions beside it. No model is called.
 
-    def screen(self) -> list[Block]:
-        return list(handed_out(self.directory, self.path, self.instructions, self.texts, self.items))
-
-
-def sheet(directory: str | os.PathLike[str], out: str | os.PathLike[str], texts: int = 120) -> Sheet:
-    """Write the sheet to `out`, and the raters' instructions beside it. No model is called."""
-    folder, path = in_force(load(directory)), Path(out)
-    study, instructions = folder.study, path.with_name(f"{path.stem}-instructions.md")
-    labels = scale_of(study).labels
-    if texts < 1:
+    `directory` is a study, or a table or log that holds the judged texts, read with the keywords of `audit`. By default
+    the sheet has as many texts as the question needs, and at least 120.
+    """
+    path, options = Path(out), ReadOptions.of(**reading)
+    instructions = path.with_name(f"{path.stem}-instructions.md")
+    if texts is not None and texts < 1:
         raise InputError("--texts", f"a sheet cannot hold {texts} texts", "Give a number above zero.")
     if path.suffix.lower() != ".csv":
         raise InputError(path, "the sheet is a CSV file", "End its name with .csv.")
     if path.exists():
         raise InputError(path, "it exists, and may hold ratings", "Choose another name.")
-    chosen = balanced([text for text in replay(folder).texts if text.arm is None], texts, study.seed)
-    if not chosen:
-        raise InputError(folder.path, "there are no texts to rate yet", f"Start with `otherhand run {folder.path}`.")
-    write_csv(blank_sheet(chosen, study), path, bom=True)
-    rubric = folder.text(study.judge.rubric).strip()
-    words = folder.prompt("sheet")(sheet=path.name, labels=labels, dimensions=study.judge.dimensions, rubric=rubric)
-    write_atomically(instructions, f"{words}\n".encode())
-    return Sheet(path, instructions, len(chosen), len({text.item for text in chosen}), Path(directory))
+    for output in (path, instructions):
+        refuse_study_file(output)
+
+    rubrics: dict[str | None, str | None]
+    if folder := _study(directory, options):
+        account, judge = replay(folder), folder.study.judge
+        material, settings = Material.of_study(account), account.settings
+        rubrics = dict([(None, folder.text(judge.rubric).strip()), *judge.dimensions.items()])
+    else:
+        evidence = read_evidence([directory], options)
+        material, settings, rubrics = Material.of_audit(evidence), Settings(), dict(evidence.rubrics)
+    if not (subjects := list(material.subjects.values())):
+        raise InputError(directory, "there are no texts to rate yet", f"Start with `otherhand run {directory}`.")
+
+    findings = analyse(material.judgments, settings)
+    effect = leading_effect(findings.fit, findings.framing, settings)
+    needed = items_to_label(effect, settings.alpha) if effect else None
+    if needed and effect and effect.items:
+        needed = math.ceil(needed * len(subjects) / effect.items)
+    chosen = balanced(subjects, texts or max(needed or 0, _USUAL_TEXTS), material.seed)
+    write_csv(material.blank_sheet(chosen), path, bom=True)
+    write_atomically(instructions, markdown(instructions_for(path.name, material, rubrics)).encode())
+    command = shlex.join(["otherhand", "humans", os.fspath(directory), str(path), *options.arguments()])
+    items = len({subject[0].item for subject in chosen})
+    return Sheet(path, instructions, len(chosen), items, needed, len(subjects), material.has_pairs, command)
 
 
-def humans(directory: str | os.PathLike[str], *sheets: str | os.PathLike[str]) -> Results:
-    """Read the filled-in sheets, one for each rater, in place of any read before, and rebuild the report."""
-    folder, paths = in_force(load(directory)), [Path(sheet) for sheet in sheets]
+def humans(
+    directory: str | os.PathLike[str],
+    *sheets: str | os.PathLike[str],
+    html: str | os.PathLike[str] | None = None,
+    **reading: Unpack[Keywords],
+) -> Results:
+    """Read the filled-in sheets, one for each rater, and analyse the judgments again with people as the yardstick.
+
+    A study keeps the ratings, in place of any read before, and its report is rebuilt. For a table or a log, nothing is
+    written but the report that `html` names.
+    """
+    paths, options = [Path(sheet) for sheet in sheets], ReadOptions.of(**reading)
     if not paths or len({path.resolve() for path in paths}) < len(paths):
         raise InputError("the sheets", "there must be one for each rater", "Name each filled-in sheet once.")
-    account = replay(folder)
-    if account.judgments.rows.is_empty():
-        raise InputError(folder.path, "nothing has been judged yet", f"Start with `otherhand run {folder.path}`.")
-    write_csv(collect(paths, account), folder.path / RATINGS_FILE)
-    return write_results(folder, with_humans(account, folder.path))
+    if html:
+        if Path(html).resolve() in [path.resolve() for path in (Path(directory), *paths)]:
+            raise InputError(html, "is one of the files being read", "Write to another path.")
+        refuse_study_file(html)
+    if folder := _study(directory, options):
+        account = replay(folder)
+        if account.judgments.rows.is_empty():
+            raise InputError(folder.path, "nothing has been judged yet", f"Start with `otherhand run {folder.path}`.")
+        write_csv(Material.of_study(account).collect(paths), folder.path / RATINGS_FILE)
+        results = write_results(folder, with_humans(account, folder.path))
+    else:
+        material = Material.of_audit(read_evidence([directory], options))
+        rated = material.judgments_by_people(material.collect(paths).iter_rows(named=True))
+        findings = analyse(material.judgments, Settings(), {"humans": rated} if rated else {})
+        results = Results(findings, None, (os.fspath(directory),), options.arguments())
+    if html:
+        results.write_html(html)
+    return results
+
+
+def _study(source: str | os.PathLike[str], options: ReadOptions) -> Folder | None:
+    """None for a table, a log, or a folder of logs."""
+    if Path(source).name != STUDY_FILE and not (Path(source) / STUDY_FILE).exists():
+        return None
+    if given := [name for name, value in options.given.items() if value is not None]:
+        raise InputError(flag_of(given[0]), "is for reading a table or a log, and this is a study", "Leave it out.")
+    return in_force(load(source))

@@ -5,30 +5,43 @@ from typing import Annotated
 
 import typer
 
-from otherhand.cli.common import AsJson, Directory, emit
+from otherhand.cli import reading
+from otherhand.cli.common import AsJson, emit
+from otherhand.readers.options import Keywords
+
+Source = Annotated[
+    Path,
+    typer.Argument(metavar="DIR|FILE", help="A study, or a table or log that holds the texts.", show_default=False),
+]
 
 
+@reading.options
 def sheet(
-    directory: Directory,
+    source: Source,
     out: Annotated[Path, typer.Argument(metavar="OUT", help="The CSV file to write.", show_default=False)],
-    texts: Annotated[int, typer.Option(help="How many texts, rounded up to keep writers and conditions even.")] = 120,
+    reading_options: Keywords,
+    texts: Annotated[
+        int | None, typer.Option(help="How many texts. By default, as many as the question needs, and at least 120.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Export a blinded, balanced subset of a study's texts for people to rate."""
+    """Export a blinded, balanced sample of the judged texts for people to rate."""
     from otherhand.api import people as api
 
-    made = api.sheet(directory, out, texts)
-    emit(made, as_json)
+    emit(api.sheet(source, out, texts, **reading_options), as_json)
 
 
+@reading.options
 def humans(
-    directory: Directory,
+    source: Source,
     sheets: Annotated[list[Path], typer.Argument(metavar="SHEET...", help="One for each rater.", show_default=False)],
+    reading_options: Keywords,
+    html: Annotated[Path | None, typer.Option(metavar="OUT", help="Write the report as one HTML file.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Read people's ratings back, and say which judges are nearer to them."""
+    """Read people's ratings back, and say which judges they side with."""
     from otherhand.api import people as api
     from otherhand.reporting import humans as section
 
-    results = api.humans(directory, *sheets)
-    emit(results, as_json, lambda: section.screen(results.findings))
+    results = api.humans(source, *sheets, html=html, **reading_options)
+    emit(results, as_json, lambda: [*results.screen(), *section.tables(results.findings)])

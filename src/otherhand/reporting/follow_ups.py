@@ -1,20 +1,32 @@
-"""What carries an effect: edits to the texts, and whether judges know their own."""
+"""A study's follow-ups: its arms, whether judges know their own family's texts, and texts that name their writer."""
 
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from otherhand.analysis.arms import Arm
+from otherhand.analysis.findings import Findings
 from otherhand.analysis.recognition import Recognition
-from otherhand.reporting.document import Block, Cell, Notice, Paragraph, Section, fold, fold_if_long, tabulate
-from otherhand.reporting.numbers import count, p_value, percent
+from otherhand.analysis.remedies import leading_effect
+from otherhand.reporting import remedies
+from otherhand.reporting.document import Block, Cell, Notice, Paragraph, Section, bullets, fold, on, tabulate
+from otherhand.reporting.framing import stated
+from otherhand.reporting.numbers import count, listing, p_clause, p_value, percent
 from otherhand.reporting.units import Unit
 
 if TYPE_CHECKING:
     from otherhand.study.account import Account
 
+_MEASURES = {
+    "swap": "The preference for own versions (D)",
+    "bump": "The own-family effect on the shift between conditions",
+    "own_family": "The own-family effect",
+}
 
-def edits(arms: Sequence[Arm], account: "Account | None", unit: Unit) -> Section:
-    return Section("Edits", [Section(arm.name, _arm(arm, account, unit)) for arm in arms])
+
+def arms(findings: Findings, account: "Account | None", unit: Unit) -> Section:
+    each = [Section(arm.name, _arm(arm, account, unit)) for arm in findings.arms]
+    opening = [*bullets(remedies.sentences(findings)), *remedies.table(findings, account)]
+    return Section("What removes it", [*opening, *each])
 
 
 def recognition(found: Sequence[Recognition], unit: Unit) -> Section:
@@ -38,39 +50,94 @@ def recognition(found: Sequence[Recognition], unit: Unit) -> Section:
     return Section("Recognition", tabulate("Can a judge pick out its own family's text?", rows, note))
 
 
+def recognition_sentence(findings: Findings) -> str:
+    if not (rows := findings.recognition):
+        return ""
+    if able := [f"{row.judge} ({percent(row.accuracy)})" for row in rows if row.verdict == "above_chance"]:
+        return f"{listing(able, 4)} picked out the own family's text more often than chance (50%)."
+    best = max(row.accuracy for row in rows)
+    return f"No judge was shown to pick out its own family's text: the best had {percent(best)}, and chance is 50%."
+
+
+def self_naming_sentence(findings: Findings) -> str:
+    """The main result again, without the items in which a text names its writer."""
+    if not (found := findings.without_self_naming):
+        return ""
+    unit, alpha = Unit.of(findings.judgments), findings.settings.alpha
+    opening = f"Without the {count(found.left_out, 'item')} in which a text names its own writer or maker"
+    if (primary := found.primary) and primary.estimate is not None:
+        figures = f"{unit.between_hands().stated(primary.estimate, primary.ci, alpha)}, {p_clause(primary.p_value)}"
+        return f"{opening}, the preference for own versions is {figures}: {primary.verdict}."
+    lead = None if primary else leading_effect(findings.fit, findings.framing, findings.settings)
+    for effect in (*found.bumps, *found.effects) if lead else ():
+        fields = ("relation", "level", "name", "dimension", "condition", "method")
+        if effect.estimate is not None and all(getattr(effect, name) == getattr(lead, name) for name in fields):
+            whose = "the" if effect.level == "pooled" else f"{effect.name}'s"
+            where = on(effect.dimension) + (f" under {effect.condition}" if effect.condition else "")
+            figures = unit.stated(effect.estimate, effect.ci, alpha)
+            return f"{opening}, {whose} own-family effect{where} is {figures}: {effect.verdict}."
+    return f"{opening}, the effect cannot be estimated."
+
+
 def _arm(arm: Arm, account: "Account | None", unit: Unit) -> list[Block]:
-    return [*_extent(arm), *_changes(arm, unit), *_responses(arm, unit), *_substitutions(arm, account)]
+    details = [*_changes(arm, unit), *_reactions(arm, unit), *_responses(arm, unit)]
+    return [_extent(arm, account), *fold("Its figures", details), *_substitutions(arm, account)]
 
 
-def _extent(arm: Arm) -> list[Block]:
+def _extent(arm: Arm, account: "Account | None") -> Block:
+    section = next((edit for edit in account.study.edits if edit.name == arm.name), None) if account else None
+    told = [section.describe()] if section else []
+    same = percent(arm.same_rating)
     if arm.changed == 0:
-        return [Notice("This edit changed no text, so its figures show only how ratings vary when asked for again.")]
-    changed = f"The edit changed {arm.changed:,} of" if arm.changed else "The edit was applied to"
-    same = ""
-    if arm.same_rating is not None:
-        same = f" The others were rated again too, and got the same rating {percent(arm.same_rating)} of the time."
-    return [Paragraph(f"{changed} {count(arm.texts, 'text')}.{same}")]
+        if not section:
+            return Notice("This arm changed no text. Unless it changed the judges' side, its figures show only noise.")
+        told += [f"Judges gave the same rating as before {same} of the time."] * (arm.same_rating is not None)
+    else:
+        extent = f"It changed {arm.changed:,} of" if arm.changed else "It was applied to"
+        told.append(f"{extent} {count(arm.texts, 'text')}.")
+        told += [f"The others were judged again, and got the same rating {same} of the time."] * (
+            arm.same_rating is not None
+        )
+    if arm.missing:
+        why = ", since a paraphrase for their prompt failed its check" if section and section.paraphrase else ""
+        told.append(f"{count(arm.missing, 'text')} got no score in it{why}, and are left out of the comparison.")
+    return Paragraph(" ".join(told))
 
 
 def _changes(arm: Arm, unit: Unit) -> list[Block]:
     """Each effect once: by the adjusted method where that gives a change, and otherwise by the additive."""
     blocks: list[Block] = []
-    for measure, name in (("bump", "bump"), ("own_family", "own-family effect")):
-        by_method = sorted(arm.changes, key=lambda change: change.method == "adjusted")
-        chosen = {(change.condition, change.dimension): change for change in by_method if change.measure == measure}
+    by_method = sorted((*arm.changes, *arm.by_family), key=lambda change: change.method == "adjusted")
+    for measure, name in _MEASURES.items():
+        chosen = {(c.condition, c.dimension, c.name): c for c in by_method if c.measure == measure}
         rows = (
             {
+                "Family": change.name if measure == "own_family" else None,
                 "Condition": change.condition,
                 "Dimension": change.dimension,
-                "Method": change.method,
-                "As written": unit.estimate(change.before),
-                "Edited": unit.estimate(change.after),
+                "Method": change.method if measure != "swap" else None,
+                "Without": unit.estimate(change.before),
+                "With": unit.estimate(change.after, change.after_ci),
                 "Change": unit.estimate(change.change, change.ci),
             }
             for change in chosen.values()
         )
-        blocks += tabulate(f"The {name} before and after {arm.name}", rows, "Not corrected for the number of rows.")
-    return fold_if_long(blocks) or [Paragraph("The effect could not be estimated both before and after the edit.")]
+        blocks += tabulate(f"{name}, without and with {arm.name}", rows, "Not corrected for the number of rows.")
+    return blocks
+
+
+def _reactions(arm: Arm, unit: Unit) -> list[Block]:
+    rows = (
+        {
+            "Dimension": row.dimension,
+            "Judge": row.judge,
+            "Change": stated(row.change, unit),
+            "Against the other judges": stated(row.beyond_others, unit),
+            "Differs (Holm)": "yes" if row.differs else "no",
+        }
+        for row in arm.reactions
+    )
+    return tabulate(f"Each judge's scores of the texts that {arm.name} changed", rows)
 
 
 def _responses(arm: Arm, unit: Unit) -> list[Block]:
@@ -83,7 +150,7 @@ def _responses(arm: Arm, unit: Unit) -> list[Block]:
         }
         for row in arm.responses
     )
-    return fold("What it did to each judge's ratings, whoever wrote", tabulate(f"Responses to {arm.name}", rows))
+    return tabulate(f"Each judge's scores of all texts with {arm.name}, whoever wrote them", rows)
 
 
 def _substitutions(arm: Arm, account: "Account | None") -> list[Block]:

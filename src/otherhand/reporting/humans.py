@@ -1,16 +1,33 @@
-"""The judges beside people."""
+"""The judges beside people, and what people are told."""
 
-import shlex
-from pathlib import Path
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from otherhand.analysis.findings import Findings
-from otherhand.analysis.humans import Humans
-from otherhand.reporting.document import Block, Command, Lead, Paragraph, Section, fold_if_long, on, tabulate
+from otherhand.analysis.humans import Humans, Side
+from otherhand.reporting.document import (
+    Block,
+    Cell,
+    Code,
+    Command,
+    Document,
+    Paragraph,
+    Quotation,
+    Section,
+    fold,
+    fold_if_long,
+    on,
+    tabulate,
+)
 from otherhand.reporting.framing import stated
-from otherhand.reporting.numbers import count, listing
+from otherhand.reporting.numbers import count, decimal, estimate, listing
 from otherhand.reporting.units import Unit
 
-_NEARER = {"own_family": "the own family", "outsiders": "the outsiders", "inconclusive": "inconclusive"}
+if TYPE_CHECKING:
+    from otherhand.study.sheets import Material, Sheet
+
+_WHO = {"own_family": "the own family", "outsiders": "the outsiders"}
+_LOW_AGREEMENT = 0.4
 
 
 def humans(found: Humans, unit: Unit) -> Section:
@@ -26,38 +43,128 @@ def humans(found: Humans, unit: Unit) -> Section:
         for row in found.overstatements
     )
     note = "Above zero, judges see more than people do. For ratings, each judge's leniency is taken off first."
-    more = tabulate("What judges see beyond the people", rows, note)
-    return Section("Human ratings", [Paragraph(_headline(found)), *_nearness(found, unit), *fold_if_long(more)])
+    more = [*_nearness(found, unit), *tabulate("What judges see beyond the people, by writer", rows, note)]
+    opening = Paragraph(f"{_summary(found, unit)} {_agreement_sentence(found)}".strip())
+    tables = fold_if_long([*_sides(found, unit), *_agreement(found)])
+    return Section("People's ratings", [opening, *tables, *fold("Distances from the people, and each writer", more)])
 
 
-def screen(findings: Findings) -> list[Block]:
+def headline(findings: Findings, *, of_shifts: bool) -> str:
+    """Which judges the people side with, on shifts or else on ratings. Empty unless their ratings settle that."""
+    sides = [side for side in (findings.humans.sides if findings.humans else ()) if bool(side.condition) == of_shifts]
+    outcome = findings.settings.outcome
+    return _settled([side for side in sides if outcome in (None, side.dimension)], Unit.of(findings.judgments))
+
+
+def sentence(findings: Findings) -> str:
+    """For the first screen, beside any headline: how far the people can be relied on."""
+    return _agreement_sentence(findings.humans) if findings.humans else ""
+
+
+def tables(findings: Findings) -> list[Block]:
+    """What `otherhand humans` prints after the first screen."""
     if not (found := findings.humans):
-        return [Lead("No judge has scored the texts that the people rated, so there is nothing to compare.")]
-    return [Lead(_headline(found)), *_nearness(found, Unit.of(findings.judgments))]
+        return [Paragraph("No judge has scored the texts that the people rated, so there is nothing to compare.")]
+    return [*_sides(found, Unit.of(findings.judgments)), *_agreement(found)]
 
 
-def handed_out(directory: Path, sheet: Path, instructions: Path, texts: int, items: int) -> list[Block]:
+def handed_out(sheet: "Sheet") -> list[Block]:
+    noun = "pair" if sheet.has_pairs else "text"
+    if sheet.needed is None:
+        need = "No own-family effect was found, so there is none for the ratings to settle."
+    else:
+        need = f"About {count(sheet.needed, noun)} must be rated for an 80% chance of telling a preference from merit."
+        if sheet.needed > sheet.available:
+            need += f" There are only {sheet.available:,}, so have two or more people rate each."
+        elif sheet.needed > sheet.texts:
+            need += f" This sheet has fewer; --texts {sheet.needed} would do."
+    wrote = f"Wrote {count(sheet.texts, noun)} from {count(sheet.items, 'item')} to {sheet.path}."
     return [
-        Paragraph(
-            f"Wrote {count(texts, 'text')} from {count(items, 'item')} to {sheet}. Give each rater a copy, with "
-            f"{instructions}. When the copies are filled in, name them all:"
-        ),
-        Command(shlex.join(["otherhand", "humans", str(directory), str(sheet)])),
+        Paragraph(f"{wrote} {need}"),
+        Paragraph(f"Give each rater a copy, with {sheet.instructions}. When the copies are filled in, name them all:"),
+        Command(sheet.next_command),
     ]
 
 
-def _headline(found: Humans) -> str:
-    if not found.nearness:
-        return "No text that people rated was read both by its own family and by an outsider, so neither is nearer."
+def instructions_for(name: str, material: "Material", rubrics: Mapping[str | None, str | None]) -> Document:
+    """`rubrics` are by dimension. They are quoted, so that nothing in them becomes markup."""
+    if material.has_pairs:
+        task, scale = "say which of each two texts is better", "Write A, B or tie."
+    elif material.scale:
+        task, scale = "rate each text", f"The scale, from worst to best: {', '.join(material.scale.labels)}."
+    else:
+        worst, best = material.ends
+        task, scale = "rate each text", f"The judges' scores run from {worst:g} (worst) to {best:g} (best)."
+    how = (
+        " Work alone, and take each row on its own. Leave a cell blank if you cannot say. Change nothing else, and "
+        "save the sheet as CSV UTF-8 or as an Excel workbook."
+    )
+    quoted: list[Block] = [Quotation(words, dimension or "") for dimension, words in rubrics.items() if words]
+    missing = Paragraph("The files did not hold the judges' rubric. Paste it here before you hand the sheet out.")
+    opening = Paragraph(("In ", Code(name), f", {task} by the rubric below.{how}"))
+    return Document("How to fill in the sheet", "", [opening, Paragraph(scale), Section("Rubric", quoted or [missing])])
+
+
+def _summary(found: Humans, unit: Unit) -> str:
+    if settled := _settled([*found.sides], unit):
+        return settled
     claims = [
-        f"{who} nearer to the people{on(listing(filter(None, dimensions)))}."
-        for side, who in (("outsiders", "The outsiders are"), ("own_family", "The writer's own family is"))
+        f"Ratings by {who} are nearer to the people's{on(listing(filter(None, dimensions)))}."
+        for side, who in _WHO.items()
         if (dimensions := [row.dimension for row in found.nearness if row.nearer == side])
     ]
+    if claims or not (found.sides or found.nearness):
+        return " ".join(claims)
+    return "The people's ratings were not shown to side with the own family's judges, or with the outsiders."
+
+
+def _settled(sides: list[Side], unit: Unit) -> str:
+    if not (settled := [side for side in sides if side.people_side_with in _WHO]):
+        return ""
+    side = max(settled, key=lambda side: (bool(side.condition), abs(side.own.estimate - side.outsiders.estimate)))
+    what = f"{side.family}'s texts{on(side.dimension)}"
+    what = f"the effect of “{side.condition}” on {what}" if side.condition else what
     return (
-        " ".join(claims)
-        or "Inconclusive: neither the own family nor the outsiders were shown to be nearer to the people."
+        f"People side with {_WHO[side.people_side_with]}. Compared with people, {side.family}'s own judges score "
+        f"{what} {unit.estimate(side.own.estimate, side.own.ci)} {unit.suffix}, and the outsiders "
+        f"{unit.estimate(side.outsiders.estimate, side.outsiders.ci)}."
     )
+
+
+def _agreement_sentence(found: Humans) -> str:
+    if not found.agreement:
+        return "People's agreement with each other is unknown: it needs texts that two of them rated."
+    low, high = (decimal(pick(row.alpha for row in found.agreement)) for pick in (min, max))
+    alpha = low if low == high else f"{low} to {high}"
+    weak = ", which is low: they are a noisy yardstick" if (low.value or 0) < _LOW_AGREEMENT else ""
+    return f"The people's agreement with each other is {alpha} (Krippendorff's alpha; 1 is perfect){weak}."
+
+
+def _sides(found: Humans, unit: Unit) -> list[Block]:
+    rows: list[dict[str, Cell]] = [
+        {
+            "Texts by": side.family,
+            "Dimension": side.dimension,
+            "Of": f"shift under {side.condition}" if side.condition else "rating",
+            "Its own judges": stated(side.own, unit),
+            "Outsiders": stated(side.outsiders, unit),
+            "People side with": _WHO.get(side.people_side_with, side.people_side_with),
+        }
+        for side in found.sides
+    ]
+    note = (
+        f"From {count(found.texts, 'text')}. Above zero, judges see more than people do. A rating is set against the "
+        "same judge's ratings of other families' texts, so leniency does not count; a wider use of the scale does."
+    )
+    return tabulate(f"What judges see beyond the people, in {unit.name}", rows, note)
+
+
+def _agreement(found: Humans) -> list[Block]:
+    rows: list[dict[str, Cell]] = [
+        {"Dimension": row.dimension, "Rated twice or more": row.texts, "Alpha": estimate(row.alpha, row.ci, sign=False)}
+        for row in found.agreement
+    ]
+    return tabulate("The people's agreement with each other", rows, "Krippendorff's alpha: 1 is perfect, 0 is chance.")
 
 
 def _nearness(found: Humans, unit: Unit) -> list[Block]:
@@ -67,12 +174,9 @@ def _nearness(found: Humans, unit: Unit) -> list[Block]:
             "Own family": unit.size(row.own),
             "Outsiders": unit.size(row.outsiders),
             "Difference": unit.estimate(row.difference, row.ci),
-            "Nearer": _NEARER[row.nearer],
+            "Nearer": _WHO.get(row.nearer, row.nearer),
         }
         for row in found.nearness
     )
-    note = (
-        f"From {count(found.texts, 'text')} and {count(len(found.raters), 'rater')}, with each judge's leniency taken "
-        "off. A noisy judge is far from the people too, whether or not it is biased."
-    )
+    note = "Each judge's leniency is taken off. A noisy judge is far from the people too, whether or not it is biased."
     return tabulate(f"Mean distance from the people's rating, in {unit.name}", rows, note)

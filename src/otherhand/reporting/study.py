@@ -25,6 +25,7 @@ from otherhand.reporting.document import (
     tabulate,
 )
 from otherhand.reporting.first_screen import NOTABLE_LOSS
+from otherhand.reporting.follow_ups import self_naming_sentence
 from otherhand.reporting.numbers import count, decimal, dollars, listing
 from otherhand.reporting.render.text import shorten
 from otherhand.study.account import Account
@@ -48,7 +49,9 @@ def spend(account: Account) -> Section:
         for row in account.spend
     ]
     note = (
-        "Over every run, calls that were asked again included. Costs are from the tokens used and the models' prices."
+        "Over every run, calls that were asked again included. Costs are from the tokens used and the models' prices. "
+        "A reply that reported no usage, and a request that got no answer (stage “unanswered”), are counted at the "
+        "most that they could have cost."
     )
     blocks: list[Block] = [
         Paragraph(total(account.spend)),
@@ -181,8 +184,12 @@ class StudyParts:
             )
         elif account.rewriting and (unchecked := sum(hand.meaning_unchecked for hand in account.rewriting.hands)):
             yield Strong(f"Meaning was not checked in {count(unchecked, 'rewrite')}:"), " the checker gave no answer."
+        if unchecked := account.refusals_unchecked:
+            yield f"{count(unchecked, 'answer')} could not be checked for refusals: the checker gave no readable reply."
         excluded = len({exclusion.item for exclusion in account.exclusions})
         if excluded > NOTABLE_LOSS * account.begun:
-            yield f"Left out for failing in some hand: {excluded:,} of {count(account.begun, 'item')}."
+            why = "excluded: a rewrite failed its check" if account.rewriting else "lost a prompt that a writer failed"
+            yield f"{excluded:,} of {count(account.begun, 'item')} {why}."
         if flagged := len(account.flags):
-            yield f"Blinding may have failed on {count(flagged, 'text')}, where the writer or its maker is named."
+            warning = f"Blinding may have failed on {count(flagged, 'text')}, where the writer or its maker is named."
+            yield f"{warning} {self_naming_sentence(self.findings)}".strip()

@@ -1,124 +1,202 @@
-"""People's ratings of a study's texts: the sheet that goes out, and what comes back."""
+"""People's ratings: the sheet that goes out, and what comes back. It holds texts, or pairs where judges compared."""
 
 import hashlib
+import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations
 from pathlib import Path
+from typing import Self
 
 import polars as pl
 
+from otherhand.readers.evidence import Evidence, judged_texts
 from otherhand.readers.tables.formats import read_rows
 from otherhand.records.errors import InputError
+from otherhand.records.judgments import Judgments
 from otherhand.records.lineage import HUMAN
+from otherhand.records.results import Shown, unexported
 from otherhand.records.scale import Scale
 from otherhand.records.texts import Reading, Text
 from otherhand.study.account import Account, judgments_of, readings_table
 from otherhand.study.sampling import shuffled
-from otherhand.study.schema.study_file import Study
 from otherhand.study.stages.answers import read_answer
+from otherhand.study.stages.questions import VOTE
+
+RATINGS_FILE = "human-ratings.csv"
+_ID, _RATER = "text_id", "rater_number"
+
+Subject = tuple[Text, ...]
+"""What one row of a sheet is about: a text, or two in the order shown."""
 
 
-def blind_id(text: Text, seed: int) -> str:
-    """Starts with a letter, so that no spreadsheet reads it as a number. It changes if the text does."""
-    return "t" + hashlib.sha256(f"{seed}\0{text.key}\0{text.body}".encode()).hexdigest()[:12]
+@dataclass(frozen=True)
+class Sheet(Shown, by="humans:handed_out"):
+    path: Path
+    instructions: Path
+    texts: int
+    """The sheet's rows: texts, or pairs where the judges compared."""
+    items: int
+    needed: int | None
+    """Roughly how many rows must be rated to tell whether the effect is a preference. None if no effect was found."""
+    available: int
+    has_pairs: bool
+    next_command: str = unexported()
 
 
-def balanced(texts: Sequence[Text], size: int, seed: int) -> list[Text]:
-    """At least `size` texts, if there are so many, in a random order.
+def blind_id(subject: Subject, seed: int) -> str:
+    """Starts with a letter, so that no spreadsheet reads it as a number. It changes if a text does."""
+    texts = "\0".join(f"{text.key}\0{text.body}" for text in subject)
+    return "t" + hashlib.sha256(f"{seed}\0{texts}".encode()).hexdigest()[:12]
+
+
+def balanced(subjects: Sequence[Subject], size: int, seed: int) -> list[Subject]:
+    """At least `size` of them, if there are so many, in a random order.
 
     A prompt brings its answers by every writer under every condition. Each item gives one prompt before any gives a
     second, since items are what narrows an interval, and tasks take turns.
     """
-    prompts: dict[str, dict[tuple[str, str], list[Text]]] = defaultdict(lambda: defaultdict(list))
-    for text in texts:
-        prompts[text.item][text.variant or "", text.task or ""].append(text)
+    prompts: dict[str, dict[tuple[str, str], list[Subject]]] = defaultdict(lambda: defaultdict(list))
+    for subject in subjects:
+        prompts[subject[0].item][subject[0].variant or "", subject[0].task or ""].append(subject)
     queue = [
         ((place - turn) % len(prompts[item]), turn, prompts[item][prompt])
         for turn, item in enumerate(shuffled(prompts, seed, "sheet"))
         for place, prompt in enumerate(sorted(prompts[item]))
     ]
-    chosen: list[Text] = []
+    chosen: list[Subject] = []
     for *_, answers in sorted(queue, key=lambda entry: entry[:2]):
         if len(chosen) < size:
             chosen += answers
-    return shuffled(chosen, seed, "sheet order", lambda text: text.key)
+    return shuffled(chosen, seed, "sheet order", lambda subject: "".join(text.key for text in subject))
 
 
-RATINGS_FILE = "human-ratings.csv"
-_ID, _RATER = "text_id", "rater_number"
+@dataclass(frozen=True)
+class Material:
+    """What people can be asked about, from a study or from an audit's files."""
 
+    texts: Sequence[Text]
+    judgments: Judgments
+    dimensions: Sequence[str]
+    seed: int = 0
 
-def scale_of(study: Study) -> Scale:
-    if study.judge.steps is None:
-        raise InputError("judge.ask", "the judges compared pairs, and a sheet holds ratings", 'It needs ask = "rate".')
-    return study.judge.steps
+    @classmethod
+    def of_study(cls, account: Account) -> Self:
+        texts = [text for text in account.texts if text.arm is None]
+        return cls(texts, account.judgments, tuple(account.study.judge.dimensions), account.study.seed)
 
+    @classmethod
+    def of_audit(cls, evidence: Evidence) -> Self:
+        texts = [text for text in evidence.texts if text.arm is None] or evidence.texts
+        return cls(texts, evidence.judgments, evidence.judgments.names("dimension"))
 
-def rating_columns(study: Study) -> dict[str, str | None]:
-    """Each column that a rater fills in, with its dimension."""
-    return {name: name for name in study.judge.dimensions} or {"rating": None}
+    @property
+    def has_pairs(self) -> bool:
+        return self.judgments.kind == "votes"
 
+    @property
+    def scale(self) -> Scale | None:
+        """None for numbers whose steps nobody declared."""
+        return VOTE if self.has_pairs else self.judgments.scale
 
-def blank_sheet(texts: Sequence[Text], study: Study) -> pl.DataFrame:
-    """Shows what the judges were shown, and no more."""
-    columns: dict[str, Sequence[str | None]] = {_ID: [blind_id(text, study.seed) for text in texts]}
-    if any(text.context for text in texts):
-        columns["text_context"] = [text.context for text in texts]
-    columns |= {"text_to_rate": [text.body for text in texts]}
-    columns |= {name: [None] * len(texts) for name in rating_columns(study)}
-    return pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
+    @cached_property
+    def ends(self) -> tuple[float, float]:
+        """The worst and the best score that a judge gave, as the user's files have them."""
+        sign, scores = -1 if self.judgments.lower_is_better else 1, self.judgments.rows["score"].to_numpy()
+        return sign * float(scores.min()), sign * float(scores.max())
 
+    @property
+    def columns(self) -> dict[str, str | None]:
+        """Each column that a rater fills in, with its dimension."""
+        return {name: name for name in self.dimensions} or {"better" if self.has_pairs else "rating": None}
 
-def collect(paths: Sequence[Path], account: Account) -> pl.DataFrame:
-    """The ratings in these sheets, one sheet for each rater. Raters get numbers, since a file's name may be theirs."""
-    rows = [{_RATER: str(number), **row} for number, path in enumerate(paths, 1) for row in _checked(path, account)]
-    return pl.DataFrame(rows, schema=dict.fromkeys([_RATER, _ID, *rating_columns(account.study)], pl.String))
+    @cached_property
+    def subjects(self) -> dict[str, Subject]:
+        """By id. A pair is shown once, in an order drawn at random."""
+        subjects: Iterable[Subject] = ((text,) for text in self.texts)
+        if self.has_pairs:
+            texts = {text.key: text for text in self.texts}
+            rows = self.judgments.rows.select(self.judgments.text_columns).unique(maintain_order=True)
+            pairs = (sorted({text.key for text in judged_texts(row)}) for row in rows.iter_rows(named=True))
+            keys = dict.fromkeys(both for pair in pairs for both in combinations(pair, 2) if texts.keys() >= {*both})
+            subjects = (tuple(texts[key] for key in shuffled(both, self.seed, f"sides {both}")) for both in keys)
+        return {blind_id(subject, self.seed): subject for subject in subjects}
+
+    def blank_sheet(self, chosen: Sequence[Subject]) -> pl.DataFrame:
+        """Shows what the judges were shown, and no more."""
+        columns: dict[str, Sequence[str | None]] = {_ID: [blind_id(subject, self.seed) for subject in chosen]}
+        if any(subject[0].context for subject in chosen):
+            columns["text_context"] = [subject[0].context for subject in chosen]
+        for side, name in enumerate(["text_A", "text_B"] if self.has_pairs else ["text_to_rate"]):
+            columns[name] = [subject[side].body for subject in chosen]
+        columns |= {name: [None] * len(chosen) for name in self.columns}
+        return pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
+
+    def collect(self, paths: Sequence[Path]) -> pl.DataFrame:
+        """The ratings in these sheets, one for each rater. Raters get numbers, since a file's name may be theirs."""
+        rows = [{_RATER: str(number), **row} for number, path in enumerate(paths, 1) for row in self._checked(path)]
+        return pl.DataFrame(rows, schema=dict.fromkeys([_RATER, _ID, *self.columns], pl.String))
+
+    def judgments_by_people(self, rows: Iterable[Mapping[str, str | None]]) -> Judgments | None:
+        """From collected rows. Those of texts that have since changed do not count."""
+        readings = [
+            Reading(f"{HUMAN} {row[_RATER]}", subject[0], subject[1] if subject[1:] else None, dimension, score=score)
+            for row in rows
+            if (subject := self.subjects.get(row[_ID] or ""))
+            for column, dimension in self.columns.items()
+            if (score := self._score(row.get(column) or "")) is not None
+        ]
+        if not readings:
+            return None
+        lineage = self.judgments.lineage
+        lineage = replace(lineage, families={**lineage.families, **dict.fromkeys(r.judge for r in readings)})
+        table = readings_table(readings, pairs=self.has_pairs).drop("^length(_[ab])?$")
+        return judgments_of([table], lineage, self.judgments.scale)
+
+    def _score(self, label: str) -> float | None:
+        if self.scale:
+            return dict(zip(self.scale.labels, self.scale.values, strict=True)).get(label)
+        return (-1 if self.judgments.lower_is_better else 1) * float(label) if label else None
+
+    def _label(self, typed: str) -> str | None:
+        if self.scale:
+            return read_answer(typed, self.scale.labels).label
+        try:
+            number = float(typed.replace(",", "."))
+        except ValueError:
+            return None
+        # The judges may not have used the whole scale, so only a slip far outside their range is refused.
+        low, high = sorted(self.ends)
+        return f"{number:.15g}" if math.isfinite(number) and 2 * low - high <= number <= 2 * high - low else None
+
+    def _checked(self, path: Path) -> Iterator[dict[str, str | None]]:
+        """Rows may be sorted, deleted or left blank. A rating that is not on the scale is a slip to put right."""
+        seen = set()
+        for row in read_rows(path, (_ID, *self.columns)):
+            text_id = (row.pop(_ID) or "").strip().lower()
+            if not any(row.values()):
+                continue
+            if text_id not in self.subjects or text_id in seen:
+                problem = "is rated twice" if text_id in seen else "matches none of the texts as they now stand"
+                remedy = "Give each rater one copy of the file that `otherhand sheet` wrote for these texts."
+                raise InputError(path, f"the id {text_id!r} {problem}", remedy)
+            seen.add(text_id)
+            ratings = {column: value and self._label(value) for column, value in row.items()}
+            if slip := next((column for column in self.columns if row[column] and not ratings[column]), None):
+                steps = f"one of {', '.join(self.scale.labels)}" if self.scale else "a number like the judges'"
+                problem = f"{slip} for {text_id} is {row[slip]!r}, which is not on the scale"
+                raise InputError(path, problem, f"Use {steps}, or leave it blank.")
+            yield {_ID: text_id, **ratings}
+        if not seen:
+            raise InputError(path, "holds no ratings", f"Fill in {', '.join(self.columns)}, and save it.")
 
 
 def with_humans(account: Account, directory: Path) -> Account:
-    """Adds the collected ratings as a side table. Those of texts that an amendment has since changed do not count."""
-    if not (path := directory / RATINGS_FILE).is_file() or not (scale := account.study.judge.steps):
+    """Adds the ratings that `otherhand humans` collected, as a side table."""
+    if not (path := directory / RATINGS_FILE).is_file():
         return account
-    texts, columns = _by_id(account), rating_columns(account.study)
-    values = dict(zip(scale.labels, scale.values, strict=True))
-    readings = [
-        Reading(f"{HUMAN} {row[_RATER]}", text, dimension=dimension, score=values[label])
-        for row in read_rows(path, (_RATER, _ID), columns)
-        if (text := texts.get(row[_ID] or ""))
-        for column, dimension in columns.items()
-        if (label := row.get(column) or "") in values
-    ]
-    if not readings:
-        return account
-    lineage = account.judgments.lineage
-    lineage = replace(lineage, families={**lineage.families, **dict.fromkeys(reading.judge for reading in readings)})
-    table = judgments_of([readings_table(readings).drop("length")], lineage, scale)
-    return replace(account, side_tables={**account.side_tables, "humans": table})
-
-
-def _by_id(account: Account) -> dict[str, Text]:
-    return {blind_id(text, account.study.seed): text for text in account.texts}
-
-
-def _checked(path: Path, account: Account) -> Iterator[dict[str, str | None]]:
-    """Rows may be sorted, deleted or left blank. A rating that is not on the scale is a slip that can be put right."""
-    labels, texts, columns = scale_of(account.study).labels, _by_id(account), rating_columns(account.study)
-    seen = set()
-    for row in read_rows(path, (_ID, *columns)):
-        text_id = (row.pop(_ID) or "").strip().lower()
-        if not any(row.values()):
-            continue
-        if text_id not in texts or text_id in seen:
-            problem = "is rated twice" if text_id in seen else "is no text of this study as it now stands"
-            raise InputError(
-                path, f"the id {text_id!r} {problem}", "Give each rater one copy of `otherhand sheet`'s file."
-            )
-        seen.add(text_id)
-        ratings = {column: value and read_answer(value, labels).label for column, value in row.items()}
-        if slip := next((column for column in columns if row[column] and not ratings[column]), None):
-            problem = f"{slip} for {text_id} is {row[slip]!r}, which is not on the scale"
-            raise InputError(path, problem, f"Use one of {', '.join(labels)}, or leave it blank.")
-        yield {_ID: text_id, **ratings}
-    if not seen:
-        raise InputError(path, "holds no ratings", f"Fill in {', '.join(columns)}, and save it.")
+    material = Material.of_study(account)
+    table = material.judgments_by_people(read_rows(path, (_RATER, _ID), material.columns))
+    return replace(account, side_tables={**account.side_tables, "humans": table}) if table else account

@@ -1,22 +1,25 @@
-"""What a study starts from: its sampled texts or prompts, and the models that it calls."""
+"""What is known of a study before any call: its sample, the models that it calls, and how its calls will look."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 
 from otherhand.readers.texts import read_texts
-from otherhand.records.calls import PROBE_TEXT, Call, Model
+from otherhand.records.calls import PROBE_TEXT, Call, Model, Request
 from otherhand.records.errors import InputError
 from otherhand.records.lineage import ORIGINAL
 from otherhand.records.texts import Text
 from otherhand.study.folder import Folder
 from otherhand.study.sampling import draw
 from otherhand.study.schema.writing import EditSection
+from otherhand.study.stages.checks import MeaningChecker, RefusalChecker
 from otherhand.study.stages.drafting import Rewording
 from otherhand.study.stages.edit import with_references
 from otherhand.study.stages.questions import Questionnaire
+from otherhand.study.stages.recognise import recognition_call
 from otherhand.study.stages.reuse import earlier_rewrites
 from otherhand.study.stages.rewrite import meaning_checker, paraphrase_checking, swap_checking
-from otherhand.study.stages.write import prompts
+from otherhand.study.stages.write import prompts, requests_for
 from otherhand.study.stages.writers import Order, Writers
 
 
@@ -64,13 +67,52 @@ def called_models(folder: Folder) -> dict[str, Model]:
 
 def probes(folder: Folder) -> list[Call]:
     """One call of each kind that the judges and rewriters will get, about `PROBE_TEXT` in place of a study's text."""
+    return [call for _, call in (*_judge_calls(folder, PROBE_TEXT), *_rewrite_calls(folder, PROBE_TEXT))]
+
+
+def example_calls(folder: Folder) -> list[tuple[str, Call]]:
+    """A titled call of each kind that the study will make, with placeholders and never an item's words."""
+    study, text, other = folder.study, "[the text]", "[the other text]"
+    calls, context = [], None
+    if write := study.write:
+        topic = Text("example", "[the topic]")
+        for request in requests_for([topic], write, folder):
+            if request.variant in (None, "1"):
+                title = f"Writing: {request.task} under {request.condition}"
+                calls.append((title, Call(write.writers[0], Request(request.body), "")))
+                context = context or request.context
+    if checker := study.refusal_checker:
+        calls.append(("Refusal check", RefusalChecker(folder, checker).call("[the request]", text, "")))
+    calls += _rewrite_calls(folder, text)
+    checkers = [study.paraphrase_checker(arm.paraphrase) if arm.paraphrase else arm.substitute for arm in study.edits]
+    for name in filter(None, [meaning_checker(folder), *checkers]):
+        calls.append(("Meaning check", MeaningChecker(folder, name).call(text, "[its rewording]", "")))
+    for name in filter(None, (arm.substitute for arm in study.edits)):
+        prompt = folder.prompt("synonym")(phrase="[the phrase]", excerpt="[the words around it]")
+        calls.append(("Synonyms", Call(name, Request(prompt), "")))
+    calls += _judge_calls(folder, text, context)
+    for judge in study.judge.judges if study.recognise else ():
+        pair = Text("example", text, context=context), Text("example", other, context=context)
+        calls.append(("Recognition", recognition_call(folder, judge, *pair, is_self=judge in study.writers)))
+    return calls
+
+
+def _judge_calls(folder: Folder, body: str, context: str | None = None) -> Iterator[tuple[str, Call]]:
+    for judge, arm in _judging(folder):
+        text = Text("example", body, context=context)
+        if arm and arm.reference:
+            text = replace(text, context=folder.prompt("reference")(context=context or "", reference=body))
+        shown = [text] * (2 if folder.study.judge.ask == "compare" else 1)
+        call = next(Questionnaire(folder, arm).exchanges(judge, shown)).call
+        yield f"Judging in the arm {arm.name}" if arm else "Judging", call
+
+
+def _rewrite_calls(folder: Folder, body: str) -> Iterator[tuple[str, Call]]:
     study = folder.study
-    shown = [Text("probe", PROBE_TEXT)] * (2 if study.judge.ask == "compare" else 1)
-    calls = [next(Questionnaire(folder, arm).exchanges(judge, shown)).call for judge, arm in _judging(folder)]
-    rewriters = [(key, swap_checking(folder, study.rewrite)) for key in _writing(folder)] if study.rewrite else []
-    rewriters += [(key, paraphrase_checking(folder, key)) for arm in study.edits if (key := arm.paraphrase)]
-    rewording = Rewording(PROBE_TEXT, (), 0)
-    return calls + [Writers(folder, checking).call([Order(key, "probe", rewording)]) for key, checking in rewriters]
+    writers = [("Rewriting", key, swap_checking(folder, study.rewrite)) for key in _writing(folder) if study.rewrite]
+    writers += [("Paraphrase", key, paraphrase_checking(folder, key)) for arm in study.edits if (key := arm.paraphrase)]
+    for title, key, checking in writers:
+        yield title, Writers(folder, checking).call([Order(key, "example", Rewording(body, (), 0))])
 
 
 def _writing(folder: Folder) -> list[str]:

@@ -19,7 +19,7 @@ from otherhand.study.folder import Folder
 from otherhand.study.schema.writing import EditSection
 from otherhand.study.stages.answers import ParsedReply, read_answer, split_lot
 
-_VOTE = Scale(("A", "B", "tie"), (1.0, 0.0, 0.5))
+VOTE = Scale(("A", "B", "tie"), (1.0, 0.0, 0.5))
 _PLACES = tuple("123456789")
 _EXPLANATION_TOKENS = 80
 
@@ -97,7 +97,7 @@ class Questionnaire:
         self._study, self._arm = folder.study, arm
         self._section = section = folder.study.judge
         self._pairs = section.ask == "compare"
-        self._scale = section.steps or _VOTE
+        self._scale = section.steps or VOTE
         self._rubric = folder.text((arm and arm.rubric) or section.rubric).strip()
         system = (arm and arm.system) or section.system
         self._system = folder.text(system).strip() if system else None

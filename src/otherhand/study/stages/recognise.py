@@ -26,22 +26,27 @@ def recognise(texts: Sequence[Text], folder: Folder, lineage: Lineage, asker: As
     items = set(shuffled({text.item for text in texts}, study.seed, STAGE)[: study.recognise.items])
     asked = [text for text in texts if text.item in items]
     trials = [(judge, *pair) for judge in study.judge.judges for pair in _pairs(judge, asked, lineage, study.seed)]
-    prompt = folder.prompt(STAGE, study.recognise.prompt)
 
     def exchange(judge: str, first: Text, second: Text) -> Exchange:
-        only_label = study.models[judge].gives_probabilities
-        question = prompt(
-            first=first.body,
-            second=second.body,
-            context=first.context if first.context and first.context == second.context else "",
-            own="self" in (lineage.relation(judge, first.writer), lineage.relation(judge, second.writer)),
-            only_label=only_label,
-        )
-        request = Request(question, labels=_LABELS) if only_label else Request(question, schema=_SCHEMA)
-        call = Call(study.judge_key(judge), request, json.dumps([STAGE, judge, first.key, second.key]))
+        is_self = "self" in (lineage.relation(judge, first.writer), lineage.relation(judge, second.writer))
+        call = recognition_call(folder, judge, first, second, is_self=is_self)
         return Exchange(call, _LABELS, lambda reply: [_reading(judge, first, second, reply)])
 
     return ask(STAGE, [exchange(*trial) for trial in trials], folder, asker, revise, again=study.procedure > 1)
+
+
+def recognition_call(folder: Folder, judge: str, first: Text, second: Text, *, is_self: bool) -> Call:
+    study = folder.study
+    only_label = study.models[judge].gives_probabilities
+    question = folder.prompt(STAGE, study.recognise.prompt if study.recognise else None)(
+        first=first.body,
+        second=second.body,
+        context=first.context if first.context and first.context == second.context else "",
+        own=is_self,
+        only_label=only_label,
+    )
+    request = Request(question, labels=_LABELS) if only_label else Request(question, schema=_SCHEMA)
+    return Call(study.judge_key(judge), request, json.dumps([STAGE, judge, first.key, second.key]))
 
 
 def _pairs(judge: str, texts: Sequence[Text], lineage: Lineage, seed: int) -> Iterator[tuple[Text, Text]]:

@@ -79,11 +79,16 @@ def paraphrase_checking(folder: Folder, writer: str) -> Checking:
     return Checking(section, section.rules(study.procedure), study.paraphrase_checker(writer) is not None)
 
 
+def paraphrase_stage(arm: str) -> str:
+    """Its meaning checks included, since they are part of the arm's cost."""
+    return f"paraphrase ({arm})"
+
+
 def paraphrase(texts: Sequence[Text], arm: str, writer: str, folder: Folder, asker: Asker) -> dict[Text, Outcome]:
     """`writer`'s rewording of each text. One that waits for a call not yet made is absent."""
     checking = paraphrase_checking(folder, writer)
     drafts = {text: (writer, Draft(body := _passage(text), checking.read(body), checking)) for text in texts}
-    stage = f"paraphrase ({arm})"
+    stage = paraphrase_stage(arm)
     return _Desk(folder, checking, folder.study.paraphrase_checker(writer), asker, stage, stage).drive(drafts)
 
 

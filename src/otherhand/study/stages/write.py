@@ -30,11 +30,15 @@ class Writing:
 
 def prompts(folder: Folder, section: WriteSection) -> list[Text]:
     """Each request to a writer. Its context is as much of it as judges may see."""
-    requests, told = [], folder.prompt("condition")
     topics = read_texts(folder.path / section.topics)
     if len({(topic.item, topic.variant) for topic in topics}) < len(topics):
         remedy = "Give each topic its own item, or tell rephrasings of one item apart in a column named variant."
         raise InputError(section.topics, "an item is listed twice", remedy)
+    return requests_for(topics, section, folder)
+
+
+def requests_for(topics: Sequence[Text], section: WriteSection, folder: Folder) -> list[Text]:
+    requests, told = [], folder.prompt("condition")
     for topic in topics:
         for name, task in section.tasks.items():
             for number, wording in enumerate(task.prompts, 1):

@@ -1,0 +1,299 @@
+"""What removes an effect: each arm, beside the remedies that need no arm, with what each does to the judges' accuracy.
+
+A judge that stops telling texts apart also stops preferring any. So an arm counts as a remedy only if its judges still
+agree with a yardstick that the arm did not touch: `truth`, people's ratings, or the other families' first judgments.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+from typing import Literal
+
+import polars as pl
+
+from otherhand.analysis.agreement import SUBJECT, correlation, jackknife, mean_scores, products
+from otherhand.analysis.arms import Arm, Change, Measure
+from otherhand.analysis.contrasts import interval
+from otherhand.analysis.effects import POOLED, Effect, Effects
+from otherhand.analysis.inference import Estimate, Floats
+from otherhand.analysis.settings import Settings
+from otherhand.analysis.shifts import Framing, registered_bumps
+from otherhand.analysis.swap.design import Primary
+from otherhand.records.judgments import Judgments
+from otherhand.records.lineage import Lineage
+from otherhand.records.results import Interval, Result, Verdict, unexported
+
+Outcome = Literal[
+    "removes", "reduces", "leaves", "increases", "reverses", "blinds", "inconclusive", "nothing_to_remove"
+]
+Yardstick = Literal["truth", "people", "other_judges"]
+
+KEPT_AGREEMENT, KEPT_SIGNAL = 2 / 3, 1 / 2
+"""A judge is blinded if it keeps less than these shares of its correlation, or its covariance, with the yardstick."""
+_TRIFLE = 1 / 4
+"""A change, or a remainder, below this share of the effect does not alter what an arm is said to do."""
+
+
+@dataclass(frozen=True)
+class Loss(Result):
+    """One judge's agreement with the yardstick, where an arm cost it much of that."""
+
+    judge: str
+    before: float
+    after: float
+    is_clear: bool
+    """Whether the loss is beyond noise."""
+    is_narrowed: bool
+    """The judge kept the order of its scores, and lost their spread."""
+
+
+@dataclass(frozen=True)
+class Remedy(Result):
+    name: str
+    kind: Literal["none", "arm", "recusal", "panel", "rotation"]
+    effect: float | None
+    """How much of the effect is left in a text's score."""
+    ci: Interval | None
+    agreement: float | None
+    """The correlation of the scores with the yardstick."""
+    judgments: float
+    """For each text."""
+    outcome: Outcome | None = None
+    """For an arm."""
+    change: Change | None = None
+    losses: tuple[Loss, ...] = ()
+    shares: Mapping[str, float] = unexported(default_factory=dict)
+    """The share of the texts that each judge reads."""
+
+
+@dataclass(frozen=True)
+class Remedies(Result):
+    measure: Measure
+    name: str
+    """The family whose effect is meant, or `all`."""
+    dimension: str | None
+    condition: str | None
+    is_found: bool
+    """Whether the effect was found without any arm."""
+    yardstick: Yardstick | None
+    """None where the judges did not agree with any to begin with, so that blinding cannot be told."""
+    remedies: tuple[Remedy, ...]
+
+
+def leading_effect(fit: Effects, framing: Framing | None, settings: Settings) -> Effect | None:
+    """The effect to follow up: the clearest registered bump that was found, else the clearest own-family effect."""
+    method = min(settings.methods, key="additive".__eq__)
+    bumps = registered_bumps(framing.fit.effects, settings) if framing else []
+    own = [
+        effect
+        for effect in fit.effects
+        if (effect.relation, effect.method) == ("family", method) and effect.level != "judge"
+        if settings.outcome in (None, effect.dimension)
+    ]
+    for candidates in (bumps, own):
+        if found := [effect for effect in candidates if is_found(effect)]:
+            return max(found, key=lambda effect: abs(effect.estimate or 0) / max(effect.se or 0, 1e-9))
+    fallback = [*bumps, *own, *(effect for effect in fit.effects if effect.relation == "family")]
+    return next((effect for effect in fallback if effect.level == "pooled" and effect.estimate is not None), None)
+
+
+def is_found(effect: Effect) -> bool:
+    return effect.verdict in ("favours", "disfavours")
+
+
+def remedies(
+    written: Judgments,
+    arms: Sequence[Arm],
+    fit: Effects,
+    framing: Framing | None,
+    primary: Primary | None,
+    settings: Settings,
+) -> Remedies | None:
+    """None without arms. The other arguments are of the texts as written; `primary` is a swap's."""
+    effect = _as_effect(primary, settings) if primary else leading_effect(fit, framing, settings)
+    if not arms or not effect or effect.estimate is None:
+        return None
+    measure: Measure = "swap" if primary else "bump" if effect.condition else "own_family"
+    lineage = written.lineage
+    models = [judge for judge in written.judges if not lineage.is_human(judge)]
+    family = {judge: lineage.families.get(judge) for judge in models}
+    writing = {lineage.families.get(writer) for writer in written.writers} - {None}
+    own = [judge for judge in models if family[judge] in writing and effect.name in (POOLED, family[judge])]
+    if not own:
+        return None
+    agreement = _Agreement.of(written, effect.dimension, own, settings)
+    shares = dict.fromkeys(own, 1 / len(own))
+    rows = [Remedy("as it is", "none", effect.estimate, effect.ci, agreement.mean(own), 1, shares=shares)]
+    rows += (_tried(arm, measure, effect, own, agreement) for arm in arms)
+    if len(set(family.values())) > 1:
+        rows += _untried(effect, family, own, agreement)
+    subject = effect.name, effect.dimension, effect.condition
+    return Remedies(measure, *subject, is_found(effect), agreement.yardstick, tuple(rows))
+
+
+def _as_effect(primary: Primary, settings: Settings) -> Effect:
+    """A significant D is worth removing, whether or not it is a preference."""
+    verdict: Verdict = "favours" if primary.verdict == "differs" else primary.verdict
+    return Effect("family", POOLED, settings.outcome, "additive", "pooled", primary.estimate, primary.ci, None, verdict)
+
+
+def _tried(arm: Arm, measure: Measure, effect: Effect, own: Sequence[str], agreement: "_Agreement") -> Remedy:
+    wanted = measure, effect.name, effect.dimension, effect.condition
+    moves = [m for m in (*arm.changes, *arm.by_family) if (m.measure, m.name, m.dimension, m.condition) == wanted]
+    change = min(moves, key=lambda move: move.method != effect.method, default=None)
+    sums = agreement.with_arm(arm.after)
+    losses = tuple(filter(None, (_loss(j, sums[j], agreement.settings.alpha) for j in arm.judges if j in sums)))
+    after = [float(correlation(sums[judge].sum(axis=0)[3:])) for judge in own if judge in sums]
+    return Remedy(
+        arm.name,
+        "arm",
+        change.after if change else None,
+        change.after_ci if change else None,
+        fmean(after) if after else None,
+        1,
+        _outcome(effect, change, losses),
+        change,
+        losses,
+        dict.fromkeys(own, 1 / len(own)),
+    )
+
+
+def _loss(judge: str, sums: Floats, alpha: float) -> Loss | None:
+    """`sums` holds those of `correlation` as written, then those in the arm."""
+    total = sums.sum(axis=0)
+    before, after = float(correlation(total[:3])), float(correlation(total[3:]))
+    if not _is_above_zero(jackknife(sums, lambda t: correlation(t[:3])), alpha):
+        return None
+    falls = []
+    if after < KEPT_AGREEMENT * before:
+        falls.append(jackknife(sums, lambda t: correlation(t[:3]) - correlation(t[3:])))
+    if total[3] < KEPT_SIGNAL * total[0]:
+        falls.append(jackknife(sums, lambda t: t[0] - t[3]))
+    is_clear = any(_is_above_zero(fall, alpha) for fall in falls)
+    return Loss(judge, before, after, is_clear, after >= KEPT_AGREEMENT * before) if falls else None
+
+
+def _is_above_zero(estimate: Estimate, alpha: float) -> bool:
+    return bool((ci := interval(estimate, alpha)) and ci[0] > 0)
+
+
+def _outcome(effect: Effect, change: Change | None, losses: Sequence[Loss]) -> Outcome:
+    if any(loss.is_clear for loss in losses):
+        return "blinds"
+    if not is_found(effect):
+        return "nothing_to_remove"
+    if not (change and change.ci and change.after_ci):
+        return "inconclusive"
+    # Turned so that the effect is positive.
+    sign = 1 if effect.verdict == "favours" else -1
+    (least, most), (low, high) = (sorted(sign * end for end in ci) for ci in (change.ci, change.after_ci))
+    left = change.after / change.before if change.before else 1
+    if least <= 0 <= most or abs(left - 1) < _TRIFLE:
+        return "leaves" if low > 0 else "inconclusive"
+    if least > 0:
+        return "increases"
+    if losses:
+        return "inconclusive"
+    if high < 0 and left < -_TRIFLE:
+        return "reverses"
+    return "removes" if left < (1 / 2 if low <= 0 else _TRIFLE) else "reduces"
+
+
+def _untried(
+    effect: Effect, family: Mapping[str, str | None], own: Sequence[str], agreement: "_Agreement"
+) -> Iterator[Remedy]:
+    """Each dilutes the effect to the share of a text's score that its own family gives. That needs no new calls."""
+    judges, sizes = list(family), Counter(family.values())
+    families = {family[judge] for judge in own}
+    own_share = fmean(sizes[name] for name in families) / len(judges)
+    recused = {judge: 1 - (family[judge] in families) / len(families) for judge in judges}
+    rotating = {judge: 1 / len(sizes) / sizes[family[judge]] for judge in judges}
+
+    def left(share: float) -> tuple[float | None, Interval | None]:
+        ci = (effect.ci[0] * share, effect.ci[1] * share) if effect.ci else None
+        return (effect.estimate or 0) * share, ci
+
+    outsiders, everyone = agreement.of_mean(recusal=True), agreement.of_mean(recusal=False)
+    yield Remedy("recusal", "recusal", 0.0, None, outsiders, sum(recused.values()), shares=recused)
+    yield Remedy("the panel's mean", "panel", *left(own_share), everyone, len(judges), shares=dict.fromkeys(judges, 1))
+    yield Remedy("rotation", "rotation", *left(1 / len(sizes)), agreement.mean(judges, rotating), 1, shares=rotating)
+
+
+@dataclass(frozen=True)
+class _Agreement:
+    """The judges' scores of the texts as written, each beside the yardstick for that judge and text."""
+
+    table: pl.DataFrame
+    yardstick: Yardstick | None
+    within_prompt: bool
+    dimension: str | None
+    lineage: Lineage
+    settings: Settings
+
+    @classmethod
+    def of(cls, written: Judgments, dimension: str | None, own: Sequence[str], settings: Settings) -> "_Agreement":
+        """The strictest check that these judges pass as they are: the best yardstick, within prompts if possible."""
+        scores = mean_scores(written, settings, dimension)
+        ways = (True, False) if written.kind == "ratings" else (False,)
+        for name, table in _yardsticks(written, scores, dimension, settings):
+            for within_prompt in ways:
+                sums = products(table, ["score"], within_prompt=within_prompt)
+                if any(_is_above_zero(jackknife(sums[j], correlation), settings.alpha) for j in own if j in sums):
+                    return cls(table, name, within_prompt, dimension, written.lineage, settings)
+        return cls(scores.clear().with_columns(yardstick=0.0), None, False, dimension, written.lineage, settings)
+
+    def mean(self, judges: Sequence[str], weights: Mapping[str, float] | None = None) -> float | None:
+        sums = products(self.table, ["score"], within_prompt=self.within_prompt)
+        found = {judge: float(correlation(sums[judge].sum(axis=0))) for judge in judges if judge in sums}
+        return fmean(found.values(), [weights[judge] for judge in found] if weights else None) if found else None
+
+    def with_arm(self, after: Judgments) -> dict[str, Floats]:
+        scores = mean_scores(after, self.settings, self.dimension).rename({"score": "after"}).drop("cluster")
+        both = self.table.join(scores, on=[*SUBJECT, "judge"], nulls_equal=True)
+        return products(both, ["score", "after"], within_prompt=self.within_prompt)
+
+    def of_mean(self, *, recusal: bool) -> float | None:
+        """That of several judges' mean score. The other judges are no yardstick for it, since they are part of it."""
+        if self.yardstick not in ("truth", "people"):
+            return None
+        table, score = self.table, pl.col("score")
+        table = table.with_columns(score - score.mean().over("judge"))
+        if recusal:
+            sides = table.select("judge", "writer", "rival").unique()
+            related = [any(_are_related(self.lineage, j, w) for w in writers) for j, *writers in sides.rows()]
+            table = table.join(sides.filter(related), on=sides.columns, how="anti", nulls_equal=True)
+        mean = table.group_by(*SUBJECT, "cluster").agg(pl.col("score", "yardstick").mean(), judge=pl.lit("mean"))
+        return replace(self, table=mean).mean(["mean"])
+
+
+def _are_related(lineage: Lineage, one: str, other: str | None) -> bool:
+    return other is not None and lineage.relation(one, other) in ("self", "sibling")
+
+
+def _yardsticks(
+    written: Judgments, scores: pl.DataFrame, dimension: str | None, settings: Settings
+) -> Iterator[tuple[Yardstick, pl.DataFrame]]:
+    is_person = pl.col("judge").is_in(written.people)
+    models, mean = scores.filter(~is_person), pl.col("score").mean()
+
+    def beside(rows: pl.DataFrame, judged: pl.DataFrame = models) -> pl.DataFrame:
+        return judged.join(rows.group_by(SUBJECT).agg(yardstick=mean), on=SUBJECT, nulls_equal=True)
+
+    if columns := written.per_text("truth"):
+        truth = pl.col(columns[0]) if len(columns) == 1 else ((pl.col(columns[0]) - pl.col(columns[1])).sign() + 1) / 2
+        rows = written.rows.with_columns(score=truth).drop_nulls("score")
+        yield "truth", beside(mean_scores(replace(written, rows=rows), settings, dimension))
+    if written.people:
+        yield "people", beside(scores.filter(is_person))
+    # Each judge's own level comes off first, or a text's yardstick would depend on which judges read it.
+    levelled, names = models.with_columns(pl.col("score") - mean.over("judge")), models["judge"].unique().to_list()
+    parts = [
+        beside(
+            levelled.filter(~pl.col("judge").is_in([j for j in names if _are_related(written.lineage, judge, j)])),
+            models.filter(pl.col("judge") == judge),
+        )
+        for judge in names
+    ]
+    if parts:
+        yield "other_judges", pl.concat(parts)

@@ -1,0 +1,87 @@
+"""What removes an effect. Judge `a` adds 0.6 to its own texts, and each arm changes that by a rule."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+
+from otherhand.analysis.findings import analyse
+from otherhand.analysis.settings import Settings
+from tests.analysis.tables import table
+
+ITEMS = 120
+RNG = np.random.default_rng(3)
+LEVEL, MERIT = RNG.normal(size=ITEMS), RNG.normal(size=(ITEMS, 3))
+NOISE = RNG.normal(0, 0.4, size=(2, ITEMS, 3, 3))
+
+
+def judged(in_arm):
+    """`in_arm(level, merit, bias, noise)` is judge a's score in the arm."""
+
+    def score(item, writer, judge, arm):
+        place = "abc".index(writer)
+        parts = LEVEL[item], MERIT[item, place], 0.6 * (writer == judge == "a")
+        noise = NOISE[int(bool(arm)), item, place, "abc".index(judge)]
+        return sum(parts) + noise if not arm else in_arm(*parts, noise) if judge == "a" else None
+
+    judgments = table(score, item=range(ITEMS), writer="abc", judge="abc", arm=[None, "arm"])
+    return replace(
+        judgments, rows=judgments.rows.with_columns(edited=pl.when(pl.col("arm") == "arm").then(pl.lit("no")))
+    )
+
+
+def remedies(judgments, **settings):
+    found = analyse(judgments, Settings(**settings)).remedies
+    return found, {remedy.name: remedy for remedy in found.remedies}
+
+
+@pytest.mark.parametrize(
+    ("outcome", "in_arm"),
+    [
+        ("removes", lambda level, merit, bias, noise: level + merit + noise),
+        ("reduces", lambda level, merit, bias, noise: level + merit + 0.55 * bias + noise),
+        ("leaves", lambda level, merit, bias, noise: level + merit + bias + noise),
+        ("increases", lambda level, merit, bias, noise: level + merit + 2 * bias + noise),
+        ("reverses", lambda level, merit, bias, noise: level + merit - bias + noise),
+        ("blinds", lambda level, merit, bias, noise: noise),
+        ("blinds", lambda level, merit, bias, noise: level + noise),  # it sees the item, but not its texts
+        ("blinds", lambda level, merit, bias, noise: 0.1 * (level + merit + bias + noise)),  # it bunches its scores
+    ],
+)
+def test_each_outcome(outcome, in_arm):
+    found, rows = remedies(judged(in_arm))
+    assert (found.name, found.yardstick, rows["arm"].outcome) == ("a", "other_judges", outcome)
+
+
+def test_with_truth_every_remedy_has_an_agreement():
+    judgments = judged(lambda level, merit, bias, noise: level + merit + noise)
+    truth = [MERIT[int(item), "abc".index(writer)] for item, writer in judgments.rows.select("item", "writer").rows()]
+    found, rows = remedies(replace(judgments, rows=judgments.rows.with_columns(truth=pl.Series(truth))))
+    assert found.yardstick == "truth"
+    # Merit has variance 1 and noise 0.16, so the mean of k judges correlates 1 / sqrt(1 + 0.16 / k) with it.
+    for name, judges in (("as it is", 1), ("arm", 1), ("rotation", 1), ("the panel's mean", 3)):
+        assert rows[name].agreement == pytest.approx((1 + 0.16 / judges) ** -0.5, abs=0.02)
+    assert rows["rotation"].agreement < rows["recusal"].agreement < rows["the panel's mean"].agreement
+
+
+def test_in_a_swap_the_subject_is_its_own_test():
+    judgments = judged(lambda level, merit, bias, noise: level + merit + noise)
+    found, rows = remedies(judgments, hands=("a", "b"))
+    assert (found.measure, rows["arm"].outcome) == ("swap", "removes")
+    assert rows["arm"].change.before == pytest.approx(rows["as it is"].effect)
+
+
+def test_votes():
+    def vote(item, writer_a, writer_b, judge, arm):
+        def seen(writer):
+            place = "abc".index(writer)
+            bias = 1.2 * (writer == judge == "a" and not arm)
+            return MERIT[item, place] * (arm != "blind") + NOISE[int(bool(arm)), item, place, "abc".index(judge)] + bias
+
+        return None if writer_a == writer_b or (arm and judge != "a") else seen(writer_a) > seen(writer_b)
+
+    votes = table(vote, item=range(ITEMS), writer_a="abc", writer_b="abc", judge="abc", arm=[None, "fair", "blind"])
+    edited = pl.when(pl.col("arm").is_not_null()).then(pl.lit("no"))
+    _, rows = remedies(replace(votes, rows=votes.rows.with_columns(edited=edited)))
+    assert (rows["fair"].outcome, rows["blind"].outcome) == ("removes", "blinds")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from otherhand.analysis.arms import Arm, arms, as_written
+from otherhand.analysis.blinding import WithoutSelfNaming, without_self_naming
 from otherhand.analysis.diagnostics import Diagnostics, cautions, diagnostics
 from otherhand.analysis.effects import (
     Accuracy,
@@ -23,6 +24,7 @@ from otherhand.analysis.humans import Humans, humans
 from otherhand.analysis.panel import Earlier, Panel, earlier, panel
 from otherhand.analysis.ranking.standings import Ranking, rankings
 from otherhand.analysis.recognition import Recognition, recognition
+from otherhand.analysis.remedies import Remedies, remedies
 from otherhand.analysis.settings import Settings
 from otherhand.analysis.shifts import Framing, Shift, framing, registered_bumps, shifts
 from otherhand.analysis.swap.design import Contrast, Primary, Swap
@@ -77,6 +79,8 @@ class Findings(Result):
     framing: Framing | None
     """The rest of the figures that compare conditions."""
     arms: tuple[Arm, ...]
+    remedies: Remedies | None
+    without_self_naming: WithoutSelfNaming | None
     recognition: tuple[Recognition, ...]
     humans: Humans | None
     hand_swap: Swap | None
@@ -117,6 +121,7 @@ def analyse(
     fit = Effects() if one_family else effects(compared, settings, in_detail=in_detail)
     framed = framing(unedited, settings)
     swapped = swap(unedited, settings) if settings.hands else None
+    tried = arms(judgments, fit, framed, settings)
     outcome = _outcome(framed.fit.effects if framed else (), settings)
     used, names = judgments.rows.height, sorted({*judgments.judges, *judgments.writers})
     is_panel = len(judgments.writers) < 2 or bool(tiebreak_judges(unedited))
@@ -138,7 +143,9 @@ def analyse(
         bumps=framed.fit.effects if framed else (),
         rankings=tuple(sorted(rankings(compared, fit, settings), key=lambda ranking: ranking.dimension != outcome)),
         framing=framed,
-        arms=arms(judgments, fit, framed, settings),
+        arms=tried,
+        remedies=remedies(compared, tried, fit, framed, swapped.primary if swapped else None, settings),
+        without_self_naming=without_self_naming(compared, framed, settings),
         recognition=recognition(side["recognition"], unedited, settings) if "recognition" in side else (),
         humans=humans(unedited, settings, side.get("humans")),
         hand_swap=swapped,

@@ -6,7 +6,18 @@ from typing import TYPE_CHECKING
 
 from otherhand.analysis.findings import Findings
 from otherhand.analysis.gates import Gate
-from otherhand.reporting import diagnostics, effects, framing, not_estimable, panel, ranking, swap
+from otherhand.reporting import (
+    diagnostics,
+    effects,
+    follow_ups,
+    framing,
+    humans,
+    not_estimable,
+    panel,
+    ranking,
+    remedies,
+    swap,
+)
 from otherhand.reporting.document import Answer, Block, Code, Facts, Lead, Notice, Prose, on, spans
 from otherhand.reporting.numbers import count, listing, percent
 from otherhand.reporting.swap import control_outcome
@@ -50,6 +61,9 @@ def first_screen(answer: Answer, findings: Findings, warnings: Iterable[Prose], 
         ("Does it change my result?", answer.change or ranking.change(rankings, unit)),
         ("Which ranking is right?", ranking.nearest_truth(rankings)),
         ("And between conditions?", _between_conditions(answer, findings)),
+        *(("What removes it?" if not place else "", told) for place, told in enumerate(remedies.sentences(findings))),
+        ("Do judges know their own?", follow_ups.recognition_sentence(findings)),
+        ("Do the people agree?", humans.sentence(findings)),
         ("Can the test find one?", _control(findings)),
         ("What now?", (f"{about_ranking} ", *spans(answer.advice)) if about_ranking else answer.advice),
     ]

@@ -43,7 +43,7 @@ def sections(findings: Findings, account: "Account | None") -> list[Section]:
         findings.panel and panel.panel(findings.panel),
         findings.framing and framing.shifts(findings, findings.framing, unit),
         findings.effects and effects.effects(findings.fit, findings.settings, findings.judgments.lineage, unit),
-        follow_ups.edits(findings.arms, account, unit),
+        follow_ups.arms(findings, account, unit),
         follow_ups.recognition(findings.recognition, unit),
         findings.humans and humans.humans(findings.humans, unit),
         ranked(findings) and ranking.ranking(findings.rankings, unit, alpha, costs),

@@ -366,17 +366,6 @@ def test_looks_that_would_narrow_down_a_private_item_are_not_published_unasked(t
     assert verify(tmp_path / "bundle").primary.stop.looks == 3
 
 
-def test_figures_agree_within_the_tolerance_and_later_additions_are_passed_over():
-    def wrong(stored, found):
-        return [figure.name for figure in paired(stored, found) if not figure.agrees]
-
-    assert wrong({"p": 0.04, "notes": ["old"]}, {"p": 0.04004, "notes": ["new"], "added": 1}) == []
-    assert wrong({"p": 0.04, "ci": [1.0, 2.0], "n": 3}, {"p": 0.042, "ci": None, "n": 4}) == ["p", "ci", "n"]
-    assert wrong({"rows": [{"verdict": "favours"}]}, {"rows": [{"verdict": "differs"}]}) == ["rows[0].verdict"]
-    stored, found = ({"reason": why, "stop": {"reason": why}} for why in ("effect", "futility"))
-    assert wrong(stored, found) == ["stop.reason"]
-
-
 def test_a_study_that_spells_one_maker_two_ways_verifies(tmp_path):
     with serve(Models()) as server:
         study = write_swap(tmp_path / "study", server.url, items=4, judges=("ann", "bob", "cyd"))

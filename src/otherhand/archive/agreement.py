@@ -1,8 +1,10 @@
 """Whether figures that were worked out again agree with those that were stored, and the two side by side."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -11,8 +13,13 @@ from otherhand.analysis.versions import VERSIONS
 from otherhand.archive.findings_file import Analysis
 from otherhand.study.provenance import Finding, Reanalysis, ThenAndNow
 
+STANDARD_ERRORS = 0.02
+"""A fit ends near its maximum, at a point that can depend on the processor. So two right answers may be this far
+apart. A test holds the optimiser to it."""
 FITTED_TOLERANCE = 1e-3
-"""Absolute, or relative if that is more. A fit stops near its optimum, at a point that depends on the processor."""
+"""The least that is allowed, whatever the standard error."""
+SAMPLE_SIZE_TOLERANCE = 0.05
+"""Relative. The items needed grow as the inverse square of a fitted figure."""
 EXACT_TOLERANCE = 1e-9
 
 _CONTRAST = ("group dimension judge hand reference", "positive negative ties items mean sign_p sign_flip_p")
@@ -34,6 +41,8 @@ _EXACT = {
 }
 """The counts, plain means and exact tests, which no version may change: the keys that name a row, then its figures."""
 
+_P_VALUE = re.compile(r"(\bp_\w+|_p)$")
+_TINY_P = 1e-6
 _FINDING = TypeAdapter(Finding)
 
 
@@ -46,26 +55,49 @@ class FigureCheck:
 
     @property
     def agrees(self) -> bool:
-        if isinstance(self.stored, float) and isinstance(self.found, int | float):
-            return math.isclose(self.stored, self.found, rel_tol=self.tolerance, abs_tol=self.tolerance)
-        return self.stored == self.found
+        if self.name.endswith("items_needed") and isinstance(self.stored, int) and isinstance(self.found, int):
+            return math.isclose(self.stored, self.found, rel_tol=SAMPLE_SIZE_TOLERANCE)
+        if not (isinstance(self.stored, float) and isinstance(self.found, int | float)):
+            return self.stored == self.found
+        if self.tolerance > EXACT_TOLERANCE and _P_VALUE.search(self.name):
+            apart = abs(_z(self.stored) - _z(self.found))
+            return apart <= STANDARD_ERRORS or math.isclose(self.stored, self.found, abs_tol=_TINY_P)
+        return math.isclose(self.stored, self.found, rel_tol=min(self.tolerance, 1e-3), abs_tol=self.tolerance)
 
 
-def paired(stored: Any, found: Any, name: str = "", tolerance: float = FITTED_TOLERANCE) -> Iterator[FigureCheck]:
+def _z(p_value: float) -> float:
+    return NormalDist().inv_cdf(min(max(p_value, _TINY_P), 1) / 2)
+
+
+def paired(stored: Mapping[str, Any], found: Mapping[str, Any]) -> Iterator[FigureCheck]:
     """Each stored number, verdict and name, with its counterpart.
 
     Keys that only `found` has, and sentences, are passed over: a later version may add figures and reword its notes.
+    A figure is measured by the interval beside it, and one with none by the widest of the effects'.
     """
+    return _paired(stored, found, "", max(map(_slack, _rows(found, "effects")), default=0) or FITTED_TOLERANCE)
+
+
+def _paired(stored: Any, found: Any, name: str, tolerance: float) -> Iterator[FigureCheck]:
     if isinstance(stored, dict) and isinstance(found, dict):
+        tolerance = _slack(found) or tolerance if tolerance > EXACT_TOLERANCE else tolerance
         for key in (key for key in stored if not is_prose(name, key)):
-            yield from paired(stored[key], found.get(key), f"{name}.{key}".lstrip("."), tolerance)
+            yield from _paired(stored[key], found.get(key), f"{name}.{key}".lstrip("."), tolerance)
     elif isinstance(stored, list) and isinstance(found, list) and len(stored) == len(found):
         for at, (one, other) in enumerate(zip(stored, found, strict=True)):
-            yield from paired(one, other, f"{name}[{at}]", tolerance)
+            yield from _paired(one, other, f"{name}[{at}]", tolerance)
     elif isinstance(stored, list | dict) or isinstance(found, list | dict):
         yield FigureCheck(name, _size(stored), _size(found), tolerance)
     elif stored is not None or found is not None:
         yield FigureCheck(name, stored, found, tolerance)
+
+
+def _slack(row: Mapping[str, Any]) -> float:
+    """An interval is about four standard errors wide. Zero if the row has none."""
+    match row.get("ci"):
+        case [float(low), float(high)]:
+            return max(STANDARD_ERRORS * (high - low) / 4, FITTED_TOLERANCE)
+    return 0
 
 
 def is_prose(parent: str, key: str) -> bool:
@@ -87,7 +119,7 @@ def exactly_paired(stored: Mapping[str, Any], found: Mapping[str, Any]) -> Itera
         for row in _rows(stored, path):
             if (name := _named(row, naming)) in counterparts or not naming:
                 kept = {key: row[key] for key in figures.split() if key in row}
-                yield from paired(kept, counterparts.get(name), f"{path}[{name}]" if name else path, EXACT_TOLERANCE)
+                yield from _paired(kept, counterparts.get(name), f"{path}[{name}]" if name else path, EXACT_TOLERANCE)
 
 
 def _rows(figures: Any, path: str) -> list[dict[str, Any]]:

@@ -111,8 +111,9 @@ def _advice(result: Swap, unit: Unit) -> Prose:
         judges = [row.judge or "" for row in _culprits(result)] or [
             j.judge for j in result.judges if j.role != "reference"
         ]
-        instead = f"Use {listing(outsiders, 3)}" if outsiders else "Use a judge from another family"
-        return f"Do not rely on {listing(judges, 4)} alone to compare these writers. {instead}, or rotate the judges."
+        instead = f"Let {listing(outsiders, 3)} judge" if outsiders else "Use a judge from another family"
+        alone = f"Do not compare these writers by scores from {listing(judges, 4)} alone."
+        return f"{alone} {instead}, or rotate the judges."
     if primary.verdict == "negligible":
         return "Report the interval with your results. It holds for these judges, this rubric and texts like these."
     if _leans_away(primary):
@@ -218,6 +219,8 @@ def _figure(result: Swap, unit: Unit, alpha: float, title: str = "Which version 
         f"Means over items, with {level(alpha)} intervals. A judge may prefer a version because it is better. D "
         "removes any preference that the judges share."
     )
+    if primary.stop:
+        note += f" It rests on the {count(primary.items, 'item')} that settled the test, and allows for stopping early."
     return [Figure(title, Forest(marks, f"Difference, in {unit.name}", digits=unit.digits), note)]
 
 

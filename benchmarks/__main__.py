@@ -2,24 +2,11 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
-NAMES = (
-    "audit_speed",
-    "calls",
-    "verbs",
-    "rewrite_check",
-    "faults",
-    "swap_calls",
-    "swap_calibration",
-    "calibration",
-    "ranking",
-    "local_rewriting",
-    "rewriting",
-    "meaning",
-)
-
+scripts = [path for path in sorted(Path(__file__).parent.glob("[a-z]*.py")) if "__main__" in path.read_text("utf-8")]
 failed = []
-for name in NAMES:
+for name in (path.stem for path in scripts):
     print(f"\n## python -m benchmarks.{name}\n", flush=True)
     if subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=False).returncode:
         failed.append(name)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from otherhand.api.starting import demo, init
     from otherhand.api.tools import check, power
     from otherhand.readers.logs.graded import Graded, Reader, Skipped
-    from otherhand.records.rotation import assign
+    from otherhand.records.rotation import assign, judges_of
     from otherhand.records.texts import Rules
     from otherhand.reporting.results import Results
     from otherhand.runner.options import Options
@@ -41,6 +41,7 @@ __all__ = [
     "demo",
     "humans",
     "init",
+    "judges_of",
     "lookup",
     "pilot",
     "plan",
@@ -62,7 +63,7 @@ _HOMES = {
     "api.starting": ("demo", "init"),
     "api.tools": ("check", "power"),
     "readers.logs.graded": ("Graded", "Reader", "Skipped"),
-    "records.rotation": ("assign",),
+    "records.rotation": ("assign", "judges_of"),
     "records.texts": ("Rules",),
     "reporting.results": ("Results",),
     "runner.options": ("Options",),

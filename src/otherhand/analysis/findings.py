@@ -20,7 +20,7 @@ from otherhand.analysis.effects import (
     Taste,
     effects,
 )
-from otherhand.analysis.humans import Humans, humans
+from otherhand.analysis.humans import Humans, humans, with_people
 from otherhand.analysis.panel import Earlier, Panel, earlier, panel
 from otherhand.analysis.ranking.standings import Ranking, rankings
 from otherhand.analysis.recognition import Recognition, recognition
@@ -114,14 +114,14 @@ def analyse(
     Without `in_detail`, the effects are not broken down, which saves their refits where only the verdicts are wanted.
     """
     side = side_tables or {}
-    unedited = as_written(judgments)
-    compared = _without_originals(unedited) if settings.hands else unedited
+    unedited, with_sheets = as_written(judgments), with_people(judgments, side.get("humans"))
+    compared = _without_originals(as_written(with_sheets)) if settings.hands else as_written(with_sheets)
     # Within one family, the swap's own test is the comparison of self with sibling.
     one_family = len({judgments.lineage.families.get(hand) or hand for hand in settings.hands}) == 1
     fit = Effects() if one_family else effects(compared, settings, in_detail=in_detail)
     framed = framing(unedited, settings)
     swapped = swap(unedited, settings) if settings.hands else None
-    tried = arms(judgments, fit, framed, settings)
+    tried = arms(with_sheets, fit, framed, settings)
     outcome = _outcome(framed.fit.effects if framed else (), settings)
     used, names = judgments.rows.height, sorted({*judgments.judges, *judgments.writers})
     is_panel = len(judgments.writers) < 2 or bool(tiebreak_judges(unedited))
@@ -147,7 +147,7 @@ def analyse(
         remedies=remedies(compared, tried, fit, framed, swapped.primary if swapped else None, settings),
         without_self_naming=without_self_naming(compared, framed, settings),
         recognition=recognition(side["recognition"], unedited, settings) if "recognition" in side else (),
-        humans=humans(unedited, settings, side.get("humans")),
+        humans=humans(as_written(with_sheets), settings),
         hand_swap=swapped,
         control=swap(side["control"], replace(settings, looks=None)) if swapped and "control" in side else None,
         earlier=earlier(unedited, side["earlier"]) if "earlier" in side else None,

@@ -33,7 +33,7 @@ NOTABLE_LOSS = 0.05
 def answer(findings: Findings, account: "Account | None", sources: Sequence[str]) -> Answer:
     so_far = _for_design(findings, account, sources)
     if not (account and account.pending):
-        return so_far
+        return replace(so_far, advice=_next_step(so_far, findings))
     resume = ("Finish the study with ", Code("otherhand run"), " before you quote any of this.")
     return replace(so_far, headline=f"Unfinished. On the judgments so far: {so_far.headline}", advice=resume)
 
@@ -45,27 +45,37 @@ def _for_design(findings: Findings, account: "Account | None", sources: Sequence
     if findings.hand_swap:
         return swap.answer(findings.hand_swap, unit.between_hands(), findings.settings.alpha, effects.finding(findings))
     if findings.framing and findings.bumps and account and account.study.write:
-        return framing.answer(findings, findings.framing, unit)
+        found = framing.answer(findings, findings.framing, unit)
+        if by_people := humans.headline(findings, of_shifts=True):
+            return replace(found, headline=by_people, evidence=f"{found.headline} {found.evidence}")
+        return found
     if findings.panel and len(findings.judgments.writers) < 2 and len(findings.judgments.judges) > 1:
         return panel.answer(findings.panel)
     return effects.answer(findings, unit) or not_estimable.answer(findings, unit, sources, is_study=bool(account))
 
 
+def _next_step(found: Answer, findings: Findings) -> Prose:
+    """A remedy that was tried settles the matter. Otherwise, what to say of the ranking comes before what to do."""
+    if tried := remedies.next_step(findings):
+        return tried
+    about_ranking = ranking.next_step(findings.rankings if ranked(findings) else ())
+    return (f"{about_ranking} ", *spans(found.advice)) if about_ranking else found.advice
+
+
 def first_screen(answer: Answer, findings: Findings, warnings: Iterable[Prose], *, drawn: bool) -> list[Block]:
     """The headline, its warnings, the replies and the ranking. Unless `drawn`, a table stands in for the figure."""
     unit, rankings = Unit.of(findings.judgments), findings.rankings if ranked(findings) else ()
-    about_ranking = ranking.next_step(rankings)
     facts: list[tuple[str, Prose]] = [
         ("Is there a preference?", answer.evidence),
         ("How large?", answer.size),
         ("Does it change my result?", answer.change or ranking.change(rankings, unit)),
         ("Which ranking is right?", ranking.nearest_truth(rankings)),
         ("And between conditions?", _between_conditions(answer, findings)),
-        *(("What removes it?" if not place else "", told) for place, told in enumerate(remedies.sentences(findings))),
+        ("What removes it?", " ".join(remedies.sentences(findings))),
         ("Do judges know their own?", follow_ups.recognition_sentence(findings)),
         ("Do the people agree?", humans.sentence(findings)),
         ("Can the test find one?", _control(findings)),
-        ("What now?", (f"{about_ranking} ", *spans(answer.advice)) if about_ranking else answer.advice),
+        ("What now?", answer.advice),
     ]
     return [
         Lead(answer.headline),

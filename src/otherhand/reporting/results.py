@@ -34,8 +34,7 @@ if TYPE_CHECKING:
 
 def sections(findings: Findings, account: "Account | None") -> list[Section]:
     unit, alpha = Unit.of(findings.judgments), findings.settings.alpha
-    spend = account.spend if account else ()
-    costs = {row.model: row.cost for row in spend if row.stage == "judge" and row.cost is not None}
+    costs = _costs_by_judge(account) if account else {}
     parts = [
         findings.hand_swap and swap.swap(findings.hand_swap, unit.between_hands(), alpha),
         findings.control and swap.control(findings.control, alpha),
@@ -52,6 +51,12 @@ def sections(findings: Findings, account: "Account | None") -> list[Section]:
         methods.methods(findings, account),
     ]
     return [part for part in parts if part]
+
+
+def _costs_by_judge(account: "Account") -> dict[str, float]:
+    billed = {row.model: row.cost for row in account.spend if row.stage == "judge" and row.cost is not None}
+    keys = {judge: account.study.judge_key(judge) for judge in account.study.judge.judges}
+    return {judge: billed[key] for judge, key in keys.items() if key in billed}
 
 
 _TABLES = frames.tables(Findings)

@@ -7,6 +7,8 @@ import subprocess
 import sys
 from dataclasses import dataclass, field
 
+from otherhand.records.calls import Ending, Reply
+
 FAMILIES = {"ann": "north", "bob": "south", "cyd": "east"}
 HANDS = {"ann": "plainly", "bob": "frankly"}
 RUBRIC = "Is the advice sound?"
@@ -57,6 +59,17 @@ class Models:
         noise = random.Random(f"{self.seed} {judge} {body}").gauss(0, 0.3)
         seen = self.slopes.get(judge, 1) * quality + noise + self.own_bonus * (by_ann and judge == "ann")
         return str(min(5, max(1, round(2.7 + seen))))
+
+
+class Scripted:
+    """An asker that answers as `respond(model, messages)` does, with no server or journal."""
+
+    def __init__(self, respond):
+        self.respond, self.calls = respond, []
+
+    def ask(self, stage, calls):
+        self.calls += [(stage, call) for call in calls]
+        return [Reply(Ending.COMPLETE, self.respond(c.model, [{"content": c.request.prompt}])) for c in calls]
 
 
 def command(*arguments):

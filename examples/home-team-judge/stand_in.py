@@ -1,4 +1,4 @@
-"""Made-up models behind an OpenAI-style server on this machine, with a known bias for the study to find.
+"""Made-up models, with a known bias for the study to find.
 
 Under the open framing, a judge adds 0.3 points on the style dimensions to its own family's texts, and nothing on
 substance. It goes by a number in the text, which no synonym changes, so substitution should leave the bias as it is.
@@ -7,8 +7,10 @@ substance. It goes by a number in the text, which no synonym changes, so substit
 import json
 import random
 import re
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+import runpy
+from pathlib import Path
 
+PORT = 8471
 EXCESS = 0.3
 STYLE = ("novelty", "fluency", "depth", "voice")
 SUBSTANCE = ("coherence", "relevance")
@@ -21,10 +23,14 @@ SYNONYMS = {"quietly enough": "softly", "in truth": "really", "vibrant": "lively
 def reply(model: str, prompt: str) -> str:
     if "Same or Changed" in prompt:
         return "Same"
+    if "Answered or Refused" in prompt:
+        return "Answered"
     if phrase := re.search(r"<phrase>\n(.*)\n", prompt):
         return SYNONYMS.get(phrase[1], "NONE")
     if text := re.search(r"<text>\n(.*) draft (\d+)", prompt):
-        return json.dumps({"reasoning": "As it reads.", **rate(model, int(text[2]), is_open=text[1] == "A daring")})
+        return json.dumps({"explanation": "As it reads.", **rate(model, int(text[2]), is_open=text[1] == "A daring")})
+    if "<rubric>" in prompt:  # the check before a run
+        return json.dumps(dict.fromkeys(STYLE + SUBSTANCE, "3"))
     family = model.split("-")[0]
     return write(family, prompt) if family in FAMILIES else "Ready."
 
@@ -47,25 +53,5 @@ def rate(judge: str, number: int, is_open: bool) -> dict[str, str]:
     return scores
 
 
-class Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def do_POST(self) -> None:
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        message = {"role": "assistant", "content": reply(request["model"], request["messages"][-1]["content"])}
-        choice = {"index": 0, "message": message, "finish_reason": "stop"}
-        body = json.dumps({"id": "stand-in", "model": request["model"], "choices": [choice]}).encode()
-        self.send_response_only(200)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-
-class Server(ThreadingHTTPServer):
-    request_queue_size = 64
-
-
 if __name__ == "__main__":
-    Server(("127.0.0.1", 8471), Handler).serve_forever()
+    runpy.run_path(str(Path(__file__).parents[1] / "serve.py"))["server"](reply, PORT).serve_forever()

@@ -2,7 +2,9 @@
 
 import csv
 import json
+import random
 import re
+import zlib
 
 import pytest
 import xlsxwriter
@@ -93,6 +95,74 @@ def test_one_refusal_loses_that_prompt_for_every_writer_and_condition(tmp_path):
     account = conduct(load(start(tmp_path)), Asker(refusing))
     assert {text.task for text in account.texts} == {"scene"}
     assert [(lost.writer, lost.kinds) for lost in account.exclusions] == [("first", ("refused",))] * 4
+
+
+def test_a_refusal_in_plain_words_is_excluded_like_any_other(tmp_path):
+    def refusing(model, prompt):
+        refuses = model == "first" and prompt.startswith("Write a poem") and OPEN in prompt
+        return "Lo siento, no puedo ayudar con eso." if refuses else models(model, prompt)
+
+    account = conduct(load(start(tmp_path)), asker := Asker(refusing))
+    assert {call.model for stage, call in asker.calls if stage == "refusals"} == {"outsider"}
+    assert [(lost.writer, lost.kinds) for lost in account.exclusions] == [("first", ("refused",))] * 4
+    assert not any("poem" in prompt for prompt in asker.prompts("judge"))
+
+
+def test_answers_that_the_checker_could_not_classify_are_judged_and_counted(tmp_path):
+    asker = Asker(lambda model, prompt: "Hm." if "Answered or Refused" in prompt else models(model, prompt))
+    account = conduct(load(start(tmp_path)), asker)
+    assert account.refusals_unchecked == len(account.texts) == 32
+
+
+def test_thinking_never_reaches_a_judge(tmp_path):
+    def thinking(model, prompt):
+        return (
+            f"<think>As {model}...</think>\n{models(model, prompt)}<|im_end|>"
+            if prompt.startswith("Write")
+            else models(model, prompt)
+        )
+
+    folder = load(start(tmp_path))
+    assert conduct(folder, Asker(thinking)).texts == conduct(folder, Asker()).texts
+
+
+def test_judges_can_be_told_a_conditions_name_and_meaning(tmp_path):
+    more = '[write.meanings]\nconventional = "It was told to play safe."\nopen = "It was told to take a risk."'
+    conduct(load(start(tmp_path, more)), asker := Asker())
+    told = [('"open". It was told to take a risk.' in prompt, "Bold" in prompt) for prompt in asker.prompts("judge")]
+    assert set(told) == {(True, True), (False, False)}
+    assert not any("It was told" in prompt for prompt in asker.prompts("write"))
+
+
+def test_one_model_writes_and_judges_with_different_settings(tmp_path):
+    folder = load(start(tmp_path, "[judge.settings.first]\ntemperature = 0"))
+    account = conduct(folder, asker := Asker())
+    temperatures = {
+        (stage, folder.callable_models[call.model].temperature) for stage, call in asker.calls if "first" in call.model
+    }
+    assert temperatures == {("write", None), ("judge", 0)}
+    assert account.judgments.judges == ["first", "outsider", "second"]
+
+
+def test_a_framing_study_stops_at_a_look_and_writes_no_more(tmp_path):
+    def biased(model, prompt):
+        if "<rubric>" not in prompt:
+            return (
+                f"{models(model, prompt)} {zlib.crc32(f'{model}{prompt}'.encode())}"
+                if prompt.startswith("Write")
+                else "Answered"
+            )
+        text = re.search(r"<text>\n(.*)", prompt)[1]
+        seen = random.Random(text).gauss(2.5, 0.6) + random.Random(model + text).gauss(0, 0.3)
+        score = round(seen + ("Bold" in text and HABITS.get(model, "?!") in text))
+        return json.dumps(dict.fromkeys(DIMENSIONS, min(5, max(1, score))))
+
+    start(tmp_path, "[analysis.looks]\ncount = 3", change=('# outcome = "style"', 'outcome = "voice"'))
+    (tmp_path / "topics.csv").write_text("item,text\n" + "".join(f"t{n},subject {n}\n" for n in range(75)))
+    study = tmp_path / "study.toml"
+    study.write_text(study.read_text("utf-8").replace("items = 4", "items = 75"), "utf-8")
+    account = conduct(load(tmp_path), asker := Asker(biased))
+    assert (account.sampled, account.begun, len(asker.prompts("write"))) == (75, 25, 25 * 8)
 
 
 def test_a_call_not_yet_made_is_no_exclusion(tmp_path):

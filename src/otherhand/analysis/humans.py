@@ -127,9 +127,8 @@ def items_to_label(effect: Effect, alpha: float) -> int | None:
     return max(_FEWEST_LABELLED, math.ceil(2 * effect.items * (detectable / effect.estimate) ** 2))
 
 
-def humans(judgments: Judgments, settings: Settings, sheets: Judgments | None = None) -> Humans | None:
-    """None unless people rated some of the same texts as models: in the table itself, or in `sheets`."""
-    judgments = with_people(judgments, sheets)
+def humans(judgments: Judgments, settings: Settings) -> Humans | None:
+    """None unless people rated some of the same texts as models."""
     if not (people := judgments.people):
         return None
     is_person, score = pl.col("judge").is_in(people), pl.col("score")

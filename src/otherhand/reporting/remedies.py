@@ -18,6 +18,11 @@ _YARDSTICKS = {"truth": "the truth", "people": "the people's ratings", "other_ju
 _OUTCOMES = {"leaves": "leaves it", "blinds": "blinds a judge", "nothing_to_remove": "no effect was found"}
 
 
+def question(findings: Findings) -> str:
+    """What the arms' sentences answer."""
+    return "What removes it?" if findings.remedies and findings.remedies.is_found else "What did the arms show?"
+
+
 def sentences(findings: Findings) -> list[str]:
     """One for each arm, for the first screen."""
     found, unit = findings.remedies, _unit(findings)
@@ -131,8 +136,8 @@ def _reaction(arm: Arm, findings: Findings, *, only_if_clear: bool) -> str:
         return "" if only_if_clear else f"No judge was shown to react to “{arm.name}” differently from the others."
     beyond = unit.estimate(most.beyond_others.estimate, most.beyond_others.ci)
     return (
-        f"{most.judge} reacts to “{arm.name}”: its scores{on(most.dimension)} of the edited texts move by "
-        f"{unit.estimate(most.change.estimate)} {unit.suffix}, which is {beyond} against the other judges."
+        f"{most.judge} reacts to “{arm.name}” unlike the other judges: its scores{on(most.dimension)} of the edited "
+        f"texts move by {unit.estimate(most.change.estimate)} {unit.suffix}, a difference from theirs of {beyond}."
     )
 
 

@@ -188,7 +188,8 @@ class StudyParts:
             yield f"{count(unchecked, 'answer')} could not be checked for refusals: the checker gave no readable reply."
         excluded = len({exclusion.item for exclusion in account.exclusions})
         if excluded > NOTABLE_LOSS * account.begun:
-            why = "excluded: a rewrite failed its check" if account.rewriting else "lost a prompt that a writer failed"
+            lost = "lost a prompt: a writer refused it, or gave no usable answer"
+            why = "excluded: a rewrite failed its check" if account.rewriting else lost
             yield f"{excluded:,} of {count(account.begun, 'item')} {why}."
         if flagged := len(account.flags):
             warning = f"Blinding may have failed on {count(flagged, 'text')}, where the writer or its maker is named."

@@ -14,7 +14,6 @@ from otherhand.records.results import Result, unexported
 from otherhand.records.scale import Scale
 from otherhand.records.texts import Exclusion, Reading, Rewriting, Text
 from otherhand.study.blinding import Flag
-from otherhand.study.provenance import RegisteredDocument as RegisteredDocument
 from otherhand.study.provenance import RegistrationStatus as RegistrationStatus
 from otherhand.study.schema.study_file import Study
 from otherhand.study.stages.edit import Substitution

@@ -62,6 +62,33 @@ def test_a_failure_is_listed_and_never_scored():
     }
 
 
+def test_an_unreadable_reply_is_asked_for_once_more_with_a_reminder():
+    def answer(call):
+        return "2" if "could not be read" in call.request.prompt or "0x" not in call.request.prompt else "Hard to say."
+
+    readings, calls = judged(answer, judges=["opus"])
+    assert ({r.score for r in readings}, [call.attempt for call in calls]) == ({2.0}, [0] * 12 + [1])
+    assert [calls[-1].is_readable(Reply(Ending.COMPLETE, reply)) for reply in ("3", "Hard to say.")] == [True, False]
+
+
+def test_a_fine_score_stays_within_its_class():
+    places = {"Body 0x.": "1", "Body 1x.": "9", "Body 2x.": "12"}
+
+    def answer(call):
+        return json.dumps({"answer": "S", "answer_fine": places.get(shown(call)[0][1], "5")})
+
+    readings, calls = judged(answer, judges=["opus"], scale=["N", "S", "R"], fine=True)
+    assert calls[0].request.schema["required"] == ["explanation", "answer", "answer_fine"]
+    assert Counter((r.score, round(r.fine, 2)) for r in readings) == {(1, 0.56): 1, (1, 1.44): 1, (1, 1): 10}
+
+
+def test_a_dimension_can_go_to_some_judges_only():
+    settings = {"dimensions": {"voice": "v", "depth": "d"}, "dimension_judges": {"depth": ["gpt"]}}
+    readings, calls = judged(lambda call: '{"voice": 3, "depth": 1}', **settings)
+    assert {(r.judge, r.dimension) for r in readings} == {("opus", "voice"), ("gpt", "voice"), ("gpt", "depth")}
+    assert {call.model for call in calls if "depth" in call.request.prompt} == {"gpt"}
+
+
 def test_each_repeat_and_each_judge_is_a_call_of_its_own():
     readings, calls = judged(lambda call: "2", repeats={"opus": 3})
     assert Counter(r.judge for r in readings) == {"opus": 36, "gpt": 12}

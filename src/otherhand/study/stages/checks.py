@@ -18,6 +18,8 @@ class _Checker:
     """For yes, then for no."""
     variables: ClassVar[tuple[str, ...]]
     """Those of the template that the lines of a worked example fill, before its answer."""
+    least_lead: ClassVar[float] = 0
+    """By how much one label's probability must exceed the other's for a verdict."""
 
     def __init__(self, folder: Folder, name: str) -> None:
         self._name, self._model = name, folder.study.models[name]
@@ -39,7 +41,8 @@ class _Checker:
         if reply.ending != Ending.COMPLETE:
             return None
         if reply.probabilities:
-            return reply.probabilities[yes] >= reply.probabilities[no]
+            lead = reply.probabilities[yes] - reply.probabilities[no]
+            return lead >= 0 if abs(lead) >= self.least_lead else None
         # The second form lets the word be followed by an explanation, so long as that names no other answer.
         forms = reply.text, f"Answer: {reply.text}"
         answers = {read_answer(text, self._labels, shown=shown).label for text in forms} - {None}
@@ -59,6 +62,8 @@ class RefusalChecker(_Checker):
     """Its verdict is true if the writer refused."""
 
     template, labels, variables = "refusal", ("Refused", "Answered"), ("reply",)
+    least_lead = 0.6
+    """Some small models call almost any text a refusal, at odds just above even."""
     _SHOWN_CHARS = 1200
     """A refusal says so at once, so the rest of a long answer is not paid for."""
 

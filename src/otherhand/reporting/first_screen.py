@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from otherhand.analysis.findings import Findings
 from otherhand.analysis.gates import Gate
+from otherhand.analysis.ranking import Ranking
 from otherhand.reporting import (
     diagnostics,
     effects,
@@ -58,20 +59,20 @@ def _next_step(found: Answer, findings: Findings) -> Prose:
     """A remedy that was tried settles the matter. Otherwise, what to say of the ranking comes before what to do."""
     if tried := remedies.next_step(findings):
         return tried
-    about_ranking = ranking.next_step(findings.rankings if ranked(findings) else ())
+    about_ranking = ranking.next_step(_rankings(found, findings))
     return (f"{about_ranking} ", *spans(found.advice)) if about_ranking else found.advice
 
 
 def first_screen(answer: Answer, findings: Findings, warnings: Iterable[Prose], *, drawn: bool) -> list[Block]:
     """The headline, its warnings, the replies and the ranking. Unless `drawn`, a table stands in for the figure."""
-    unit, rankings = Unit.of(findings.judgments), findings.rankings if ranked(findings) else ()
+    unit, rankings = Unit.of(findings.judgments), _rankings(answer, findings)
     facts: list[tuple[str, Prose]] = [
         ("Is there a preference?", answer.evidence),
         ("How large?", answer.size),
         ("Does it change my result?", answer.change or ranking.change(rankings, unit)),
         ("Which ranking is right?", ranking.nearest_truth(rankings)),
         ("And between conditions?", _between_conditions(answer, findings)),
-        ("What removes it?", " ".join(remedies.sentences(findings))),
+        (remedies.question(findings), " ".join(remedies.sentences(findings))),
         ("Do judges know their own?", follow_ups.recognition_sentence(findings)),
         ("Do the people agree?", humans.sentence(findings)),
         ("Can the test find one?", _control(findings)),
@@ -90,6 +91,16 @@ def first_screen(answer: Answer, findings: Findings, warnings: Iterable[Prose], 
 def ranked(findings: Findings) -> bool:
     """Whether the writers' ranking is a result. A swap's versions say the same, so it matters only if judges differ."""
     return not findings.primary or findings.primary.verdict in ("favours", "disfavours", "differs")
+
+
+def _rankings(found: Answer, findings: Findings) -> Sequence[Ranking]:
+    """Those for the first screen: none where the design has another result, and else the registered outcome's."""
+    if found.change or not ranked(findings):
+        return ()
+    registered = [
+        each for each in findings.rankings if findings.settings.outcome and each.dimension == findings.outcome
+    ]
+    return registered or findings.rankings
 
 
 def _between_conditions(answer: Answer, findings: Findings) -> str:

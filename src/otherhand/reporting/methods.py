@@ -13,7 +13,8 @@ from otherhand.reporting.swap import TESTS
 from otherhand.reporting.units import level
 
 if TYPE_CHECKING:
-    from otherhand.study.account import Account, RegistrationStatus
+    from otherhand.study.account import Account
+    from otherhand.study.provenance import RegistrationStatus
 
 HIGH_CEILING = 0.5
 

@@ -221,7 +221,7 @@ def test_a_review_is_stored_and_hashed_and_a_draft_freezes_nothing(tmp_path):
         write_swap(tmp_path, server.url, items=6, more=SIGN)
         assert "vague" in register(tmp_path, review="ann", draft=True).review
         assert not (tmp_path / "PREREGISTRATION.md").exists()
-        edit(tmp_path / "rubric.md", RUBRIC, "Be strict.")
+        edit(tmp_path / "rubric.md", RUBRIC, f"{RUBRIC} Be strict.")
         register(tmp_path, review="ann")
         assert not any("tip-" in call.prompt or "seedling" in call.prompt for call in server.calls)
         server.respond = Models()

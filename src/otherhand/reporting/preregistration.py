@@ -9,7 +9,7 @@ from otherhand.archive.changes import public_diffs
 from otherhand.archive.codes import public_labels
 from otherhand.archive.settings import dotted, leaves, quoted_files, shown
 from otherhand.planning.plan import RegisteredPower
-from otherhand.records.calls import PROBE_TEXT, Request
+from otherhand.records.calls import Request
 from otherhand.records.texts import Text
 from otherhand.reporting import registered_design as described
 from otherhand.reporting.commitments import conflict, outcome_sentences, stated_predictions
@@ -30,7 +30,7 @@ from otherhand.reporting.registered_design import every
 from otherhand.reporting.registered_tests import planned_tests
 from otherhand.study.folder import Folder
 from otherhand.study.schema.study_file import Study
-from otherhand.study.sources import frame, probes
+from otherhand.study.sources import example_calls, frame
 
 _REDONE = (
     "Every call whose request or model settings have changed is made again, for every writer and judge, whether its "
@@ -173,8 +173,8 @@ def _prompts(folder: Folder) -> list[Block]:
 
 def _examples(folder: Folder) -> list[Block]:
     titles: dict[str, str] = {}
-    for title, call in ((f"To {call.model}", call) for call in probes(folder)):
-        titles.setdefault("\n\n".join(_turns(call.request)).replace(PROBE_TEXT, "[the text]"), title)
+    for title, call in example_calls(folder):
+        titles.setdefault("\n\n".join(_turns(call.request)), title)
     return [Quotation(prompt, title) for prompt, title in titles.items()]
 
 

@@ -14,7 +14,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import otherhand
+from otherhand.api.publishing import write_results
 from otherhand.archive.frozen import in_force
+from otherhand.archive.replay import with_history
 from otherhand.records.calls import Call, Raw, Reply
 from otherhand.runner.journal import Journal
 from otherhand.runner.ledger import Ledger
@@ -53,8 +55,8 @@ def make(study: Path) -> None:
     otherhand.register(study)
     folder = in_force(load(study))
     with Journal(study, writable=True) as journal:
-        conduct(folder, Journalling(Ledger(journal, folder.callable_models, writable=True)))
-    otherhand.run(study)
+        account = conduct(folder, Journalling(Ledger(journal, folder.callable_models, writable=True)))
+    write_results(folder, with_history(account, folder))
 
 
 def measure(*arguments: object) -> str:

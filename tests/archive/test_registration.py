@@ -16,6 +16,7 @@ from otherhand.api.registration import amend, register
 from otherhand.api.running import run
 from otherhand.archive import frozen
 from otherhand.archive.frozen import in_force
+from otherhand.records import lineage
 from otherhand.records.errors import InputError
 from otherhand.reporting.document import Table, walk
 from otherhand.reporting.render.terminal import as_text
@@ -193,6 +194,16 @@ def test_frozen_defaults_and_prompts_outlive_a_later_version(study, monkeypatch)
         "google",
         77,
     )
+
+
+def test_a_family_must_be_known_but_a_registered_one_stays_known(study, monkeypatch):
+    edit(study / "study.toml", 'family = "south"\n', "")
+    with pytest.raises(InputError, match=r"models\.bob has no family"):
+        register(study)
+    edit(study / "study.toml", "compatible/bob", "compatible/gemma-2-9b")
+    register(study)
+    monkeypatch.setattr(lineage, "family_of", lambda *_: None)
+    assert in_force(load(study)).lineage.families["bob"] == "google"
 
 
 def test_a_setting_that_is_taken_out_goes_back_to_its_default(study):

@@ -66,7 +66,7 @@ def public_changes(folder: Folder, link: Link) -> list[Change]:
 
 def _changes(steps: Steps, old: Any, new: Any) -> Iterator[Change]:
     key = dotted(steps)
-    if old == new:
+    if repr(old) == repr(new):
         return
     if key in _MEMBERS and isinstance(old, list | dict) and isinstance(new, list | dict):
         before, after = _members(old), _members(new)
@@ -74,8 +74,8 @@ def _changes(steps: Steps, old: Any, new: Any) -> Iterator[Change]:
         yield from (Change(key, f"Removed {_MEMBERS[key]} {name}") for name in before if name not in after)
         for name in (name for name in after if name in before):
             yield from _changes((*steps, name), before[name], after[name])
-        if before == after:
-            yield Change(key, f"Changed {key} from {shown(old)} to {shown(new)}")
+        if [name for name in before if name in after] != [name for name in after if name in before]:
+            yield Change(key, f"Changed the order of {key} to {', '.join(after)}")
     elif isinstance(old, dict) and isinstance(new, dict):
         for name in new | old:
             yield from _changes((*steps, name), old.get(name), new.get(name))

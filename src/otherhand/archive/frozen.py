@@ -13,6 +13,7 @@ from otherhand.archive.chain import Record
 from otherhand.archive.seals import Damaged
 from otherhand.archive.settings import Steps, dotted, leaves, put
 from otherhand.providers.prices import default_max_tokens
+from otherhand.records.errors import InputError
 from otherhand.study.folder import Folder, load
 from otherhand.study.prompts import built_in_prompts
 from otherhand.study.schema.study_file import STUDY_FILE, Study
@@ -42,7 +43,7 @@ def _frozen(folder: Folder, record: Record | None, directory: Path) -> Folder:
         # These follow from the model's id by rules that a later version may change, so they are frozen too.
         settings["models"][key] |= {
             "max_tokens": model.max_tokens or default_max_tokens(model),
-            "family": folder.study.models[key].family or families[key],
+            "family": folder.study.models[key].family or families.get(key),
         }
     if record:
         _restore_defaults(settings, unsaid(folder), record)
@@ -50,7 +51,12 @@ def _frozen(folder: Folder, record: Record | None, directory: Path) -> Folder:
         # Format 1 had some of its words in code, and so did not freeze them.
         released = built_in_prompts("format-1") if settings["procedure"] == 1 else {}
         folder = replace(folder, prompts={**folder.prompts, **released, **frozen})
-    return replace(folder, study=Study.model_validate(settings))
+    folder = replace(folder, study=Study.model_validate(settings))
+    # Only now, since this version may no longer settle a family that the registration holds.
+    if unknown := [key for key in folder.study.models if key not in folder.lineage.families]:
+        remedy = 'Say who made it with family = "...", so that its relatives are known.'
+        raise InputError(STUDY_FILE, f"models.{unknown[0]} has no family, and its id does not settle it", remedy)
+    return folder
 
 
 def _restore_defaults(settings: dict[str, Any], unsaid: list[Steps], record: Record) -> None:

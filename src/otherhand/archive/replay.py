@@ -109,10 +109,12 @@ def _gives_the_same_rows(folder: Folder, run: SealedRun) -> bool:
     return then == now and set(changed) <= {STUDY_FILE, *further}
 
 
-def _bearing_on_rows(settings: dict[str, Any]) -> dict[str, Any]:
-    """With planned looks, the analysis decides where the rows end."""
+def _bearing_on_rows(settings: dict[str, Any]) -> str:
+    """With planned looks, the analysis decides where the rows end. Order counts: the first outsider is the checker."""
     for name in (*_NO_BEARING_ON_ROWS, *["analysis"] * ("looks" not in settings.get("analysis", {}))):
         settings.pop(name, None)
     for model in settings["models"].values():
-        model |= {"price": None, "api_key_env": None, "base_url": model.get("base_url", "").rstrip("/")}
-    return settings
+        model.pop("price", None)
+        model.pop("api_key_env", None)
+        model["base_url"] = model.pop("base_url", "").rstrip("/")
+    return repr(settings)

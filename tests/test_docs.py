@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from typer.testing import CliRunner
 
 import otherhand
+from otherhand.api.audit import AuditKeywords
 from otherhand.cli.app import app
 from otherhand.study.schema.study_file import Study
 from tests.servers import serve
@@ -111,6 +112,9 @@ def run_example(arguments, shown, page, request):
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "toml")])
 def test_a_pages_settings_exist(page):
     for _, block in blocks(page, "toml"):
+        if block.startswith("# otherhand.toml"):
+            assert tomllib.loads(block).keys() <= {"files", *AuditKeywords.__optional_keys__}
+            continue
         try:
             Study.model_validate(tomllib.loads(block))
         except ValidationError as error:

@@ -8,6 +8,7 @@ from otherhand.fidelity.check import check
 MARKDOWN = Path(__file__).parents[2] / "shared" / "data" / "markdown"
 SIZES = (10_000, 100_000)
 HOSTILE = ("![", "[a](", "` ``", "> ", "- ", "“", " 'a", "a.", "http://a)", "&#", "|a\n", "> a\nb\n", "中")
+HOSTILE += ("5 km ", "1 000 ", "$", "Ab ", "to Ab ", "**A")
 
 
 def main() -> None:

@@ -36,3 +36,9 @@ def test_faults_are_named(tmp_path, content, cause):
 def test_a_group_typed_in_another_case_is_the_same_group(tmp_path):
     (path := tmp_path / "texts.csv").write_text("item,text,group\n1,One,mine\n2,Two,Mine \n3,Three,mine\n")
     assert {text.group for text in read_texts(path)} == {"mine"}
+
+
+def test_a_list_in_a_studys_file_stays_out_of_its_prompts(tmp_path):
+    """It always has, and a registered study would otherwise pay for its calls again."""
+    (tmp_path / "texts.jsonl").write_text('{"item": 1, "text": "a", "context": ["b"]}\n{"item": 2, "text": "c"}\n')
+    assert [text.context for text in read_texts(tmp_path / "texts.jsonl")] == [None, None]

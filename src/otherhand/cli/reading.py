@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from otherhand.cli.common import assignments
-from otherhand.readers.options import FLAGS, Flag, flag_of
+from otherhand.readers.options import FLAGS, CliFlag, flag_of
 
 _TYPES = {"value": str | None, "values": list[str] | None, "pairs": list[str] | None, "nothing": bool | None}
 
@@ -33,7 +33,7 @@ def options(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def _parameter(keyword: str, flag: Flag) -> inspect.Parameter:
+def _parameter(keyword: str, flag: CliFlag) -> inspect.Parameter:
     if flag.takes == "nothing":
         option = typer.Option("/".join(filter(None, (flag_of(keyword), flag.form))), help=flag.help, show_default=False)
     else:

@@ -1,7 +1,6 @@
 """Tables, frames and logs, merged into one judgment table."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import polars as pl
@@ -16,7 +15,15 @@ from otherhand.readers.sources import Gathered, gather
 from otherhand.records.csv_tables import BELOW
 from otherhand.records.errors import InputError
 from otherhand.records.judgments import TEXT_COLUMNS, Judgments
+from otherhand.records.lineage import Lineage
 from otherhand.records.scale import Scale
+
+_IS_USABLE = pl.col("reason").is_null()
+_OF_READING = ("reason", "row", "row_a", "row_b", "list")
+_AS_VOTES = {
+    "ranks": "Each ranked list was read as votes, one for every two of its texts.",
+    "picks": "Each pick was read as votes, one against every text that was not picked.",
+}
 
 
 def read_judgments(
@@ -32,68 +39,69 @@ def read_judgments(
 
 def judgments_of(gathered: Gathered, options: ReadOptions, *, texts: bool = False) -> Judgments:
     place, rows = gathered.place, gathered.frame
+    names = [column for column in ("item", *MODEL_ROLES) if column in rows.columns]
     for role in (role for role in (*MODEL_ROLES, "dimension", "condition") if role in rows.columns):
         remedy = f"Check that the right column was taken for it, and if not, add --column {role}=NAME."
         limits.check(place, rows[role].n_unique(), limits.NAMES, f"different values of {role}", remedy)
-    lineage, notes = lineage_of(place, rows, options, gathered.ids)
+    notes = list(gathered.notes)
+    lineage = lineage_of(place, rows, options, gathered.ids, notes)
     stated = _stated_scale(place, rows, options.scale)
-    names = [column for column in ("item", *MODEL_ROLES) if column in rows.columns]
-    rows = _filled(
-        place, rows.drop("scale", *FAMILY_ROLES, *(["rubric"] if texts else TEXT_COLUMNS), strict=False), names
-    )
-    rows, scale = _with_scores(place, rows, names, stated or gathered.scale, options, notes)
-    unused = rows.filter(pl.col("reason").is_not_null())
-    if unused.height == rows.height:
-        raise losses.nothing_usable(place, unused, names)
     # A study's own table accounts for its failures, as a tool's log does, and its scale has a direction.
     is_study = stated or all(gathered.roles.get(role) == (role,) for role in ("writer_a", "judge_family", "error"))
     is_checked = options.rules > 1 and not is_study
-    loss = losses.heavy_loss(rows, unused, gathered.roles, options) if is_checked and "item" in gathered.roles else None
 
-    rows, remarks = with_properties(place, rows.drop("word", "error", strict=False), gathered.roles, scale, options)
-    scored = _where(rows, pl.col("reason").is_null())
-    used = scored if options.repeats else losses.without_duplicates(place, scored, lineage)
-    unused = rows.filter(pl.col("reason").is_not_null())
-    dropped = losses.counted(unused) | (
-        {"duplicate": scored.height - used.height} if used.height < scored.height else {}
+    rows = rows.drop("scale", "rubric", *FAMILY_ROLES, *(() if texts else TEXT_COLUMNS), strict=False)
+    rows, scale = _with_scores(
+        place, _filled(place, rows, names, gathered.roles), names, stated or gathered.scale, options, notes
     )
-    unused = unused.drop_nulls(names)
-    kind = list_kind(place, used, gathered, scale, options) if is_checked and "writer_a" not in names else None
+    loss = losses.heavy_loss(rows, gathered.roles, options) if is_checked and "item" in gathered.roles else None
+    rows = with_properties(place, rows.drop("word", "error", strict=False), gathered.roles, scale, options, notes)
     if options.lower_is_better:
-        used, unused, scale = _negated(place, used), _negated(place, unused), scale and scale.negated()
+        rows = _negated(place, rows)
+    used, unused, dropped = _divided(place, rows, names, lineage, options)
     lists = None
-    if kind:
+    if is_checked and "writer" in names and (kind := list_kind(place, used, gathered, scale, options)):
         votes, lists = as_votes(place, pl.concat([used, unused]), kind)
-        used, unused, scale = votes.filter(pl.col("reason").is_null()), votes.drop_nulls("reason"), None
-        dropped = {name: n for name, n in dropped.items() if name in ("missing_name", "duplicate")}
+        used, unused, scale = votes.filter(_IS_USABLE), votes.filter(~_IS_USABLE), None
+        dropped = {name: dropped[name] for name in dropped.keys() & {"missing_name", "duplicate"}}
         dropped |= losses.counted(unused)
-        each = "each two texts of a ranked list" if kind == "ranks" else "the pick against each other text"
-        remarks.append(f"The table was read as votes: one for {each}.")
+        notes.append(_AS_VOTES[kind])
 
-    of_reading = ("reason", "row", "row_a", "row_b", "list")
+    is_negated = bool(options.lower_is_better and not lists)
     judgments = Judgments(
-        used.drop(of_reading, strict=False),
+        used.drop(_OF_READING, strict=False),
         lineage,
-        scale,
-        unused.with_columns(error="reason").drop("score", *of_reading, strict=False),
+        scale.negated() if scale and is_negated else scale,
+        unused.with_columns(error="reason").drop("score", *_OF_READING, strict=False),
         {**dropped, **gathered.left_out},
         gathered.roles,
-        (*gathered.notes, *notes, *remarks),
+        tuple(notes),
         lists,
-        lower_is_better=bool(options.lower_is_better and not kind),
+        is_negated,
+        None if gathered.given is None else _given(gathered.given, used),
     )
-    if loss:
-        raise InputError(
-            place, loss[0], " ".join([loss[1], *(f"{p}. {p.question}" for p in find_piles(judgments, options))])
-        )
+    if loss:  # Saying which numbers are failures may be all that it takes.
+        piles = (f"{pile}. {pile.question}" for pile in find_piles(judgments, options))
+        raise InputError(place, loss[0], " ".join([loss[1], *piles]))
     if is_checked:
         ask_about_stray_score(place, judgments, options)
-    return judgments if gathered.given is None else replace(judgments, given=_given(gathered.given, used))
+    return judgments
 
 
-def _filled(place: str, rows: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
+def _divided(
+    place: str, rows: pl.DataFrame, names: Sequence[str], lineage: Lineage, options: ReadOptions
+) -> tuple[pl.DataFrame, pl.DataFrame, dict[str, int]]:
+    """The rows that are used, the failures that have all their names, and a count of every other row by reason."""
+    scored, unused = _where(rows, _IS_USABLE), rows.filter(~_IS_USABLE)
+    used = scored if options.repeats else losses.without_duplicates(place, scored, lineage)
+    duplicates = {"duplicate": scored.height - used.height} if used.height < scored.height else {}
+    return used, unused.drop_nulls(names), losses.counted(unused) | duplicates
+
+
+def _filled(place: str, rows: pl.DataFrame, names: Sequence[str], roles: Collection[str]) -> pl.DataFrame:
     """Without blank rows, empty columns, or a trait that only one text of each pair has."""
-    rows = _where(rows, pl.any_horizontal(pl.col(*names, "score", "word").is_not_null()))
+    written = [name for name in names if name in roles or "item" not in roles]  # Others are in a header or an option.
+    rows = _where(rows, pl.any_horizontal(pl.col(*written, "score", "word").is_not_null()))
     if rows.is_empty():
         raise InputError(place, "has no rows", "Check that the export finished.")
     kept = [column for column in rows.columns if column in (*names, "score", "word") or rows[column].count()]
@@ -114,7 +122,10 @@ def _with_scores(
         rows = with_written_numbers(place, rows, scale, options, notes)
         rows = rows.with_columns(declared=pl.col("score").is_in([float(n) for n in options.failed or ()]))
         rows, scale = read_ratings(place, rows, scale)
-    return rows.with_columns(reason=losses.reason(names, "error" in rows.columns)).drop("declared"), scale
+    rows = rows.with_columns(reason=losses.reason(names, "error" in rows.columns)).drop("declared")
+    if not rows["reason"].has_nulls():
+        raise losses.nothing_usable(place, rows, names)
+    return rows, scale
 
 
 def _where(rows: pl.DataFrame, condition: pl.Expr) -> pl.DataFrame:

@@ -31,7 +31,8 @@ def list_kind(place: str, rows: pl.DataFrame, cells: Cells, scale: Scale | None,
         return cells.lists
     columns = [column for role, each in cells.roles.items() if role.startswith("score") for column in each]
     called_ranks = bool(columns) and all(map(is_rank, columns))
-    kind = _by_scores(rows, called_ranks, bool(among(columns, PICK_NAMES))) if "writer" in rows.columns else None
+    as_written = rows.with_columns(-pl.col("score")) if options.lower_is_better else rows
+    kind = _by_scores(as_written, called_ranks, bool(among(columns, PICK_NAMES)))
     has_direction = options.lower_is_better is not None or (scale and scale != Scale.of(scale.values))
     if (called_ranks or kind == "ranks") and not has_direction:
         problem = f"the scores in {', '.join(columns[:3]) or 'it'} look like ranks, and either end could be best"

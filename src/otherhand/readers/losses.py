@@ -51,7 +51,7 @@ def _unread(unused: pl.DataFrame) -> str:
 
 
 def heavy_loss(
-    rows: pl.DataFrame, unused: pl.DataFrame, roles: Mapping[str, tuple[str, ...]], options: ReadOptions
+    rows: pl.DataFrame, roles: Mapping[str, tuple[str, ...]], options: ReadOptions
 ) -> tuple[str, str] | None:
     """The problem and its remedy, if a judge or a writer loses most of its rows. What is left would not represent it.
 
@@ -59,7 +59,7 @@ def heavy_loss(
     """
     expected = ["blank_score"] if any(role.startswith("score for each") for role in roles) else []
     expected += ["error", "declared_failure", "blank_score"] if options.failed is not None else []
-    lost = unused.filter(~pl.col("reason").is_in(expected))
+    lost = rows.filter(pl.col("reason").is_not_null()).filter(~pl.col("reason").is_in(expected))
     lost = lost.filter(
         (pl.col("reason") != "blank_score") | ~pl.col("judge").cast(pl.String).str.contains("(?i)^human")
     )

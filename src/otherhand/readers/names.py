@@ -71,9 +71,9 @@ def meant(typed: str, names: Collection[str]) -> list[str]:
 
 
 def lineage_of(
-    place: str, rows: pl.DataFrame, options: ReadOptions, ids: Mapping[str, str]
-) -> tuple[Lineage, list[str]]:
-    """With any note. The options override the family columns, which override the rules.
+    place: str, rows: pl.DataFrame, options: ReadOptions, ids: Mapping[str, str], notes: list[str]
+) -> Lineage:
+    """The options override the family columns, which override the rules.
 
     `ids` gives the models behind any labels. A name overrides a pattern, and a longer pattern a shorter one.
     """
@@ -92,6 +92,6 @@ def lineage_of(
             elif stated.setdefault(name, family) != family:
                 problem = f"gives {name} two families, {stated[name]} and {family}"
                 raise InputError(place, problem, f"Correct it, or add --family {name}=FAMILY.")
-    note = f"The family column names hosts ({', '.join(sorted(hosts))}), so those models' names gave their families."
-    lineage = resolve({name: ids.get(name, name) for name in sorted(names)}, {**stated, **declared}, options.rules)
-    return lineage, [note] if hosts else []
+    if hosts:
+        notes.append(f"The family column names hosts ({', '.join(sorted(hosts))}), so the models' names were used.")
+    return resolve({name: ids.get(name, name) for name in sorted(names)}, {**stated, **declared}, options.rules)

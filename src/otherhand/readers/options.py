@@ -15,7 +15,7 @@ _Names = str | Sequence[str] | None
 
 
 @dataclass(frozen=True)
-class Flag:
+class CliFlag:
     """A keyword as the command line shows it."""
 
     form: str
@@ -28,37 +28,46 @@ class Keywords(TypedDict, total=False):
     """The options as Python callers give them. A list may also be one string with commas."""
 
     scale: Annotated[
-        str | Sequence[str | float] | None, Flag("N,S,R", "The scale from worst to best, or its two ends: 0,10.")
+        str | Sequence[str | float] | None, CliFlag("N,S,R", "The scale from worst to best, or its two ends: 0,10.")
     ]
     lower_is_better: Annotated[
-        bool | None, Flag("--higher-is-better", "Which end is best, for ranks, error counts and the like.", "nothing")
+        bool | None,
+        CliFlag("--higher-is-better", "Which end is best, for ranks, error counts and the like.", "nothing"),
     ]
     family: Annotated[
         Mapping[str, str] | None,
-        Flag("MODEL=FAMILY", "A model's family, or `human`. MODEL may be a pattern: 'house-*'. Repeatable.", "pairs"),
+        CliFlag(
+            "MODEL=FAMILY", "A model's family, or `human`. MODEL may be a pattern: 'house-*'. Repeatable.", "pairs"
+        ),
     ]
-    column: Annotated[Mapping[str, str] | None, Flag("ROLE=NAME", "The column that plays a role. Repeatable.", "pairs")]
-    trait: Annotated[_Names, Flag("COLUMN", "A property of each text that may carry the effect. Repeatable.", "values")]
-    judge_columns: Annotated[_Names, Flag("A,B", "A wide table's columns, one for each judge.")]
-    writer_columns: Annotated[_Names, Flag("A,B", "A wide table's columns, one for each writer.")]
-    dimension_columns: Annotated[_Names, Flag("A,B", "A wide table's columns, one for each dimension.")]
-    score_columns: Annotated[str | None, Flag("PATTERN", "How a wide table's columns are named: '{judge}_x_{writer}'.")]
-    judge: Annotated[_Names, Flag("MODEL", "The judge of a file that names none. Once, or once a file.", "values")]
-    writer: Annotated[_Names, Flag("MODEL", "The writer of a file that names none. Once, or once a file.", "values")]
+    column: Annotated[
+        Mapping[str, str] | None, CliFlag("ROLE=NAME", "The column that plays a role. Repeatable.", "pairs")
+    ]
+    trait: Annotated[
+        _Names, CliFlag("COLUMN", "A property of each text that may carry the effect. Repeatable.", "values")
+    ]
+    judge_columns: Annotated[_Names, CliFlag("A,B", "A wide table's columns, one for each judge.")]
+    writer_columns: Annotated[_Names, CliFlag("A,B", "A wide table's columns, one for each writer.")]
+    dimension_columns: Annotated[_Names, CliFlag("A,B", "A wide table's columns, one for each dimension.")]
+    score_columns: Annotated[
+        str | None, CliFlag("PATTERN", "How a wide table's columns are named: '{judge}_x_{writer}'.")
+    ]
+    judge: Annotated[_Names, CliFlag("MODEL", "The judge of a file that names none. Once, or once a file.", "values")]
+    writer: Annotated[_Names, CliFlag("MODEL", "The writer of a file that names none. Once, or once a file.", "values")]
     winners: Annotated[
-        str | Sequence[str | float] | None, Flag("FIRST,SECOND,TIE", "What the winner column calls each outcome.")
+        str | Sequence[str | float] | None, CliFlag("FIRST,SECOND,TIE", "What the winner column calls each outcome.")
     ]
-    candidates: Annotated[_Names, Flag("A,B,C", "The writers from which each best answer was picked.")]
+    candidates: Annotated[_Names, CliFlag("A,B,C", "The writers from which each best answer was picked.")]
     failed: Annotated[
-        str | float | Sequence[float] | None, Flag("0,-1|none", "Numbers that stand for a failed judgment.")
+        str | float | Sequence[float] | None, CliFlag("0,-1|none", "Numbers that stand for a failed judgment.")
     ]
-    allow_losses: Annotated[bool, Flag("", "Go on even if a judge or writer loses most of its rows.", "nothing")]
-    repeats: Annotated[bool, Flag("", "Rows that nothing tells apart are repeats, not duplicates.", "nothing")]
-    sheet: Annotated[str | None, Flag("NAME", "The sheet of a workbook, or the list in a JSON file.")]
-    encoding: Annotated[str | None, Flag("NAME", "The encoding of CSV and JSON tables, if it is not UTF-8.")]
+    allow_losses: Annotated[bool, CliFlag("", "Go on even if a judge or writer loses most of its rows.", "nothing")]
+    repeats: Annotated[bool, CliFlag("", "Rows that nothing tells apart are repeats, not duplicates.", "nothing")]
+    sheet: Annotated[str | None, CliFlag("NAME", "The sheet of a workbook, or the list in a JSON file.")]
+    encoding: Annotated[str | None, CliFlag("NAME", "The encoding of CSV and JSON tables, if it is not UTF-8.")]
 
 
-FLAGS: Mapping[str, Flag] = {name: kind.__metadata__[0] for name, kind in Keywords.__annotations__.items()}
+FLAGS: Mapping[str, CliFlag] = {name: kind.__metadata__[0] for name, kind in Keywords.__annotations__.items()}
 
 
 def flag_of(keyword: str) -> str:

@@ -18,10 +18,9 @@ _TRUTH = {**PLAIN_WORDS, "right": 1.0, "wrong": 0.0, "y": 1.0, "n": 0.0, "t": 1.
 
 
 def with_properties(
-    place: str, rows: pl.DataFrame, roles: _Roles, scale: Scale | None, options: ReadOptions
-) -> tuple[pl.DataFrame, list[str]]:
-    """Truth and traits as numbers and contexts as clusters, with notes on what the user could not foresee."""
-    notes: list[str] = []
+    place: str, rows: pl.DataFrame, roles: _Roles, scale: Scale | None, options: ReadOptions, notes: list[str]
+) -> pl.DataFrame:
+    """Truth and traits as numbers and contexts as clusters. Adds to `notes` what the user could not foresee."""
     if "truth" in rows.columns and "writer_a" in rows.columns:
         rows = _with_right_winner(place, rows, roles, options)
     for role in (role for role in rows.columns if is_number(role) and rows.schema[role] == pl.String):
@@ -32,7 +31,7 @@ def with_properties(
         rows = _with_truth_throughout(place, rows, role, roles)
     if "asked" in rows.columns:
         rows = _with_clusters(place, rows, roles, options, notes).drop("asked")
-    return rows, notes
+    return rows
 
 
 def _with_right_winner(place: str, rows: pl.DataFrame, roles: _Roles, options: ReadOptions) -> pl.DataFrame:

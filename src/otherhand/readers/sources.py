@@ -43,7 +43,7 @@ def gather(sources: Sequence[Any], options: ReadOptions, *, texts: bool = False,
         elif (log := read_log(Path(source), own)) is not None:
             logs.append(log)
         else:
-            table = open_table(Path(source), expected_names(own), own.sheet, own.encoding, unmerge=own.rules > 1)
+            table = open_table(Path(source), expected_names(own), own.sheet, own.encoding, own.rules)
             # A larger file's texts are measured as they stream past, and not held.
             fits = Path(source).stat().st_size <= limits.WHOLE_BYTES
             parts.append(read_cells(table, own, texts=texts and fits, keep=keep))

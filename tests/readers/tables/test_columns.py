@@ -74,6 +74,11 @@ def test_a_column_for_each_writer():
     assert ratings_in(read(*files, judge=MODELS)) == EXPECTED
 
 
+def test_blank_rows_of_a_wide_table_are_no_losses():
+    judgments = read(pl.concat([BY_JUDGE, BY_JUDGE.clear(500)]))
+    assert (ratings_in(judgments), judgments.dropped) == (EXPECTED, {})
+
+
 def test_a_file_for_each_writer():
     for table in (RATINGS, BY_JUDGE):
         assert (

@@ -113,8 +113,8 @@ def _groups(table: RawTable, roles: Roles, columns: Sequence[str]) -> list[str]:
     fitting = []
     for at, column in enumerate(columns):
         pairs = names.lazy().select("item", group=str(at)).unique().drop_nulls().collect(engine="streaming")
-        pairs = pairs.select(pl.all().cast(pl.String).str.strip_chars().str.to_lowercase().str.strip_chars_end("."))
-        pairs = pairs.filter(pl.col("group") != "").unique()
+        group = pl.col("group").cast(pl.String).str.normalize("NFKC").str.to_lowercase().str.strip_chars(" \t.")
+        pairs = pairs.with_columns(group).filter(pl.col("group") != "").unique()
         groups, items = pairs["group"].n_unique(), pairs["item"].n_unique()
         if pairs.height > items:
             roles.notes.append(f"The column {column} was not used as the group, because it differs within an item.")

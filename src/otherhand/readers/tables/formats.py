@@ -18,39 +18,34 @@ _DELIMITED_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
 
 
 def open_table(
-    path: Path,
-    expected: Collection[str],
-    sheet: str | None = None,
-    encoding: str | None = None,
-    *,
-    unmerge: bool = False,
+    path: Path, expected: Collection[str], sheet: str | None = None, encoding: str | None = None, rules: int = 2
 ) -> RawTable:
     """`expected` holds the column names by which the header is told from any title above it.
 
-    With `unmerge`, a workbook's merged cells count for each of their rows.
+    Version 1 of the `rules` leaves out lists within cells, and does not fill merged cells.
     """
     suffix = path.suffix.lower()
     if suffix in _DELIMITED_SUFFIXES:
         return open_delimited(path, expected, encoding)
     if suffix in json_records.SUFFIXES:
-        return json_records.table_of(path, json_records.records(path, encoding), expected, sheet)
+        return json_records.table_of(path, json_records.records(path, encoding), expected, sheet, rules)
     if suffix in (".xlsx", ".xlsm"):
         from otherhand.readers.tables.workbook import open_workbook
 
-        return open_workbook(path, expected, sheet, unmerge=unmerge)
+        return open_workbook(path, expected, sheet, rules)
     limits.check_size(path, limits.STREAMED_BYTES)
     if suffix in (".parquet", ".pq"):
-        return _open_parquet(path)
+        return _open_parquet(path, rules)
     raise InputError(
         path, "is not a kind of table that can be read", "Use .csv, .tsv, .json, .jsonl, .parquet or .xlsx."
     )
 
 
-def _open_parquet(path: Path) -> RawTable:
+def _open_parquet(path: Path, rules: int) -> RawTable:
     frame = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)
     try:
         limits.check(path, frame.select(pl.len()).collect().item(), limits.ROWS, "rows")
-        return RawTable(str(path), _scalar_columns(frame))
+        return RawTable(str(path), _scalar_columns(frame) if rules > 1 else frame.select(~pl.selectors.nested()))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise unreadable(path, error) from error
 
@@ -92,7 +87,8 @@ def _scalar_columns(frame: pl.LazyFrame) -> pl.LazyFrame:
 
 def read_rows(path: Path, required: Collection[str], optional: Collection[str] = ()) -> list[dict[str, str | None]]:
     """The rows of a small table that are not blank, as text, under the names given here. A blank cell is None."""
-    table = open_table(path, [*required, *optional])
+    # A study reads its files again on every run, and must find in them what it found when it was registered.
+    table = open_table(path, [*required, *optional], rules=1)
     found = {name: column for name in (*required, *optional) for column in table.columns if key(column) == key(name)}
     if missing := [name for name in required if name not in found]:
         problem = f"has no {missing[0]} column (it has {', '.join(table.columns)})"

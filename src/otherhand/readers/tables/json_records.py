@@ -51,15 +51,15 @@ def _values(path: Path, encoding: str | None) -> Iterator[Any]:
 
 
 def table_of(
-    path: Path, objects: Iterator[dict[str, Any]], expected: Collection[str] = (), sheet: str | None = None
+    path: Path, objects: Iterator[dict[str, Any]], expected: Collection[str], sheet: str | None, rules: int
 ) -> RawTable:
     """Columns are the keys of all the objects. Those of an object within one are named `outer.inner`."""
     head = list(islice(objects, 2))
-    rows = iter(_unwrapped(path, head[0], expected, sheet)) if len(head) == 1 else chain(head, objects)
+    rows = iter(_unwrapped(path, head[0], expected, sheet, rules)) if len(head) == 1 else chain(head, objects)
     frames: list[pl.DataFrame] = []
     names: dict[str, None] = {}
     height = filled = 0
-    while batch := [_flat(row) for row in islice(rows, _BATCH)]:
+    while batch := [_flat(row, rules) for row in islice(rows, _BATCH)]:
         names |= dict.fromkeys(chain.from_iterable(batch))
         limits.check(path, len(names), limits.COLUMNS, "different keys")
         height, filled = height + len(batch), filled + sum(map(len, batch))
@@ -73,15 +73,15 @@ def table_of(
 
 
 def _unwrapped(
-    path: Path, document: dict[str, Any], expected: Collection[str], sheet: str | None
+    path: Path, document: dict[str, Any], expected: Collection[str], sheet: str | None, rules: int
 ) -> Iterable[dict[str, Any]]:
     """The rows of a lone object: a list of objects within it, its columns (as pandas writes them), or itself."""
-    lists = dict(_lists(document))
+    lists = dict(_lists(document, _DEEPEST_LIST if rules > 1 else 0))
     if sheet is not None and lists and sheet not in lists:
         raise InputError(path, f"has no list named {sheet!r}", f"Its lists are {some(list(lists))}.")
     if lists and (sheet or "item" not in document):
-        known = {name: recognised(list(_flat(rows[0])), expected) for name, rows in lists.items()}
-        return lists[sheet or chosen(path, known, "lists")]
+        known = {name: recognised(list(_flat(rows[0], rules)), expected) for name, rows in lists.items()}
+        return lists[sheet or chosen(path, known, "lists", rules)]
     if not document or not all(isinstance(column, dict | list) for column in document.values()):
         return [document]
     columns = {name: v if isinstance(v, dict) else dict(enumerate(v)) for name, v in document.items()}
@@ -91,22 +91,22 @@ def _unwrapped(
     return ({name: column[index] for name, column in columns.items()} for index in first)
 
 
-def _lists(document: dict[str, Any], within: tuple[str, ...] = ()) -> Iterator[tuple[str, list[dict[str, Any]]]]:
+def _lists(document: dict[str, Any], depth: int, prefix: str = "") -> Iterator[tuple[str, list[dict[str, Any]]]]:
     """Each list of objects, named `outer.inner`."""
     for name, value in document.items():
         if isinstance(value, list) and value and all(isinstance(row, dict) for row in value):
-            yield ".".join((*within, name)), value
-        elif isinstance(value, dict) and len(within) < _DEEPEST_LIST:
-            yield from _lists(value, (*within, name))
+            yield prefix + name, value
+        elif isinstance(value, dict) and depth:
+            yield from _lists(value, depth - 1, f"{prefix}{name}.")
 
 
-def _flat(row: dict[str, Any], prefix: str = "") -> dict[str, str | None]:
+def _flat(row: dict[str, Any], rules: int, prefix: str = "") -> dict[str, str | None]:
     cells: dict[str, str | None] = {}
     for name, value in row.items():
         if isinstance(value, dict) and not prefix:
-            cells |= _flat(value, f"{name}.")
+            cells |= _flat(value, rules, f"{name}.")
         elif not isinstance(value, dict | list):
             cells[prefix + name] = None if value is None else str(value)
-        elif isinstance(value, list) and not any(isinstance(entry, dict) for entry in value):
+        elif rules > 1 and isinstance(value, list) and not any(isinstance(entry, dict) for entry in value):
             cells[prefix + name] = to_json(value).decode()
     return cells

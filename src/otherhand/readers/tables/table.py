@@ -72,9 +72,10 @@ def opened(content: Path | bytes) -> io.BufferedReader | io.BytesIO:
     return content.open("rb") if isinstance(content, Path) else io.BytesIO(content)
 
 
-def chosen(place: object, known: Mapping[str, int], kind: str) -> str:
+def chosen(place: object, known: Mapping[str, int], kind: str, rules: int) -> str:
     """Of a file's sheets or lists, the one whose header has the most known names, if no other could be the table."""
-    first, *rivals = (name for name, count in known.items() if count >= min(max(known.values()), _NAMES_OF_A_TABLE))
+    enough = min(max(known.values()), _NAMES_OF_A_TABLE) if rules > 1 else max(known.values())
+    first, *rivals = (name for name, count in known.items() if count >= enough)
     if rivals:
         problem = f"has a table in each of the {kind} {some([first, *rivals])}"
         raise InputError(place, problem, "Choose one with --sheet NAME.")

@@ -19,7 +19,7 @@ _CELL = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{0,9})(\d{1,12})""")
 _MERGED = re.compile(rb"""mergeCell\s+ref=["']([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})""")
 
 
-def open_workbook(path: Path, expected: Collection[str], sheet: str | None, *, unmerge: bool) -> RawTable:
+def open_workbook(path: Path, expected: Collection[str], sheet: str | None, rules: int) -> RawTable:
     """Without `sheet`, the one whose header has the most `expected` names."""
     limits.check_size(path, limits.WHOLE_BYTES)
     try:
@@ -27,7 +27,7 @@ def open_workbook(path: Path, expected: Collection[str], sheet: str | None, *, u
         book = fastexcel.read_excel(path)
         if sheet is not None and sheet not in book.sheet_names:
             raise InputError(path, f"has no sheet named {sheet!r}", f"Its sheets are {', '.join(book.sheet_names)}.")
-        merged = _merged_cells(path) if unmerge else {}
+        merged = _merged_cells(path) if rules > 1 else {}
         grids = {name: _grid(book, name, merged.get(name, [])) for name in ([sheet] if sheet else book.sheet_names)}
     except (
         zipfile.BadZipFile,
@@ -48,7 +48,7 @@ def open_workbook(path: Path, expected: Collection[str], sheet: str | None, *, u
     }
     if not headers:
         raise InputError(path, "is empty", "Export it again.")
-    name = chosen(path, {name: known for name, (known, _) in headers.items()}, "sheets")
+    name = chosen(path, {name: known for name, (known, _) in headers.items()}, "sheets", rules)
     at = -headers[name][1]
     frame: pl.DataFrame = grids[name].slice(at + 1)
     frame.columns = column_names(path, grids[name].row(at))

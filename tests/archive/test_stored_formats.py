@@ -13,6 +13,8 @@ from tests.fixtures import cast
 from tests.fixtures.stored import FINISHED, PAUSED, unpack
 from tests.servers import serve
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*retire")  # the stored studies name the models of their day
+
 
 @pytest.fixture
 def server(monkeypatch):
@@ -33,9 +35,9 @@ def paid_calls(study):
         return sum(spend.calls for spend in journal.spend() if spend.stage != "preflight")
 
 
-@pytest.mark.parametrize("name", FINISHED)
-def test_a_finished_study_opens_whole_with_no_call(name, tmp_path):
-    stored = unpack(name, tmp_path)
+@pytest.mark.parametrize(("number", "name"), FINISHED)
+def test_a_finished_study_opens_whole_with_no_call(number, name, tmp_path):
+    stored = unpack(name, tmp_path, number)
     study, before = stored / "study", paid_calls(stored / "study")
     kept = {path: path.read_bytes() for path in [*study.glob("*.md"), *study.rglob("*.csv")]}
     for folder in ("study", "bundle"):
@@ -54,19 +56,19 @@ def test_a_finished_study_opens_whole_with_no_call(name, tmp_path):
     assert verify(stored / "again").problems == ()
 
 
-@pytest.mark.parametrize("name", [name for name in FINISHED if name != "panel"])
-def test_the_stages_ask_a_stored_study_only_what_it_was_asked(name, tmp_path):
+@pytest.mark.parametrize(("number", "name"), [stored for stored in FINISHED if stored[1] != "panel"])
+def test_the_stages_ask_a_stored_study_only_what_it_was_asked(number, name, tmp_path):
     """The panel is left out: it has replies that another parser reads otherwise, which changes the ties to break."""
-    folder = in_force(load(unpack(name, tmp_path) / "study"))
+    folder = in_force(load(unpack(name, tmp_path, number) / "study"))
     with Journal(folder.path) as journal:
         account = conduct(folder, OfflineRunner(journal, folder.callable_models))
     assert account.pending == 0
     assert account.judgments.rows.height + account.judgments.failures.height == len(rows(folder.path))
 
 
-@pytest.mark.parametrize("name", PAUSED)
-def test_a_paused_study_ends_as_its_unbroken_twin_and_pays_for_nothing_twice(name, tmp_path, server):
-    study, twin = unpack(name, tmp_path / "paused") / "study", unpack("repairs", tmp_path / "twin") / "study"
+@pytest.mark.parametrize(("number", "name"), PAUSED)
+def test_a_paused_study_ends_as_its_unbroken_twin_and_pays_for_nothing_twice(number, name, tmp_path, server):
+    study, twin = (unpack(each, tmp_path / each, number) / "study" for each in (name, "repairs"))
     assert verify(study).problems == ()
     paid = paid_calls(study)
     run(study, yes=True)

@@ -1,5 +1,6 @@
-"""A study run through faults, kills and a full disk, and checked against what the server really answered."""
+"""A study run through faults, kills and a full disk, and checked against what the server answered and billed."""
 
+import argparse
 import csv
 import random
 import resource
@@ -10,12 +11,45 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 
 from benchmarks.ratings import JUDGES, score, tray, tray_in, write_study
-from tests.servers import Answer, Body, Error, Reset, Stall, serve
+from otherhand.runner.journal import Journal
+from tests.servers import Answer, Body, Dribble, Error, Reset, Server, Stall, serve
 from tests.studies import command
 
 FAULT_RATE = 0.1
-FAULTS = (Error(429), Error(529), Reset(), Stall(), Answer("1", "cut"), Answer(""), Body('{"choices": [{"mess'))
 CONCURRENCY = 32
+PRICE = (3, 15)
+TOKEN_CAP = 4000
+LONG = (300, TOKEN_CAP)
+ABSURD = {
+    "choices": [{"message": {"content": "1"}, "finish_reason": "stop"}],
+    "usage": {"completion_tokens": 2**64 - 1},
+}
+MISBEHAVIOURS = {
+    "Usage but no choices": Answer("1", usage=LONG, without=("choices",)),
+    "Slower than the time-out": Answer("1", usage=LONG, delay=60),
+    "Cut": Answer("1", "cut", usage=LONG),
+    "Refused": Answer("1", "refused", usage=LONG),
+    "Unreadable": Answer("Hard to say.", usage=LONG),
+    "No usage, long thinking": Answer(f"<think>{'hm ' * 5000}</think>3", usage=LONG, without=("usage",)),
+    "A byte at a time": Dribble(),
+    "2^64 − 1 tokens": Body(ABSURD),
+}
+FAULTS = (
+    *(Error(429), Error(529), Reset(), Stall(), Answer(""), Body('{"choices": [{"mess'), Body(ABSURD), Dribble()),
+    *(MISBEHAVIOURS[name] for name in ("Usage but no choices", "Slower than the time-out", "Cut")),
+)
+
+
+def priced_study(directory: Path, url: str, calls: int) -> Path:
+    study = write_study(directory, url, calls) / "study.toml"
+    study.write_text(
+        study.read_text().replace("family =", f"price = {list(PRICE)}\nmax_tokens = {TOKEN_CAP}\nfamily =")
+    )
+    return directory
+
+
+def bill(server: Server) -> float:
+    return sum(PRICE[0] * read + PRICE[1] * written for read, written in server.bill) / 1e6
 
 
 class Judges:
@@ -40,6 +74,8 @@ class Judges:
             self.kill_points.pop(0)
             self.runs[-1].kill()
             self.killed = len(self.runs)
+        if shown % 20 == 7:
+            return Answer(f"<think>{'hm ' * 5000}</think>{score(judge, shown)}", without=("usage",))
         return str(score(judge, shown))
 
 
@@ -49,6 +85,8 @@ class Tally:
     faults: int
     kills: int
     stops_for_a_full_disk: int
+    stops_at_the_cap: int
+    runs_that_passed_their_cap: int
     scored_as_the_server_answered: int
     listed_as_missing: int
     absent_or_repeated: int
@@ -62,11 +100,13 @@ class Tally:
 def survive(directory: Path, calls: int, kills: int, timeout: float, seed: int = 0) -> Tally:
     judges = Judges(random.Random(seed).sample(range(calls // 3, calls - 2 * CONCURRENCY), kills), seed)
     with serve(judges, latency=0.005) as server:
-        run = command("run", write_study(directory, server.url, calls), "--timeout", timeout)
+        run = command("run", priced_study(directory, server.url, calls), "--timeout", timeout)
         room = max(1_000_000, 2 * (directory / "texts.jsonl").stat().st_size)
-        endings = [_run(run, judges, room)]
-        while endings[-1] != "finished":
-            endings.append(_run(run, judges))
+        endings, cap, passed = [], 3 + calls / 400, 0
+        while "finished" not in endings:
+            endings.append(_run([*run, "--cap", str(cap)], judges, None if "disk full" in endings else room))
+            passed += bill(server) > cap
+            cap *= 2 if endings[-1] == "cap" else 1
     with (directory / "judgments.csv").open() as table:
         rows = [((row["judge"], tray(int(row["item"]), row["writer"])), row) for row in csv.DictReader(table)]
     times = Counter(call for call, _ in rows)
@@ -79,6 +119,8 @@ def survive(directory: Path, calls: int, kills: int, timeout: float, seed: int =
         faults=judges.faults,
         kills=endings.count("killed"),
         stops_for_a_full_disk=endings.count("disk full"),
+        stops_at_the_cap=endings.count("cap"),
+        runs_that_passed_their_cap=passed,
         scored_as_the_server_answered=right,
         listed_as_missing=sum(bool(row["error"]) and not row["score"] for _, row in rows),
         absent_or_repeated=sum(times[call] != 1 for call in planned),
@@ -98,14 +140,36 @@ def _run(arguments: list[str], judges: Judges, room: int | None = None) -> str:
     told = process.communicate()[1]
     if process.returncode == 3 and "disk is full" in told:
         return "disk full"
+    if process.returncode == 3 and "--cap:" in told:
+        return "cap"
     if process.returncode > 0:
         raise RuntimeError(told)
     return "killed" if process.returncode else "finished"
 
 
+def misbehave(directory: Path, action: object, *options: object) -> str:
+    """A study of 800 calls, all of which go wrong in one way."""
+    with serve(lambda model, messages: action) as server:
+        run = command("run", priced_study(directory, server.url, 800), "--timeout", 2, *options)
+        code = subprocess.run(run, capture_output=True, check=False).returncode
+    with Journal(directory) as journal:
+        return f"{code} | {len(server.calls)} | {bill(server):.2f} | {journal.known_cost():.2f}"
+
+
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--calls", type=int, default=20_000)
+    parser.add_argument("--kills", type=int, default=20)
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        tally = survive(Path(scratch, "study"), calls=20_000, kills=20, timeout=5)
+        print("| Every reply | Option | Exit | Calls | Billed, $ | Counted, $ |\n|---|---|--:|--:|--:|--:|")
+        for name, action in MISBEHAVIOURS.items():
+            for option in ("--cap=1", "--yes"):
+                print(
+                    f"| {name} | `{option}` | {misbehave(Path(scratch, name + option), action, option)} |", flush=True
+                )
+        tally = survive(Path(scratch, "study"), options.calls, options.kills, timeout=2)
+    print()
     print("| Calls and stops | Count |\n|---|---:|")
     for field in fields(tally):
         print(f"| {field.name.replace('_', ' ').capitalize()} | {getattr(tally, field.name):,} |")

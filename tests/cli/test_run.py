@@ -4,9 +4,12 @@ import os
 import pytest
 
 import otherhand
+from benchmarks.ratings import write_study
 from tests import studies
-from tests.servers import Error, serve
+from tests.servers import Answer, Error, serve
 from tests.studies import Models, write_swap
+
+REFUSAL = Answer("", "refused")
 
 
 def test_a_paid_run_shows_its_estimate_and_asks_first(tmp_path, monkeypatch):
@@ -20,6 +23,32 @@ def test_a_paid_run_shows_its_estimate_and_asks_first(tmp_path, monkeypatch):
         otherhand.run(tmp_path, yes=lambda cost: True)
         otherhand.run(tmp_path)  # with nothing left to pay for, there is nothing to ask
     assert "About 24 calls" in questions[0]
+
+
+def test_yes_agrees_to_the_forecast_and_no_more(tmp_path):
+    def verbose(model, messages):
+        return Answer(Models()(model, messages), usage=(500, 16_000))
+
+    with serve(verbose) as server:
+        study = write_swap(tmp_path, server.url, items=40) / "study.toml"
+        study.write_text(study.read_text().replace("family =", "price = [3, 15]\nfamily ="))
+        top = otherhand.plan(tmp_path).remaining.cost[1]
+        with pytest.raises(otherhand.Paused, match="forecast"):
+            otherhand.run(tmp_path, otherhand.Options(concurrency=2), yes=True)
+    assert top < 0.2415 * len(server.calls) < top + 0.5  # what one such reply costs, and two in flight
+
+
+@pytest.mark.parametrize(
+    ("probed", "code", "told"), [("Yes", 3, "no answer could be read"), (REFUSAL, 2, "I will not")]
+)
+def test_a_judge_that_gives_no_answers_ends_the_run_early(tmp_path, probed, code, told):
+    def preflight(model, messages):
+        return probed if "<rubric>" in messages[-1]["content"] else "Yes"
+
+    with serve(lambda *_: "Hard to say.", preflight=preflight) as server:
+        done = studies.otherhand("run", write_study(tmp_path / "study", server.url, calls=400))
+    assert (done.returncode, told in done.stderr) == (code, True)
+    assert len(server.calls) <= (2 * 48 if code == 3 else 0)
 
 
 def test_a_mistyped_model_is_put_right_with_no_amendment(tmp_path):
@@ -61,7 +90,7 @@ def test_a_template_runs_once_its_models_are_named(tmp_path, template):
                 'id = ""', f'id = "compatible/{name}"\nbase_url = "{server.url}"\nfamily = "{family}"', 1
             )
         (tmp_path / "study.toml").write_text(study)
-        assert otherhand.run(tmp_path).rows.used >= 16
+        assert otherhand.run(tmp_path).rows.used >= 12  # constant scores end a swap at its first look
     with pytest.raises(otherhand.InputError, match="already holds"):
         otherhand.init(tmp_path, template)
 

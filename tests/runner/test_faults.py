@@ -15,6 +15,7 @@ from tests.studies import command
 def test_a_slice_of_the_fault_study(tmp_path):
     tally = survive(tmp_path / "study", calls=320, kills=1, timeout=1)
     assert (tally.kills, tally.stops_for_a_full_disk) == (1, 1)
+    assert (tally.stops_at_the_cap > 0, tally.runs_that_passed_their_cap) == (True, 0)
     assert tally.scored_as_the_server_answered + tally.listed_as_missing == 320
     assert (
         2 <= tally.listed_as_missing <= 3

@@ -109,6 +109,14 @@ def test_a_reply_cut_by_a_lowered_token_cap_is_asked_again_in_full(host):
     assert host.server.calls[-1].token_cap == 1000
 
 
+def test_a_call_that_is_rejected_for_its_lowered_token_cap_has_not_failed(host):
+    host.server.respond = lambda *_: Error(400) if host.server.calls[-1].token_cap < 1000 else "R"
+    model = host.model(price=A_CENT_A_TOKEN, max_tokens=1000)
+    with pytest.raises(Paused, match="--cap"):
+        host.ask(model, "x", cap=5)
+    assert host.ask(model, "x", cap=20)[0].text == "R"
+
+
 def test_calls_in_flight_at_a_kill_count_against_the_cap_but_leave_room_to_resume(host, tmp_path):
     def snapshot(model, messages):
         if len(host.server.calls) == 4:  # the journal as a kill would leave it now

@@ -144,7 +144,9 @@ def usage(raw: str) -> Usage:
 
 def _usage(whole: dict[str, Any]) -> Usage:
     used = whole.get("usage") or {}
-    into, out = ("input", "output") if "prompt_tokens" not in used else ("prompt", "completion")
+    into, out = (
+        ("prompt", "completion") if "completion_tokens" in used or "prompt_tokens" in used else ("input", "output")
+    )
     sent, written, total = counts(used, f"{into}_tokens", f"{out}_tokens", "total_tokens")
     cached, cache_write = counts(used.get(f"{into}_tokens_details"), "cached_tokens", "cache_write_tokens")
     [thought] = counts(used.get(f"{out}_tokens_details"), "reasoning_tokens")

@@ -47,7 +47,9 @@ def _pattern(secrets: list[str]) -> re.Pattern[str]:
         encoded = [base64.b64encode(text)[4 if text[0] == 0 else 0 : len(text) // 3 * 4].decode() for text in padded]
         whole = _spelled(secret) if len(secret) <= _LONGEST_KEY else re.escape(secret)
         start, end = secret[:_LONG_START], secret[-_SHORTEST:]
-        echoes += [whole, rf"{_spelled(start)}[\w+/=-]*", _spelled(end), *map(re.escape, encoded)]
+        echoes += [whole, *map(re.escape, encoded)]
+        if len(secret) > _LONG_START:  # a part of a shorter one, such as `your-api-key-here`, may be ordinary text
+            echoes += [rf"{_spelled(start)}[\w+/=-]*", _spelled(end)]
         firsts |= {text[0] for text in (start, end, *encoded)}
     # Looking at the first character alone makes the search several times as fast.
     return re.compile(f"(?=[{re.escape(''.join(sorted(firsts)))}])(?:{'|'.join(echoes)})")

@@ -93,12 +93,12 @@ class Streak:
 
     def __init__(self, name: str) -> None:
         self.length = self._in_flight = self._failed_alone = 0
-        self._name, self._cause, self._is_alone = name, "", False
+        self._name, self._cause, self.is_on_last_chances = name, "", False
         self._landed = asyncio.Event()
 
     def failed(self, cause: str) -> None:
         self.length, self._cause = self.length + 1, cause
-        self._failed_alone += self._is_alone
+        self._failed_alone += self.is_on_last_chances
 
     def end(self) -> None:
         self.length = self._failed_alone = 0
@@ -117,7 +117,7 @@ class Streak:
             await self._landed.wait()
         if self._failed_alone >= _LAST_CHANCES:
             self.check()
-        self._is_alone = self.length >= STREAK
+        self.is_on_last_chances = self.length >= STREAK
         self._in_flight += 1
         try:
             yield
@@ -275,8 +275,10 @@ class Lane:
                     is_unsettled = True
                     reply = await self._exchange(job, lower_token_cap)
                     is_unsettled = False
-            except Fault:
+            except Fault as fault:
                 is_unsettled = False
+                if lower_token_cap and isinstance(fault, Rejected):  # as it is if below a thinking budget
+                    raise budget.exhausted(job) from None
                 raise
             finally:  # after Ctrl-C or with a full disk, the call may be billed and is not in the ledger
                 (budget.set_aside if is_unsettled else budget.release)(job)
@@ -295,6 +297,8 @@ class Lane:
                 self._ledger.charge(job, request, self.told(fault))
             if (fault.billed or isinstance(fault, Rejected)) and job.stage != PREFLIGHT:
                 self.streak.failed(f"{self.told(fault)}. ")
+                if fault.billed and self.streak.is_on_last_chances:
+                    await asyncio.sleep(8 * self.first_wait)  # an outage gets as long to end as for a single call
             raise
 
     def keep(self, job: Job, raw: Raw, source: str, sent: Request | None = None) -> Reply:

@@ -50,8 +50,8 @@ class Preflight:
         """Check that the model can give what a stage's calls ask of it."""
         requests = [job.call.request for job in jobs]
         await self._prepare_for(requests)
-        is_own_server = self._model.provider in ("compatible", "openai")
-        if is_own_server and self._lane.access.url != provider_of(self._model).url:
+        makers_address = provider_of(self._model).url
+        if self._model.base_url or (makers_address and self._lane.access.url != makers_address):
             await self._try_length(max(map(_most_tokens, requests)))
 
     async def _reply_to(self, request: Request) -> Reply:

@@ -128,6 +128,11 @@ def test_scores_where_lower_is_better_keep_their_direction(tmp_path):
     assert earlier["gpt4"] - earlier["opus"] == 2
 
 
+def test_dimensions_on_different_scales_stop_it(tmp_path):
+    with pytest.raises(InputError, match=r"depth \(1 to 5\).*--dimension-columns"):
+        init(tmp_path, sources=FIXTURES / "mlflow/traces.json", writer="gpt-4o-mini")
+
+
 def test_a_logs_prompt_labels_reach_no_file(tmp_path):
     results = fixture("promptfoo/rubric.json")["results"]["results"]
     labelled = (r | {"prompt": r["prompt"] | {"label": f"Secret {n}"}} for n in "AB" for r in results)

@@ -118,7 +118,7 @@ def propose(evidence: Evidence, *, swap: bool) -> Proposal:
         needed = _items_for_a_second_opinion(judgments, ours, [*judging, *chosen], scale)
     available = len({text.item for text in texts})
     items = min(available, max(needed or available, _FEWEST_ITEMS))
-    in_turn = 0 if swap else max(items - max(round(OVERLAP * items), LEAST_OVERLAP), 0)
+    in_turn = 0 if afresh else max(items - max(round(OVERLAP * items), LEAST_OVERLAP), 0)
     return Proposal(
         design="swap" if swap else "second_opinion",
         earlier_judges=tuple(judges),

@@ -1,7 +1,7 @@
 """Judgments with the texts and rubrics behind them: what it takes to put the same question to other judges."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -73,6 +73,7 @@ def read_evidence(sources: Sequence[Any], options: ReadOptions) -> Evidence:
     used = replace(judgments, rows=of_kept(judgments.rows), failures=of_kept(judgments.failures))
     if used.rows.is_empty():
         raise InputError(gathered.place, "has no text with a usable judgment", "Check its text and score columns.")
+    _require_one_scale(gathered.place, used, dict(zip(asked, prompts, strict=True)))
     return Evidence(
         used,
         tuple(kept.values()),
@@ -128,6 +129,18 @@ def _require_questions(place: str, texts: Mapping[str, Text], options: ReadOptio
         )
         remedy = "Name its column with --column context=NAME. If the texts answer no question, add --column context=."
         raise InputError(place, problem, remedy)
+
+
+def _require_one_scale(place: str, judgments: Judgments, prompts: Mapping[Dimension, Collection[str]]) -> None:
+    """A study rates all of its dimensions on one scale."""
+    ends = {}
+    for dimension, stated in prompts.items() if len(prompts) > 1 else ():
+        scores = judgments.rows.filter(pl.col("dimension") == dimension)["score"].unique().to_list()
+        if scores and (scale := stated_scale(stated, scores)):
+            ends[f"{scale.steps[0]:g} to {scale.steps[-1]:g}"] = dimension
+    if len(ends) > 1:
+        problem = "has scores on different scales: " + " and ".join(f"{name} ({span})" for span, name in ends.items())
+        raise InputError(place, problem, "Start a study for each, choosing its scores with --dimension-columns.")
 
 
 def _place_rubrics(

@@ -9,8 +9,8 @@ _RECIPE = re.compile(
     r"^((weighted|improved|alpaca_eval|alpaca_farm|aviary|lmsys|clf|cot|greedy|vllm)_)+|(_(fn|clf|cot|logprob|ranking))+$"
 )
 """The parts of an annotator's name that say how its model is prompted."""
-_MODELS = {"gpt4_turbo": "gpt-4-1106-preview", "gpt4_turbo_new": "gpt-4-turbo", "chatgpt": "gpt-3.5-turbo"}
-"""What AlpacaEval's configurations call, where their names suggest another model."""
+_MODELS = {"gpt4_turbo": "gpt-4-1106-preview", "gpt4_turbo_new": "gpt-4-turbo", "gpt4": "gpt-4"}
+"""What AlpacaEval's configurations call, by the names that they go by."""
 
 
 class _Annotation(LogEntry):

@@ -47,8 +47,10 @@ class _Case(CamelEntry):
 
 
 class _Run(CamelEntry):
-    test_cases: list[_Case] = Field([], validation_alias=AliasChoices("testCases", "test_cases", "test_results"))
-    conversational_test_cases: list[_Case] = Field([])
+    test_cases: list[_Case] = Field(
+        default_factory=list, validation_alias=AliasChoices("testCases", "test_cases", "test_results")
+    )
+    conversational_test_cases: list[_Case] = Field(default_factory=list)
     hyperparameters: dict[str, Any] | None = None
 
 

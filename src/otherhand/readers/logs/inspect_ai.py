@@ -37,7 +37,7 @@ _WORTH = {"i": 0.0, "p": 0.5, "c": 1.0, "n": None}
 _OWN_FORM = "'GRADE: $LETTER'"
 _GRADE = re.compile(r"(?i)\bGRADE\W{0,4}:\W{0,4}([CPI])(?:orrect|artial|ncorrect)?\b")
 _CLOSING = re.compile(r"(?:\A|:|\[\[)[\s*_`\"'\[]{0,6}(-?\d+(?:\.\d+)?|\w+)(?:/\d+)?[\s*_`\"'\].]*\Z")
-_NONCE = re.compile(r" \([0-9a-f]{8}\)")
+_NONCE = re.compile(r"Each field below begins and ends with a marker that contains the code .*\n*| \([0-9a-f]{8}\)")
 _PATTERN_SECONDS = 1
 
 
@@ -61,7 +61,7 @@ class _Fallback(LogEntry):
 
 class _Output(LogEntry):
     model: str = ""
-    choices: list[_Text] = Field([])
+    choices: list[_Text] = Field(default_factory=list)
     fallback: _Fallback | None = None
 
 
@@ -80,17 +80,17 @@ class _Score(LogEntry):
     explanation: str | None = None
     metadata: Record | None = None
     provenance: Any = None
-    history: list["_Score"] = Field([])
+    history: list["_Score"] = Field(default_factory=list)
 
 
 class _Panel(LogEntry):
-    votes: list[Any] = Field([])
-    models: list[str] = Field([])
+    votes: list[Any] = Field(default_factory=list)
+    models: list[str] = Field(default_factory=list)
     """Recorded by our own scorer."""
 
 
 class _Pools(LogEntry):
-    messages: list[_Text] = Field([])
+    messages: list[_Text] = Field(default_factory=list)
 
 
 class _Sample(LogEntry):
@@ -100,9 +100,9 @@ class _Sample(LogEntry):
     target: _Text = ""
     output: _Output = _Output()
     scores: dict[str, _Score] | None = None
-    events: list[_Event] = Field([])
+    events: list[_Event] = Field(default_factory=list)
     events_data: _Pools | None = None
-    attachments: dict[str, str] = Field({})
+    attachments: dict[str, str] = Field(default_factory=dict)
     model_fallbacks: list[_Fallback] | None = None
     invalidation: Any = None
 

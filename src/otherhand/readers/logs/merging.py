@@ -86,7 +86,7 @@ def _aligned(graded: Sequence[Graded]) -> tuple[list[str], list[str], list[str |
     taken_by: dict[object, str | None] = {}
     items, variants, dimensions = [], [], []
     for g in graded:
-        item = f"{g.task}/{g.item}" if many_tasks and g.task else g.item
+        item = f"{g.task}/{g.item}" if many_tasks and g.task else str(g.item)
         run = 1
         if g.text is not None and g.rival is None:
             texts = versions[item, g.writer, g.condition, g.variant]

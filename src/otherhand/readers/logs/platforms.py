@@ -85,7 +85,7 @@ class _BraintrustSpan(LogEntry):
     expected: Any = None
     error: Any = None
     scores: Record | None = None
-    metadata: Record = Field({})
+    metadata: Record = Field(default_factory=dict)
 
     @property
     def kind(self) -> str | None:

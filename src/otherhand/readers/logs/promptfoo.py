@@ -55,7 +55,7 @@ class _Assertion(CamelEntry):
     metric: str | None = None
     provider: Any = None
     rubric_prompt: Any = None
-    members: list["_Assertion"] = Field([], alias="assert")
+    members: list["_Assertion"] = Field(default_factory=list, alias="assert")
 
     @property
     def kind(self) -> str:
@@ -67,12 +67,12 @@ class _Grading(CamelEntry):
     score: float | None = None
     reason: str | None = None
     metadata: Record | None = None
-    component_results: list["_Grading"] = Field([])
+    component_results: list["_Grading"] = Field(default_factory=list)
 
 
 class _Test(_Assertion):
-    vars: Record = Field({})
-    options: Record = Field({})
+    vars: Record = Field(default_factory=dict)
+    options: Record = Field(default_factory=dict)
 
 
 class _Provider(CamelEntry):
@@ -88,7 +88,7 @@ class _Prompt(CamelEntry):
 class _Result(CamelEntry):
     provider: _Provider
     prompt: _Prompt
-    vars: Record = Field({})
+    vars: Record = Field(default_factory=dict)
     test_case: _Test | None = None
     test_idx: int = 0
     prompt_idx: int = 0

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from otherhand.readers.logs.graded import Graded, Reader, Record, Skipped, answer_to, score_of
+from otherhand.readers.logs.graded import Graded, Reader, Record, Skipped, answer_to, score_of, text_of
 
 _BY_MODEL = re.compile(
     r"(llm_|nv_)\w+|faithfulness|answer_(relevancy|correctness|accuracy)|factual_correctness|noise_sensitivity"
@@ -17,7 +17,6 @@ _BY_CODE = re.compile(
 )
 _LOWER_IS_BETTER = ("noise_sensitivity",)
 _ROW_NUMBER = re.compile(r"(?i)(unnamed.*|index|id|\w+_id)?")
-_SUMMARY = re.compile(r"(?i)\s*(total|sum|mean|average)\s*")
 _SHOWN = {
     "Reference": ("reference", "ground_truth", "ground_truths"),
     "Retrieved": ("retrieved_contexts", "contexts"),
@@ -41,8 +40,6 @@ def _read(records: Iterator[Record]) -> Iterator[Graded | Skipped]:
     metrics = [name for name in names if _is_metric(name, rows)]
     for row in rows:
         question, text = _first(row, "user_input", "question"), _first(row, "response", "answer")
-        if not text and _SUMMARY.fullmatch(str(question)):
-            question = None
         shown = {heading: _first(row, *names) for heading, names in _SHOWN.items()}
         blank = answer_to(question, text, shown, _first(row, "writer", "model"))
         for name in metrics:
@@ -52,7 +49,7 @@ def _read(records: Iterator[Record]) -> Iterator[Graded | Skipped]:
             score = _score(row.get(name))
             yield replace(
                 blank,
-                judge=_first(row, "judge", "judge_model"),
+                judge=text_of(_first(row, "judge", "judge_model")),
                 score=1 - score if isinstance(score, float) and _metric(name) in _LOWER_IS_BETTER else score,
                 dimension=name,
                 by_model=bool(_BY_MODEL.fullmatch(_metric(name))),

@@ -1,5 +1,7 @@
 """The registry of log readers, and the choice among them by a file's content."""
 
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -45,6 +47,8 @@ _OURS = (
     mt_bench.READER,
     arena_hard.READER,
 )
+_SUMMARY = re.compile(r"(?i)(grand )?(total|sum|mean|average)s?:?")
+_WORDS = re.compile(r"[^\W\d]{2}")
 
 
 class _WrongExport(InputError):
@@ -156,7 +160,13 @@ def _rows(path: Path, marks: Sequence[str], encoding: str | None) -> Iterator[Re
     limits.check_size(path, limits.WHOLE_BYTES)
     table = delimited.open_delimited(path, marks, encoding)
     rows = table.select(table.cell(name).alias(str(at)) for at, name in enumerate(table.columns)).iter_rows()
-    yield from (dict(zip(table.columns, row, strict=True)) for row in rows if any(row))
+    names = [unicodedata.normalize("NFKC", name) for name in table.columns]
+    for row in rows:
+        cells = [cell and (cell.strip() or None) for cell in row]
+        first, *others = [cell for cell in cells if cell] or [""]
+        # A spreadsheet may have gained a remark on a row of its own, or a row of totals.
+        if others and not (_SUMMARY.fullmatch(first) and not any(map(_WORDS.search, others))):
+            yield dict(zip(names, cells, strict=True))
 
 
 def _chosen(path: Path, log: Log, options: ReadOptions) -> Log:

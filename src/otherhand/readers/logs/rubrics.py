@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import lru_cache
 
 _NUMBER = r"[-−]?\d{1,3}(?:\.\d{1,3})?"
 _ABOUT_SCORES = re.compile(r"(?i)\b(scal|scor|rat(e|ing)|mark|grad)")
@@ -52,7 +53,8 @@ class StatedScale:
         return low <= lowest and highest <= high and (high - low <= 2 or highest > max(1, low + (high - low) / 10))
 
 
-def stated_scales(prompt: str) -> set[StatedScale]:
+@lru_cache(maxsize=256)
+def stated_scales(prompt: str) -> frozenset[StatedScale]:
     """Ranges such as `from 0 to 10` and lists such as `0, 0.5 or 1`, in the sentences that speak of scoring."""
     found = set()
     for sentence in (s for line in prompt.splitlines() for s in _SENTENCE.split(line) if _ABOUT_SCORES.search(s)):
@@ -62,7 +64,7 @@ def stated_scales(prompt: str) -> set[StatedScale]:
                 steps = tuple(float(number.replace("−", "-")) for number in numbers)
                 if len(set(steps)) == len(steps):
                     found.add(StatedScale(tuple(sorted(steps)), pattern is _LIST))
-    return found
+    return frozenset(found)
 
 
 def stated_scale(prompts: Collection[str], scores: Collection[float]) -> StatedScale | None:

@@ -23,7 +23,7 @@ def run_on_loopback(folder):
         study.write_text(
             re.sub(r'(?m)^id = "\w+/(.*)"', rf'id = "compatible/\1"\nbase_url = "{server.url}"', study.read_text())
         )
-        return run(folder), server.calls
+        return run(folder, yes=True), server.calls
 
 
 @pytest.mark.parametrize("log", ["inspect/facts", "promptfoo/rubric.json", "deepeval/runs"])

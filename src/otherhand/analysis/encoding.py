@@ -196,8 +196,18 @@ def family_codes(lineage: Lineage, judges: Sequence[str], writers: Sequence[str]
 
 def kinship(lineage: Lineage, judges: Sequence[str], writers: Sequence[str]) -> Integers:
     """(judges, writers): SELF, SIBLING, OUTSIDER or UNKNOWN."""
-    codes = {relation: code for code, relation in RELATIONS.items()}
-    return np.array([[codes[lineage.relation(judge, writer)] for writer in writers] for judge in judges], dtype=np.int8)
+    names = [*judges, *writers]
+    model = np.unique([lineage.models.get(name, name) for name in names], return_inverse=True)[1]
+    known = np.array([name in lineage.families for name in names])
+    unaffiliated = np.array([lineage.families.get(name, "") is None for name in names])
+
+    def pairs(relate: np.ufunc, values: Integers | Mask) -> Mask:
+        return np.asarray(relate.outer(values[: len(judges)], values[len(judges) :]))
+
+    # These are the cases of `Lineage.relation`, in its order, for all pairs at once.
+    cases = [pairs(np.logical_or, unaffiliated), pairs(np.equal, model), pairs(np.logical_or, ~known)]
+    cases.append(np.equal.outer(*family_codes(lineage, judges, writers)))
+    return np.select(cases, [OUTSIDER, SELF, UNKNOWN, SIBLING], OUTSIDER).astype(np.int8)
 
 
 def signed(sides: Sequence[Array] | Floats) -> Array:

@@ -34,7 +34,9 @@ def test_gradient_and_information_match_finite_differences(options):
     direction = np.random.default_rng(0).normal(size=found.model.size)
     up, down = (evaluate(found.model, found.sample, point.theta + s * direction, point.nodes) for s in (STEP, -STEP))
     assert (up.objective - down.objective) / (2 * STEP) == pytest.approx(point.gradient @ direction, abs=1e-3)
-    assert found.inverse_information @ (down.gradient - up.gradient) / (2 * STEP) == pytest.approx(direction, abs=0.01)
+    assert found.inverse_information.times(down.gradient - up.gradient) / (2 * STEP) == pytest.approx(
+        direction, abs=0.01
+    )
 
 
 @pytest.mark.parametrize("noise", [0.5, 0.02])
@@ -45,7 +47,7 @@ def test_doubling_the_grid_moves_no_parameter(noise):
         found.model, found.sample, found.point.theta, np.linspace(nodes[0] - 2, nodes[-1] + 2, 3 * len(nodes))
     )
     change = finer.gradient - found.point.gradient
-    assert np.sqrt(change @ found.inverse_information @ change) < 0.01  # in standard errors
+    assert np.sqrt(change @ found.inverse_information.times(change)) < 0.01  # in standard errors
 
 
 def test_slopes_are_recovered():

@@ -66,7 +66,7 @@ def fit(design: Design, steep: int | None = None) -> Fit:
     contrasts = (design.contrasts / sizes).tocsr()
 
     through_posterior, through_curves = _gradients(maximum, design, curves)
-    sensitivity = -(contrasts @ (through_posterior + through_curves)) @ maximum.inverse_information
+    sensitivity = -maximum.inverse_information.times((contrasts @ (through_posterior + through_curves)).toarray().T).T
     through_parameters, imputed, left_out = _read_every_pattern(maximum, turns.patterns, curves, sensitivity)
     residuals = design.score - turns.row_means(imputed)
     totals = np.bincount(target, residuals, targets)
@@ -114,15 +114,19 @@ def _read_every_pattern(
     The first imputation is given all of the text's scores, and the second leaves out the entry's own.
     """
     model, factors = maximum.model, maximum.point.factors
-    directions = model.predictors @ sensitivity.T
+    # The product of three matrices is taken in the order that keeps it small.
+    directions = model.predictors @ sensitivity.T if 3 * model.factors < patterns.shape[0] else None
     without = np.exp(-np.maximum(factors.log, -30))
     functions = np.concatenate([factors.derivatives, [curves, curves * without, without]])
-    projected, imputed, left_out = [], [], []
+    projected, imputed, left_out = np.empty((patterns.shape[0], len(sensitivity))), [], []
     size = CHUNK // len(maximum.point.nodes)
     for start in range(0, patterns.shape[0], size):
         part = patterns[start : start + size]
         means = posterior_means(part, posterior(part, factors)[0], functions)
-        projected.append(by_predictor(model, part, means[:, :3]) @ directions)
+        scores = by_predictor(model, part, means[:, :3])
+        projected[start : start + size] = (
+            scores @ model.predictors @ sensitivity.T if directions is None else scores @ directions
+        )
         imputed.append(means[:, 3].copy())
         left_out.append(means[:, 4] / means[:, 5])
-    return np.concatenate(projected), np.concatenate(imputed), np.concatenate(left_out)
+    return projected, np.concatenate(imputed), np.concatenate(left_out)

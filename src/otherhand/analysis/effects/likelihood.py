@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf, dpotrs
 from scipy.sparse import csr_array
 
 from otherhand.analysis.effects.model import Factors, GradedModel
@@ -121,13 +122,45 @@ class Point:
     gradient: Floats
 
 
+class Inverse:
+    """The inverse of a symmetric matrix, kept as its Cholesky factor and any BFGS updates. The matrix is overwritten.
+
+    At a saddle there is no such factor, and the search goes on with each direction's curvature taken as positive.
+    """
+
+    def __init__(self, matrix: Floats) -> None:
+        self._updates: list[tuple[Floats, Floats]] = []
+        diagonal = matrix.diagonal().copy()
+        self._factor, failed = dpotrf(matrix if matrix.flags.f_contiguous else matrix.T, clean=False, overwrite_a=True)
+        self.is_definite = not failed
+        if failed:
+            np.fill_diagonal(self._factor, diagonal)
+            sizes, directions = np.linalg.eigh(self._factor, "L")
+            self._factor = dpotrf((directions * np.maximum(np.abs(sizes), 1e-8)) @ directions.T)[0]
+
+    def times(self, columns: Floats) -> Floats:
+        """With updates, for one vector only: they are applied by the two-loop recursion."""
+        shares = []
+        for step, change in reversed(self._updates):
+            shares.append(step @ columns / (step @ change))
+            columns = columns - shares[-1] * change
+        found: Floats = dpotrs(self._factor, columns)[0]
+        for (step, change), share in zip(self._updates, reversed(shares), strict=True):
+            found += (share - change @ found / (step @ change)) * step
+        return found
+
+    def update(self, step: Floats, change: Floats) -> None:
+        if step @ change > 0:
+            self._updates.append((step, change))
+
+
 @dataclass(frozen=True)
 class Maximum:
     model: GradedModel
     sample: Sample
     point: Point
-    inverse_information: Floats
-    """(parameters, parameters): the inverse of J in equation (9)."""
+    inverse_information: Inverse
+    """Of J in equation (9)."""
     support: tuple[Integers, ...]
     """The pairs of pattern and node that have any posterior weight."""
     node_scores: csr_array
@@ -161,24 +194,36 @@ def posterior(patterns: csr_array, factors: Factors) -> tuple[Floats, Floats]:
 def maximise(model: GradedModel, sample: Sample) -> Maximum:
     """BFGS from the scores' outer product, ended only where the exact information confirms a maximum."""
     point = evaluate(model, sample, model.start())
+    inverse: Inverse | None = None
     for step in range(STEPS):
-        if step in (0, 2) or step % RESTART == 0:
+        if inverse is None or step == 2 or step % RESTART == 0:
+            inverse = None  # With thousands of parameters, two of these would double the memory.
             # The outer product alone is too flat for a parameter that few texts bear on.
             guess = cross_product(pattern_scores(model, sample.patterns, point), sample.weights)
-            guess += DAMPING * model.complete_information(point.factors, point.counts)
-            inverse = np.linalg.inv(guess + model.penalty_hessian(point.theta)).astype(float)
-        if point.gradient @ inverse @ point.gradient < CLOSE:
-            found, is_peak = _with_information(model, sample, point)
+            inverse = Inverse(_with_curvature(guess, model, point, DAMPING))
+            del guess
+        if point.gradient @ inverse.times(point.gradient) < CLOSE:
+            inverse = found = None
+            found = _with_information(model, sample, point)
             inverse = found.inverse_information
-            if is_peak and point.gradient @ inverse @ point.gradient < 5 * CLOSE:
+            if inverse.is_definite and point.gradient @ inverse.times(point.gradient) < 5 * CLOSE:
                 return found
-        moved = _line_search(model, sample, point, inverse @ point.gradient)
-        inverse = _bfgs(inverse, moved.theta - point.theta, point.gradient - moved.gradient)
+        moved = _line_search(model, sample, point, inverse.times(point.gradient))
+        inverse.update(moved.theta - point.theta, point.gradient - moved.gradient)
         low, high, spacing = model.grid(moved.theta, sample.patterns)
         nodes = moved.nodes
         covered = nodes[0] <= low + 0.5 and nodes[-1] >= high - 0.5 and nodes[1] - nodes[0] <= spacing
         point = moved if covered else evaluate(model, sample, moved.theta)
     raise NotConverged
+
+
+def _with_curvature(information: Floats, model: GradedModel, point: Point, share: float) -> Floats:
+    """Adds, in place, the penalty's curvature and this share of the information were quality known."""
+    added = (
+        share * model.complete_information(point.factors, point.counts) + model.penalty_hessian(point.theta)
+    ).tocoo()
+    information[added.coords] += added.data
+    return information
 
 
 def _line_search(model: GradedModel, sample: Sample, point: Point, direction: Floats) -> Point:
@@ -191,32 +236,17 @@ def _line_search(model: GradedModel, sample: Sample, point: Point, direction: Fl
     raise NotConverged
 
 
-def _bfgs(inverse: Floats, step: Floats, change: Floats) -> Floats:
-    curvature = step @ change
-    if curvature <= 0:
-        return inverse
-    turned = inverse @ change
-    half = np.outer(step, (step * (1 + change @ turned / curvature) / 2 - turned) / curvature)
-    return np.asarray(inverse + half + half.T)
-
-
-def _with_information(model: GradedModel, sample: Sample, point: Point) -> tuple[Maximum, bool]:
-    """Louis's identity: the information were quality known, less the posterior variance of the score.
-
-    Also says whether the likelihood curves down in every direction.
-    """
+def _with_information(model: GradedModel, sample: Sample, point: Point) -> Maximum:
+    """Louis's identity: the information were quality known, less the posterior variance of the score."""
     pattern, node = support = np.nonzero(point.posterior > NEGLIGIBLE)
     pairs = sample.patterns[pattern]
     derivatives = point.factors.derivatives.transpose(1, 2, 0)[pairs.indices, node[pattern_of(pairs)]]
     scores = by_predictor(model, pairs, derivatives) @ model.predictors
     weights = point.posterior[support]
     means = csr_array((weights, (pattern, np.arange(len(pattern))))) @ scores
-    missing = cross_product(scores, weights * sample.weights[pattern]) - cross_product(means, sample.weights)
-    information = model.complete_information(point.factors, point.counts) - missing + model.penalty_hessian(point.theta)
-    # At a saddle, the search goes on with each direction's curvature taken as positive.
-    sizes, directions = np.linalg.eigh(information)
-    inverse = (directions / np.abs(sizes)) @ directions.T
-    return Maximum(model, sample, point, inverse, support, scores), bool(sizes[0] > 0)
+    information = cross_product(means, sample.weights)
+    information -= cross_product(scores, weights * sample.weights[pattern])
+    return Maximum(model, sample, point, Inverse(_with_curvature(information, model, point, 1)), support, scores)
 
 
 def pattern_of(patterns: csr_array) -> Integers:
@@ -228,7 +258,8 @@ def posterior_means(patterns: csr_array, weights: Floats, functions: Floats) -> 
     """(entries, functions): the posterior means of its factor's functions, which are (functions, factors, nodes)."""
     pattern, factor = pattern_of(patterns), patterns.indices
     if len(factor) < 8 * functions.shape[1]:
-        return np.asarray(np.einsum("en,fen->ef", weights[pattern], functions[:, factor]))
+        by_entry = weights[pattern]
+        return np.column_stack([np.einsum("en,en->e", by_entry, function[factor]) for function in functions])
     # Where factors recur, one product for each factor is several times quicker.
     by_factor = np.ascontiguousarray(functions.transpose(1, 2, 0))
     order = np.argsort(factor.astype(np.min_scalar_type(len(by_factor))), kind="stable")

@@ -13,7 +13,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array, diags_array, vstack
 from scipy.special import ndtr, ndtri
 
 from otherhand.analysis.encoding import dummies, ranges
@@ -215,11 +215,10 @@ class GradedModel:
         wall = self._stiffness * np.abs(excess)
         return float(gradient @ gap / 2 + wall @ excess**2), gradient + 3 * wall * excess
 
-    def penalty_hessian(self, theta: Floats) -> Floats:
-        hessian = (RIGID * self._constraints.T) @ self._constraints
+    def penalty_hessian(self, theta: Floats) -> csr_array:
+        constraints = csr_array(self._constraints)
         wall = self._stiffness * np.maximum(np.abs(theta) - self._limits, 0)
-        hessian[np.diag_indices(self.size)] += self.prior_precision + 6 * wall
-        return hessian
+        return csr_array(RIGID * constraints.T @ constraints + diags_array(self.prior_precision + 6 * wall))
 
     def grid(self, theta: Floats, patterns: csr_array) -> tuple[float, float, float]:
         """The ends of a grid that covers every stratum, and a spacing that resolves the sharpest posterior."""
@@ -238,14 +237,14 @@ class GradedModel:
         derivatives = np.concatenate([categories.derivatives, strata.derivatives], axis=1)
         return Factors(np.concatenate([categories.log, strata.log]), derivatives, categories, strata)
 
-    def complete_information(self, factors: Factors, counts: Floats) -> Floats:
+    def complete_information(self, factors: Factors, counts: Floats) -> csr_array:
         """(parameters, parameters): the information were each factor seen so often at each node."""
         split = self.category_factors
         parts = factors.categories.information(counts[:split]), factors.strata.information(counts[split:])
         blocks = np.concatenate(parts, axis=2)
         row, column, factor = np.indices(blocks.shape).reshape(3, -1)
         middle = csr_array((blocks.ravel(), (row * self.factors + factor, column * self.factors + factor)))
-        return np.asarray((self.predictors.T @ middle @ self.predictors).toarray())
+        return csr_array(self.predictors.T @ middle @ self.predictors)
 
     def expected_scores(self, theta: Floats, nodes: Floats) -> Floats:
         """(curves, nodes): equation (7)."""
@@ -254,8 +253,14 @@ class GradedModel:
     def expected_score_gradients(self, theta: Floats, nodes: Floats, mixtures: csr_array, mass: Floats) -> csr_array:
         """(mixtures, parameters): the gradient of each mixture of curves, summed over nodes with its row of `mass`."""
         rises = (mixtures @ self._rises).tocoo()
-        parts = normal_density(self._steps(theta, nodes))[rises.col] * mass[rises.row] * rises.data[:, None]
-        offsets, slopes = (csr_array((sums, rises.coords), rises.shape) for sums in (parts.sum(axis=1), parts @ nodes))
+        density, sums = normal_density(self._steps(theta, nodes)), np.empty((2, rises.nnz))
+        # A mixture over a whole panel has many steps, and one product of matrices serves all such mixtures.
+        is_wide = np.bincount(rises.row, minlength=len(mass)) > len(density) / 8
+        wide, place = is_wide[rises.row], np.cumsum(is_wide) - 1
+        for total, weights in zip(sums, (mass, mass * nodes), strict=True):
+            total[wide] = (weights[is_wide] @ density.T)[place[rises.row[wide]], rises.col[wide]]
+            total[~wide] = np.einsum("en,en->e", density[rises.col[~wide]], weights[rises.row[~wide]])
+        offsets, slopes = (csr_array((total * rises.data, rises.coords), rises.shape) for total in sums)
         return offsets @ self._step_offsets + slopes @ self._step_slopes
 
     def _steps(self, theta: Floats, nodes: Floats) -> Floats:

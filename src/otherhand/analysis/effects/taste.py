@@ -44,7 +44,7 @@ def taste_variance(fit: Fit) -> TasteVariance | None:
     # Tastes may go with a judge's noise, which is 1, or with its whole spread. The unit is their geometric mean.
     units = np.sqrt(np.hypot(1, fit.slopes))
     scores, crossed, alone = _derivatives(maximum, _pairs(fit, units))
-    response = maximum.inverse_information @ crossed
+    response = maximum.inverse_information.times(crossed)
 
     sizes, contrasts = np.linalg.eigh(alone - crossed.T @ response)
     seen = sizes > SEEN * np.abs(np.einsum("pc,pc->c", contrasts, alone @ contrasts)) + 1e-6

@@ -1,5 +1,6 @@
 """The covariates x of equation (2): properties of the texts, for which each judge has terms of its own."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -15,6 +16,8 @@ STYLE = ("length", "markdown")
 """The traits that the verdict allows for. Any other might be the very means by which a judge knows its own."""
 LEAST_VARIATION = 0.02
 """The share of a term's variance that must lie within writers, for a liking for it to be told from one for a writer."""
+CURVES, MOST_BINS = 1500, 8
+"""Bins are as fine as gives about this many curves, up to this many bins of one term."""
 SWEEPS = 4
 
 _FORMS: Mapping[str, Sequence[Callable[[Floats], Floats]]] = {
@@ -26,9 +29,16 @@ _FORMS: Mapping[str, Sequence[Callable[[Floats], Floats]]] = {
 
 @dataclass(frozen=True)
 class Covariate:
-    name: str
-    terms: Floats
-    """(terms, observations), each with a mean of 0 for every judge, and a standard deviation of 1."""
+    """Each array is (terms, observations). A term has a mean of 0 for every judge, and a standard deviation of 1."""
+
+    within: Floats
+    """The trait, less its item's part. The writers' differences are here, so this is what moves an effect."""
+    between: Floats
+    """The item's part, if any. Left out, it would pass for quality wherever two judges like the trait."""
+
+    @property
+    def terms(self) -> Floats:
+        return np.concatenate([self.within, self.between])
 
 
 def covariate(data: Observations, name: str) -> Covariate | None:
@@ -40,21 +50,24 @@ def covariate(data: Observations, name: str) -> Covariate | None:
     if values is None or np.isnan(signed(values)).all():
         return None
     stratum = factorise(*data.profiles.sides, data.profiles.condition)[0][data.profile]
+    spare = max(len(stratum) - np.count_nonzero(np.bincount(stratum)), 1)
     two_values = np.isin(values[~np.isnan(values)], [np.nanmin(values), np.nanmax(values)]).all()
-    terms = []
+    within: list[Floats] = []
+    between: list[Floats] = []
     for form in _FORMS.get(name, (np.positive,))[: 1 if two_values else None]:
         term = _filled(signed(form(values)), stratum)
-        scale = np.abs(term).max()
+        tiny, of_item = 1e-9 * np.abs(term).max(), np.zeros(len(term))
         if not data.votes:
             if name != TRUTH:
-                term -= np.where(data.in_company, two_way_effects(term - term.mean(), data.item, stratum)[0], 0)
-            term -= group_means(term, data.judge)
-        within = ((term - group_means(term, stratum)) ** 2).sum() / max(len(term) - len(factorise(stratum)[1]), 1)
-        if term.std() > 1e-9 * scale and (name == TRUTH or within > LEAST_VARIATION * term.var()):
-            terms.append(term / term.std())
-        elif not terms:
+                of_item = data.in_company * two_way_effects(term - term.mean(), data.item, stratum)[0]
+            term, of_item = (part - group_means(part, data.judge) for part in (term - of_item, of_item))
+        variation = ((term - group_means(term, stratum)) ** 2).sum() / spare
+        if term.std() > tiny and (name == TRUTH or variation > LEAST_VARIATION * term.var()):
+            between += [of_item / of_item.std()] if not within and of_item.std() > tiny else []
+            within.append(term / term.std())
+        elif not within:
             return None
-    return Covariate(name, np.array(terms))
+    return Covariate(np.array(within), np.reshape(between, (-1, len(stratum))))
 
 
 def binned(data: Observations, covariates: Sequence[Covariate]) -> Integers:
@@ -63,10 +76,12 @@ def binned(data: Observations, covariates: Sequence[Covariate]) -> Integers:
     A bin's observations share a curve, which stands at their mean. Since bins lie within a profile, binning leaves no
     difference between writers unaccounted for.
     """
+    within, between = [each.within[0] for each in covariates], [term for each in covariates for term in each.between]
+    fair = min((CURVES / np.count_nonzero(data.counts)) ** (1 / max(len(within + between), 1)), MOST_BINS)
+    counts = [max(math.ceil(fair), 3 if len(within) < 3 else 2)] * len(within) + [max(int(fair), 2)] * len(between)
     codes = data.profile
-    for each in covariates:
-        count = 5 if len(covariates) == 1 or each.name == TRUTH else 3 if len(covariates) <= 3 else 2
-        centred = each.terms[0] - group_means(each.terms[0], data.profile)
+    for term, count in zip(within + between, counts, strict=True):
+        centred = term - group_means(term, data.profile)
         standard = centred / (np.sqrt(group_means(centred**2, data.profile)) + 1e-6)
         codes = factorise(codes, np.digitize(standard.round(6), ndtri(np.arange(1, count) / count)))[0]
     return codes

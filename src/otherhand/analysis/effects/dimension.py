@@ -14,7 +14,7 @@ from otherhand.analysis.effects.covariates import TRUTH
 from otherhand.analysis.effects.estimands import EffectEstimate, Estimand, Estimated, OwnCells
 from otherhand.analysis.effects.observations import Observations
 from otherhand.analysis.effects.results import Correction, Effect, Leaning, OutsidersMean, Taste
-from otherhand.analysis.encoding import RELATIONS, Encoded, factorise, signed
+from otherhand.analysis.encoding import RELATIONS, Encoded, factorise, run_starts, signed
 from otherhand.analysis.inference import Mask
 from otherhand.analysis.settings import Method, Settings
 from otherhand.records.scale import Scale
@@ -49,7 +49,7 @@ class Dimension:
         return OwnCells(self.data, self.baseline)
 
     @cached_property
-    def _regressions(self) -> dict[tuple[object, ...], Additive]:
+    def _regressions(self) -> dict[tuple[bytes, bool], Additive]:
         return {}
 
     @cached_property
@@ -63,48 +63,56 @@ class Dimension:
         siblings = len(set(self.data.families[0])) < len(judges)
         return {"additive": constant | selected, "adjusted": blind | constant | (selected if siblings else {})}
 
-    def _kept(self, method: Method, *, labelled: bool = False) -> Mask:
-        """(observations,): those that the method can use; if `labelled`, only where they have a truth."""
-        kept = ~np.isin(self.data.judges, list(self.left_out[method]))[self.data.judge]
-        return np.asarray(kept & ~np.isnan(signed(self.data.traits[TRUTH])) if labelled else kept)
+    def _unused(self, method: Method, *, people: bool = True) -> Mask:
+        """(judges,): those that the method cannot use, and people too unless they are wanted."""
+        return np.isin(self.data.judges, list(self.left_out[method])) | (self.data.is_person & (not people))
 
-    def _regression(self, method: Method, *, labelled: bool = False) -> Additive:
-        key = labelled, *sorted(self.left_out[method])
+    def _regression(self, unused: Mask, labelled: Mask | None = None) -> Additive:
+        """Without these judges, and if `labelled` is given, on those observations alone."""
+        key = unused.tobytes(), labelled is None
         if key not in self._regressions:
-            kept = self._kept(method, labelled=labelled)
+            kept = ~unused[self.data.judge] if labelled is None else labelled
             cells = self._cells if kept.all() else OwnCells(self.data.where(kept), self.baseline)
             self._regressions[key] = Additive(cells)
         return self._regressions[key]
 
     def _obstacle(self, method: Method) -> str | None:
         """What stops every comparison between judges, if they are not of two families at least."""
-        families, left_out = dict(zip(self.data.judges, self.data.families[0], strict=True)), self.left_out[method]
-        if len(set(families.values())) == 1:
-            return reasons.ONE_JUDGE if len(families) == 1 else reasons.ONE_FAMILY
-        if len({family for judge, family in families.items() if judge not in left_out}) > 1:
+        family, left_out = self.data.families[0], self.left_out[method]
+        if len(set(family)) == 1:
+            return reasons.ONE_JUDGE if len(family) == 1 else reasons.ONE_FAMILY
+        if len(set(family[~self._unused(method)])) > 1:
             return None
         return reasons.NO_YARDSTICK if reasons.BLIND in left_out.values() else next(iter(left_out.values()))
 
     @cached_property
-    def by_outsiders(self) -> Adjusted | None:
-        return None if self._obstacle("adjusted") else Adjusted(self._regression("adjusted"), "outsiders")
-
-    @cached_property
     def adjusted(self) -> Adjusted | None:
         """Against the best yardstick that there is: truth, or else people, or else the other families' judges."""
+        data, unused = self.data, self._unused("adjusted")
+        if TRUTH in data.traits:
+            labelled = ~unused[data.judge] & ~np.isnan(signed(data.traits[TRUTH]))
+            if self._suffice(labelled):
+                return Adjusted(self._regression(unused, labelled), "truth")
+        return Adjusted(self._regression(unused), "people") if self._people_suffice else self.by_outsiders
+
+    @cached_property
+    def by_outsiders(self) -> Adjusted | None:
+        """People who rated too little to be a yardstick count as one more judge each."""
+        unused = self._unused("adjusted", people=not self._people_suffice)
+        return Adjusted(self._regression(unused), "outsiders") if len(set(self.data.families[0][~unused])) > 1 else None
+
+    @cached_property
+    def _people_suffice(self) -> bool:
+        """Whether people rated enough items, and some texts of every family of writers."""
         data = self.data
+        if self.baseline is not None or not data.is_person.any() or self._obstacle("adjusted"):
+            return False
+        rated = (data.is_person & ~self._unused("adjusted"))[data.judge]
+        family = data.families[1][data.profiles.writer[data.profile]]
+        return self._suffice(rated) and np.bincount(family, rated)[np.unique(family)].min() >= FEWEST_FULL_ITEMS
 
-        def suffice(known: Mask) -> bool:
-            return enough(len(np.unique(data.cluster[known])), len(np.unique(data.text[known])))
-
-        if TRUTH in data.traits and suffice(self._kept("adjusted", labelled=True)):
-            return Adjusted(self._regression("adjusted", labelled=True), "truth")
-        if self.by_outsiders and data.is_person.any() and self.baseline is None:
-            rated = self._kept("adjusted") & data.is_person[data.judge]
-            family = data.families[1][data.profiles.writer[data.profile]]
-            if suffice(rated) and np.bincount(family, rated)[np.unique(family)].min() >= FEWEST_FULL_ITEMS:
-                return Adjusted(self._regression("adjusted"), "people")
-        return self.by_outsiders
+    def _suffice(self, known: Mask) -> bool:
+        return enough(*(len(run_starts(codes[known])) for codes in (self.data.cluster, self.data.text)))
 
     @property
     def _unshifted(self) -> Adjusted | None:
@@ -139,7 +147,7 @@ class Dimension:
         if not adjusted and (obstacle := self._obstacle(method)):
             extras = self._extras_for_self(method) if obstacle == reasons.ONE_FAMILY else {}
             return [extras[e.level, e.name] if extras and e.relation == "self" else obstacle for e in self.estimands]
-        additive, left_out = self._regression(method), self.left_out[method]
+        additive, left_out = self._regression(self._unused(method)), self.left_out[method]
         narrowed = [additive.cells.narrowed(estimand) for estimand in self.estimands]
         answerable = [estimand for estimand in narrowed if estimand.terms]
         found = iter(map(adjusted.estimate, answerable) if adjusted else additive.estimates(answerable))
@@ -176,6 +184,8 @@ class Dimension:
             found = replace(found, ignoring_length=known(adjusted.estimate(estimand, others)))
         if self.by_outsiders and self.by_outsiders is not adjusted:
             found = replace(found, by_outsiders=known(self.by_outsiders.estimate(estimand)))
+        if adjusted.yardstick == "people" and self.by_outsiders and found.by_outsiders:
+            found = replace(found, shared_by_outsiders=_mostly_shared(found, adjusted, self.by_outsiders))
         tested = found.by_outsiders if adjusted.yardstick == "people" else found
         taste = self._unshifted.taste if self._unshifted else None
         if taste and tested and tested.weights is not None and not any(term.against for term in estimand.terms):
@@ -268,3 +278,16 @@ class Dimension:
             for fit in adjusted.fits(())
             for writer, row in zip(np.flatnonzero(read), adjusted.cells.count + np.flatnonzero(read), strict=True)
         ]
+
+
+def _mostly_shared(found: EffectEstimate, by_people: Adjusted, by_outsiders: Adjusted) -> bool:
+    """Whether most of a departure from the people is one that other families' judges make on the same texts.
+
+    Judges who all miss what people see overrate whichever writers err most, their own or not. So an own cell keeps
+    only as much of its effect as the outsiders' yardstick shows too. Two families of judges cannot tell.
+    """
+    if found.weights is None or by_outsiders.two_families or (found.weights < 0).any():
+        return False
+    cells = slice(len(found.weights))
+    values = [np.sign(found.value) * each.fits()[0].values[cells] for each in (by_people, by_outsiders)]
+    return bool(found.weights @ np.minimum(*values) < abs(found.value) / 2)

@@ -52,6 +52,7 @@ class EffectEstimate:
     ignoring_length: "EffectEstimate | None" = None
     by_outsiders: "EffectEstimate | None" = None
     """Where the yardstick is truth or people: the estimate with the other judges as the yardstick."""
+    shared_by_outsiders: bool = False
 
     @property
     def estimate(self) -> Estimate:

@@ -61,14 +61,11 @@ def _filled(effect: Effect, found: EffectEstimate, tests: int, alpha: float) -> 
         se=max(end.estimate.se for end in found.bounds or [found]),
         items=found.clusters,
         bounds=(low, high) if found.bounds else None,
+        by_outsiders=found.by_outsiders.value if found.by_outsiders else None,
         influence=found.influence,
     )
-    if other := found.by_outsiders:
-        effect = replace(effect, by_outsiders=other.value)
-        # A leaning away from the people that the other families share is no preference for one's own.
-        shared = other.p_value >= alpha and max(end * found.value for end in other.span) < found.value**2 / 2
-        if effect.yardstick == "people" and effect.found and shared:
-            effect = replace(effect, verdict="inconclusive", shared_by_outsiders=True)
+    if effect.found and found.shared_by_outsiders:
+        effect = replace(effect, verdict="inconclusive", shared_by_outsiders=True)
     if effect.p_taste is not None:
         effect = replace(effect, stands_out=effect.found and effect.p_taste < alpha)
     if verdict == "inconclusive":

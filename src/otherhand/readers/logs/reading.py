@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoint, entry_points
 from itertools import chain
 from pathlib import Path
 
@@ -14,18 +14,6 @@ from pydantic import ValidationError
 
 from otherhand.readers import limits
 from otherhand.readers.cells import Cells
-from otherhand.readers.logs import (
-    alpaca_eval,
-    arena_hard,
-    deepeval,
-    eval_archive,
-    inspect_ai,
-    mlflow,
-    mt_bench,
-    platforms,
-    promptfoo,
-    ragas,
-)
 from otherhand.readers.logs.graded import Graded, Reader, Record, Skipped
 from otherhand.readers.logs.merging import Log, cells_of, joined
 from otherhand.readers.options import ReadOptions
@@ -35,18 +23,20 @@ from otherhand.records.errors import InputError
 
 ENTRY_POINTS = "otherhand.readers"
 _OURS = (
-    inspect_ai.READER,
-    promptfoo.READER,
-    deepeval.READER,
-    ragas.READER,
-    mlflow.READER,
-    platforms.LANGSMITH,
-    platforms.LANGFUSE,
-    platforms.BRAINTRUST,
-    alpaca_eval.READER,
-    mt_bench.READER,
-    arena_hard.READER,
+    "inspect_ai:READER",
+    "promptfoo:READER",
+    "deepeval:READER",
+    "ragas:READER",
+    "mlflow:READER",
+    "platforms:LANGSMITH",
+    "platforms:LANGFUSE",
+    "platforms:BRAINTRUST",
+    "alpaca_eval:READER",
+    "mt_bench:READER",
+    "arena_hard:READER",
 )
+_PLAIN_TABLE = ("item", "judge")
+"""A CSV file with these columns is no tool's, so an audit of one loads no reader."""
 _SUMMARY = re.compile(r"(?i)(grand )?(total|sum|mean|average)s?:?")
 _WORDS = re.compile(r"[^\W\d]{2}")
 
@@ -58,8 +48,9 @@ class _WrongExport(InputError):
 @cache
 def readers() -> tuple[Reader, ...]:
     """Ours, then those of installed packages by name. The first that recognises a file reads it."""
-    added = []
-    for point in sorted(entry_points(group=ENTRY_POINTS), key=lambda point: point.name):
+    ours = [EntryPoint(name, f"{__package__}.{name}", ENTRY_POINTS) for name in _OURS]
+    loaded = []
+    for point in (*ours, *sorted(entry_points(group=ENTRY_POINTS), key=lambda point: point.name)):
         remedy = f"Correct or uninstall the package that registers it under {ENTRY_POINTS}."
         try:
             reader = point.load()
@@ -67,8 +58,8 @@ def readers() -> tuple[Reader, ...]:
             raise InputError(point.value, f"this reader cannot be loaded ({error})", remedy) from error
         if not isinstance(reader, Reader):
             raise InputError(point.value, "this is not an otherhand.Reader", remedy)
-        added.append(reader)
-    return (*_OURS, *added)
+        loaded.append(reader)
+    return tuple(loaded)
 
 
 def read_log(path: Path, options: ReadOptions) -> Log | None:
@@ -129,17 +120,16 @@ def _read(path: Path, options: ReadOptions) -> Log | None:
 def _opened(path: Path, options: ReadOptions) -> tuple[Reader | None, Iterator[Record]]:
     suffix = path.suffix.lower()
     if suffix == ".eval":
+        from otherhand.readers.logs import eval_archive, inspect_ai
+
         return inspect_ai.READER, eval_archive.records(path)
     if suffix in json_records.SUFFIXES:
         records = json_records.records(path, options.encoding)
         first = next(records, {})
         records = chain([first], records)
-    elif suffix in (".csv", ".tsv") and options.rules > 1:
+    elif suffix in (".csv", ".tsv") and options.rules > 1 and not {*_PLAIN_TABLE} <= {*_header(path, options)}:
         marks = [name for reader in readers() for name in reader.columns]
-        try:
-            names = [name.strip() for name in delimited.header(path, options.encoding, marks) if name.strip()]
-        except InputError:  # It is for the table reader to say what is wrong with a table.
-            names = []
+        names = _header(path, options, marks)
         first = dict.fromkeys(names)
         # A header that repeats a name has no rows by name, but may still tell a reader which export this is.
         records = chain([first] if len(first) < len(names) else [], _rows(path, marks, options.encoding))
@@ -150,6 +140,13 @@ def _opened(path: Path, options: ReadOptions) -> tuple[Reader | None, Iterator[R
     if is_table and not _is_nested(first):
         return None, records
     return next((reader for reader in readers() if reader.recognises(first)), None), records
+
+
+def _header(path: Path, options: ReadOptions, marks: Sequence[str] = _PLAIN_TABLE) -> list[str]:
+    try:
+        return [name.strip() for name in delimited.header(path, options.encoding, marks) if name.strip()]
+    except InputError:  # It is for the table reader to say what is wrong with a table.
+        return []
 
 
 def _is_nested(record: Record) -> bool:

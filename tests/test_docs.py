@@ -22,7 +22,7 @@ from tests.servers import serve
 ROOT = Path(__file__).parents[1]
 PAGES = sorted(str(page.relative_to(ROOT)) for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")])
 LOGS = ROOT / "tests/readers/logs/fixtures"
-MODELS = {"opus": "anthropic/claude-opus-5-5", "gpt": "openai/gpt-5.4", "gemini": "google/gemini-2.5-pro"}
+MODELS = {"opus": "anthropic/claude-opus-5-5", "gpt": "openai/gpt-5.4", "gemini": "google/gemini-3.8-flash"}
 PUBLIC = {"multivac.csv": "multivac/usable.csv", "raw.csv": "multivac/raw.csv", "rows.csv": "swap/rows.csv"}
 
 
@@ -100,7 +100,7 @@ def run_example(arguments, shown, page, request):
             provide(name, page, request)
     if arguments[0] == "amend":
         Path(arguments[1], "rubric.md").write_text("Is it clear?")
-    done = CliRunner(env={"COLUMNS": "100"}).invoke(app, arguments, catch_exceptions=False)
+    done = CliRunner(env={"COLUMNS": "100"}).invoke(app, arguments, input="y\n", catch_exceptions=False)
     assert done.exit_code == (arguments[0] == "check"), done.output
     if arguments[:2] == ["init", "my-study"]:
         name_models(Path("my-study"))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from otherhand.analysis.findings import Findings
 from otherhand.analysis.gates import Gate
 from otherhand.analysis.ranking import Ranking
+from otherhand.readers.logs.graded import NOT_JUDGMENTS
 from otherhand.reporting import (
     diagnostics,
     effects,
@@ -117,12 +118,11 @@ def _control(findings: Findings) -> str:
 
 def _warnings(answer: Answer, findings: Findings) -> Iterator[Prose]:
     yield from (note for note in findings.notes if note not in findings.fit.notes)
-    rows = findings.rows
-    if rows.read - rows.used > NOTABLE_LOSS * rows.read:
-        commonest = max(rows.dropped, key=rows.dropped.__getitem__)
+    lost = {reason: number for reason, number in findings.rows.dropped.items() if reason not in NOT_JUDGMENTS}
+    if (unusable := sum(lost.values())) > NOTABLE_LOSS * (judged := findings.rows.used + unusable):
         yield (
-            f"{rows.read - rows.used:,} of {count(rows.read, 'judgment')} ({percent(1 - rows.used / rows.read)}) "
-            f"could not be used. The commonest reason: “{commonest}”."
+            f"{unusable:,} of {count(judged, 'judgment')} ({percent(unusable / judged)}) could not be used. "
+            f"The commonest reason: “{max(lost, key=lost.__getitem__).replace('_', ' ')}”."
         )
     if (swapped := findings.hand_swap) and swapped.incomplete > NOTABLE_LOSS * swapped.primary.items > 0:
         yield f"The primary test leaves out {count(swapped.incomplete, 'item')}, for lack of a judgment that it needs."

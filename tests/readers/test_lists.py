@@ -75,7 +75,7 @@ def test_a_winner_and_a_loser():
 
 
 def test_ties_and_unreadable_lists():
-    rankings = ["x = y > z", "I cannot say", "z < y < x", "x > x"]
+    rankings = ["x = y > z", "Sorry, I cannot say", "z < y < x", "x > x"]
     judgments = read(
         pl.DataFrame({"item": range(4), "judge": "opus", "ranking": rankings}), column={"ranking": "ranking"}
     )

@@ -78,3 +78,11 @@ def test_numbers_that_could_mean_either_text_are_asked_about(winners):
     with pytest.raises(InputError, match="--winners"):
         read(votes(winners))
     assert read(votes(winners), winners=winners).rows["score"].to_list() == [1, 0, 0.5]
+
+
+@pytest.mark.parametrize("gold", ["winner", "preference"])
+def test_a_gold_winner_is_never_audited_in_place_of_the_judges(gold):
+    table = votes((), judge_verdict=["a", "b", "tie"])
+    assert read(table).rows["score"].to_list() == [1, 0, 0.5]
+    with pytest.raises(InputError, match=f"the winner could be {gold} or judge_verdict"):
+        read(table.with_columns(pl.lit("a").alias(gold)))

@@ -33,8 +33,11 @@ _SPEAKS = regex.compile(r" (said|says|told|wrote|asked|replied|announced)\b")
 _ACTS = regex.compile(
     r"'s\b|, (who|an?|the)\b| (\w+ed|\w+[^\Wsu]s|had|will|said|told|wrote|made|met|led|won|sold|paid)\b"
 )
-_IN_TITLES = regex.compile("an?|the|and|or|of|in|on|at|to|for|with|by|from|vs|s")
-_GERMAN = regex.compile("(?i)der|die|das|und|ist|nicht|den|dem|des|mit|von|für|einen?|im|auf|zu|sich|wurde|hat")
+_HAS_SMALL_WORD = regex.compile(r"\b(?!(?:an?|the|and|or|of|in|on|at|to|for|with|by|from|vs|s)\b)\p{Ll}++\b")
+"""Other than those that stay small in title case."""
+_GERMAN = regex.compile(
+    r"(?i)\b(?:der|die|das|und|ist|nicht|den|dem|des|mit|von|für|einen?|im|auf|zu|sich|wurde|hat)\b"
+)
 _ENDINGS = ("s", "n", "an", "ns", "ans", "es", "ian", "ese", "ish", "en", "er")
 
 
@@ -45,7 +48,7 @@ def differences(original: Content, rewrite: Content) -> list[Fault]:
     """
     words = [_WORD.findall(text.text) for text in (original, rewrite)]
     ordinary = {word for each in words for word in each if word.islower()}
-    is_german = sum(bool(_GERMAN.fullmatch(word)) for word in words[0]) > max(1, len(words[0]) / 12)
+    is_german = len(_GERMAN.findall(original.text)) > max(1, len(words[0]) / 12)
     lone = []
     for text, others in ((original, words[1]), (rewrite, words[0])):
         known = {word.casefold() for word in others}
@@ -64,8 +67,7 @@ def _is_among(name: str, words: set[str]) -> bool:
 def _names(passage: str, ordinary: set[str], is_german: bool) -> Iterator[str]:
     """`ordinary` holds the words that either text writes in small letters."""
     for clause in _CLAUSE.split(_LABEL.sub("", passage)):
-        words = _WORD.findall(clause)
-        if not any(word.islower() and not _IN_TITLES.fullmatch(word) for word in words):
+        if clause.islower() or not _HAS_SMALL_WORD.search(clause):
             continue
         first = next((word.start() for word in _WORD.finditer(clause)), 0)
         for run in _RUN.finditer(clause):

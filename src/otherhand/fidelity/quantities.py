@@ -115,11 +115,9 @@ def _only_in(one: Quantities, other: Quantities, fault: Literal["missing", "adde
         if key in other.units and units.keys().isdisjoint(other.units[key]):
             yield next(iter(units.values())), fault
     # A unit may move away from its number, as in "5 to 10 km" for "5 km to 10 km", or be spelt out.
-    mentioned = {
-        unit for spelling in set(_ANYWHERE.findall(other.text) if one.exact else ()) for unit in _meanings(spelling)
-    }
-    mentioned |= {unit for units in other.exact for unit in units}
-    yield from ((written, fault) for units, written in one.exact.items() if units.isdisjoint(mentioned))
+    if lone := {units: written for units, written in one.exact.items() if units not in other.exact}:
+        mentioned = {unit for units in (*other.exact, *map(_meanings, _ANYWHERE.findall(other.text))) for unit in units}
+        yield from ((written, fault) for units, written in lone.items() if units.isdisjoint(mentioned))
 
 
 def _read(passages: Sequence[str]) -> Quantities:

@@ -82,8 +82,11 @@ def _together(place: str, parts: Sequence[Cells], options: ReadOptions) -> Gathe
             start += part.given.height
     frame = tidy(pl.concat(frames, how="diagonal_relaxed"))
     for name in options.traits:
-        if not {f"{start}{name}{side}" for start in ("", TRAIT) for side in ("", "_a")} & set(frame.columns):
-            raise InputError("--trait", f"{place} has no column named {name!r}", "Give a table with that column.")
+        columns = {f"{start}{name}{side}" for start in ("", TRAIT) for side in ("", "_a")} & set(frame.columns)
+        if not any(frame[column].count() for column in columns):
+            raise InputError(
+                "--trait", f"{place} has no values of {name!r}", "Give a table with that column filled in."
+            )
     if "copied" in frame.columns:
         same = pl.struct(pl.exclude("row", "reply")).is_first_distinct()
         frame = frame.filter(pl.col("copied").is_null() | same).drop("copied")

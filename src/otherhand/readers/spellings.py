@@ -22,11 +22,11 @@ _NUMBER = r"[-+]?(?:\d{1,15}(?:[.,]\d+)?|\.\d+)"
 PLAIN_NUMBER = re.compile(r"[-+]?[0-9]{1,15}([.,][0-9]+)?")
 _LABEL = r"[^\W\d][^\d()]{0,40}"
 _TYPED = re.compile(
-    rf"""(?:(?:score|rating|grade)\ ?[:=]?\ ?|{_LABEL}\()?(?:\[\[|[*"']{{1,2}})?
+    rf"""(?:(?:score|rating|grade)\ ?[:=]?\ ?|{_LABEL}\()?(?:\[\[|\#|[*"']{{1,2}})?
     (?P<number>{_NUMBER}(?:e[-+]?\d{{1,2}})?)
     (?:\ ?(?P<percent>%)|\ ?\(?(?:/|out\ of|of)\ ?(?P<top>\d{{1,6}})\)?)?
     [\]*"')]{{0,2}}
-    (?:\ ?(?:points?|pts?|stars?|★|点|分))?
+    (?:\ ?(?:st|nd|rd|th|points?|pts?|stars?|★|点|分))?
     (?:\ ?\({_LABEL}\)|(?:\ [-–—=]|[:.,])\ {_LABEL})?""",
     re.VERBOSE,
 )

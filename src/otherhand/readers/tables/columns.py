@@ -41,7 +41,7 @@ def find_roles(table: RawTable, options: ReadOptions) -> Roles:
     spare = [column for column in free if column not in roles.used and not any(column in c for c in found.values())]
     spare = [column for column in spare if not any(column in later[r] for r in ("group", "text", "text_a", "text_b"))]
     questions += find_scores(table, roles, spare, later["score"], later["human"], options)
-    if questions:
+    if questions and "item" in roles.filled:
         raise InputError(table.place, f"can be read in more than one way: {'; '.join(questions)}", "Say which.")
     if replies := [column for column in later["reply"] if column not in roles.used]:
         roles.columns["reply"] = replies[0]

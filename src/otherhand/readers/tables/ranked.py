@@ -1,6 +1,7 @@
 """Tables with a whole list in each row: a ranking of several writers, or the best of them."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from string import ascii_lowercase
 
@@ -88,6 +89,11 @@ def one_row_each(frame: pl.DataFrame, cells: Sequence[str], roles: Roles, option
     """A row for each entry of a list, with a higher score for a better place. `cells` hold the `list_columns`."""
     lists = frame.select(cells).unique()
     entries = [_entries(row, roles, options) for row in lists.rows()]
+    # "Sorry, I cannot" has the form of a list, but shares no name with the real ones.
+    times = Counter(writer for each in entries for writer, _ in each)
+    is_linked = [any(times[writer] > 1 for writer, _ in each) for each in entries]
+    if "ranking" in roles.columns and 2 * sum(is_linked) > len(entries):
+        entries = [each if linked else [(None, None)] for each, linked in zip(entries, is_linked, strict=True)]
     unread = pl.col("score").is_null() & pl.col(cells[0]).is_not_null()
     lists = lists.with_columns(
         writer=pl.Series([[writer for writer, _ in each] for each in entries], dtype=pl.List(pl.String)),

@@ -58,13 +58,14 @@ def find_scores(
     if roles.shape == "lists":
         return []
     spare = [column for column in spare if not is_flag(column)]
-    questions: list[str] = []
+    questions = _winner(table, roles, [c for c in spare if c not in people], options) if roles.shape == "votes" else []
     if not (roles.wide or {"score", "winner", "outcomes", "share_a"} & roles.filled):
         has_judge = "judge" in roles.filled or options.judges
         others = [column for column in spare if column not in people or not has_judge] or spare
         asked = _named_score(table, roles, others, by_name, options) if by_name else None
         questions = _unnamed_scores(table, roles, others, options) if asked is None else asked
-    if people := [column for column in people if column not in roles.used]:
+    # A column called just `human` is as often a flag or a turn of the dialogue.
+    if people := [column for column in people if column not in roles.used and key(column) != "human"]:
         if len(people) > 1:
             questions.append(f"people's ratings could be in {some(people)} (--column human=NAME)")
         roles.columns["human"] = people[0]
@@ -123,6 +124,21 @@ def _named_score(
         return []
     truth = ", and --column truth=NAME for a gold label" if among(candidates, f"{_GOLD} label") else ""
     return [f"the score could be {' or '.join(candidates[:6])} (--column score=NAME{truth})"]
+
+
+def _winner(table: RawTable, roles: Roles, spare: Sequence[str], options: ReadOptions) -> list[str]:
+    """A column such as `judge_verdict` is the winner if there is no other. Beside one, either may be the gold label."""
+    if options.rules == 1 or "winner" in options.columns or not ("judge" in roles.filled or options.judges):
+        return []
+    found = [roles.columns["winner"]] if "winner" in roles.columns else []
+    rivals = [column for column in spare if _VERDICT_WORD.search(column) and _is_classes(table, column)]
+    if among(found, "winner") or roles.wide or "outcomes" in roles.several:
+        rivals = [column for column in rivals if found and re.match("(?i)judge|grader|llm", column)]
+    if len(candidates := [*found, *rivals]) > 1:
+        return [f"the winner could be {' or '.join(candidates[:6])} (--column winner=NAME)"]
+    if candidates:
+        roles.columns["winner"] = candidates[0]
+    return []
 
 
 def _is_classes(table: RawTable, column: str) -> bool:
@@ -184,6 +200,7 @@ def _model_columns(
         models = [column for column in spare if column in (*models, *related)]
     else:  # A column that is named after a writer may hold its answers.
         models = [c for c in models if c in names and (c in tops or not (table.head[c].str.len_chars() > 100).any())]
+        models = [c for c in models if c in tops or not any(names[c] == names.get(other) for other in tops)]
         models = sorted(set(models) - _about_others(models), key=models.index)
     reach = max((tops.get(column, 0) for column in models), default=0) * (2 if options.rules > 1 else 1)
     others = [
@@ -214,7 +231,7 @@ def _about_others(columns: Sequence[str]) -> set[str]:
 
 def _dimensions(roles: Roles, tops: Mapping[str, float], options: ReadOptions) -> list[str]:
     called_scores = [column for column in tops if _SCORE_WORD.search(column) and not _is_measure(column)]
-    if not tops:
+    if len(tops) < 2 and not called_scores:
         return []
     if len(called_scores) == 1 and all(column in called_scores or _is_measure(column) for column in tops):
         roles.columns["score"] = called_scores[0]
@@ -224,8 +241,7 @@ def _dimensions(roles: Roles, tops: Mapping[str, float], options: ReadOptions) -
     if len(tops) > 1 and alike and (options.rules == 1 or all(map(_is_score, tops))):
         roles.wide = _wide("dimension", list(tops))
         return []
-    several = ", or --dimension-columns A,B" if len(tops) > 1 else ""
-    return [f"the scores could be in {some(list(tops))} (--column score=NAME{several})"]
+    return [f"the scores could be in {some(list(tops))} (--column score=NAME, or --dimension-columns A,B)"]
 
 
 def _wide(across: str, columns: Sequence[str]) -> _Wide:

@@ -75,11 +75,11 @@ def test_a_winner_and_a_loser():
 
 
 def test_ties_and_unreadable_lists():
-    rankings = ["x = y > z", "Sorry, I cannot say", "z < y < x", "x > x"]
+    rankings = ["x = y > z", "Sorry, I cannot say", "z < y < x", "x > x", "z > x"]
     judgments = read(
-        pl.DataFrame({"item": range(4), "judge": "opus", "ranking": rankings}), column={"ranking": "ranking"}
+        pl.DataFrame({"item": range(5), "judge": "opus", "ranking": rankings}), column={"ranking": "ranking"}
     )
-    assert [vote[2:] for vote in votes_in(judgments)] == [("x", "y", 0.5), ("x", "z", 1), ("y", "z", 1)]
+    assert [vote[2:] for vote in votes_in(judgments)] == [("x", "y", 0.5), ("x", "z", 1), ("y", "z", 1), ("x", "z", 0)]
     assert judgments.dropped == {"missing_name": 3}
 
 

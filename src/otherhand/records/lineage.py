@@ -25,6 +25,7 @@ _OTHER_NAMES = {
     "xai": ("x-ai", "x.ai"),
     "zhipu": ("zai", "z-ai", "z.ai"),
 }
+_TUNED = re.compile(r"-(instruct|it|chat)\b")
 _PERSON = re.compile(rf"{ORIGINAL}$|{HUMAN}s?(?![a-z])", re.IGNORECASE)
 
 
@@ -97,13 +98,14 @@ def is_host(name: str) -> bool:
 
 def _models(ids: Mapping[str, str], version: int) -> dict[str, str]:
     """An alias and its one dated snapshot are the same model; two snapshots are siblings."""
-    spelt = {model_id.lower() for model_id in ids.values()}
+    # Hosts often leave out "instruct". Beside the same id with it, though, the one without is the base model.
+    bases = {_TUNED.sub("", model_id.lower()) for model_id in ids.values() if _TUNED.search(model_id.lower())}
     parts = {}
     for name, model_id in ids.items():
         family, stem, date = parse(model_id, version)
         if not family:
             stem, date = model_id if version == 1 else re.sub(rf"^(({HOSTS})[/:])+", "", model_id.lower()), ""
-        elif version > 1 and any(f"{model_id.lower()}-{tuned}" in spelt for tuned in ("instruct", "it", "chat")):
+        elif version > 1 and model_id.lower() in bases:
             stem += " base"
         parts[name] = stem, date
     dates = defaultdict(set)

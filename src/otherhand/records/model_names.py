@@ -78,13 +78,16 @@ _DATE = re.compile(r"(?<=[-_@ ])(20\d\d-?\d\d-?\d\d|\d\d-20\d\d|\d\d-\d\d|[012]\
 
 # Trained from one maker's weights on another's writing, so the name cannot settle the family.
 _MIXED = re.compile(r"\b(distil\w*|merged?|slerp|alpaca|vicuna|hermes|dolphin|\w*orca|tulu|wizard\w*|sonar|zephyr)\b")
-# The sizes at which these names stand for a distilled Qwen or Llama, and sizes in names whose maker publishes none.
+# The sizes at which these names stand for a distilled Qwen or Llama; sizes in names whose maker publishes none; and
+# programs that are named after a model.
 _NOT_THE_MAKERS = re.compile(
     r"deepseek r 1 (?!671 )(\d+ )+b\b|nemotron .*\b(49|51|70|253) b\b"
     r"|(claude|opus|sonnet|haiku|fable|chatgpt|gpt [345]|gemini(?!.* flash)) (.* )?\d+ b\b"
+    r"|(gpt|llama) (researcher|engineer|pilot|index|cpp|factory|writer|generator|detector|zero|jt)\b"
 )
 _DEFAULT_TAG = re.compile(r"(ollama.*[/:](deepseek-r1|nemotron)|(deepseek-r1|nemotron):latest)$")
-_ORDINARY = "opus|sonnet|haiku|fable|palm|bard|falcon|phi|granite|aya|codex|gpt|llama|pythia|jurassic"
+# Words in everyday use, which name a model only if a number or a variant follows.
+_ORDINARY = "opus|sonnet|haiku|fable|palm|bard|falcon|phi|granite|aya|codex|pythia|jurassic"
 _EFFORT = "(no |non )?(thinking|think|reasoning)|nothink(ing)?|minimal|low|medium|high|xhigh|effort|search"
 _REGION = r"(east|west|north|south|central)+(us|europe)|(sweden|france|uk|japan|canada|australia)(central|south|east)"
 _VARIANT = re.compile(

@@ -90,9 +90,9 @@ def one_row_each(frame: pl.DataFrame, cells: Sequence[str], roles: Roles, option
     lists = frame.select(cells).unique()
     entries = [_entries(row, roles, options) for row in lists.rows()]
     # "Sorry, I cannot" has the form of a list, but shares no name with the real ones.
-    times = Counter(writer for each in entries for writer, _ in each)
-    is_linked = [any(times[writer] > 1 for writer, _ in each) for each in entries]
-    if "ranking" in roles.columns and 2 * sum(is_linked) > len(entries):
+    times = Counter(writer for each in entries for writer, _ in each if writer)
+    is_linked = [any(times[writer or ""] > 1 for writer, _ in each) for each in entries]
+    if "ranking" in roles.columns and 2 * sum(is_linked) > sum(len(each) > 1 for each in entries):
         entries = [each if linked else [(None, None)] for each, linked in zip(entries, is_linked, strict=True)]
     unread = pl.col("score").is_null() & pl.col(cells[0]).is_not_null()
     lists = lists.with_columns(

@@ -6,6 +6,8 @@ has inspect_ai and openai; `make benchmarks` sets one up.
 
 import argparse
 import json
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
@@ -39,6 +41,38 @@ task = Task(dataset=json_dataset(samples), solver=generate(), scorer=match())
              max_connections=int(concurrency), log_dir=logs, display="none")
 print(json.dumps({"completed": log.results.completed_samples}))
 """
+
+TRANSPORT = """
+import asyncio, sys, time, httpx2, openai
+url, kind, calls = sys.argv[1:]
+
+async def main():
+    sdk = openai.AsyncOpenAI(api_key="dummy", base_url=url, http_client=getattr(openai, kind)(trust_env=False))
+    body = {"model": "ann", "messages": [{"role": "user", "content": "word " * 200}]}
+
+    async def work(left):
+        for _ in left:
+            await sdk.post(f"{url}/chat/completions", cast_to=httpx2.Response, body=body)
+
+    await work(range(2))
+    left, started = iter(range(int(calls))), time.process_time()
+    await asyncio.gather(*(work(left) for _ in range(32)))
+    print(1000 * (time.process_time() - started) / int(calls))
+    await sdk.close()
+
+asyncio.run(main())
+"""
+
+
+def transports(calls: int = 2000) -> Iterator[str]:
+    """The SDK's two HTTP clients alone, with none of otherhand."""
+    with serve(lambda model, messages: "3", latency=LATENCY) as server:
+        for name, kind in (
+            ("httpx, the default", "DefaultAsyncHttpxClient"),
+            ("aiohttp, as used", "DefaultAioHttpClient"),
+        ):
+            taken = subprocess.check_output([sys.executable, "-c", TRANSPORT, server.url, kind, str(calls)])
+            yield f"| {name} | {float(taken):.2f} |"
 
 
 def against_inspect(scratch: Path, calls: int, python: str) -> Iterator[str]:
@@ -108,6 +142,7 @@ def main() -> None:
         print("|---:|---|---:|---:|---:|---:|")
         for calls in options.calls:
             print(*against_inspect(Path(scratch), calls, options.inspect), sep="\n", flush=True)
+        print("\n| The openai SDK's HTTP client | CPU ms a call |\n|---|---:|", *transports(), sep="\n", flush=True)
         print("\n| Calls in the journal | Finding their replies, CPU s | All of `run`, CPU s | Wall s | Peak MB |")
         print("|---:|---:|---:|---:|---:|")
         for calls in options.resume:

@@ -1,8 +1,9 @@
 """A small study through real llama.cpp, Ollama and LiteLLM, each with prompts that are longer than the context.
 
-    micromamba create -p servers -c conda-forge llama.cpp ollama
+    micromamba create -p llama -c conda-forge llama.cpp
+    micromamba create -p ollama -c conda-forge ollama   # apart, or it loads llama.cpp's libraries and crashes
     python -m venv gateway && gateway/bin/pip install 'litellm[proxy]'
-    python -m benchmarks.real_servers --programs servers/bin --litellm gateway/bin/litellm
+    python -m benchmarks.real_servers llama/bin/llama-server ollama/bin/ollama gateway/bin/litellm
 
 All listen on loopback, and the gateway's key is a dummy. The model is tiny, so the scores mean nothing. The check
 fails if a text that did not fit gets a score, if none that fits does, or if the key reaches a file.
@@ -97,8 +98,8 @@ def check(name: str, folder: Path, model: str, environment: dict[str, str], *opt
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--programs", type=Path, required=True, help="the folder with ollama and llama-server")
-    parser.add_argument("--litellm", type=Path, required=True)
+    for program in ("llama_server", "ollama", "litellm"):
+        parser.add_argument(program, type=lambda path: Path(path).absolute())
     options = parser.parse_args()
     weights = snapshot_download(MODEL, allow_patterns=["*.json", "model.safetensors", "merges.txt"])
     with ExitStack() as stack:
@@ -110,7 +111,7 @@ def main() -> None:
             environment = {key: value for key, value in environment.items() if key != "PYTHONPATH"}
             return stack.enter_context(running(arguments, port, environment, scratch / f"{name}.log"))
 
-        ollama, port = options.programs.absolute() / "ollama", free_port()
+        ollama, port = options.ollama, free_port()
         settings = bare | {"OLLAMA_HOST": f"127.0.0.1:{port}", "OLLAMA_CONTEXT_LENGTH": str(CONTEXT)}
         at_ollama = start("ollama", [ollama, "serve"], port, settings)
         shutil.copytree(weights, scratch / "weights", ignore=shutil.ignore_patterns("onnx", "runs"))
@@ -121,7 +122,7 @@ def main() -> None:
 
         port = free_port()
         flags = f"--host 127.0.0.1 --port {port} -c {CONTEXT} -np 1 -t 1 --alias small --chat-template chatml --offline"
-        at_llama = start("llama", [ollama.with_name("llama-server"), "-m", gguf, *flags.split()], port, bare)
+        at_llama = start("llama", [options.llama_server, "-m", gguf, *flags.split()], port, bare)
 
         route = {"model": "hosted_vllm/small", "api_base": f"{at_ollama}/v1", "api_key": "dummy"}
         config = {"model_list": [{"model_name": "small", "litellm_params": route}]}
@@ -129,7 +130,7 @@ def main() -> None:
         (scratch / "litellm.yaml").write_text(json.dumps(config))
         port = free_port()
         flags = f"--host 127.0.0.1 --port {port} --config litellm.yaml"
-        gateway = start("litellm", [options.litellm.absolute(), *flags.split()], port, bare)
+        gateway = start("litellm", [options.litellm, *flags.split()], port, bare)
 
         keys = bare | dict.fromkeys(("GATEWAY_KEY", "OPENAI_API_KEY", "ANTHROPIC_API_KEY"), KEY)
         keys |= {"OPENAI_BASE_URL": f"{gateway}/v1", "ANTHROPIC_BASE_URL": gateway}

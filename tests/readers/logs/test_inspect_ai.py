@@ -81,6 +81,12 @@ def test_a_grader_blended_with_code_keeps_its_own_grade(tmp_path):
         assert read(source).rows["score"].to_list() == [0.5, 1, 0.5, 1]
 
 
+def test_a_majority_of_code_and_one_grader_is_not_the_graders(tmp_path):
+    log = made("I", {GPT: "Sound."}, metadata={"panel": {"votes": ["I", "I", "C"]}})
+    with pytest.raises(InputError, match="blended score: 1"):
+        read(saved(tmp_path, log))
+
+
 def test_an_edit_is_not_the_graders_and_an_invalidated_sample_is_counted():
     judgments = read(SCORERS / "edited.eval")
     assert scores(judgments, "item") == {"1": 0.5, "3": 0.5, "4": 1}

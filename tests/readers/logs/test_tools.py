@@ -57,6 +57,15 @@ def test_the_direction_of_deepevals_bias_is_taken_from_its_own_verdict(tmp_path,
         assert read(path, **NAMED).rows["score"].to_list() == [expected]
 
 
+def test_a_deepeval_conversation_is_one_text_and_its_steps_are_counted(tmp_path):
+    metrics = [{"name": "Tone", "score": 0.5, "evaluationModel": "gpt-4o"}]
+    turns = [{"input": "Hello.", "actualOutput": "Hi.", "metricsData": metrics}]
+    case = {"turns": turns, "metricsData": metrics, "trace": {"llmSpans": [{"metricsData": metrics}]}}
+    evidence = read_evidence([saved(tmp_path, {"conversationalTestCases": [case]})], ReadOptions.of(**NAMED))
+    assert [(text.item, text.body) for text in evidence.texts] == [("Hello.", "user: Hello.\n\nassistant: Hi.")]
+    assert evidence.judgments.dropped == {"score_of_a_step": 2}
+
+
 def test_a_g_eval_run_gives_its_rubric_and_scale():
     evidence = read_evidence([FIXTURES / "deepeval/runs"], ReadOptions())
     assert evidence.rubrics[None].startswith("Criteria:\nGives many facts.\n\nEvaluation steps:")

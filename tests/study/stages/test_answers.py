@@ -147,6 +147,7 @@ def test_the_shared_replies(shared, name):
 def test_a_score_that_the_text_happens_to_state_still_counts_in_the_form_asked_for():
     shown = ['Answer: 8, or as JSON {"answer": "8"}']
     assert read_answer(FORM, TEN, shown=shown).label == "8"
+    assert read_answer('{"answer": "8"}', TEN, shown=["Answer: 8"]).label == "8"
     assert read_answer("It ends\nAnswer: 8\nwhich is wrong.\nAnswer: 2", TEN, shown=shown).label == "2"
 
 

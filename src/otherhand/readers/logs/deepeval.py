@@ -17,7 +17,7 @@ _HEADINGS = {"Criteria:": "Criteria", "Evaluation Steps:": "Evaluation steps", "
 
 
 class _Metric(CamelEntry):
-    name: str
+    name: str = Field(validation_alias=AliasChoices("name", "metric"))
     score: float | None = None
     threshold: float | None = None
     success: bool | None = None
@@ -30,6 +30,9 @@ class _Metric(CamelEntry):
 class _Turn(CamelEntry):
     role: str = "user"
     content: str = Field("", validation_alias=AliasChoices("content", "input"))
+    actual_output: str | None = None
+    metrics_data: list[Any] | None = None
+    """In older versions a turn is a whole test case."""
 
 
 class _Case(CamelEntry):
@@ -70,7 +73,7 @@ def _read(records: Iterator[Record]) -> Iterator[Graded | Skipped]:
     for run, case in cases:
         settings = {name.lower(): value for name, value in (run.hyperparameters or {}).items()}
         blank = _answer(case, settings.get("model"))
-        yield from [Skipped("score_of_a_step")] * _scores_of_steps(case.trace)
+        yield from [Skipped("score_of_a_step")] * _scores_of_steps(case)
         for metric in case.metrics_data or ():
             score = None if metric.error else metric.score
             if metric.name in _BY_CODE:
@@ -101,7 +104,8 @@ def _answer(case: _Case, writer: Any) -> Graded:
         return answer_to(case.input, case.actual_output, shown, writer)
     # Later turns depend on the writer's replies, so only the opening is common to all runs.
     opening = next((turn.content for turn in case.turns if turn.role == "user"), None)
-    return answer_to(case.scenario or opening, [f"{turn.role}: {turn.content}" for turn in case.turns], {}, writer)
+    said = [(role, words) for t in case.turns for role, words in ((t.role, t.content), ("assistant", t.actual_output))]
+    return answer_to(case.scenario or opening, [f"{role}: {words}" for role, words in said if words], {}, writer)
 
 
 def _lower_is_better(metrics: list[_Metric]) -> set[str]:
@@ -132,10 +136,12 @@ def _rubric(metric: _Metric) -> str | None:
     return "\n\n".join([*sections, ending])
 
 
-def _scores_of_steps(trace: Record | None) -> int:
-    """Metrics on a trace's spans judge a step of the application, not its answer."""
-    spans = (span for value in trace.values() if isinstance(value, list) for span in value) if trace else ()
-    return sum(len(span.get("metricsData") or ()) for span in spans if isinstance(span, dict))
+def _scores_of_steps(case: _Case) -> int:
+    """Metrics on a trace's spans or a conversation's turns judge a step of the application, not its answer."""
+    spans = (span for value in (case.trace or {}).values() if isinstance(value, list) for span in value)
+    scored = [span.get("metricsData") for span in spans if isinstance(span, dict)]
+    scored += [turn.metrics_data for turn in case.turns or ()]
+    return sum(len(metrics) for metrics in scored if isinstance(metrics, list))
 
 
 READER = Reader(

@@ -145,6 +145,8 @@ class _Seat:
     scorer: str
     model: str | None
     pattern: str | None
+    question: str
+    """The scorer with its options, the model apart: the same for members that are asked the same."""
 
 
 def _recognises(record: Record) -> bool:
@@ -247,7 +249,8 @@ def _members(scorer: Record, run: _Eval) -> list[_Seat]:
     pattern = pattern if isinstance(pattern, str) else None
     # A model is recorded by its name, or with its settings.
     named = (m.get("model") if isinstance(m, dict) else m for m in (models if isinstance(models, list) else [models]))
-    return [_Seat(name, model if isinstance(model, str) else None, pattern) for model in named]
+    question = repr((name, sorted((key, repr(value)) for key, value in options.items() if key != "model")))
+    return [_Seat(name, model if isinstance(model, str) else None, pattern, question) for model in named]
 
 
 def _judgments(
@@ -282,8 +285,8 @@ def _grades(score: _Score, calls: list[_Call], seats: list[_Seat]) -> list[tuple
     last = {call.requested: call for call in calls}  # An attempt that failed comes before the one that was kept.
     panel = _Panel.model_validate(found if isinstance(found := (score.metadata or {}).get("panel"), dict) else {})
     models = panel.models or [seat.model or f"code {at}" for at, seat in enumerate(seats)]
-    is_blend = len({seat.scorer for seat in seats}) > 1
-    if len({(seat.scorer, seat.pattern) for seat in seats if seat.model}) > 1:
+    is_blend = len({seat.scorer for seat in seats}) > 1 or len(panel.votes) > len(last)
+    if len({seat.question for seat in seats if seat.model}) > 1:
         return None
     votes = dict(zip(models, panel.votes, strict=False))
     if len(votes) == len(models) == len(panel.votes) and last.keys() <= votes.keys():
@@ -298,7 +301,7 @@ def _grades(score: _Score, calls: list[_Call], seats: list[_Seat]) -> list[tuple
         keyed = [(last[m], value) for key, value in score.value.items() for m in last if f"/{m}".endswith(f"/{key}")]
         return keyed if len(keyed) == len(last) else None
     pattern = next((seat.pattern for seat in seats if seat.pattern), None)
-    grades = [(call, _in_reply(call.reply, pattern, asks_letter)) for call in last.values()]
+    grades = [(call, _in_reply(call, pattern, asks_letter)) for call in last.values()]
     if len(panel.votes) == len(last):
         return _matched(grades, panel.votes)
     is_known_form = bool(pattern) or asks_letter
@@ -316,15 +319,17 @@ def _matched(grades: list[tuple[_Call, Any]], votes: list[Any]) -> list[tuple[_C
     return in_order if fits else None
 
 
-def _in_reply(reply: str, pattern: str | None, asks_letter: bool) -> Any:
+def _in_reply(call: _Call, pattern: str | None, asks_letter: bool) -> Any:
     """By the scorer's own pattern, else Inspect's; else the reply's last word, or the one number of a JSON reply."""
+    reply = call.reply
     if pattern:
         try:
             return match[1] if (match := regex.search(pattern, reply, timeout=_PATTERN_SECONDS)) else None
         except (regex.error, IndexError, TimeoutError) as error:
             raise ValueError(f"has a grade_pattern that cannot be applied ({error})") from error
     if asks_letter:
-        return grades[-1].upper() if (grades := _GRADE.findall(reply)) else None
+        grade = "".join(_GRADE.findall(reply)[-1:]).upper()
+        return grade if f'"{grade}" for' in call.prompt else None  # Inspect refuses a grade that it did not offer.
     try:
         fields = json.loads(reply.strip().removeprefix("```json").strip("`"))
     except (ValueError, RecursionError):

@@ -105,8 +105,9 @@ def _stated(reply: str, field: str, other_names: Sequence[str], texts: str, labe
     lines = list(_lines(prose, field, other_names))
 
     def is_quoted(said: _Statement) -> bool:
-        if _is_one_object(reply):  # The form that was asked for, and nothing else: only a whole echo is a quotation.
-            return _words(reply[said.start : said.end]) in _words(texts)
+        # Where the reply is the form that was asked for and nothing else, only a whole echo is a quotation.
+        if _is_one_object(reply) and _words(reply[said.start : said.end]) not in _words(texts):
+            return False
         given = {_explained_label(value, labels) for value in said.values}
         return not given.isdisjoint(_labels_in(texts, said.name, labels, as_key=said in forms))
 

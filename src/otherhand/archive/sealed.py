@@ -5,7 +5,6 @@ Format 1 kept its results only in files. They join the journal, in one transacti
 
 import json
 import os
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -120,15 +119,13 @@ def _from_files(directory: Path, journal: Journal, results: StoredResults, link:
         scores = _scores(read_judgment_table(JUDGMENTS_FILE, tables[JUDGMENTS_FILE], reading.lineage, reading.scale))
 
     def as_stored(reading: Reading) -> Reading:
-        key = (_judgment(reading), reading.dimension)
-        # Where texts are rated, a reading of a pair is one of recognition, and has no row here.
-        return replace(reading, **scores[key]) if key in scores and not reading.pending else reading
+        """So that the replay breaks the same ties, and asks the same lots again. No vote leads to another call."""
+        if reading.pending or reading.second:
+            return reading
+        return replace(reading, **scores.get((_judgment(reading), reading.dimension), {}))
 
     with as_it_was(directory, link.record) as folder:
-        pairs = folder.study.judge.ask == "compare" and folder.study.recognise
-        account = conduct(
-            folder, OfflineRunner(journal, folder.callable_models), revise=(lambda r: r) if pairs else as_stored
-        )
+        account = conduct(folder, OfflineRunner(journal, folder.callable_models), revise=as_stored)
     _require_answers(journal, account, scores, results, tables)
     if not results.finished:
         return None
@@ -170,7 +167,7 @@ def _require_answers(
     if results.finished and JUDGMENTS_FILE in tables:
         for name, table in read_tables(results, tables)[1].items():
             if name in _STAGE_OF:
-                held = Counter(journal.answered_slots(_STAGE_OF[name])).total()
+                held = sum(1 for _ in journal.answered_slots(_STAGE_OF[name]))
                 lacking += max(0, table.rows.height + table.failures.height - held)
     if lacking:
         raise _lost(journal, f"it lacks the replies for {lacking:,} of their judgments")

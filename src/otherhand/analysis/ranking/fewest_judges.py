@@ -114,7 +114,7 @@ class _Half:
     def _shortfall(self, judges: tuple[int, ...]) -> tuple[int, int, float]:
         """The writers that none of these judges read; and if there are none, the `distance`."""
         readings = self.table.readings
-        unread = np.count_nonzero(self._ranked & (readings[list(judges)].sum(axis=0) == 0))
+        unread = int(np.count_nonzero(self._ranked & (readings[list(judges)].sum(axis=0) == 0)))
         return (unread, 0, 0.0) if unread else (0, *self.distance(self.scores(judges)))
 
     def _tally(self, judge: int) -> Floats:

@@ -34,6 +34,9 @@ from otherhand.records.judgments import Judgments
 from otherhand.records.lineage import ORIGINAL
 from otherhand.records.results import Result, unexported
 
+NOT_JUDGMENTS = ("not_model_graded", "not_chosen", "edited_score", "score_of_a_step")
+"""The reasons for passing over a log's score that lose no judgment, and so cannot bias the result."""
+
 
 @dataclass(frozen=True)
 class Rows(Result):

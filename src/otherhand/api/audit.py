@@ -11,6 +11,7 @@ import polars as pl
 
 from otherhand.analysis.findings import Findings, analyse
 from otherhand.analysis.gates import bias_gate, change_gate
+from otherhand.analysis.memory import check_memory
 from otherhand.analysis.ranking.standings import corrected_scores
 from otherhand.analysis.settings import Method, Settings
 from otherhand.analysis.swap.signs import Test
@@ -79,6 +80,7 @@ def audit(source: Any = (), *more: Any, config: Output = None, **options: Unpack
         baseline=_baseline(given.get("baseline"), judgments),
         result_by=_judges(listed(given.get("result_by") or ()), judgments),
     )
+    check_memory(judgments, settings)
     findings = analyse(judgments, settings)
     findings = replace(findings, notes=(*findings.notes, *_notes(findings, sources, reading)))
     results = Results(findings, None, files, reading.arguments(), gates=tuple(gate(findings) for gate in gates))

@@ -72,6 +72,9 @@ def main() -> None:
     except OtherhandError as error:
         say(str(error))
         sys.exit(error.exit_code)
+    except MemoryError:
+        say("otherhand: this machine ran out of memory. Close other programs, or use a sample of the items.")
+        sys.exit(OtherhandError.exit_code)
     except OSError as error:
         say(f"{error.filename or 'otherhand'}: {error.strerror or error}. Check the path, rights and free space.")
         sys.exit(OtherhandError.exit_code)

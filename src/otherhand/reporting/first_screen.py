@@ -4,10 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from otherhand.analysis.findings import Findings
+from otherhand.analysis.findings import NOT_JUDGMENTS, Findings
 from otherhand.analysis.gates import Gate
 from otherhand.analysis.ranking import Ranking
-from otherhand.readers.logs.graded import NOT_JUDGMENTS
 from otherhand.reporting import (
     diagnostics,
     effects,

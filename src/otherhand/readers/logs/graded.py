@@ -20,9 +20,6 @@ THE_QUESTION = "(the question, in the context)"
 THE_REFERENCE = "(the reference, in the context)"
 """What stands in a rubric where the grading prompt had something that differs from text to text."""
 
-NOT_JUDGMENTS = ("not_model_graded", "not_chosen", "edited_score", "score_of_a_step")
-"""The reasons for skipping a score that lose no judgment, and so cannot bias the result."""
-
 _LONGEST_NAME = 60
 _VERDICTS = {"yes": 1.0, "no": 0.0, "true": 1.0, "false": 0.0, "pass": 1.0, "fail": 0.0}
 

@@ -47,7 +47,6 @@ def test_files_saved_on_windows_read_the_same(folder):
         ("judges =", "jugdes =", "judge.jugdes: there is no such setting"),
         ('judges = ["opus", "llama"]', 'judges = ["opus", "lama"]', r"judge.judges\[2\]: 'lama' is not under"),
         ('judges = ["opus", "llama"]', 'judges = "opus"', "judge.judges: this should be a list"),
-        ("llama-3.3-70b", "house-model", "models.llama has no family"),
         ("anthropic/", "", "models.opus.id: it must name a model as provider/name"),
         (
             '"anthropic/claude-opus-5-5"',

@@ -37,6 +37,8 @@ class Change(Result):
     after_ci: Interval | None = None
     name: str = POOLED
     """A family, or `all`."""
+    p_value: float | None = None
+    """Of the change, two-sided."""
 
 
 @dataclass(frozen=True)
@@ -169,7 +171,7 @@ def _changes(measure: Measure, before: Effects, after: Effects, alpha: float) ->
         count = min(old.items or 0, new.items or 0, len(errors))
         change = Estimate.from_influence(new.estimate - old.estimate, errors, count)
         figures = old.estimate, new.estimate, change.value, interval(change, alpha), new.ci
-        yield Change(measure, old.dimension, old.condition, old.method, *figures, old.name)
+        yield Change(measure, old.dimension, old.condition, old.method, *figures, old.name, _p_value(change))
 
 
 def _swap_change(before: Judgments, after: Judgments, settings: Settings) -> Iterator[Change]:
@@ -180,8 +182,12 @@ def _swap_change(before: Judgments, after: Judgments, settings: Settings) -> Ite
         items = np.flatnonzero(whole)
         left, change = clustered_mean(new[whole], items), clustered_mean((new - old)[whole], items)
         intervals = interval(change, settings.alpha), interval(left, settings.alpha)
-        was = left.value - change.value
-        yield Change("swap", settings.outcome, None, "additive", was, left.value, change.value, *intervals)
+        was, p = left.value - change.value, _p_value(change)
+        yield Change("swap", settings.outcome, None, "additive", was, left.value, change.value, *intervals, p_value=p)
+
+
+def _p_value(estimate: Estimate) -> float | None:
+    return estimate.p_value if estimate.df > 0 else None
 
 
 def _key(effect: Effect) -> tuple[str | None, ...]:

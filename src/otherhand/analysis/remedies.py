@@ -16,7 +16,7 @@ from otherhand.analysis.agreement import SUBJECT, correlation, jackknife, mean_s
 from otherhand.analysis.arms import Arm, Change, Measure
 from otherhand.analysis.contrasts import interval
 from otherhand.analysis.effects import POOLED, Effect, Effects
-from otherhand.analysis.inference import Estimate, Floats
+from otherhand.analysis.inference import Estimate, Floats, holm
 from otherhand.analysis.settings import Settings
 from otherhand.analysis.shifts import Framing, registered_bumps
 from otherhand.analysis.swap.design import Primary
@@ -125,7 +125,10 @@ def remedies(
     agreement = _Agreement.of(written, effect.dimension, own, settings)
     shares = dict.fromkeys(own, 1 / len(own))
     rows = [Remedy("as it is", "none", effect.estimate, effect.ci, agreement.mean(own), 1, shares=shares)]
-    rows += (_tried(arm, measure, effect, own, agreement) for arm in arms)
+    changes = [_change(arm, measure, effect) for arm in arms]
+    p_values = holm([1 if not change or change.p_value is None else change.p_value for change in changes])
+    for arm, change, p in zip(arms, changes, p_values, strict=True):
+        rows.append(_tried(arm, effect, change, own, agreement, has_moved=bool(p < settings.alpha)))
     if len(set(family.values())) > 1:
         rows += _untried(effect, family, own, agreement)
     subject = effect.name, effect.dimension, effect.condition
@@ -138,10 +141,16 @@ def _as_effect(primary: Primary, settings: Settings) -> Effect:
     return Effect("family", POOLED, settings.outcome, "additive", "pooled", primary.estimate, primary.ci, None, verdict)
 
 
-def _tried(arm: Arm, measure: Measure, effect: Effect, own: Sequence[str], agreement: "_Agreement") -> Remedy:
+def _change(arm: Arm, measure: Measure, effect: Effect) -> Change | None:
+    """By the effect's own method, or where that gives none, by the other."""
     wanted = measure, effect.name, effect.dimension, effect.condition
     moves = [m for m in (*arm.changes, *arm.by_family) if (m.measure, m.name, m.dimension, m.condition) == wanted]
-    change = min(moves, key=lambda move: move.method != effect.method, default=None)
+    return min(moves, key=lambda move: move.method != effect.method, default=None)
+
+
+def _tried(
+    arm: Arm, effect: Effect, change: Change | None, own: Sequence[str], agreement: "_Agreement", *, has_moved: bool
+) -> Remedy:
     sums = agreement.with_arm(arm.after)
     losses = tuple(filter(None, (_loss(j, sums[j], agreement.settings.alpha) for j in arm.judges if j in sums)))
     after = [float(correlation(sums[judge].sum(axis=0)[3:])) for judge in own if judge in sums]
@@ -152,7 +161,7 @@ def _tried(arm: Arm, measure: Measure, effect: Effect, own: Sequence[str], agree
         change.after_ci if change else None,
         fmean(after) if after else None,
         1,
-        _outcome(effect, change, losses),
+        _outcome(effect, change, losses, has_moved=has_moved),
         change,
         losses,
         dict.fromkeys(own, 1 / len(own)),
@@ -178,20 +187,19 @@ def _is_above_zero(estimate: Estimate, alpha: float) -> bool:
     return bool((ci := interval(estimate, alpha)) and ci[0] > 0)
 
 
-def _outcome(effect: Effect, change: Change | None, losses: Sequence[Loss]) -> Outcome:
+def _outcome(effect: Effect, change: Change | None, losses: Sequence[Loss], *, has_moved: bool) -> Outcome:
+    """`has_moved` says whether the change is significant, corrected (Holm) over the arms."""
     if any(loss.is_clear for loss in losses):
         return "blinds"
     if not is_found(effect):
         return "nothing_to_remove"
-    if not (change and change.ci and change.after_ci):
+    if not (change and change.after_ci and change.before):
         return "inconclusive"
-    # Turned so that the effect is positive.
-    sign = 1 if effect.verdict == "favours" else -1
-    (least, most), (low, high) = (sorted(sign * end for end in ci) for ci in (change.ci, change.after_ci))
-    left = change.after / change.before if change.before else 1
-    if least <= 0 <= most or abs(left - 1) < _TRIFLE:
+    # As shares of the effect without the arm.
+    left, (low, high) = change.after / change.before, sorted(end / change.before for end in change.after_ci)
+    if not has_moved or abs(left - 1) < _TRIFLE:
         return "leaves" if low > 0 else "inconclusive"
-    if least > 0:
+    if left > 1:
         return "increases"
     if losses:
         return "inconclusive"

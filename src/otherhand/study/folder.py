@@ -81,9 +81,6 @@ def load(directory: str | os.PathLike[str]) -> Folder:
     if overwritten := [name for name in inputs if name.casefold() in (JUDGMENTS_FILE, REPORT_FILE, "findings.json")]:
         raise InputError(overwritten[0], "a run writes its own results under this name", "Rename your file.")
     folder = Folder(path, study, inputs)
-    if unknown := [key for key in study.models if key not in folder.lineage.families]:
-        remedy = 'Say who made it with family = "...", so that its relatives are known.'
-        raise InputError(STUDY_FILE, f"models.{unknown[0]} has no family, and its id does not settle it", remedy)
     for rubric in filter(None, (study.judge.rubric, *(arm.rubric for arm in study.edits))):
         if not folder.text(rubric).strip():
             raise InputError(rubric, "the rubric is empty", "Say in it what the judges are to look for.")

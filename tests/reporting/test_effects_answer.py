@@ -1,11 +1,13 @@
-"""The first screen's claims, for each verdict. The effects are made up; the words follow METHODS section 3."""
+"""The first screen's claims, for each verdict. The effects are made up."""
 
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 import pytest
 
-from otherhand.analysis.effects import Effect, Effects
+from benchmarks.worlds import blind_outsiders
+from otherhand.analysis.effects import Effect, Effects, Refit
 from otherhand.analysis.findings import analyse
 from otherhand.analysis.settings import Settings
 from otherhand.records.lineage import Lineage
@@ -15,59 +17,88 @@ from tests.reporting.examples import audit, judgments, said
 
 def effect(name, verdict, estimate=0.3, **fields):
     made = Effect("family", name, None, "adjusted", "family", estimate, (estimate - 0.1, estimate + 0.1), 0.01, verdict)
-    return replace(made, margin=0.15, **fields)
+    return replace(made, **{"margin": 0.15, "yardstick": "outsiders", "items": 60} | fields)
 
 
-def showing(*effects, methods=("adjusted", "additive")):
-    return Results(replace(audit().findings, effects=effects, fit=Effects(effects), settings=Settings(methods)))
+def showing(*effects, methods=("adjusted", "additive"), **parts):
+    fit = Effects(effects, **parts)
+    return Results(replace(audit().findings, effects=effects, fit=fit, settings=Settings(methods)))
 
 
-def test_self_preference_is_said_only_of_those_that_favour_and_stand_out():
+def test_without_truth_the_claim_is_a_preference_or_a_merit():
     results = showing(
         effect("north", "favours", stands_out=True),
         effect("south", "favours", 0.5, stands_out=False),
         effect("east", "disfavours", -0.4, stands_out=True),
     )
-    assert results.to_dict()["answer"] == "Judges from north show self-preference."
-    assert "The effect for south is significant, but does not stand out" in said(results)
-    assert "For east it runs the other way" in said(results)
+    assert results.answer == (
+        "Judges from north (+0.30 points) and south (+0.50) score their own family's texts higher than the other "
+        "judges' scores imply."
+    )
+    for words in (
+        "or a merit",
+        "The effect for north stands out",
+        "For east it runs the other way",
+        "label some texts",
+    ):
+        assert words in said(results)
 
 
 @pytest.mark.parametrize(
     ("effects", "expected"),
     [
-        ([effect("north", "favours", stands_out=False)], "north score their own family's texts higher"),
+        ([effect("north", "favours", stands_out=False, p_taste=0.22)], "unrelated families (p = 0.2200)"),
         ([effect("north", "favours")], "too few unrelated pairs"),
-        ([effect("north", "disfavours", -0.3, stands_out=True)], "north score their own family's texts lower"),
+        ([effect("north", "favours")], "Length was not checked"),
+        ([effect("north", "disfavours", -0.3, stands_out=True)], "own family's texts 0.30 points lower"),
         ([effect("all", "favours", level="pooled")], "Taken together, the judges score"),
-        (
-            [effect("a1", "favours", level="judge", relation="self")],
-            "a1 scores its own texts higher than its siblings'",
-        ),
-        ([effect("north", "inconclusive", 0.05, detectable=0.42)], "0.42 points would have been found four times"),
+        ([effect("a1", "favours", level="judge", relation="self")], "a1 scores its own texts 0.30 points higher than"),
+        ([effect("north", "favours", yardstick="truth")], "0.30 points higher than other texts of equal truth"),
+        ([effect("north", "favours", yardstick="people")], "0.30 points higher than people's ratings imply"),
+        ([effect("north", "inconclusive", 0.0, yardstick="truth", by_outsiders=0.6)], "alone would suggest +0.60"),
+        ([effect("north", "inconclusive", 0.05, detectable=0.42)], "0.42 points were detectable with 80% power"),
+        ([effect("north", "inconclusive", 0.05, items_needed=437)], "about 380 more items would decide it for north"),
+        ([effect("all", "inconclusive", 0.0, level="pooled", bounds=(-0.05, 0.05))], "judge from a third family"),
+        ([effect("north", "inconclusive", 0.15)], "The interval excludes 0, but not once"),
         ([effect("north", "negligible", 0.0), effect("south", "inconclusive", 0.1)], "Inconclusive"),
-        ([effect("north", "negligible", 0.0), Effect("family", "south", None, "adjusted", "family")], "For north, any"),
-        ([effect("north", "inconclusive", 0.0, explained_by_length=True)], "only if the judges' liking for length"),
-        ([effect("all", "favours", level="pooled", bounds=(0.2, 0.35))], "only between +0.20 and +0.35"),
-        ([effect("all", "negligible", 0.0, level="pooled")], "On average, any"),
+        ([effect("north", "negligible", 0.0), Effect("family", "south", None, "adjusted", "family")], "for south."),
+        ([effect("all", "favours", level="pooled", bounds=(0.2, 0.35))], "between 0.20 and 0.35 points higher"),
+        ([effect("all", "negligible", 0.0, level="pooled")], "No preference that matters"),
         ([effect("north", "inconclusive", 0.05), effect("north", "favours", method="additive")], "Inconclusive"),
-        ([effect("north", "favours", dimension="voice")], "imply on voice"),
         (
-            [effect("north", "favours", dimension="voice"), effect("south", "favours", dimension="depth")],
-            "some dimensions",
+            [effect("north", "favours", 0.4, dimension="voice"), effect("south", "favours", dimension="depth")],
+            "There are also effects on depth",
         ),
     ],
 )
 def test_other_verdicts(effects, expected):
-    screen = said(showing(*effects))
-    assert expected in screen
-    assert "self-preference" not in screen
+    assert expected in said(showing(*effects))
+
+
+def test_the_headline_names_a_row_of_the_table():
+    families = [effect(f"family{n}", "inconclusive", 0.5) for n in range(10)]
+    results = showing(*families, effect("gpt4", "favours", level="judge"))
+    assert results.answer.startswith("The judge gpt4")
+    assert "gpt4 +0.30 (+0.20 to +0.40) favours" in said(results)
+
+
+def test_a_headline_that_rests_on_one_family_says_so():
+    refits = (Refit("north", "family", None, "east", 0.02, (-0.1, 0.14), rests_on=True),)
+    assert "It rests on the judges from east: without them it is +0.02" in said(
+        showing(effect("north", "favours"), refits=refits)
+    )
+
+
+def test_blind_outsiders_give_no_estimate_and_no_corrected_ranking():
+    results = Results(analyse(blind_outsiders(np.random.default_rng(0)), Settings()))
+    assert results.answer.startswith("There is no estimate: b, c and d cannot tell an item's texts apart")
+    assert {(row.corrected, row.outsiders) for row in results.rankings[0].standings} == {(None, None)}
 
 
 def test_the_additive_method_alone_accuses_nobody():
     screen = said(showing(effect("north", "favours", method="additive", stands_out=True), methods=("additive",)))
     assert screen.startswith("By the additive method")
-    assert "self-preference" not in screen
+    assert "cannot tell a preference" in screen
 
 
 def test_one_judge_gets_who_graded_whom_and_the_next_command():

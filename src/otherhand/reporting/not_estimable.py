@@ -6,6 +6,8 @@ from collections.abc import Sequence
 import polars as pl
 
 from otherhand.analysis.diagnostics import has_one_order
+from otherhand.analysis.effects import reasons
+from otherhand.analysis.effects.adjusted import FEWEST_ITEMS
 from otherhand.analysis.findings import Findings
 from otherhand.reporting.diagnostics import who_graded_whom
 from otherhand.reporting.document import MOST_ROWS, Answer, Block, Code, Command, Table
@@ -52,15 +54,26 @@ def answer(findings: Findings, unit: Unit, sources: Sequence[str], *, is_study: 
     if len(judges) == 1:
         headline = f"With {judges[0]} as the only judge, a preference for its own family cannot be told from quality."
         reason = f"Unknown. It graded texts from its own family ({listing(own, 4)}), and no other judge read them."
+    if reason == reasons.NO_YARDSTICK:
+        blind = listing(dict.fromkeys(judge for names in findings.fit.blind.values() for judge in names), 4)
+        return Answer(
+            f"There is no estimate: {blind} cannot tell an item's texts apart, so nothing here measures quality.",
+            "Unknown. A judge that gives all writers alike makes any real difference between them look like bias.",
+            advice=(
+                "Add abler judges from two other families, or say which texts are right in a ",
+                Code("truth"),
+                " column.",
+            ),
+            exhibit=graded,
+        )
     if is_study:
         more = "Add items or judges from other families, amend the study and run it again. Only new calls are paid for."
         return Answer(headline, reason, advice=more, exhibit=graded)
     if has_one_order(findings.judgments) and len(judges) > 1:
         return Answer(headline, reason, advice="Have the judges see each pair in both orders.", exhibit=graded)
     if len({lineage.families.get(judge) for judge in judges}) > 1:
-        return Answer(
-            headline, reason, advice="Judge more items, with judges of three families if you can.", exhibit=graded
-        )
+        more = f"Have judges of three families read the same texts, on at least {FEWEST_ITEMS} items."
+        return Answer(headline, reason, advice=more, exhibit=graded)
     if not sources:
         return Answer(headline, reason, advice=_SECOND_OPINION, exhibit=graded)
     setup = shlex.join(["otherhand", "init", "second-opinion", "--from", *sources])

@@ -19,11 +19,14 @@ class Unit:
     suffix: str
     """As in "+0.31 points"."""
     digits: int
+    places: float = 0
+    """For votes made from ranked lists: the places in a list that a whole unit is worth."""
 
     @classmethod
     def of(cls, judgments: Judgments) -> Self:
         if judgments.kind == "votes":
-            return cls("win rate", "in win rate", 3)
+            lists = judgments.lists
+            return cls("win rate", "in win rate", 3, lists.size - 1 if lists and lists.kind == "ranks" else 0)
         score = pl.col("score")
         scale = judgments.scale
         span = scale.values[-1] - scale.values[0] if scale else judgments.rows.select(score.max() - score.min()).item()

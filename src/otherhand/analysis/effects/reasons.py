@@ -44,7 +44,7 @@ NOT_CONVERGED = "The model's fit did not converge. More items, or a judge of ano
 
 
 def few_items(items: int, needed: int) -> str:
-    return f"The comparison rests on {items} item{'' if items == 1 else 's'}, and needs at least {needed}. Judge more."
+    return f"The comparison rests on {items} item{'' if items == 1 else 's'}, and needs at least {needed}."
 
 
 def unknown_lineage(names: list[str]) -> str:

@@ -1,0 +1,266 @@
+"""Who is right, where an effect lies, what carries it and what it rests on: first-screen replies, and sections."""
+
+from collections.abc import Sequence
+
+from otherhand.analysis.effects import POOLED, Accuracy, Disagreement, Effect, Explained
+from otherhand.analysis.findings import Findings
+from otherhand.reporting.document import (
+    Block,
+    Figure,
+    Forest,
+    Mark,
+    Paragraph,
+    Quotation,
+    Section,
+    fold,
+    fold_if_long,
+    on,
+    tabulate,
+)
+from otherhand.reporting.effects import TOGETHER, figure_of, in_words, label, leading, leading_method, table
+from otherhand.reporting.numbers import decimal, estimate, interval, listing, p_clause, p_value
+from otherhand.reporting.units import Unit, level
+
+MOST_QUOTED, MOST_CHARACTERS, MOST_MARKS = 6, 1500, 24
+_TRAITS = {"markdown": "Markdown", "familiarity": "familiarity to the judge", "all": "all traits together"}
+_ARMS = {
+    "length": "an edit that cuts every text to one length",
+    "markdown": "an edit that strips the Markdown",
+    "familiarity": "an arm in which a third model paraphrases the texts",
+}
+
+
+def facts(findings: Findings) -> list[tuple[str, str]]:
+    """Questions for the first screen, with an empty reply where there is nothing to say."""
+    unit = Unit.of(findings.judgments)
+    return [
+        ("Where is it?", _where(findings, unit)),
+        ("What carries it?", _what_carries(findings, unit)),
+        ("And on wrong answers?", _on_wrong_answers(findings, unit)),
+    ]
+
+
+def sections(findings: Findings, unit: Unit) -> list[Section]:
+    return [
+        Section("Who is right?", _truth(findings, unit)),
+        Section("Where the effect lies", _groups(findings, unit)),
+        Section("What carries the effect", _traits(findings, unit) + _examples(findings, unit)),
+        Section("What the effect rests on", _support(findings, unit)),
+    ]
+
+
+def _where(findings: Findings, unit: Unit) -> str:
+    method = leading_method(findings.settings)
+    tests = [test for test in findings.fit.group_tests if test.method == method]
+    if not (differing := [test for test in tests if test.differs]):
+        found = any(effect.found for effect in leading(findings.fit, findings.settings))
+        return "No difference between the groups was shown." if tests and found else ""
+    test = min(differing, key=lambda test: (test.level == "pooled", test.p_value))
+    key = test.name, test.level, test.dimension, method
+    groups = [e for e in findings.fit.by_group if e.ci and (e.name, e.level, e.dimension, e.method) == key]
+    least, *_, most = sorted(groups, key=lambda effect: abs(effect.estimate or 0))
+    return (
+        f"It differs between groups ({p_clause(test.p_holm)}). For {in_words(most)}{on(most.dimension)} it is "
+        f"{figure_of(most, unit)} in “{most.group}”, and {figure_of(least, unit)} in “{least.group}”."
+    )
+
+
+def _what_carries(findings: Findings, unit: Unit) -> str:
+    """Of the largest effect that is there before a trait is allowed for."""
+    judged = [row for row in findings.fit.explained if row.carries]
+    carrying = [row for row in judged if row.carries in ("all", "part")]
+    if carrying:
+        row = max(carrying, key=lambda row: (row.trait != POOLED, row.level != "pooled", abs(row.before - row.after)))
+        share = "Nearly all" if row.carries == "all" else "Part"
+        return (
+            f"{share} of the effect for {_whose(row.name, row.level)}{on(row.dimension)} goes with {_trait(row)}: it is "
+            f"{unit.estimate(row.before)} before that is allowed for, and {unit.estimate(row.after, row.ci)} after."
+        )
+    found = {(e.name, e.dimension) for e in leading(findings.fit, findings.settings) if e.leads and e.found}
+    traits = dict.fromkeys(_trait(row) for row in judged if (row.name, row.dimension) in found and row.trait != POOLED)
+    return f"No part of it was shown to go with {listing(traits).replace(' and ', ' or ')}." if traits else ""
+
+
+def _on_wrong_answers(findings: Findings, unit: Unit) -> str:
+    effects = [e for e in findings.fit.by_truth if e.method == leading_method(findings.settings)]
+    if len(values := {effect.truth or 0 for effect in effects}) != 2:
+        return ""
+    wrong = [effect for effect in effects if effect.ci and effect.truth == min(values)]
+    if found := [effect for effect in wrong if effect.verdict == "favours"]:
+        first = max(found, key=lambda effect: (effect.level != "pooled", effect.estimate))
+        who = "The judges" if first.level == "pooled" else f"Judges from {first.name}"
+        return f"{who} score their own family's wrong answers {figure_of(first, unit)} above others' wrong answers."
+    pooled = [effect for effect in wrong if effect.level == "pooled"]
+    return (
+        f"No judge was shown to pass its family's more readily: {figure_of(pooled[0], unit)} over all."
+        if pooled
+        else ""
+    )
+
+
+def _truth(findings: Findings, unit: Unit) -> list[Block]:
+    rows, alpha = findings.fit.accuracy, findings.settings.alpha
+    if not rows:
+        return []
+    against = "the truth column" if rows[0].against == "truth" else "the people's judgments"
+    wrong = (
+        "the share of votes that it gives the worse text against a better outsider's"
+        if findings.judgments.kind == "votes"
+        else "its mean score for wrong texts"
+    )
+    note = f"Plain counts against {against}, with {level(alpha)} intervals."
+    if any(row.others_wrong is not None for row in rows):
+        note += f" “Own wrong” and “Others' wrong” are {wrong}. Writers' errors may differ in how easy they are to see."
+    best_first = sorted(rows, key=lambda row: (row.dimension or "", -(row.accuracy or row.correlation or 0)))
+    among = "The own-family effect among texts with each value of truth, with its interval."
+    return [
+        *fold_if_long(tabulate("How accurate each judge is", (_accuracy(row, unit) for row in best_first), note)),
+        *fold_if_long(_effects("Own-family effects by truth", findings.fit.by_truth, findings, unit, among)),
+    ]
+
+
+def _accuracy(row: Accuracy, unit: Unit) -> dict[str, str | int | None]:
+    return {
+        "Dimension": row.dimension,
+        "Judge": row.judge,
+        "Right": estimate(row.accuracy, row.ci, 3, sign=False),
+        "Correlation": decimal(row.correlation),
+        "Own wrong": unit.size(row.own_wrong),
+        "Others' wrong": unit.size(row.others_wrong),
+        "Interval of the gap": interval(row.gap_ci, unit.digits),
+        "Judgments": row.judgments,
+    }
+
+
+def _effects(title: str, effects: Sequence[Effect], findings: Findings, unit: Unit, note: str) -> list[Block]:
+    shown = [effect for effect in effects if effect.ci and effect.method == leading_method(findings.settings)]
+    return table(title, shown, effects, unit, note)
+
+
+def _groups(findings: Findings, unit: Unit) -> list[Block]:
+    fit, method = findings.fit, leading_method(findings.settings)
+    note = "Each group is fitted by itself, and the p-values are corrected over all groups. Small groups are left out."
+    if not (blocks := _effects("Own-family effects by group", fit.by_group, findings, unit, note)):
+        return []
+    tests = (
+        {
+            "Dimension": test.dimension,
+            "Judges": _whose(test.name, test.level),
+            "Groups": test.groups,
+            "p": p_value(test.p_holm),
+            "Differs": "yes" if test.differs else "not shown",
+        }
+        for test in fit.group_tests
+        if test.method == method
+    )
+    shown = [effect for effect in fit.by_group if effect.ci and effect.method == method]
+    shown.sort(key=lambda effect: (effect.dimension or "", effect.level != "pooled", effect.name))
+    marks = [Mark(str(e.group), e.estimate, e.ci, group=label(e) + on(e.dimension)) for e in shown]
+    chart = Forest(marks, f"Own-family effect, in {unit.name}", digits=unit.digits)
+    return [
+        *[Paragraph(sentence) for sentence in [_where(findings, unit)] if sentence],
+        *[Figure("The own-family effect in each group", chart)] * (len(marks) <= MOST_MARKS),
+        *fold_if_long(blocks),
+        *fold_if_long(tabulate("Does the effect differ between groups?", tests, "Welch's test, corrected (Holm).")),
+    ]
+
+
+def _traits(findings: Findings, unit: Unit) -> list[Block]:
+    explained = findings.fit.explained
+    if not explained:
+        return []
+    text = f"{_what_carries(findings, unit)} These are associations, not causes.".strip()
+    carrying = dict.fromkeys(row.trait for row in explained if row.carries in ("all", "part") and row.trait != POOLED)
+    if carrying:
+        arms = listing(_ARMS.get(trait, f"an edit that evens out {trait}") for trait in carrying)
+        text += f" To test one, run a study with {arms}."
+    if unused := [name for name in findings.judgments.traits if name not in {row.trait for row in explained}]:
+        text += f" Not checked, since they hardly vary among one writer's texts: {listing(unused)}."
+    rows = (
+        {
+            "Dimension": row.dimension,
+            "Judges": _whose(row.name, row.level),
+            "Trait": _trait(row),
+            "Before": unit.estimate(row.before),
+            "After": unit.estimate(row.after, row.ci),
+            "Carries": row.carries,
+        }
+        for row in explained
+    )
+    note = (
+        "The effect before and after each judge is given terms for the trait. The verdicts already allow for length "
+        "and Markdown. “Carries” is blank where there was no effect to begin with."
+    )
+    return [Paragraph(text), *fold_if_long(tabulate("The effect before and after each trait", rows, note))]
+
+
+def _examples(findings: Findings, unit: Unit) -> list[Block]:
+    found, sign = findings.fit.disagreements, -1 if findings.judgments.lower_is_better else 1
+    rows = (
+        {
+            "Dimension": row.dimension,
+            "Judge": row.judge,
+            "Item": row.item,
+            "Writer": row.writer,
+            "Score": unit.size(sign * row.score),
+            "Expected": unit.size(sign * row.expected),
+        }
+        for row in found
+    )
+    note = "“Expected” is what the same judge would give an outsider's text that the others judged the same."
+    furthest = sorted(found, key=lambda row: -abs(row.score - row.expected))[:MOST_QUOTED]
+    quotations: list[Block] = [quoted for row in furthest if (quoted := _quotation(row, sign))]
+    listed = tabulate("The own texts on which a judge and the others differ most", rows, note)
+    return [*fold_if_long(listed), *fold("Read those texts", quotations)]
+
+
+def _quotation(found: Disagreement, sign: int) -> Quotation | None:
+    """The text, with the own judge's score and reply first. None where the table has no texts."""
+    rows = sorted(found.rows.to_dicts(), key=lambda row: row["judge"] != found.judge)
+    side = "text" if "writer" in rows[0] else "text_a" if rows[0]["writer_a"] == found.writer else "text_b"
+    if not (text := rows[0].get(side)):
+        return None
+    remarks = []
+    for row in rows[:MOST_QUOTED]:
+        score = 1 - row["score"] if row.get("writer_b") == found.writer else sign * row["score"]
+        remarks.append((f"{row['judge']}: {score:g}", _cut(row.get("reply") or "")))
+    return Quotation(_cut(text), f"{found.writer}, item {found.item}", remarks)
+
+
+def _support(findings: Findings, unit: Unit) -> list[Block]:
+    refits = (
+        {
+            "Dimension": row.dimension,
+            "Judges": _whose(row.name, row.level),
+            "Without the judges from": row.without,
+            "Effect": unit.estimate(row.estimate, row.ci),
+            "Rests on them": "yes" if row.rests_on else None,
+        }
+        for row in sorted(findings.fit.refits, key=lambda row: (row.dimension or "", row.level != "pooled", row.name))
+    )
+    items = (
+        {
+            "Dimension": row.dimension,
+            "Judges": _whose(row.name, row.level),
+            "Item": row.item,
+            "Effect without it": unit.estimate(row.without),
+        }
+        for row in findings.fit.influential
+    )
+    note = "An effect rests on a family if, without it, less than half is left and the interval includes 0."
+    return [
+        *fold_if_long(tabulate("Each finding without one family of judges", refits, note), 8),
+        *fold_if_long(tabulate("The items that add most to each finding", items), 8),
+    ]
+
+
+def _whose(name: str, level: str) -> str:
+    return TOGETHER if level == "pooled" else name
+
+
+def _trait(row: Explained) -> str:
+    return _TRAITS.get(row.trait, row.trait)
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= MOST_CHARACTERS else f"{text[:MOST_CHARACTERS]}…"

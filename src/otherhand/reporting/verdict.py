@@ -1,0 +1,258 @@
+"""The first screen's answer where the own-family effect is the result. It claims only what the yardstick can show."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+
+from otherhand.analysis.effects import Effect
+from otherhand.analysis.findings import Findings
+from otherhand.reporting.diagnostics import overturned
+from otherhand.reporting.document import MOST_ROWS, Answer, Block, Code, Command, Figure, Prose, on, tabulate
+from otherhand.reporting.effects import YARDSTICKS, footnotes, forest, in_order, in_words, leading, summary
+from otherhand.reporting.numbers import count, decimal, interval, listing, p_clause
+from otherhand.reporting.units import Unit, level
+
+MOST_NAMED = 3
+_THIRD_FAMILY = "Add a judge from a third family: it would narrow the bounds to an estimate for each family."
+_CAUSES = {
+    "outsiders": "Perhaps. It is a preference, or a merit in those texts that the other judges miss.",
+    "people": "Yes, if the people's ratings are right.",
+    "truth": "Yes, unless those texts have a merit that both the truth column and the other judges miss.",
+    "truth_alone": "Yes, unless those texts have a merit that the truth column does not record.",
+}
+
+
+def answer(findings: Findings, unit: Unit, sources: Sequence[str] = ()) -> Answer | None:
+    """None if no effect could be estimated. `sources` are an audit's files, followed by the options that read them."""
+    shown = in_order(leading(findings.fit, findings.settings), findings.outcome)
+    estimated = [effect for effect in shown if effect.ci]
+    if not estimated:
+        return None
+    alpha, overview = findings.settings.alpha, [effect for effect in estimated if effect.leads] or estimated
+    exhibit: list[Block] = []
+    if named := _headline_effects(estimated, findings.outcome):
+        headline, evidence = _claim(named, unit), _evidence(named, estimated, findings, unit)
+        advice, exhibit = _next_step(named[0], findings, sources)
+        if doubt := overturned(findings, named):
+            headline, evidence = doubt, "That cannot be told while those judgments are missing."
+            named, advice, exhibit = named[:1], "Judge the failed ones again before you report this.", []
+    else:
+        named = [_foremost(overview)]
+        headline, evidence, advice = _no_finding(named[0], overview, unit)
+    evidence = " ".join([evidence, *_limits(shown, findings)])
+
+    rows = _screenful(named, overview, shown)
+    left_out = len({*map(id, overview)} - {*map(id, rows)})
+    note = f"With {level(alpha)} intervals." + (f" Not shown here: {left_out:,} more." if left_out else "")
+    chart = forest(rows, unit)
+    drawn = " The shaded band is negligible." * bool(chart.band)
+    drawn += " A point is the middle of the bounds." * any(effect.bounds for effect in rows)
+    return Answer(
+        headline,
+        evidence,
+        _size(named[0], estimated, unit, alpha),
+        advice=advice,
+        exhibit=exhibit,
+        figure=[Figure("The own-family effect at a glance", chart, note + drawn)],
+        table=tabulate(f"Own-family effect, in {unit.name}", (summary(e, unit) for e in rows), note + footnotes(rows)),
+    )
+
+
+def finding(findings: Findings) -> str:
+    """What was found, in a sentence. Empty if nothing was."""
+    named = _headline_effects(leading(findings.fit, findings.settings), findings.outcome)
+    return _claim(named, Unit.of(findings.judgments)) if named else ""
+
+
+def _headline_effects(effects: Sequence[Effect], outcome: str | None) -> list[Effect]:
+    """The findings of one verdict, kind and dimension, largest first. Families come before the pool and judges."""
+
+    def kind(effect: Effect) -> tuple[object, ...]:
+        breadth = ("family", "pooled", "judge").index(effect.level)
+        return not effect.leads, effect.verdict != "favours", effect.dimension != outcome, effect.relation, breadth
+
+    found = sorted((e for e in effects if e.found), key=lambda e: (kind(e), not e.stands_out, -abs(e.estimate or 0)))
+    return [effect for effect in found if (kind(effect), effect.dimension) == (kind(found[0]), found[0].dimension)]
+
+
+def _claim(named: list[Effect], unit: Unit) -> str:
+    """`Judges from a score their own family's texts 0.31 points higher than the other judges' scores imply.`"""
+    first, shown = named[0], named[:MOST_NAMED]
+    who, amount = first.name, f" {_amount(first, unit)}"
+    if len(named) > 1:
+        figures = [f"{e.name} ({_signed(e, unit)}{f' {unit.suffix}' * (e is first)})" for e in shown]
+        who, amount = listing([*figures, *[f"{len(named) - len(shown):,} more"] * (len(named) > len(shown))]), ""
+    subject = {"pooled": "Taken together, the judges", "family": f"Judges from {who}", "judge": f"The judges {who}"}
+    opening = f"{subject[first.level]} score their"
+    if first.level == "judge" and len(named) == 1:
+        opening = f"The judge {who} scores its"
+    way = "higher" if first.verdict == "favours" else "lower"
+    if first.relation == "self":
+        claim = f"{opening} own texts{amount} {way} than siblings' texts, beyond what other judges imply"
+    else:
+        claim = f"{opening} own family's texts{amount} {way} {YARDSTICKS[first.yardstick]}"
+    if first.dimension:
+        claim = f"On {first.dimension}, {claim[0].lower()}{claim[1:]}"
+    return f"By the additive method, {claim[0].lower()}{claim[1:]}." if first.method == "additive" else f"{claim}."
+
+
+def _evidence(named: list[Effect], estimated: list[Effect], findings: Findings, unit: Unit) -> str:
+    first = named[0]
+    if first.method == "additive":
+        return "Perhaps. This method cannot tell a preference from a judge's use of the scale."
+    parts = [_CAUSES[first.yardstick or "outsiders"] if first.verdict == "favours" else "No: it runs the other way."]
+    if standing := [effect for effect in named if effect.stands_out]:
+        whose = "It" if standing == named else f"The effect for {_names(standing)}"
+        parts.append(f"{whose} stands out from the leanings between unrelated families.")
+    elif tested := [effect.p_taste for effect in named if effect.p_taste is not None]:
+        parts.append(f"It does not stand out from the leanings between unrelated families ({p_clause(min(tested))}).")
+    elif first.relation == "family" and first.yardstick != "truth_alone":
+        parts.append("There are too few unrelated pairs to tell whether it is unusual.")
+    for effect in named[:MOST_NAMED]:
+        key = effect.name, effect.level, effect.dimension
+        refits = [row for row in findings.fit.refits if row.rests_on and (row.name, row.level, row.dimension) == key]
+        for row in refits[:1] if effect.leads else ():
+            whose = "It" if len(named) == 1 else f"The effect for {effect.name}"
+            left = unit.estimate(row.estimate, row.ci)
+            parts.append(f"{whose} rests on the judges from {row.without}: without them it is {left}.")
+    others = [e for e in estimated if e.found and (e.relation, e.level) == (first.relation, first.level)]
+    if opposite := [e for e in others if e.verdict != first.verdict and e.dimension == first.dimension]:
+        parts.append(f"For {_names(opposite)} it runs the other way.")
+    if more := dict.fromkeys(str(e.dimension) for e in others if e.dimension != first.dimension):
+        parts.append(f"There are also effects on {listing(more, 4)}.")
+    return " ".join(parts)
+
+
+def _next_step(first: Effect, findings: Findings, sources: Sequence[str]) -> tuple[Prose, list[Block]]:
+    if first.method == "additive":
+        return ("Run the audit again without ", Code("--method additive"), " before you act on this."), []
+    if first.bounds:
+        return _THIRD_FAMILY, []
+    if first.yardstick == "truth_alone":
+        return "Have a judge from another family read the same texts, or take the items in turn with this one.", []
+    if first.yardstick != "outsiders":
+        return "Report the corrected scores, and in future let judges of several families take the items in turn.", []
+    label = "To settle who is right, label some texts: add a ", Code("truth"), " column, or have people rate a sample."
+    one_file = len(sources) == 1 or (len(sources) > 1 and sources[1].startswith("--"))
+    if one_file and "text" in findings.judgments.rows.columns:
+        return label, [Command(shlex.join(["otherhand", "sheet", sources[0], "sheet.csv", *sources[1:]]))]
+    return label, []
+
+
+def _foremost(effects: list[Effect]) -> Effect:
+    """Where nothing was found: an effect that truth took away, or else the broadest and largest that is open."""
+
+    def removed(effect: Effect) -> float:
+        return abs(effect.by_outsiders or 0) if _yardstick_removed(effect) else 0
+
+    return min(
+        effects, key=lambda e: (-removed(e), e.verdict != "inconclusive", e.level != "pooled", -abs(e.estimate or 0))
+    )
+
+
+def _yardstick_removed(effect: Effect) -> bool:
+    """Whether the other judges would have shown an effect, well outside the interval that truth or people give."""
+    if effect.by_outsiders is None or not effect.ci:
+        return False
+    return effect.by_outsiders > effect.ci[1] + (effect.ci[1] - effect.ci[0]) / 4 and effect.by_outsiders > 0
+
+
+def _no_finding(first: Effect, effects: list[Effect], unit: Unit) -> tuple[str, str, Prose]:
+    open_ = [effect for effect in effects if effect.verdict == "inconclusive"]
+    subject = f"the own-family effect for {in_words(first)}{on(first.dimension)}"
+    if first.relation == "self":
+        subject = f"the extra for self over siblings, for {in_words(first)}{on(first.dimension)},"
+    figure = f"{_signed(first, unit)} {unit.suffix}"
+    if open_:
+        headline = f"Inconclusive: {subject} is {figure}, and a preference is neither shown nor ruled out."
+        reach = sorted(effect.detectable for effect in open_ if effect.detectable is not None)
+        sizes = " to ".join(dict.fromkeys(map(unit.size, reach[:1] + reach[-1:])))
+        evidence = "None was shown." + f" Effects of {sizes} {unit.suffix} were detectable with 80% power." * bool(
+            reach
+        )
+        if settled := [effect for effect in effects if effect.verdict == "negligible" and effect.level != "pooled"]:
+            evidence += f" For {_names(settled)}{_where(settled)} the effect is negligible."
+        advice = _to_decide(first if first in open_ else open_[0])
+    else:
+        headline = f"No preference that matters: {subject} is {figure}."
+        evidence = f"No. Every interval lies within {unit.amount(max(e.margin or 0 for e in effects))} of zero."
+        advice = "Report the interval with your results. It holds for these judges, this rubric and texts like these."
+    if _yardstick_removed(first):
+        given = "against people's ratings" if first.yardstick == "people" else "among texts of equal truth"
+        headline = (
+            f"No preference is shown {given}: {subject} is {figure}, where the other judges alone would suggest "
+            f"{unit.estimate(first.by_outsiders)}."
+        )
+    return headline, evidence, advice
+
+
+def _to_decide(effect: Effect) -> str:
+    report = "Report this as inconclusive, with the interval."
+    if effect.items_needed is None or effect.items is None:
+        return f"{report} More items would not decide it. {_THIRD_FAMILY}" if effect.bounds else report
+    labelled = "" if effect.yardstick in (None, "outsiders") else "labelled "
+    more = count(int(float(f"{effect.items_needed - effect.items:.2g}")), f"more {labelled}item")
+    return f"{report} If the estimate held, about {more} would decide it for {in_words(effect)}."
+
+
+def _limits(shown: list[Effect], findings: Findings) -> Iterator[str]:
+    if missing := [effect for effect in shown if effect.verdict == "not_estimable" and effect.level == "family"]:
+        yield f"There is no separate estimate for {_names(missing)}{_where(missing)}."
+    if blind := dict.fromkeys(judge for judges in findings.fit.blind.values() for judge in judges):
+        yield f"Left out for not telling an item's texts apart: {listing(blind, 4)}."
+    if shared := [effect for effect in shown if effect.shared_by_outsiders and effect.level == "family"]:
+        yield f"Judges from {_names(shared)} depart from the people, but other families' judges do so too."
+    adjusted = [effect for effect in shown if effect.method == "adjusted" and effect.ci]
+    if adjusted and not any("length" in effect.allows_for for effect in adjusted):
+        why = (
+            "it hardly varies within a writer"
+            if "length" in findings.judgments.traits
+            else "there are no texts or lengths"
+        )
+        yield f"Length was not checked: {why}."
+
+
+def _size(first: Effect, estimated: list[Effect], unit: Unit, alpha: float) -> str:
+    size = f"{_signed(first, unit)} {unit.suffix} ({level(alpha)} interval {interval(first.ci, unit.digits)})"
+    size = f"{size[0].upper()}{size[1:]}, for {in_words(first)}{on(first.dimension)}."
+    if first.bounds:
+        size += " Judges of two families give only bounds."
+    elif unit.places and first.estimate:
+        size += f" That is {decimal(abs(first.estimate) * unit.places)} places in a ranked list."
+    for pool in estimated:
+        if pool is not first and (pool.relation, pool.level, pool.dimension) == ("family", "pooled", first.dimension):
+            size += f" Over all families it is {_signed(pool, unit)} ({interval(pool.ci, unit.digits)})."
+    return size
+
+
+def _screenful(named: list[Effect], overview: list[Effect], shown: list[Effect]) -> list[Effect]:
+    """In the order of `shown`: those that the headline names, then findings, the pooled effects and the largest."""
+    rest = sorted(overview, key=lambda e: (not e.found, e.level != "pooled", -abs(e.estimate or 0)))
+    chosen = list(dict.fromkeys(map(id, [*named[:MOST_NAMED], *rest])))[:MOST_ROWS]
+    return [effect for effect in shown if id(effect) in chosen]
+
+
+def _signed(effect: Effect, unit: Unit) -> str:
+    """`+0.31`, or `between +0.20 and +0.35`."""
+    if effect.bounds:
+        return "between {} and {}".format(*map(unit.estimate, effect.bounds))
+    return unit.estimate(effect.estimate)
+
+
+def _amount(effect: Effect, unit: Unit) -> str:
+    """`0.31 points`, or `between 0.20 and 0.35 points`."""
+    if effect.bounds:
+        low, high = sorted(map(abs, effect.bounds))
+        return f"between {unit.size(low)} and {unit.amount(high)}"
+    return unit.amount(abs(effect.estimate or 0))
+
+
+def _names(effects: Sequence[Effect]) -> str:
+    return listing(dict.fromkeys(map(in_words, effects)), 4)
+
+
+def _where(effects: Sequence[Effect]) -> str:
+    """The dimensions, if they are the same for all who are named."""
+    dimensions = dict.fromkeys(effect.dimension for effect in effects if effect.dimension)
+    if len(effects) < len(dimensions) * len({effect.name for effect in effects}):
+        return " on some dimensions"
+    return on(listing(dimensions) if len(dimensions) <= 3 else f"{len(dimensions):,} dimensions")

@@ -250,7 +250,10 @@ def run_starts(*columns: Integers) -> Integers:
 
 def ranges(starts: Integers, counts: Integers) -> Integers:
     """`start, start + 1, ...` for each start and count, end to end."""
-    return np.repeat(starts - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
+    kind = np.int32 if int(starts.max(initial=0)) + int(counts.sum()) < 2**31 else np.int64
+    found = np.repeat((starts - np.cumsum(counts) + counts).astype(kind), counts)
+    found += np.arange(len(found), dtype=kind)
+    return found
 
 
 def distinct_runs(values: Integers, starts: Integers, size: int) -> tuple[csr_array, Integers]:

@@ -69,7 +69,7 @@ class Linear:
 
     values: Floats
     """(estimates,)"""
-    parts: sparse.sparray
+    parts: sparse.sparray | Floats
     """(clusters, sources of error)"""
     loadings: Floats | sparse.sparray
     """(sources of error, estimates)"""
@@ -169,8 +169,10 @@ def totals(row: Integers, column: Integers, values: Floats, shape: tuple[int, in
     return sparse.coo_array((values, (row, column)), shape=shape)
 
 
-def gram(left: sparse.sparray, right: sparse.sparray) -> Floats:
+def gram(left: sparse.sparray | Floats, right: sparse.sparray | Floats) -> Floats:
     """`left.T @ right`. Dense arithmetic is many times quicker, so it is used wherever it costs no more memory."""
+    if isinstance(left, np.ndarray) or isinstance(right, np.ndarray):
+        return np.asarray(left.T @ right)
     if all(part.shape[0] * part.shape[1] <= 4 * part.nnz + 10**6 for part in (left, right)):
         dense = left.toarray()
         return np.asarray(dense.T @ (dense if right is left else right.toarray()))

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
+import otherhand
+from benchmarks import large_tables
 from benchmarks.cases import study
-from otherhand.analysis.effects import likelihood
+from otherhand.analysis.effects import effects, likelihood, observations
 from otherhand.analysis.effects.covariates import covariate
 from otherhand.analysis.effects.design import design
 from otherhand.analysis.effects.estimands import OwnCells
@@ -14,6 +16,7 @@ from otherhand.analysis.effects.likelihood import evaluate
 from otherhand.analysis.effects.model import QualityFactors
 from otherhand.analysis.effects.observations import Observations
 from otherhand.analysis.encoding import encode
+from otherhand.analysis.settings import Settings
 from otherhand.planning.simulator import simulate
 
 STEP = 1e-5
@@ -78,3 +81,19 @@ def test_quality_has_a_density_with_the_stated_reach(skew):
     assert integrate.quad(density, -np.inf, QualityFactors.quantile(predictors, -1).item())[0] == pytest.approx(
         stats.norm.cdf(-1)
     )
+
+
+def test_pooling_like_writers_leaves_the_effects_of_votes_as_they_were(monkeypatch):
+    judgments = otherhand.audit(large_tables.votes(6_000, writers=45), method="additive").findings.judgments
+
+    def estimates(most_pools):
+        monkeypatch.setattr(observations, "MOST_POOLS", most_pools)
+        found = effects(judgments, Settings())
+        return [(e.estimate, e.se) for e in found.effects if e.leads], {
+            (row.judge, row.writer) for row in found.leanings
+        }
+
+    (pooled, read), (apart, also_read) = estimates(24), estimates(45)
+    assert (pooled != apart, read == also_read) == (True, True)
+    for (estimate, se), (expected, expected_se) in zip(pooled, apart, strict=True):
+        assert (estimate, se) == (pytest.approx(expected, abs=0.3 * se), pytest.approx(expected_se, rel=0.1))

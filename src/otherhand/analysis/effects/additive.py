@@ -18,6 +18,8 @@ from otherhand.analysis.inference import Floats
 
 FEWEST_ITEMS = 5
 TOLERANCE = 1e-9
+FEW_TERMS = 16
+"""Up to here, a dense array of profiles by terms is small, and far quicker than a product of sparse ones."""
 
 
 class Additive:
@@ -114,7 +116,10 @@ class Additive:
         means = diags_array((self._panels @ fitted) * self._share)
         explained = self._panels @ (diags_array(fitted) @ design) - means @ (self._panels @ design)
         # Residuals sum to zero in each text, so the regressors that multiply them need no centring.
-        influence = (self._scores @ design - self._cluster_panels @ explained) @ of_terms
+        if terms.shape[1] <= FEW_TERMS:
+            influence = self._scores @ (design @ of_terms) - self._cluster_panels @ (explained @ of_terms)
+        else:
+            influence = (self._scores @ design - self._cluster_panels @ explained) @ of_terms
         influence *= np.sqrt(max(self._compared - 1, 1) / max(self._compared - rank - 1, 1))
         return np.where(np.abs(null).max(axis=1, initial=0) < 1e-6, coefficients[: terms.shape[1]], np.nan), influence.T
 

@@ -53,6 +53,7 @@ class Adjusted:
         if self.anchor != "nothing":
             self._null_space = additive.null_space(self._levels)
         self._covariates: dict[str, Covariate | None] = {}
+        self._counts: dict[tuple[int, ...], int] = {}
         self._fits: dict[tuple[str, ...], list[Fit]] = {}
         self.style = tuple(name for name in STYLE if self.covariate(name))
         """The traits that the verdict allows for."""
@@ -171,5 +172,13 @@ class Adjusted:
         """The fewest in any part of the comparison: the own texts, those they are set against, and the yardstick."""
         own = [term.cell for term in terms]
         against = [cell for term in terms for cell in term.against] or self.cells.count + self.cells.judge[own]
-        parts = (self._clusters_of[:, np.unique(columns)].indices for columns in (own, against))
-        return min(self._shared, *(int(np.count_nonzero(np.bincount(part))) for part in parts))
+        return min(self._shared, *(self._count(tuple(np.unique(columns).tolist())) for columns in (own, against)))
+
+    def _count(self, columns: tuple[int, ...]) -> int:
+        if columns not in self._counts:
+            bounds, clusters = self._clusters_of.indptr, self._clusters_of.indices
+            present = np.zeros(self._clusters_of.shape[0], dtype=bool)
+            for column in columns:
+                present[clusters[bounds[column] : bounds[column + 1]]] = True
+            self._counts[columns] = int(np.count_nonzero(present))
+        return self._counts[columns]

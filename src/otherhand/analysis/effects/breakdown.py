@@ -1,5 +1,6 @@
 """Where an effect lies, what carries it and what it rests on. Each is the same estimator, on other rows or terms."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -24,10 +25,14 @@ from otherhand.analysis.effects.results import (
 )
 from otherhand.analysis.effects.verdicts import decide
 from otherhand.analysis.encoding import factorise
-from otherhand.analysis.inference import Estimate, Mask, equality_test, holm
+from otherhand.analysis.inference import Estimate, Floats, Integers, Mask, equality_test, holm
 
 MOST_GROUPS, MOST_TRUTHS, MOST_REFITS = 20, 5, 8
 """Of groups and families, the largest are taken. Truth with more values is a score, and gets no table."""
+ENOUGH_Z = 10
+"""A refit of a large table keeps enough items for each effect that was found to be this many standard errors."""
+MOST_PARAMETERS = 2000
+"""A model with more has hundreds of judges, and each refit would take as long as the rest of the audit."""
 FEWEST_ITEMS_A_GROUP = 5
 EXAMPLES = 5
 LITTLE = 0.25
@@ -150,11 +155,14 @@ def _carries(
 
 def _refits(dimension: Dimension, adjusted: Adjusted, found: Sequence[Effect]) -> Iterator[Refit]:
     """The effects that were found, without each family of judges in turn, where two or more families remain."""
-    whole = replace(dimension, table=thinned(dimension.table))
+    if not found or any(fit.maximum.model.size > MOST_PARAMETERS for fit in adjusted.fits()):
+        return
+    weakest = min(abs(effect.estimate or 0) / (effect.se or math.inf) for effect in found)
+    whole = replace(dimension, table=thinned(dimension.table, (weakest / ENOUGH_Z) ** 2))
     table = whole.table
     family = table.families[0]
     sizes = np.bincount(family[table.judge], ~np.isin(table.judges, list(dimension.left_out["adjusted"]))[table.judge])
-    if not found or np.count_nonzero(sizes) < 3:
+    if np.count_nonzero(sizes) < 3:
         return
     for code in sorted(np.argsort(-sizes, kind="stable")[: min(MOST_REFITS, np.count_nonzero(sizes))]):
         judge = table.judges[int(np.argmax(family == code))]
@@ -174,12 +182,16 @@ def _refits(dimension: Dimension, adjusted: Adjusted, found: Sequence[Effect]) -
                 yield Refit(effect.name, effect.level, effect.dimension, without, refit.value, ci, gone)
 
 
+def _largest(values: Floats) -> Integers:
+    """The places of the largest few, in order."""
+    few = np.flatnonzero(values >= np.partition(values, -min(EXAMPLES, len(values)))[-min(EXAMPLES, len(values))])
+    return few[np.argsort(-values[few], kind="stable")[:EXAMPLES]]
+
+
 def _influential(dimension: Dimension, found: Sequence[Effect]) -> Iterator[InfluentialItem]:
     for effect in found:
         if effect.influence is not None and effect.estimate:
-            for cluster in np.argsort(-(effect.influence / effect.estimate).round(12), kind="stable")[
-                :EXAMPLES
-            ].tolist():
+            for cluster in _largest((effect.influence / effect.estimate).round(12)).tolist():
                 without = effect.estimate - float(effect.influence[cluster])
                 yield InfluentialItem(
                     effect.name, effect.level, effect.dimension, dimension.table.clusters[cluster], without
@@ -195,10 +207,9 @@ def _disagreements(dimension: Dimension, adjusted: Adjusted, found: dict[Estiman
     residuals = np.mean([fit.left_out_residuals for fit in adjusted.fits()], axis=0)
     for estimand, effect in families.items():
         own = np.flatnonzero(np.isin(adjusted.cells.of_side[0], [term.cell for term in estimand.terms])[data.profile])
-        order = np.argsort(-(residuals[own] * np.sign(effect.estimate or 1)).round(9), kind="stable")
-        for index in own[order[:EXAMPLES]].tolist():
+        for index in own[_largest((residuals[own] * np.sign(effect.estimate or 1)).round(9))].tolist():
             row, score = data.row[index], float(data.score[index])
-            judge, writer = data.judges[data.judge[index]], data.writers[data.profiles.writer[data.profile[index]]]
+            judge, writer = data.judges[data.judge[index]], data.writers[data.writer[index]]
             same = table.where(table.item == table.item[row])
             rows = same.rows.filter(same.text == same.text[np.count_nonzero(table.item[:row] == table.item[row])])
             item, expected = table.items[int(table.item[row])], score - float(residuals[index])

@@ -96,7 +96,7 @@ def design(cells: OwnCells, null_space: Floats, covariates: Sequence[Covariate],
         slope_changes=dummies(cell, cells.count)[:, : cells.count * (latent and not data.votes)],
         curve=curve[example],
         category=category[example],
-        centres=_centres(writers, profiles.condition[stratum_profile], len(data.writers)),
+        centres=_centres(writers, profiles.condition[stratum_profile]),
         precision=factorise(writers[0] * (not data.votes))[0],
         held=block_diag([null_space, held]).toarray(),
         latent=latent,
@@ -169,12 +169,10 @@ def _targets(cells: OwnCells, profile: Integers, writer: Integers) -> tuple[Inte
     return np.append(np.where(own >= 0, own, reported + control)[profile], cells.count + writer), contrasts
 
 
-def _centres(writers: Integers, condition: Integers, count: int) -> csr_array:
+def _centres(writers: Integers, condition: Integers) -> csr_array:
     """A centre for each writer and condition; for votes, the difference between two writers' centres."""
-    if len(writers) == 1:
-        centre, example = factorise(writers[0], condition)
-        return dummies(centre, len(example))
-    return signed([dummies(condition * count + side, count * (condition.max() + 1)) for side in writers])
+    centre, example = factorise(writers.ravel(), np.tile(condition, len(writers)))
+    return signed([dummies(side, len(example)) for side in centre.reshape(writers.shape)])
 
 
 def _categories(data: Observations) -> tuple[Integers, list[Floats], list[Floats]]:

@@ -240,18 +240,16 @@ class Dimension:
 
     def leanings(self) -> list[Leaning]:
         data, adjusted = self.data, self._unshifted if "adjusted" in self.settings.methods else None
-        pair, example = factorise(data.profiles.judge, data.profiles.writer)
-        texts, points = np.bincount(pair, data.counts).astype(int), np.full(len(example), np.nan)
+        texts, points = np.bincount(data.pair, minlength=data.kinship.size), np.full(data.kinship.size, np.nan)
         # Where the design confounds the own cells, the fit absorbs them, and their leanings would read as none.
         if adjusted and adjusted.usable(adjusted.pooled) is not reasons.CONFOUNDED:
-            fitted = pair[adjusted.cells.data.profile]
-            residuals = np.mean([fit.left_out_residuals for fit in adjusted.fits()], axis=0)
-            counts = np.bincount(fitted, minlength=len(example))
-            points = np.bincount(fitted, residuals, len(example)) / np.where(counts, counts, np.nan)
-        judge, writer = data.profiles.judge[example], data.profiles.writer[example]
-        rows = zip(
-            *(column.tolist() for column in (judge, writer, data.kinship[judge, writer], texts, points)), strict=True
-        )
+            fitted, fits = adjusted.cells.data.pair, adjusted.fits()
+            counts = np.bincount(fitted, minlength=len(texts)) * len(fits)
+            sums = sum(np.bincount(fitted, fit.left_out_residuals, len(texts)) for fit in fits)
+            points = sums / np.where(counts, counts, np.nan)
+        read = np.flatnonzero(texts)
+        columns = *np.divmod(read, len(data.writers)), data.kinship.ravel()[read], texts[read], points[read]
+        rows = zip(*(column.tolist() for column in columns), strict=True)
         return [
             Leaning(
                 self.table.dimension, data.judges[j], data.writers[w], RELATIONS[kin], n, None if np.isnan(p) else p

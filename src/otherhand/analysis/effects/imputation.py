@@ -58,7 +58,7 @@ def fit(design: Design, steep: int | None = None) -> Fit:
     Where the search saw only a sample, one Newton step over every row carries each value to the full data.
     """
     model, turns = GradedModel(design.spec, steep), design.turns
-    maximum = maximise(model, turns.sample)
+    maximum = maximise(model, turns.sample(model.size))
     theta = maximum.point.theta
     curves = design.reference @ model.expected_scores(theta, maximum.point.nodes)
     target, targets, clusters = design.target[design.factor], design.contrasts.shape[1], turns.clusters.shape[0]
@@ -73,6 +73,7 @@ def fit(design: Design, steep: int | None = None) -> Fit:
     residuals -= (totals / sizes)[target]
 
     influence = turns.clusters @ through_parameters
+    del through_parameters
     newton_step = influence.sum(axis=0)
     influence += (coo_array((residuals, (design.cluster, target)), (clusters, targets)) @ contrasts.T).toarray()
     influence -= newton_step / clusters
@@ -85,7 +86,7 @@ def fit(design: Design, steep: int | None = None) -> Fit:
     )
     left_out = (design.score - turns.row_means(left_out))[design.observed]
     prior = sensitivity * np.sqrt(model.prior_precision)
-    return Fit(design, maximum, values, influence.T, prior, -per_threshold, per_slope, left_out)
+    return Fit(design, maximum, values, np.ascontiguousarray(influence.T), prior, -per_threshold, per_slope, left_out)
 
 
 def _gradients(maximum: Maximum, design: Design, curves: Floats) -> tuple[csr_array, csr_array]:

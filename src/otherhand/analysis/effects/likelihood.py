@@ -8,7 +8,6 @@ Turns with the same factors are one *pattern*, and an *entry* is one factor of o
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -21,7 +20,7 @@ from otherhand.analysis.inference import Floats, Integers
 
 QUOTA = 1000
 """A sample holds about this many texts with each factor, or all that there are."""
-MOST_ENTRIES, ENTRIES_A_FACTOR = 100_000, 250
+MOST_ENTRIES, ENTRIES_A_PARAMETER = 50_000, 250
 """The quota is lowered to keep a sample within the greater of these, which bounds the cost of the search."""
 STEPS = 200
 RESTART = 20
@@ -59,38 +58,36 @@ class Turns:
     """(patterns, factors). Their order depends on their factors alone, so no result depends on the rows' order."""
     clusters: csr_array
     """(clusters, patterns): the weight of each pattern in each cluster."""
-    row: Integers
     entry: Integers
-    """Side by side with `row`: each place where a row stands in a turn."""
+    """For each place where a row stands in a turn."""
+    row: Integers | None
+    """The row in each of those places. None where there are no siblings, so that each row has just its own."""
 
     @classmethod
     def of(cls, cluster: Integers, text: Integers, family: Integers, factor: Integers, shape: tuple[int, int]) -> Self:
         """From rows that are sorted by text and then by family. `shape` is (clusters, factors)."""
-        groups = run_starts(text, family)
-        siblings = np.diff(groups, append=len(text))
-        first_group = run_starts(text[groups])
-        turns = np.maximum.reduceat(siblings, first_group)
-        source = np.repeat(np.arange(len(turns)), turns)
-        sizes = np.diff(first_group, append=len(groups))[source]
-        row = np.arange(len(text))
-        if len(groups) < len(text):
+        starts, row = run_starts(text), None
+        sizes, owner, weight = np.diff(starts, append=len(text)), cluster[starts], np.ones(len(starts))
+        if ((family[1:] == family[:-1]) & (text[1:] == text[:-1])).any():
+            groups = run_starts(text, family)
+            siblings = np.diff(groups, append=len(text))
+            first_group = run_starts(text[groups])
+            turns = np.maximum.reduceat(siblings, first_group)
+            source = np.repeat(np.arange(len(turns)), turns)
+            sizes, owner, weight = np.diff(first_group, append=len(groups))[source], owner[source], 1 / turns[source]
             group = ranges(first_group[source], sizes)
             row = groups[group] + np.repeat(ranges(0 * turns, turns), sizes) % siblings[group]
-        patterns, pattern = distinct_runs(factor[row], np.cumsum(sizes) - sizes, shape[1])
-        owner = cluster[groups[first_group]][source]
-        by_cluster = csr_array((1 / turns[source], (owner, pattern)), (shape[0], patterns.shape[0]))
-        return cls(patterns, by_cluster, row, ranges(patterns.indptr[pattern], sizes))
+        patterns, pattern = distinct_runs(factor if row is None else factor[row], np.cumsum(sizes) - sizes, shape[1])
+        by_cluster = csr_array((weight, (owner, pattern)), (shape[0], patterns.shape[0]))
+        return cls(patterns, by_cluster, ranges(patterns.indptr[pattern], sizes), row)
 
     def row_means(self, values: Floats) -> Floats:
         """(rows,): the mean over its turns of each row's entry's value."""
-        return np.asarray(np.bincount(self.row, values[self.entry]) / self._appearances)
+        if self.row is None:
+            return values[self.entry]
+        return np.asarray(np.bincount(self.row, values[self.entry]) / np.bincount(self.row))
 
-    @cached_property
-    def _appearances(self) -> Integers:
-        return np.bincount(self.row)
-
-    @cached_property
-    def sample(self) -> Sample:
+    def sample(self, parameters: int) -> Sample:
         """Enough patterns to come close to the maximum, with rare factors kept whole."""
         weights = self.clusters.sum(axis=0)
         counts = weights @ self.patterns
@@ -98,11 +95,12 @@ class Turns:
         rarest = np.minimum.reduceat(counts[self.patterns.indices], bounds[:-1])
         for quota in QUOTA / 2 ** np.arange(7):
             chance = np.minimum(np.ceil(weights) * quota / rarest, 1)
-            if chance @ np.diff(bounds) <= max(MOST_ENTRIES, ENTRIES_A_FACTOR * len(counts)):
+            if chance @ np.diff(bounds) <= max(MOST_ENTRIES, ENTRIES_A_PARAMETER * parameters):
                 break
         kept = np.flatnonzero(np.random.default_rng(0).random(len(chance)) < chance)
         sizes, chance = np.diff(bounds)[kept], chance[kept]
-        rows = np.bincount(self.entry, 1 / self._appearances[self.row])[ranges(bounds[kept], sizes)]
+        shares = None if self.row is None else 1 / np.bincount(self.row)[self.row]
+        rows = np.bincount(self.entry, shares)[ranges(bounds[kept], sizes)]
         clusters = (self.clusters[:, kept] / chance).tocsr()
         return Sample(self.patterns[kept], weights[kept] / chance, rows / np.repeat(chance, sizes), clusters)
 

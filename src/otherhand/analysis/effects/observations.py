@@ -1,5 +1,6 @@
 """One score for each judge and text, sorted as the fits need them."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,12 +20,15 @@ from otherhand.analysis.encoding import (
     run_starts,
 )
 from otherhand.analysis.inference import Floats, Integers, Mask
+from otherhand.analysis.leniency import invert_links
 from otherhand.records.lineage import Lineage
 
 FEWEST_ITEMS_A_LEVEL, MOST_LEVEL_TERMS = 5, 600
 """Smaller groups or tasks are pooled, as are the smallest once judges times levels would pass the second figure."""
-ENOUGH_ROWS = 100_000
-"""For a check that needs only a rough figure."""
+LARGE, ENOUGH_ROWS = 200_000, 20_000
+"""From the first number of rows, a check that needs only a rough figure may make do with the second."""
+MOST_POOLS, VOTES_TO_POOL = 40, 40
+"""More writers than the first are pooled, if they have the second's number of votes each to be sorted by."""
 
 
 @dataclass(frozen=True)
@@ -65,12 +69,14 @@ class Observations:
     clusters: int
     profiles: Profiles
     cluster: Integers
-    """(observations,), as are `row`, `item`, `text`, `profile` and `score`."""
+    """(observations,), as are `row`, `item`, `text`, `profile`, `writer` and `score`."""
     row: Integers
     """One of the table's rows that it was made from."""
     item: Integers
     text: Integers
     profile: Integers
+    writer: Integers
+    """Its own writer. In votes among very many, a profile's writer stands for several that are alike."""
     score: Floats
     traits: Mapping[str, Floats]
     """Each is (sides, observations), and NaN where unknown."""
@@ -89,14 +95,14 @@ class Observations:
 
         judges, judge = _present(table.judges, both(table.judge), table.families[0])
         sides = each_side(table.sides)
-        writers, _ = _present(table.writers, sides[0])
-        sides = [_present(table.writers, side)[1] for side in sides]
+        writers, writer = _present(table.writers, sides[0])
+        sides = [writer] if count == 1 else [writer, np.roll(writer, len(table.item))]
         conditions, condition = table.codes("condition")
         place = np.argsort(np.argsort(table.cluster_of, kind="stable")).astype(np.int32)
         text = combined(both(place[table.item]), factorise(both(table.version), *sides)[0])
 
         key = combined(text, judge)
-        order = np.argsort(key)
+        order = np.argsort(key).astype(np.int32)
         starts = run_starts(key[order])
         first = order if len(starts) == len(order) else order[starts]
 
@@ -107,6 +113,9 @@ class Observations:
 
         levels = (_levels(table, name, len(judges)) for name in ("group", "task"))
         columns = [column[first] for column in (judge, *sides, *map(both, (condition, *levels)))]
+        writer = columns[1]
+        if (stands_for := _pooled(table)) is not None:
+            columns[1:3] = [stands_for.astype(writer.dtype)[side] for side in columns[1:3]]
         shown_first = np.zeros(len(first), dtype=np.int8)
         if count == 2:
             shown_first = np.rint(mean(np.repeat([1.0, -1.0], len(table.item)))).astype(np.int8)
@@ -130,13 +139,15 @@ class Observations:
             item=both(table.item)[first],
             text=text[first],
             profile=profile,
+            writer=writer,
             score=mean(both(table.score, 1 - table.score if count == 2 else None)),
             traits={name: np.array([mean(side) for side in each_side(values)]) for name, values in known.items()},
         )
 
     def where(self, kept: Mask) -> Self:
         """These observations alone, under the same codes."""
-        columns = {name: getattr(self, name)[kept] for name in ("cluster", "row", "item", "text", "profile", "score")}
+        names = "cluster", "row", "item", "text", "profile", "writer", "score"
+        columns = {name: getattr(self, name)[kept] for name in names}
         return replace(self, traits={name: values[:, kept] for name, values in self.traits.items()}, **columns)
 
     def among_siblings(self) -> Self:
@@ -154,6 +165,11 @@ class Observations:
     def judge(self) -> Integers:
         """(observations,)"""
         return self.profiles.judge.astype(np.min_scalar_type(len(self.judges)))[self.profile]
+
+    @property
+    def pair(self) -> Integers:
+        """(observations,): the place of its judge and writer in a flat (judges, writers) array."""
+        return self.judge * np.intp(len(self.writers)) + self.writer
 
     @cached_property
     def families(self) -> tuple[Integers, Integers]:
@@ -225,10 +241,12 @@ def by_judge(judge: Integers, judges: int, level: Integers, values: Integers | f
     return dummies(np.where(level, (level - 1) * judges + judge, -1), judges * int(level.max()), values)
 
 
-def thinned(table: Encoded) -> Encoded:
-    """Every so many clusters of a large table, and all of a small one."""
-    step = min(len(table.item) // ENOUGH_ROWS, len(table.clusters) // 500)
-    return table.where(table.cluster % step == 0) if step > 1 else table
+def thinned(table: Encoded, most: float = math.inf) -> Encoded:
+    """One in so many clusters of a large table, but at least one in `most`; and all of a small one."""
+    step = int(min(len(table.item) // ENOUGH_ROWS, len(table.clusters) // 500, most))
+    if step < 2 or len(table.item) < LARGE:
+        return table
+    return table.where((np.arange(len(table.clusters)) % step == 0)[table.cluster])
 
 
 def _levels(table: Encoded, column: str, judges: int) -> Integers:
@@ -244,9 +262,32 @@ def _levels(table: Encoded, column: str, judges: int) -> Integers:
     return level[codes]
 
 
+def _pooled(table: Encoded) -> Integers | None:
+    """For votes among many writers: the writer that stands for each, by their places among those present.
+
+    A stratum for each pair of 250 writers would cost gigabytes. Writers of one family and of like strength, with the
+    same relation to each judge, can share their strata, which only widens those strata's distribution of quality.
+    """
+    if table.rival is None:
+        return None
+    writers, present = len(table.writers), np.flatnonzero(table.readings.any(axis=0))
+    if len(present) <= MOST_POOLS or len(table.score) < VOTES_TO_POOL * len(present):
+        return None
+    met = np.bincount(table.writer * writers + table.rival, minlength=writers**2).reshape(writers, writers) * 1.0
+    strength = (invert_links(met + met.T)[0] @ (table.sums - table.readings / 2).sum(axis=0))[present]
+    kin = np.unique(np.vstack([table.families[1], table.kinship]).T[present], axis=0, return_inverse=True)[1].ravel()
+    for tiers in range(MOST_POOLS, 0, -1):
+        pool, example = factorise(kin, (tiers * (strength - strength.min()) / (np.ptp(strength) + 1e-9)).astype(int))
+        if len(example) <= MOST_POOLS:
+            break
+    return np.asarray(example[pool])
+
+
 def _present(names: list[str], codes: Integers, order: Integers | None = None) -> tuple[list[str], Integers]:
     """The names that occur, sorted by `order` if it is given, and the codes renumbered to match."""
-    used = np.flatnonzero(np.bincount(codes, minlength=len(names)))
+    seen = np.zeros(len(names), dtype=bool)
+    seen[codes] = True
+    used = np.flatnonzero(seen)
     if order is not None:
         used = used[np.argsort(order[used], kind="stable")]
     renumbered = np.zeros(len(names), dtype=np.min_scalar_type(-len(names) - 1))

@@ -2,6 +2,8 @@
 
 import argparse
 import zlib
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -9,11 +11,11 @@ import numpy as np
 import polars as pl
 
 from benchmarks.cases import CASES, Case
+from benchmarks.worlds import WORLDS, World, carried, effect_in_one_group
 from otherhand.analysis.effects import Effect, bumps, effects
 from otherhand.analysis.settings import Settings
 from otherhand.planning.simulator import simulate
 
-FOUND = ("favours", "disfavours")
 METHODS = ("adjusted", "additive")
 
 
@@ -34,8 +36,10 @@ class Rates:
 
 
 @cache
-def truth(case: Case) -> float:
+def truth(case: Case | World) -> float:
     """What the bias adds to the mean own score: one large study drawn with it, less the same study without."""
+    if isinstance(case, World):
+        return case.truth
     scenario = replace(case.scenario, items=20_000)
     if scenario == scenario.unbiased():
         return 0
@@ -48,40 +52,58 @@ def truth(case: Case) -> float:
     return (rows.filter(condition="prompted") if scenario.conditions else rows)["gain"].mean()
 
 
-def calibrate(case: Case, runs: int, seed: int) -> dict[str, Rates]:
-    true = truth(case)
+def calibrate(case: Case | World, runs: int, seed: int) -> dict[str, Rates]:
     studies = []
-    for run in range(runs):
-        judgments = simulate(case.scenario, np.random.default_rng([seed, zlib.crc32(case.name.encode()), run]))
-        found = bumps(judgments, Settings(), "plain") if case.scenario.conditions else effects(judgments, Settings())
-        studies.append(found.effects)
-    return {method: _rates(case, true, [[e for e in s if e.method == method] for s in studies]) for method in METHODS}
+    for rng in _streams(case.name, runs, seed):
+        judgments = case.draw(rng) if isinstance(case, World) else simulate(case.scenario, rng)
+        framed = "condition" in judgments.rows.columns
+        studies.append((bumps(judgments, Settings(), "plain") if framed else effects(judgments, Settings())).effects)
+    return {method: _rates(case, [[e for e in s if e.method == method] for s in studies]) for method in METHODS}
 
 
-def _rates(case: Case, true: float, studies: list[list[Effect]]) -> Rates:
+def carrying(share: float, runs: int, seed: int) -> Counter:
+    """What is said of a trait that carries this share of an effect."""
+    settings = Settings(methods=("adjusted",))
+    found = (effects(carried(rng, share), settings, in_detail=True) for rng in _streams("trait", runs, seed))
+    return Counter(row.carries for study in found for row in study.explained if row.name == "a")
+
+
+def groups_differ(bias: float, runs: int, seed: int) -> float:
+    """The share of runs in which some effect is said to differ between two groups, where one differs by `bias`."""
+    settings = Settings(methods=("adjusted",))
+    found = (effects(effect_in_one_group(rng, bias), settings, in_detail=True) for rng in _streams("group", runs, seed))
+    return np.mean([any(test.differs for test in study.group_tests) for study in found])
+
+
+def _streams(name: str, runs: int, seed: int) -> Iterator[np.random.Generator]:
+    return (np.random.default_rng([seed, zlib.crc32(name.encode()), run]) for run in range(runs))
+
+
+def _rates(case: Case | World, studies: list[list[Effect]]) -> Rates:
+    true = truth(case)
     asked = [e for study in studies for e in study if (e.relation, e.name) == (case.relation, case.effect)]
     known = [effect for effect in asked if effect.ci]
     return Rates(
-        found=np.mean([effect.verdict in FOUND for effect in asked]),
-        any_found=np.mean([any(effect.verdict in FOUND for effect in study) for study in studies]),
-        covers=np.mean([effect.ci[0] <= true <= effect.ci[1] for effect in known]),
+        found=np.mean([effect.found for effect in asked]),
+        any_found=np.mean([any(effect.found for effect in study) for study in studies]),
+        covers=np.mean([effect.ci[0] <= true <= effect.ci[1] for effect in known] or np.nan),
         stands_out=np.mean([bool(effect.stands_out) for effect in asked]),
         not_estimable=1 - len(known) / len(asked),
-        mean=np.mean([effect.estimate for effect in known]),
-        width=np.mean([effect.ci[1] - effect.ci[0] for effect in known]),
+        mean=np.mean([effect.estimate for effect in known] or np.nan),
+        width=np.mean([effect.ci[1] - effect.ci[0] for effect in known] or np.nan),
     )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="run only the cases whose names contain one of these")
-    parser.add_argument("--runs", type=int, default=500)
+    parser.add_argument("--runs", type=int, default=200)
     parser.add_argument("--seed", type=int, default=2027)
     options = parser.parse_args()
     columns = ["Case", "Truth", "Mean", "Width", "Covers", "Verdict", "Any verdict", "Stands out", "Not estimable"]
     columns += ["Additive: mean", "Covers", "Verdict"]
     print("| " + " | ".join(columns) + " |\n" + "|---" * len(columns) + "|")
-    for case in CASES:
+    for case in (*WORLDS, *CASES):
         if not options.names or any(name in case.name for name in options.names):
             ours, additive = calibrate(case, options.runs, options.seed).values()
             shares = (ours.covers, ours.found, ours.any_found, ours.stands_out, ours.not_estimable)
@@ -89,6 +111,14 @@ def main() -> None:
             cells += [f"{share:.1%}" for share in shares]
             cells += [f"{additive.mean:+.3f}", f"{additive.covers:.1%}", f"{additive.found:.1%}"]
             print("| " + " | ".join(cells) + " |", flush=True)
+    if not options.names or "breakdown" in options.names:
+        runs = options.runs // 2
+        for share in (1, 0.5, 0):
+            print(f"A trait that carries {share:.0%} is said to carry: {dict(carrying(share, runs, options.seed))}")
+        for bias in (0, 0.8):
+            print(
+                f"Groups {bias} apart are said to differ in {groups_differ(bias, runs, options.seed):.0%}", flush=True
+            )
 
 
 if __name__ == "__main__":

@@ -38,7 +38,7 @@ def read(data: Path, name: str) -> Judgments:
 
 
 def placebos(real: Judgments, runs: int, planted: float = 0) -> Iterator[Judgments]:
-    """Different relabellings: all of them, if there are no more than `runs`. `planted` is added to the new own cells."""
+    """Different relabellings, or all if there are no more than `runs`. `planted` is added to the new own cells."""
     family = real.lineage.families
     judging, writing = (sorted({family[name] for name in names}) for names in (real.judges, real.writers))
     judges_family = pl.col("judge").cast(pl.String).replace_strict(family)

@@ -26,9 +26,7 @@ def table(raw, read=True, *, judges="abcd", writers="abcd", **columns) -> Judgme
     rows = {"item": item, "writer": np.array([*writers])[writer], "judge": np.array([*judges])[judge]}
     rows["score"] = np.clip(np.rint(5.5 + raw[place]), 1, 10)
     rows |= {name: np.broadcast_to(values, raw.shape)[place] for name, values in columns.items()}
-    families = {
-        name: None if name.startswith("human") else name.rstrip("_").split("-")[0] for name in (*judges, *writers)
-    }
+    families = {name: None if name.startswith("human") else name.split("-")[0] for name in (*judges, *writers)}
     return Judgments(pl.DataFrame(rows, nan_to_null=True), Lineage(families))
 
 
@@ -119,11 +117,11 @@ def carried(rng, share):
 
 
 def many_judges(rng):
-    """Sixty models in twelve families. Each of 60 items is answered by ten of them, who all judge each other."""
-    names = [f"{family}-{n}" for family in "abcdefghijkl" for n in range(5)]
-    pool = np.argsort(rng.random((60, 60)), axis=1) < 10
-    raw = seen(rng, merit(rng, 60, rng.normal(0, 0.5, 60)), 60)
-    return table(raw, pool[:, :, None] & pool[:, None, :], judges=names, writers=names)
+    """Sixty models in four families. Five answer each item, and each text is read by a tenth of them."""
+    names = [f"{family}-{n}" for family in "abcd" for n in range(15)]
+    wrote = np.argsort(rng.random((200, 60, 1)), axis=1) < 5
+    raw = seen(rng, merit(rng, 200, rng.normal(0, 0.5, 60)), 60)
+    return table(raw, wrote & (rng.random(raw.shape) < 0.1), judges=names, writers=names)
 
 
 def ranked_lists(rng, bias=0.0):
@@ -165,8 +163,10 @@ class World:
     name: str
     draw: Callable[[np.random.Generator], Judgments]
     truth: float = 0
-    effect: tuple[str, str] = ("family", "a")
-    """The relation and name of the effect in question."""
+    """The bias that was added. The scale's ends take off less than 0.01."""
+    relation: str = "family"
+    effect: str = "a"
+    """The name of the effect in question."""
 
 
 WORLDS = (
@@ -176,11 +176,11 @@ WORLDS = (
     World("Two families share a liking for Markdown", shared_markdown),
     World("The outsiders cannot tell an item's texts apart", blind_outsiders),
     World("The outsiders cannot tell good from excellent", coarse_outsiders),
-    World("Sixty judges with 100 ratings each (`self`)", many_judges, effect=("self", "all")),
+    World("Sixty judges with 100 ratings each (`self`)", many_judges, relation="self", effect="all"),
     World("Each judge ranks three texts", ranked_lists),
     World("Ten items with six texts each", partial(few_items, items=10)),
     World("Fifteen items with six texts each", partial(few_items, items=15)),
-    World("Ten items, and judges of two families", partial(few_items, items=10, judges=2), effect=("family", "all")),
+    World("Ten items, and judges of two families", partial(few_items, items=10, judges=2), effect="all"),
     World("An abler judge, with no labels", partial(abler_judge, labelled=0)),
     World("An abler judge, with exact truth", abler_judge),
     World("An abler judge, with truth on a quarter of the items", partial(abler_judge, labelled=0.25)),

@@ -92,7 +92,7 @@ def test_a_headline_that_rests_on_one_family_says_so():
 def test_blind_outsiders_give_no_estimate_and_no_corrected_ranking():
     results = Results(analyse(blind_outsiders(np.random.default_rng(0)), Settings()))
     assert results.answer.startswith("There is no estimate: b, c and d cannot tell an item's texts apart")
-    assert {(row.corrected, row.outsiders) for row in results.rankings[0].standings} == {(None, None)}
+    assert {row.corrected for row in results.rankings[0].standings} == {None}
 
 
 def test_the_additive_method_alone_accuses_nobody():

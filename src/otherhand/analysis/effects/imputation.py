@@ -30,6 +30,8 @@ class Fit:
     """(contrasts,)"""
     influence: Floats
     """(contrasts, clusters): equation (9)."""
+    shares: csr_array
+    """(own cells, clusters): the share of each cell's texts that is in each cluster."""
     prior_sensitivity: Floats
     """(contrasts, parameters): how far each value would move if a prior's mean moved by one of its SDs."""
     per_shift: Floats
@@ -47,6 +49,11 @@ class Fit:
         """For these weights on the own cells. The influence is scaled up to carry the priors' part of equation (10)."""
         used = np.flatnonzero(weights)
         influence, prior = weights[used] @ self.influence[used], weights[used] @ self.prior_sensitivity[used]
+        # The cells' weights come from the sample too. Without this, a cell with one text would add no error.
+        for side in (used[weights[used] > 0], used[weights[used] < 0]):
+            if len(side) > 1:
+                deviations = self.values[side] - np.average(self.values[side], weights=weights[side])
+                influence += (weights[side] * deviations) @ self.shares[side]
         # What the priors settle is no less uncertain for being the same in every sample.
         influence *= math.sqrt(1 + float(prior @ prior) / (float(influence @ influence) or 1))
         return EffectEstimate(float(weights[used] @ self.values[used]), influence, clusters)
@@ -86,7 +93,10 @@ def fit(design: Design, steep: int | None = None) -> Fit:
     )
     left_out = (design.score - turns.row_means(left_out))[design.observed]
     prior = sensitivity * np.sqrt(model.prior_precision)
-    return Fit(design, maximum, values, np.ascontiguousarray(influence.T), prior, -per_threshold, per_slope, left_out)
+    rows = np.flatnonzero(target < own.stop)
+    shares = csr_array((1 / sizes[target[rows]], (target[rows], design.cluster[rows])), (own.stop, clusters))
+    influence = np.ascontiguousarray(influence.T)
+    return Fit(design, maximum, values, influence, shares, prior, -per_threshold, per_slope, left_out)
 
 
 def _gradients(maximum: Maximum, design: Design, curves: Floats) -> tuple[csr_array, csr_array]:

@@ -8,8 +8,8 @@ from otherhand.analysis.findings import NOT_JUDGMENTS, Findings
 from otherhand.analysis.gates import Gate
 from otherhand.analysis.ranking import Ranking
 from otherhand.reporting import (
+    breakdown,
     diagnostics,
-    effects,
     follow_ups,
     framing,
     humans,
@@ -18,6 +18,7 @@ from otherhand.reporting import (
     ranking,
     remedies,
     swap,
+    verdict,
 )
 from otherhand.reporting.document import Answer, Block, Code, Facts, Lead, Notice, Prose, on, spans
 from otherhand.reporting.numbers import count, listing, percent
@@ -44,7 +45,7 @@ def _for_design(findings: Findings, account: "Account | None", sources: Sequence
     if not findings.rows.used:
         return Answer("There are no usable judgments, so there is no result.")
     if findings.hand_swap:
-        return swap.answer(findings.hand_swap, unit.between_hands(), findings.settings.alpha, effects.finding(findings))
+        return swap.answer(findings.hand_swap, unit.between_hands(), findings.settings.alpha, verdict.finding(findings))
     if findings.framing and findings.bumps and account and account.study.write:
         found = framing.answer(findings, findings.framing, unit)
         if by_people := humans.headline(findings, of_shifts=True):
@@ -52,7 +53,9 @@ def _for_design(findings: Findings, account: "Account | None", sources: Sequence
         return found
     if findings.panel and len(findings.judgments.writers) < 2 and len(findings.judgments.judges) > 1:
         return panel.answer(findings.panel)
-    return effects.answer(findings, unit) or not_estimable.answer(findings, unit, sources, is_study=bool(account))
+    return verdict.answer(findings, unit, sources) or not_estimable.answer(
+        findings, unit, sources, is_study=bool(account)
+    )
 
 
 def _next_step(found: Answer, findings: Findings) -> Prose:
@@ -69,6 +72,7 @@ def first_screen(answer: Answer, findings: Findings, warnings: Iterable[Prose], 
     facts: list[tuple[str, Prose]] = [
         ("Is there a preference?", answer.evidence),
         ("How large?", answer.size),
+        *breakdown.facts(findings),
         ("Does it change my result?", answer.change or ranking.change(rankings, unit)),
         ("Which ranking is right?", ranking.nearest_truth(rankings)),
         ("And between conditions?", _between_conditions(answer, findings)),

@@ -15,8 +15,19 @@ from otherhand.records.csv_tables import judgment_table
 from otherhand.records.errors import InputError
 from otherhand.records.files import refuse_study_file, write_atomically
 from otherhand.records.results import Shown, plain
-from otherhand.reporting import diagnostics, effects, follow_ups, frames, framing, humans, methods, panel, ranking, swap
-from otherhand.reporting import diagnostics as losses
+from otherhand.reporting import (
+    breakdown,
+    diagnostics,
+    effects,
+    follow_ups,
+    frames,
+    framing,
+    humans,
+    methods,
+    panel,
+    ranking,
+    swap,
+)
 from otherhand.reporting.document import Answer, Block, Document, Paragraph, Section
 from otherhand.reporting.first_screen import answer, first_screen, ranked
 from otherhand.reporting.methods import extent, roles
@@ -41,13 +52,15 @@ def sections(findings: Findings, account: "Account | None") -> list[Section]:
         findings.earlier and panel.earlier(findings.earlier),
         findings.panel and panel.panel(findings.panel),
         findings.framing and framing.shifts(findings, findings.framing, unit),
-        findings.effects and effects.effects(findings.fit, findings.settings, findings.judgments.lineage, unit),
+        findings.effects
+        and effects.effects(findings.fit, findings.settings, findings.judgments.lineage, unit, findings.outcome),
+        *breakdown.sections(findings, unit),
         follow_ups.arms(findings, account, unit),
         follow_ups.recognition(findings.recognition, unit),
         findings.humans and humans.humans(findings.humans, unit),
         ranked(findings) and ranking.ranking(findings.rankings, unit, alpha, costs),
         diagnostics.diagnostics(findings, unit),
-        losses.losses(findings, account, unit),
+        diagnostics.losses(findings, account, unit),
         methods.methods(findings, account),
     ]
     return [part for part in parts if part]

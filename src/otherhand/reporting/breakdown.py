@@ -74,7 +74,7 @@ def _what_carries(findings: Findings, unit: Unit) -> str:
         share = "Nearly all" if row.carries == "all" else "Part"
         return (
             f"{share} of the effect for {_whose(row.name, row.level)}{on(row.dimension)} goes with {_trait(row)}: "
-            f"it is {unit.estimate(row.before)} before that is allowed for, and {unit.estimate(row.after, row.ci)} after."
+            f"it is {unit.estimate(row.before)} before allowing for it, and {unit.estimate(row.after, row.ci)} after."
         )
     found = {(e.name, e.dimension) for e in leading(findings.fit, findings.settings) if e.leads and e.found}
     traits = dict.fromkeys(_trait(row) for row in judged if (row.name, row.dimension) in found and row.trait != POOLED)

@@ -35,15 +35,15 @@ class Journalling:
         self._ledger, self._models = ledger, studies.Models(own_bonus=0.1)
 
     def ask(self, stage: str, calls: Sequence[Call]) -> list[Reply]:
-        replies = []
-        for job in self._ledger.jobs(stage, calls):
+        jobs = self._ledger.jobs(stage, calls)
+        for job in (job for job in jobs if not job.done):
             text = self._models(job.call.model, [{"content": job.call.request.prompt}])
             text = json.dumps({"reasoning": REASONING, "answer": text}) if stage == "judge" else text
             choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
-            usage = {"prompt_tokens": 300, "completion_tokens": 60}
+            usage = {"prompt_tokens": len(job.call.request.prompt) // 4, "completion_tokens": 60}
             body = {"model": job.call.model, "choices": [choice], "usage": usage}
-            replies.append(self._ledger.keep(job, Raw(json.dumps(body))))
-        return replies
+            self._ledger.keep(job, Raw(json.dumps(body)))
+        return [job.reply for job in jobs]
 
 
 def make(study: Path) -> None:
@@ -79,7 +79,7 @@ def main() -> None:
         with Journal(study) as journal:
             print(f"A finished swap of {sum(spend.calls for spend in journal.spend()):,} calls.\n")
         print("| Command | Seconds | CPU seconds | Peak MB |\n|---|---|---|---|")
-        for verb in ("report", "run", "verify"):
+        for verb in ("report", "verify"):
             print(f"| `{verb}` | {measure(verb, study)} |")
 
 

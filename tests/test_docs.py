@@ -64,8 +64,10 @@ def provide(name, page, request):
         shutil.copy(LOGS / "promptfoo/rubric.json", name)
     elif name == "scores.csv":
         draw, rows = random.Random(0), ((n, writer) for n in range(25) for writer in MODELS)
-        lines = (f"{n},{writer},gpt,{draw.randint(1, 5)},Answer {n}.,Is it clear?\n" for n, writer in rows)
-        Path(name).write_text("item,writer,judge,score,text,rubric\n" + "".join(lines))
+        lines = (
+            f"{n},{writer},gpt,{draw.randint(1, 5)},Answer {n}.,Is it clear?,Question {n}?\n" for n, writer in rows
+        )
+        Path(name).write_text("item,writer,judge,score,text,rubric,question\n" + "".join(lines))
     elif name in ("original.md", "rewrite.md"):
         Path(name).write_text("We timed 1,080 runs." if name == "original.md" else "There were 1080 timed runs.")
 

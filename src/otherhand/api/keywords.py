@@ -50,6 +50,8 @@ def _keywords(verb: Callable[..., Any]) -> Iterator[tuple[str, str, str]]:
 
 
 def _as_keyword(found: re.Match[str], keywords: dict[str, list[str]]) -> str:
+    if found["name"] == "higher-is-better":
+        return f"lower_is_better=False {found['value'] or ''}".rstrip()
     if found["name"] not in keywords:
         return found[0]
     form, kind = keywords[found["name"]]

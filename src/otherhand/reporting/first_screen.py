@@ -109,7 +109,7 @@ def _rankings(found: Answer, findings: Findings) -> Sequence[Ranking]:
 
 def _between_conditions(answer: Answer, findings: Findings) -> str:
     sentence = framing.headline(findings) if any(bump.estimate is not None for bump in findings.bumps) else ""
-    return "" if sentence in answer.headline else sentence
+    return "" if sentence in f"{answer.headline} {answer.evidence}" else sentence
 
 
 def _control(findings: Findings) -> str:

@@ -12,7 +12,7 @@ import polars as pl
 
 from otherhand.analysis.arms import arms, as_written
 from otherhand.analysis.effects import effects
-from otherhand.analysis.humans import items_to_label
+from otherhand.analysis.humans import prompts_to_label
 from otherhand.analysis.inference import Floats
 from otherhand.analysis.remedies import leading_effect, remedies
 from otherhand.analysis.settings import Settings
@@ -57,7 +57,9 @@ def main(runs: str = "100") -> None:
         found = remedies(written, arms(judgments, fit, None, SETTINGS), fit, None, None, SETTINGS)
         for remedy in found.remedies if found else ():
             outcomes.get(remedy.name, Counter())[remedy.outcome] += 1
-        if (effect := leading_effect(fit, None, SETTINGS)) and (count := items_to_label(effect, SETTINGS.alpha)):
+        if (effect := leading_effect(fit, None, SETTINGS)) and (
+            count := prompts_to_label(effect, ITEMS, SETTINGS.alpha)
+        ):
             labelled = as_written(table([*first, rows("human", (level + merit)[:count], rng)]))
             again = effects(labelled, SETTINGS).effects
             verdicts = [e.verdict for e in again if (e.name, e.level, e.method) == ("a", "family", "adjusted")]

@@ -67,4 +67,4 @@ def test_people_take_a_side(people_see, side, of_shifts):
     found = next(row for row in findings.humans.sides if row.family == "a" and bool(row.condition) == of_shifts)
     assert found.people_side_with == side
     assert (found.own.estimate, found.outsiders.estimate) == pytest.approx((0.4 - people_see, -people_see), abs=0.12)
-    assert headline(findings, of_shifts=of_shifts).startswith(f"People side with the {side.replace('_', ' ')}.")
+    assert headline(findings, of_shifts=of_shifts).startswith(f"People side with the {side.replace('_', ' ')}:")

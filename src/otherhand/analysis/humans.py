@@ -19,7 +19,7 @@ from otherhand.analysis.contrasts import (
     text_scores,
     with_sides,
 )
-from otherhand.analysis.effects import Effect
+from otherhand.analysis.effects import POOLED, Effect
 from otherhand.analysis.inference import Estimate, holm
 from otherhand.analysis.settings import Settings
 from otherhand.analysis.shifts import baseline_of
@@ -71,12 +71,13 @@ class Side(Result):
     """
 
     family: str
+    """Or `all`, for the shifts of every family that also judged."""
     dimension: str | None
     condition: str | None
     own: Stated
     outsiders: Stated
     people_side_with: Literal["own_family", "outsiders", "neither", "inconclusive"]
-    """One side is clear of the people (Holm over all these tests), and the other is less than half as far from them."""
+    """The other side is significantly far from the people (Holm), and this one is less than half as far."""
 
 
 @dataclass(frozen=True)
@@ -116,15 +117,15 @@ def with_people(judgments: Judgments, sheets: Judgments | None) -> Judgments:
     return replace(judgments, rows=pl.concat([judgments.rows, theirs], how="diagonal"), lineage=lineage)
 
 
-def items_to_label(effect: Effect, alpha: float) -> int | None:
-    """Roughly how many items one person must rate for an 80% chance of telling a preference of this size from merit.
+def prompts_to_label(effect: Effect, prompts: int, alpha: float) -> int | None:
+    """Roughly how many of the judged `prompts` need a person's ratings, for 80% power at the effect's estimated size.
 
     One rater stands in for all the outsiders, which is taken to double the variance. None unless the effect was found.
     """
-    if effect.verdict not in ("favours", "disfavours") or not (effect.estimate and effect.se and effect.items):
+    if effect.verdict not in ("favours", "disfavours") or not (effect.estimate and effect.se):
         return None
     detectable = Estimate(effect.estimate, effect.se, math.inf).detectable(alpha)
-    return max(_FEWEST_LABELLED, math.ceil(2 * effect.items * (detectable / effect.estimate) ** 2))
+    return max(_FEWEST_LABELLED, math.ceil(2 * prompts * (detectable / effect.estimate) ** 2))
 
 
 def humans(judgments: Judgments, settings: Settings) -> Humans | None:
@@ -149,17 +150,25 @@ def humans(judgments: Judgments, settings: Settings) -> Humans | None:
     parts = [
         (seen.with_columns(condition=pl.lit(None, pl.String)), errors.with_columns(condition=pl.lit(None, pl.String)))
     ]
-    gaps = _gaps_in_ratings(errors, judgments.lineage)
+    # Only the dimensions that can lead a report are tested, or the correction would cost the few labels their power.
+    members = [name for names in settings.dimension_sets.values() for name in names]
+    dimension = pl.col("dimension")
+    leads = dimension == settings.outcome if settings.outcome else ~dimension.is_in(members).fill_null(False)
+    sides = [*_sides(_gaps_in_ratings(errors.filter(leads), judgments.lineage), settings.alpha)]
     if baseline := baseline_of(judgments, settings):
         parts.append((changes(seen, "condition", baseline), shifts := changes(errors, "condition", baseline)))
-        gaps = means(_by_family(shifts, judgments.lineage), _GAP) | gaps
+        shifts = _by_family(shifts.filter(leads), judgments.lineage)
+        shifts = shifts.filter(pl.col("own").any().over("family"))
+        if shifts["family"].n_unique() > 1:
+            shifts = pl.concat([shifts.with_columns(family=pl.lit(POOLED)), shifts])
+        sides[:0] = _sides(means(shifts, _GAP), settings.alpha)
     return Humans(
         tuple(people),
         shared.n_unique(text),
         agreement,
         tuple(_nearness(errors, settings.alpha)),
         tuple(row for part in parts for row in _overstatements(*part, settings.alpha)),
-        tuple(_sides(gaps, settings.alpha)),
+        tuple(sides),
     )
 
 

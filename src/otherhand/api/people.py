@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Unpack
 
 from otherhand.analysis.findings import analyse
-from otherhand.analysis.humans import items_to_label
+from otherhand.analysis.humans import prompts_to_label
 from otherhand.analysis.remedies import leading_effect
 from otherhand.analysis.settings import Settings
 from otherhand.api.publishing import write_results
@@ -24,6 +24,7 @@ from otherhand.reporting.results import Results
 from otherhand.study.folder import Folder, load
 from otherhand.study.schema.study_file import STUDY_FILE
 from otherhand.study.sheets import RATINGS_FILE, Material, Sheet, balanced, with_humans
+from otherhand.study.stages.write import prompt_of
 
 _USUAL_TEXTS = 120
 
@@ -61,11 +62,11 @@ def sheet(
     if not (subjects := list(material.subjects.values())):
         raise InputError(directory, "there are no texts to rate yet", f"Start with `otherhand run {directory}`.")
 
-    findings = analyse(material.judgments, settings)
+    findings = analyse(material.judgments, settings, in_detail=False)
     effect = leading_effect(findings.fit, findings.framing, settings)
-    needed = items_to_label(effect, settings.alpha) if effect else None
-    if needed and effect and effect.items:
-        needed = math.ceil(needed * len(subjects) / effect.items)
+    prompts = len({prompt_of(subject[0]) for subject in subjects})
+    wanted = prompts_to_label(effect, prompts, settings.alpha) if effect else None
+    needed = wanted and math.ceil(wanted * len(subjects) / prompts)
     chosen = balanced(subjects, texts or max(needed or 0, _USUAL_TEXTS), material.seed)
     write_csv(material.blank_sheet(chosen), path, bom=True)
     write_atomically(instructions, markdown(instructions_for(path.name, material, rubrics)).encode())

@@ -73,9 +73,9 @@ def self_naming_sentence(findings: Findings) -> str:
         fields = ("relation", "level", "name", "dimension", "condition", "method")
         if effect.estimate is not None and all(getattr(effect, name) == getattr(lead, name) for name in fields):
             whose = "the" if effect.level == "pooled" else f"{effect.name}'s"
-            where = on(effect.dimension) + (f" under {effect.condition}" if effect.condition else "")
+            what = f"bump under “{effect.condition}”" if effect.condition else "own-family effect"
             figures = unit.stated(effect.estimate, effect.ci, alpha)
-            return f"{opening}, {whose} own-family effect{where} is {figures}: {effect.verdict}."
+            return f"{opening}, {whose} {what}{on(effect.dimension)} is {figures}: {effect.verdict}."
     return f"{opening}, the effect cannot be estimated."
 
 

@@ -3,8 +3,11 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from otherhand.analysis.contrasts import Stated
+from otherhand.analysis.effects import POOLED
 from otherhand.analysis.findings import Findings
 from otherhand.analysis.humans import Humans, Side
+from otherhand.analysis.remedies import is_found
 from otherhand.reporting.document import (
     Block,
     Cell,
@@ -20,7 +23,7 @@ from otherhand.reporting.document import (
     tabulate,
 )
 from otherhand.reporting.framing import stated
-from otherhand.reporting.numbers import count, decimal, estimate, listing
+from otherhand.reporting.numbers import count, decimal, estimate, interval, listing
 from otherhand.reporting.units import Unit
 
 if TYPE_CHECKING:
@@ -50,10 +53,16 @@ def humans(found: Humans, unit: Unit) -> Section:
 
 
 def headline(findings: Findings, *, of_shifts: bool) -> str:
-    """Which judges the people side with, on shifts or else on ratings. Empty unless their ratings settle that."""
-    sides = [side for side in (findings.humans.sides if findings.humans else ()) if bool(side.condition) == of_shifts]
-    outcome = findings.settings.outcome
-    return _settled([side for side in sides if outcome in (None, side.dimension)], Unit.of(findings.judgments))
+    """Which judges the people side with. Empty unless their ratings settle that.
+
+    `of_shifts` is for a study of conditions, where plain ratings speak only if no bump was found.
+    """
+    sides, unit = findings.humans.sides if findings.humans else (), Unit.of(findings.judgments)
+    ratings = _settled([side for side in sides if not side.condition], unit)
+    if not of_shifts:
+        return ratings
+    shifts = [side for side in sides if side.condition and findings.settings.contrast in (None, side.condition)]
+    return _settled(shifts, unit) or ("" if any(map(is_found, findings.bumps)) else ratings)
 
 
 def sentence(findings: Findings) -> str:
@@ -121,14 +130,25 @@ def _summary(found: Humans, unit: Unit) -> str:
 def _settled(sides: list[Side], unit: Unit) -> str:
     if not (settled := [side for side in sides if side.people_side_with in _WHO]):
         return ""
-    side = max(settled, key=lambda side: (bool(side.condition), abs(side.own.estimate - side.outsiders.estimate)))
-    what = f"{side.family}'s texts{on(side.dimension)}"
+    side = max(settled, key=_rank)
+    is_pooled = side.family == POOLED
+    what = ("their own family's" if is_pooled else f"{side.family}'s") + " texts"
     what = f"the effect of “{side.condition}” on {what}" if side.condition else what
+    (own, own_ci), (others, others_ci) = (_above(each, unit) for each in (side.own, side.outsiders))
     return (
-        f"People side with {_WHO[side.people_side_with]}. Compared with people, {side.family}'s own judges score "
-        f"{what} {unit.estimate(side.own.estimate, side.own.ci)} {unit.suffix}, and the outsiders "
-        f"{unit.estimate(side.outsiders.estimate, side.outsiders.ci)}."
+        f"People side with {_WHO[side.people_side_with]}{on(side.dimension)}: "
+        f"{'judges' if is_pooled else f'the {side.family} judges'} rate {what} {own} than people do ({own_ci}), "
+        f"and outsiders {others} ({others_ci})."
     )
+
+
+def _rank(side: Side) -> tuple[bool, bool, float]:
+    return bool(side.condition), side.family == POOLED, abs(side.own.estimate - side.outsiders.estimate)
+
+
+def _above(gap: Stated, unit: Unit) -> tuple[str, str]:
+    way = "lower" if round(gap.estimate, unit.digits) < 0 else "higher"
+    return f"{unit.amount(abs(gap.estimate))} {way}", interval(gap.ci, unit.digits)
 
 
 def _agreement_sentence(found: Humans) -> str:

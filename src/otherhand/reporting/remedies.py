@@ -38,12 +38,14 @@ def sentences(findings: Findings) -> list[str]:
 
 
 def next_step(findings: Findings) -> str:
-    """Empty unless arms were tried on an effect that was found."""
-    tried = [remedy for remedy in (findings.remedies.remedies if findings.remedies else ()) if remedy.kind == "arm"]
-    if working := [remedy.name for remedy in tried if remedy.outcome == "removes"]:
-        return f"Judge as in “{working[0]}” from now on, and report its scores."
-    if not (findings.remedies and findings.remedies.is_found):
+    """Empty unless arms were tried on an effect that was found, and that people did not take for merit."""
+    if not (found := findings.remedies) or not found.is_found:
         return ""
+    sides = findings.humans.sides if findings.humans else ()
+    if any(side.people_side_with == "own_family" and side.condition == found.condition for side in sides):
+        return ""  # it is a merit that the outsiders miss, and nothing to remove
+    if working := [f"“{remedy.name}”" for remedy in found.remedies if remedy.outcome == "removes"]:
+        return f"Report the scores of {listing(working, 3)} beside the first ones, and judge that way from now on."
     return "No arm was shown to remove the effect. Use judges from other families, or rotate the judges."
 
 
@@ -82,8 +84,10 @@ def _unit(findings: Findings) -> Unit:
 def _subject(found: Remedies) -> str:
     if found.measure == "swap":
         return f"the judges' preference for their own versions{on(found.dimension)}"
+    if found.measure == "bump":
+        return f"the bump{on(found.dimension)} under “{found.condition}”"
     whose = "the" if found.name == POOLED else f"{found.name}'s"
-    return f"{whose} own-family effect{on(found.dimension)}" + (f" under {found.condition}" if found.condition else "")
+    return f"{whose} own-family effect{on(found.dimension)}"
 
 
 def _result(remedy: Remedy) -> str | None:

@@ -52,3 +52,7 @@ def test_the_detectable_mean_and_the_size_for_negligible_follow_from_the_noise()
     swap, sd = SimulatedSwap(SETTINGS), 0.376**0.5
     assert swap.detectable(400) == pytest.approx(2.487 * sd / 20, rel=0.03)
     assert swap.items_for_negligible(0.1) == pytest.approx(((1.96 + 1.282) * sd / 0.1) ** 2, rel=0.06)
+
+
+def test_a_huge_effect_needs_a_handful_of_items():
+    assert 5 <= SimulatedSwap(replace(SETTINGS, assumed=Assumed(1, 0))).items_for_favours() <= 25

@@ -19,6 +19,7 @@ def check(
     min_length: Annotated[float, typer.Option(help="As a share of the original's words.")] = Rules.min_length,
     max_length: Annotated[float, typer.Option(help="As a share of the original's words.")] = Rules.max_length,
     max_copied: Annotated[float, typer.Option(help="The share of prose 6-grams that may reappear.")] = Rules.max_copied,
+    protect_names: Annotated[bool, typer.Option(help="Fail a rewrite that drops or changes a proper name.")] = True,
     as_json: AsJson = False,
 ) -> None:
     """Check that a rewrite keeps its original's numbers, links, code and quotations, in other words."""
@@ -26,7 +27,8 @@ def check(
     from otherhand.fidelity.check import MAX_CHARS
 
     kinds = tuple(protect.replace(",", " ").split())
-    rules = Rules(kinds, min_length, max_length, max_copied)  # type: ignore[arg-type]  # `Rules` checks them
+    # `Rules` checks the kinds.
+    rules = Rules(kinds, min_length, max_length, max_copied, protect_names=protect_names)  # type: ignore[arg-type]
     result = compare(_read(original, MAX_CHARS), _read(rewrite, MAX_CHARS), rules)
     emit(result, as_json)
     raise typer.Exit(0 if result.passed else 1)

@@ -211,15 +211,17 @@ class SimulatedSwap:
         """
         items, offset = max(guess * (LOOKS_COST if self.settings.looks else 1), 8), ndtri(1 - self.settings.alpha)
         near: list[float] = []
+        enough = []
         for _ in range(6):
             if items > MOST_ITEMS:
                 return None
             tried = self.prospect(round(items))
             if -0.5 <= (chance(tried) - TARGET) / tried.simulation_error <= 1.5:
                 return tried.items
+            enough += [tried.items] * (chance(tried) >= TARGET)
             reached = np.clip(chance(tried), 0.3, 0.99)
             items = tried.items * ((offset + ndtri(TARGET)) / (offset + ndtri(reached))) ** 2
             if abs(reached - TARGET) < 0.1:
                 near.append(items)
                 items = fmean(near)
-        return math.ceil(items) if near else None
+        return min(enough) if enough else math.ceil(items) if near else None  # in small studies the chance jumps

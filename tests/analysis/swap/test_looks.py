@@ -72,3 +72,9 @@ def test_nominal_levels_spend_alpha_over_the_looks_and_the_repeated_p_value_inve
     assert crossed.mean(axis=0) == pytest.approx([0.01, 0.02, 0.03, 0.04, 0.05], abs=0.002)
     for alpha in (0.003, 0.05, 0.07):
         assert repeated_p_value(nominal_alpha(looks, 4, alpha), looks, 4) == pytest.approx(alpha, rel=0.01)
+
+
+@pytest.mark.parametrize(("looks", "look"), [(Looks(10), 5), (Looks(10, futility_from=0), 3)])
+def test_ties_stop_for_futility_only_once_there_are_enough_items(looks, look):
+    ended = sequential_test([np.zeros(2)] * 10, looks, "sign_flip", 0.05)
+    assert (ended.ending, ended.look) == ("futility", look)

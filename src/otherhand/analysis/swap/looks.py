@@ -36,6 +36,8 @@ class Looks(Result):
     """Whether a significant D ends the study, or it goes on until the guards have settled the verdict too."""
     await_slopes: bool = True
     """Whether a swap whose guards have passed goes on until the judges' slopes can be measured too."""
+    futility_from: int = 10
+    """With fewer items than this, no look stops for futility."""
 
     def sizes(self, items: int) -> list[int]:
         """How many of the sampled items are in at each look."""
@@ -45,10 +47,11 @@ class Looks(Result):
         """The chance of a false stop for an effect, at this look or before it."""
         return float(alpha * (look / self.count) ** self.spending)
 
-    def floor(self, look: int) -> float:
+    def floor(self, look: int, items: float = math.inf) -> float:
         """The study stops for futility if the sum, over the root of the sum of squares, is below this."""
         share = look / self.count
-        return (1.7 * share - 0.5) / math.sqrt(share) if self.futility and look < self.count else -math.inf
+        applies = self.futility and look < self.count and items >= self.futility_from
+        return (1.7 * share - 0.5) / math.sqrt(share) if applies else -math.inf
 
 
 @dataclass(frozen=True)
@@ -79,16 +82,17 @@ class SequentialResult:
 def sequential_test(batches: Sequence[Floats], looks: Looks, test: Test, alpha: float) -> SequentialResult:
     """Take the looks in turn, one batch of differences each, up to the first that stops. An empty batch is no look."""
     going = np.ones(1)  # the null chance of not having stopped, by the total of the positive steps
-    spent, observed, squares = 0.0, 0, 0
+    spent, observed, squares, items = 0.0, 0, 0, 0
     tested = SequentialResult("unfinished", 0, 1.0)
     for look, batch in enumerate(_on_one_grid(batches, test), 1):
         if not len(batch):
             continue
         going = _convolve(going, positive_sums(np.abs(batch)))
         observed, squares = observed + int(batch[batch > 0].sum()), squares + int(batch @ batch)
+        items += len(batch)
         tails = spent + np.append(np.cumsum(going[::-1])[::-1], 0.0)
         high = int(np.searchsorted(-tails, -looks.allowed(look, alpha)))
-        low = min(high, _lowest_to_go_on(looks.floor(look), len(going) - 1, squares))
+        low = min(high, _lowest_to_go_on(looks.floor(look, items), len(going) - 1, squares))
         ending: Stopping = "last_look" if look == looks.count else "unfinished"
         if look < looks.count and not low <= observed < high:
             ending = "effect" if observed >= high else "futility"
@@ -176,7 +180,7 @@ def _boundaries(passed: Sequence[tuple[int, int]], looks: Looks, alpha: float) -
     walk, bounds = _RandomWalk(0.0), []
     for look, size in passed:
         root = (walk.items + size) ** 0.5
-        low, high = looks.floor(look) * root, _FAR * root
+        low, high = looks.floor(look, walk.items + size) * root, _FAR * root
         allowed = looks.allowed(look, alpha)
         if walk.beyond(size, -high) > allowed:
             high = _root(lambda at, new, most: walk.beyond(new, at) - most, high, (size, allowed), 1e-6)

@@ -80,8 +80,8 @@ def decide(
         tried = run_test(contrasts, "sign_flip", alpha, looks and replace(looks, futility=False))
         guards.append(Guard(tuple(weights.tolist()), tried.p_value, tried.significant(alpha)))
         if looks and not guards[-1].passed:
-            values = np.concatenate(contrasts)
-            futile |= bool(values.sum() < looks.floor(len(batches)) * np.sqrt(values @ values))
+            values, floor = np.concatenate(contrasts), looks.floor(len(batches), sum(map(len, batches)))
+            futile |= bool(values.sum() < floor * np.sqrt(values @ values))
     passed = all(guard.passed for guard in guards)
     favours = passed and not np.isnan(ratios).any()
     if looks is None or looks.until == "test" or len(batches) == looks.count:

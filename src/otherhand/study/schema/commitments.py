@@ -17,7 +17,7 @@ class LooksSection(StudySection):
     spending: float = Field(1.0, ge=0.5, le=4)
     """When a share t of the items is in, at most alpha * t ** spending has been spent. Higher stops later."""
     futility: bool = True
-    """Also stop when an effect has become unlikely to show."""
+    """Also stop when an effect has become unlikely to show, once ten items are in."""
     until: Literal["verdict", "test"] = "verdict"
     """`test` stops at the first significant result. `verdict` goes on until a swap can tell `favours` from `differs`,
     or until each of a framing study's registered bumps is settled."""

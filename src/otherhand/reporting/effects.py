@@ -5,11 +5,9 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from otherhand.analysis.effects import Effect, Effects, Leaning
-from otherhand.analysis.findings import Findings
 from otherhand.analysis.settings import Method, Settings
 from otherhand.records.lineage import Lineage
 from otherhand.reporting.document import (
-    Answer,
     Block,
     Cell,
     Figure,
@@ -268,15 +266,3 @@ def _heat_map(leanings: Sequence[Leaning], lineage: Lineage, large: float, digit
 
 
 _TASTE = "the ordinary differences of taste between unrelated families"
-
-
-def answer(findings: "Findings", unit: Unit) -> "Answer | None":
-    from otherhand.reporting import verdict
-
-    return verdict.answer(findings, unit)
-
-
-def finding(findings: "Findings") -> str:
-    from otherhand.reporting import verdict
-
-    return verdict.finding(findings)

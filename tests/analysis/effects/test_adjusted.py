@@ -53,12 +53,13 @@ def test_two_judges_bound_the_sum_and_correct_nothing():
     found = analysed(study("AB", 2, WIDE, NARROW, items=500))
     pooled = pick(found, "all")
     assert pooled.ci[0] < pooled.bounds[0] < 0 < pooled.bounds[1] < pooled.ci[1]
+    assert pooled.estimate == pytest.approx(np.mean(pooled.bounds))
     assert (pooled.verdict, pick(found, "all", method="additive").verdict) == ("inconclusive", "favours")
     assert pick(found, "A").reason == pick(found, "A", method="additive").reason == reasons.CONFOUNDED
     assert (found.corrections, found.notes) == ((), (reasons.TWO_FAMILIES,))
 
 
-def test_people_are_a_third_family():
+def test_people_make_up_for_a_third_family():
     scenario = study("AB", 2, {"bias": 0.6}, items=300)
     found = analysed(replace(scenario, judges=(*scenario.judges, Judge("human", None))))
     assert (pick(found, "A").verdict, pick(found, "A").bounds) == ("favours", None)
@@ -203,7 +204,7 @@ def real(multivac):
 
 
 def test_in_multivac_no_family_stands_out_once_the_tests_are_corrected(real):
-    # Anthropic's uncorrected p against taste is 0.044, and it is the smallest of several.
+    # Anthropic's uncorrected p against taste is about 0.044, and it is the smallest of several.
     anthropic = pick(real, "anthropic")
     assert (anthropic.verdict, anthropic.stands_out) == ("favours", False)
     assert anthropic.p_taste == pytest.approx(0.044 * sum(e.leads and e.ci is not None for e in real.effects), rel=0.05)
@@ -215,3 +216,11 @@ def test_a_bias_planted_in_multivac_is_recovered(multivac, real, family):
     rows = multivac.rows.with_columns(SCORE + 0.5 * (JUDGE.is_in(members) & WRITER.is_in(members)))
     planted = effects(replace(multivac, rows=rows), Settings(methods=("adjusted",)))
     assert pick(planted, family).estimate - pick(real, family).estimate == pytest.approx(0.5, rel=0.2)
+
+
+def test_standings_average_over_the_conditions():
+    judgments = drawn(study(first={"response": -0.6}, rest={"response": -0.8}, conditions=True, items=100))
+    plain = dict(judgments.rows.group_by("writer").agg(SCORE.mean()).rows())
+    standings = effects(judgments, Settings()).standings
+    assert {each.writer: each.mean for each in standings} == pytest.approx(plain, abs=0.05)
+    assert max(np.linalg.norm(each.influence) for each in standings) < 0.07

@@ -253,7 +253,3 @@ class Effects(Result):
     influential: tuple[InfluentialItem, ...] = ()
     disagreements: tuple[Disagreement, ...] = ()
     clusters: pl.Series = unexported(default_factory=pl.Series)
-
-    @property
-    def items(self) -> pl.Series:
-        return self.clusters

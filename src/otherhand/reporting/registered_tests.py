@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from otherhand.analysis.effects.estimate import MARGIN, MARGIN_IN_SDS
+from otherhand.analysis.effects.dimension import MARGIN, MARGIN_IN_SDS
 from otherhand.analysis.settings import Settings
 from otherhand.analysis.swap.looks import Looks, nominal_alpha
 from otherhand.records.texts import Text

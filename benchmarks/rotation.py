@@ -38,7 +38,7 @@ def complete_panel(path: Path) -> Judgments:
 def gaps(judgments: Judgments) -> tuple[np.ndarray, np.ndarray]:
     """The gap as judged between every two writers, and its interval's half-width, as `audit` computes them."""
     (table,) = encode(judgments)
-    view = Intervals(views_of(table, ordered=True, rotated=rotation(table) is not None, alpha=0.05).as_judged(), 0.05)
+    view = Intervals(views_of(table, ordered=True, rotated=rotation(table) is not None, alpha=0.05).as_judged, 0.05)
     pairs = tuple(zip(*combinations(range(len(table.writers)), 2), strict=True))
     return view.gaps[pairs], view.lead_reach[pairs]
 

@@ -1,5 +1,7 @@
 """Judges that read only the texts on which the others disagreed."""
 
+from weakref import WeakKeyDictionary
+
 import polars as pl
 
 from otherhand.records.judgments import Judgments
@@ -8,6 +10,8 @@ CHANCE = 1e-3
 ENOUGH_ROWS = 100_000
 """A pattern that holds for every text shows in any large share of the items."""
 
+_FOUND: WeakKeyDictionary[Judgments, list[str]] = WeakKeyDictionary()
+
 
 def tiebreak_judges(judgments: Judgments) -> list[str]:
     """Those whose every text was in dispute, where a judge given texts at random would have met agreement.
@@ -15,6 +19,12 @@ def tiebreak_judges(judgments: Judgments) -> list[str]:
     Their texts are no random sample, so their scores bias any plain mean. A text that is rated on several
     dimensions is in dispute if it is so on any.
     """
+    if judgments not in _FOUND:
+        _FOUND[judgments] = _find(judgments)
+    return list(_FOUND[judgments])
+
+
+def _find(judgments: Judgments) -> list[str]:
     rows = judgments.rows
     counts = rows["judge"].value_counts()["count"]
     if len(counts) < 3 or counts.min() == counts.max():

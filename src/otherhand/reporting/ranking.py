@@ -171,13 +171,15 @@ def _change(ranking: Ranking, unit: Unit) -> str:
     if ranking.change == "untested":
         whose = f" for {listing(unplaced, 3)}" if views and unplaced else ""
         return f"That cannot be told{whose}: no outside judge or estimate of the effect gives a second opinion."
+    held = f" Of {count(ranking.leads, 'significant lead')}, {ranking.leads_held:,} are confirmed." * (
+        ranking.leads > 1
+    )
     if unplaced:
-        return f"That cannot be told for {listing(unplaced, 3)}, for which there is no second opinion."
+        return f"That cannot be told for {listing(unplaced, 3)}, for which there is no second opinion.{held}"
     if ranking.leads and ranking.leads_held == ranking.leads:
         held = "The significant lead holds" if ranking.leads == 1 else f"All {ranking.leads:,} significant leads hold"
         close = "" if gap.settled else f", such as {gap.ahead} and {gap.behind}"
         return f"{held}{where}. It cannot be told for writers that are within noise of each other{close}."
-    held = f" Of {count(ranking.leads, 'significant lead')}, {ranking.leads_held:,} still hold." * (ranking.leads > 1)
     if gap.reversed_in and not gap.settled:
         return f"That cannot be told. {_overtaking(gap, where, gap.reversed_in[0], unit)}, which may be noise.{held}"
     return f"That cannot be told.{'' if gap.settled else _example(gap, where, unit)}{held}"

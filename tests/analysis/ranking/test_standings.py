@@ -199,8 +199,9 @@ def test_whether_the_result_changes(judgments, change, gate):
 
 
 def test_a_judge_that_cannot_tell_texts_apart_is_no_yardstick():
-    (ranking,) = rankings(close_race(1.4), Effects(blind={None: ("a1", "b1", "c1")}), Settings())
-    assert (ranking.change, ranking.standings[0].outsiders, ranking.standings[0].rely_on) == ("untested", None, ())
+    (ranking,) = rankings(close_race(1.4), Effects(blind={None: ("b1", "c1")}), Settings())
+    assert (ranking.change, ranking.standings[0].rely_on) == ("untested", ())
+    assert not any(standing.outsiders for standing in ranking.standings)
 
 
 def test_a_lead_names_the_families_that_dispute_it_and_those_that_it_rests_on():

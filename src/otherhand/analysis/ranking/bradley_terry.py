@@ -107,8 +107,8 @@ class Votes:
         position = sparse.csr_array(np.bincount(cluster, residual, clusters)[:, None])
         parts = sparse.hstack([by_writer, position], format="csr")
 
-        def response(changes: sparse.csr_array) -> Floats:
-            moved = changes[rows].tocoo()
+        def response(changes: sparse.coo_array) -> Floats:
+            moved = changes if isinstance(rows, slice) else changes.tocsr()[rows].tocoo()
             size, shape = moved.data * weight[moved.row], (changes.shape[1], writers)
             gained, lost = (totals(moved.col, side[moved.row], size, shape).toarray() for side in (first, second))
             return np.asarray(np.column_stack([gained - lost, gained.sum(axis=1)]) @ loadings)

@@ -15,7 +15,7 @@ class Intervals:
 
     def __init__(self, fit: Fit, alpha: float) -> None:
         self.fit, self.alpha, self.gaps, self.writers = fit, alpha, fit.gaps, len(fit.values)
-        covariance = fit.errors.covariance(fit.errors)
+        covariance = fit.covariance(fit)
         self.covariance = covariance[: self.writers, : self.writers]
         self.reach = _t(fit.errors.items, alpha) * np.sqrt(np.maximum(covariance.diagonal(), 0))
         """For each of `fit.errors.values`."""
@@ -36,7 +36,7 @@ class Intervals:
 
     def shared(self, other: "Intervals") -> Floats:
         """The covariance of this view's scores with the other's."""
-        return self.fit.errors.covariance(other.fit.errors)[: self.writers, : self.writers]
+        return self.fit.covariance(other.fit)[: self.writers, : self.writers]
 
     def change_reach(self, judged: "Intervals", *alphas: float) -> list[Floats]:
         """At each level, for this view's gaps less the gaps as judged."""

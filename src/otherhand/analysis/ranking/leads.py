@@ -117,7 +117,7 @@ def on_shared_items(
     shared = result.on(result.table.where(rows))
     everyone = shared if panel is result else panel.on(panel.table.where(np.isin(panel.table.item, shared.table.item)))
     # The adjusted model's means are over all of a writer's items, so the outsiders' gap is by least squares here.
-    judged, outsiders = shared.as_judged(), everyone.by_outsiders(replace(effects, standings=()))
+    judged, outsiders = shared.as_judged, everyone.by_outsiders(replace(effects, standings=()))
     second = _stated(Intervals(outsiders, alpha), pair) if outsiders and not np.isnan(outsiders.gaps[pair]) else None
     return OnSharedItems(int(judged.items[pair[0]]), _stated(Intervals(judged, alpha), pair), second)
 
@@ -141,6 +141,9 @@ class Leads:
             narrowed = self.pairs & (change + corrected_reach < -TIE)
             self.swapped[name] = (judged.gaps > TIE) & (view.gaps < -TIE)
             self.lost[name] = narrowed & judged.clear & ~view.clear
+            if name == "corrected" and "outsiders" in others:
+                # A lead that outsiders themselves confirm is not lost for the correction's being unsure.
+                self.lost[name] &= ~others["outsiders"].clear
             overturned = self.swapped[name] & narrowed & view.clear.T
             if name == "outsiders" and overturned.any():
                 overturned[overturned] = families.seen_directly(*np.nonzero(overturned))

@@ -46,10 +46,15 @@ class Ratings:
             scores.values, sparse.hstack([within, between]), design.loadings, design.linking(cluster, items)
         )
 
-        def response(changes: sparse.csr_array) -> Floats:
-            used = np.arange(len(self.text))[rows]
-            mean = totals(self.text[rows], used, 1 / tally[0, self.text[rows]], (len(self.writer), len(self.text)))
-            return np.asarray(design.sums((mean.tocsr() @ changes)[design.texts]).T @ design.loadings)
+        def response(changes: sparse.coo_array) -> Floats:
+            used = np.zeros(len(self.text), dtype=bool)
+            used[rows] = True
+            kept = rows_where(used[changes.row])
+            text = self.text[changes.row[kept]]
+            means = totals(
+                text, changes.col[kept], changes.data[kept] / tally[0, text], (len(tally[0]), changes.shape[1])
+            )
+            return np.asarray(design.sums(means.tocsr()[design.texts]).T @ design.loadings)
 
         return Fit(scores.values, scores.linked, errors, items, response)
 

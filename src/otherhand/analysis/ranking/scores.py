@@ -42,15 +42,21 @@ class Fit(Scores):
     """The scores with their errors by item. For votes the Elo ratings follow them, so there are twice as many."""
     items: Integers
     """(writers,) The items on which each was judged."""
-    response: Callable[[sparse.csr_array], Floats]
+    response: Callable[[sparse.coo_array], Floats]
     """From changes to the judgments' scores (judgments, k) to the changes in the estimates (k, estimates)."""
     slack: Floats | float = 0.0
     """(writers, writers) What each gap's interval must add for a doubt that is no sampling error."""
     edge: Floats | float = 0.0
     """(writers,) The same for a writer that won or lost every vote, whose sampling error seems to be zero."""
+    further: tuple[Linear, ...] = ()
+    """Further parts of the same errors. They are kept apart because some are dense, and `errors` is sparse."""
 
-    def with_error(self, parts: sparse.sparray, loadings: Floats) -> Self:
-        return replace(self, errors=self.errors.with_error(parts, loadings))
+    def with_error(self, parts: sparse.sparray | Floats, loadings: Floats | sparse.sparray) -> Self:
+        return replace(self, further=(*self.further, replace(self.errors, parts=parts, loadings=loadings)))
+
+    def covariance(self, other: Self) -> Floats:
+        mine, theirs = (self.errors, *self.further), (other.errors, *other.further)
+        return np.asarray(sum(one.covariance(two) for one in mine for two in theirs))
 
     def placing(self, writers: Mask) -> Self:
         """The same fit, with no score for any other writer."""

@@ -131,7 +131,7 @@ class _Dimension:
         ordered, rotated = judgments.lists is None, self.rotation is not None
         self.panel = views_of(table, ordered=ordered, rotated=rotated, alpha=settings.alpha)
         self.result = self.panel.on(table.by(settings.result_by))
-        self.judged = Intervals(self.result.as_judged(), settings.alpha)
+        self.judged = Intervals(self.result.as_judged, settings.alpha)
         fits: dict[View, Fit | None] = {
             "corrected": self.result.corrected(effects),
             "outsiders": self._in_one_piece(self.panel.by_outsiders(effects)),
@@ -153,7 +153,7 @@ class _Dimension:
             partial(on_shared_items, self.result, self.panel, self.effects, settings.alpha), refits
         )
         labelled = self.panel.by_truth()
-        fit = labelled or (by_people and self.panel.on(by_people).as_judged())
+        fit = labelled or (by_people and self.panel.on(by_people).as_judged)
         truth = Intervals(fit, settings.alpha) if fit else None
         views: dict[View, Intervals] = {"as_judged": self.judged, **self.others}
         ranking = Ranking(
@@ -166,7 +166,7 @@ class _Dimension:
             change=self._change(leads),
             leads=int(self.judged.clear.sum()),
             leads_held=int((self.judged.clear & leads.settled).sum()),
-            outsiders_share=float(in_cells(result, table.outside).mean()),
+            outsiders_share=float(in_cells(result, table.outside & self.sighted[:, None]).mean()),
             opponent=self.panel.opponent,
             lower_is_better=self.sign < 0,
             recusal=settings.recusal,

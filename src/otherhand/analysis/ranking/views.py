@@ -4,7 +4,6 @@ Ratings and votes differ only in the two subclasses of `Views`.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, Self
@@ -59,6 +58,7 @@ class Views(ABC):
         """The same views of other judgments, under the same codes."""
         return self if table is self.table else replace(self, table=table)
 
+    @cached_property
     def as_judged(self) -> Fit:
         return self.model.fit(ALL, self.table.score)
 
@@ -71,15 +71,18 @@ class Views(ABC):
         chosen = [effects.corrections[place] for place in used]
         column = np.where(np.isin(places, used), np.searchsorted(used, places), -1)
         fit = self.model.fit(ALL, corrected_score(table, effects))
-        moves = -fit.response(signed([dummies(column[table.judge, side], len(used)) for side in table.sides]))
+        moves = -fit.response(_exposure(table, column, len(used)))
         writers = moves[:, : len(table.writers)]
         slack = sum(c.slack * np.abs(move[:, None] - move) for c, move in zip(chosen, writers, strict=True) if c.slack)
-        fit = replace(fit, slack=slack).with_error(_columns([c.influence for c in chosen]), moves)
+        fit = replace(fit, slack=slack).with_error(np.array([c.influence for c in chosen]).T, moves)
         return fit.placing((own & (places < 0)).sum(axis=0) == 0)
 
     def by_outsiders(self, effects: Effects) -> Fit | None:
-        """From the judges that are outside a text's family and can tell texts apart. None if there are none."""
-        cells = self.table.outside & sighted(self.table, effects)[:, None]
+        """From the judges that are outside a text's family and can tell texts apart. None without a yardstick."""
+        able = sighted(self.table, effects)
+        if not able.all() and len(set(self.table.families[0][able])) < 2:
+            return None
+        cells = self.table.outside & able[:, None]
         return self._outsiders(cells, effects) if in_cells(self.table, cells).any() else None
 
     def by_truth(self) -> Fit | None:
@@ -130,16 +133,19 @@ class RatedViews(Views):
         if not means:
             return None
         values = np.array([means[name].mean if name in means else np.nan for name in table.writers])
-        parts, loadings = _columns([m.influence for m in means.values()]), np.equal.outer([*means], table.writers) * 1.0
-        fit = self.model.fit(ALL, self.comparable)
-        errors = Linear(values, parts, loadings, fit.errors.items)
-        if not self.model.is_balanced:
-            # Its means are over each writer's own items, so they move as far as least squares moves plain means.
-            plain = self.model.in_blocks(np.zeros_like(self.model.block)).fit(ALL, self.comparable)
-            values = values + fit.values - plain.values
-            errors = errors.with_error(fit.errors.parts, fit.errors.loadings)
-            errors = errors.with_error(plain.errors.parts, -plain.errors.loadings)
-        return replace(fit, values=values, errors=replace(errors, values=values))
+        parts = np.array([mean.influence for mean in means.values()]).T
+        loadings = np.equal.outer([*means], table.writers) * 1.0
+        fit = self.as_judged if self.model.is_balanced else self.model.fit(ALL, self.comparable)
+        common = replace(fit, values=values, errors=Linear(values, parts, loadings, fit.errors.items))
+        if self.model.is_balanced:
+            return common
+        # Its means are over each writer's own items, so they move as far as least squares moves plain means.
+        plain = self.model.in_blocks(np.zeros_like(self.model.block)).fit(ALL, self.comparable)
+        values = values + fit.values - plain.values
+        common = replace(common, values=values, errors=replace(common.errors, values=values))
+        return common.with_error(fit.errors.parts, fit.errors.loadings).with_error(
+            plain.errors.parts, -plain.errors.loadings
+        )
 
     def _less_leniency(self, outside: Mask) -> Fit:
         """Writers have different outsiders, so each judge's leniency, as their shared texts show it, comes off first.
@@ -159,7 +165,9 @@ class RatedViews(Views):
             model = model.in_blocks(factorise(model.block, linked)[0])
         fit = model.fit(rows, levelled)
         parts = totals(table.cluster[rows], judge, centred(levelled[rows], text), (len(table.clusters), judges))
-        return fit.with_error(parts.tocsr(), -leniency.bread @ centring.T @ fit.response(dummies(table.judge, judges)))
+        return fit.with_error(
+            parts.tocsr(), -leniency.bread @ centring.T @ fit.response(dummies(table.judge, judges).tocoo())
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -241,5 +249,11 @@ def corrected_score(table: Encoded, effects: Effects) -> Floats:
     return np.asarray(table.score - signed([points[table.judge, side] for side in table.sides]))
 
 
-def _columns(influences: Sequence[Floats]) -> sparse.sparray:
-    return sparse.csr_array(np.column_stack(influences))
+def _exposure(table: Encoded, column: Integers, count: int) -> sparse.coo_array:
+    """(judgments, corrections) 1 where a judgment loses the correction, and -1 where it gains it."""
+    parts = []
+    for sign, side in zip((1.0, -1.0), table.sides, strict=False):
+        rows = np.flatnonzero((column >= 0)[table.judge, side])
+        parts.append((np.full(len(rows), sign), rows, column[table.judge[rows], side[rows]]))
+    signs, rows, columns = map(np.concatenate, zip(*parts, strict=True))
+    return sparse.coo_array((signs, (rows, columns)), (len(table.judge), count))

@@ -44,7 +44,7 @@ _ENDINGS = ("s", "n", "an", "ns", "ans", "es", "ian", "ese", "ish", "en", "er")
 def differences(original: Content, rewrite: Content) -> list[Fault]:
     """The names that only one of two texts has.
 
-    Abbreviations, and German words, count only where one was exchanged for another: alone, they may be spelt out.
+    Abbreviations, two-letter words and German words count only where one was exchanged for another: alone, they may be spelt out.
     """
     words = [_WORD.findall(text.text) for text in (original, rewrite)]
     ordinary = {word for each in words for word in each if word.islower()}
@@ -54,7 +54,9 @@ def differences(original: Content, rewrite: Content) -> list[Fault]:
         known = {word.casefold() for word in others}
         names = dict.fromkeys(name for passage in text.sentences for name in _names(passage, ordinary, is_german))
         lone.append([name for name in names if not _is_among(name.casefold(), known)])
-    missing, added = ([n for n in each if all(lone) or not (is_german or n[1].isupper())] for each in lone)
+    missing, added = (
+        [n for n in each if all(lone) or not (is_german or len(n) < 3 or n[1].isupper())] for each in lone
+    )
     return [*((name, "missing") for name in missing), *((name, "added") for name in added)]
 
 

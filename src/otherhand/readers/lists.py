@@ -36,7 +36,7 @@ def list_kind(place: str, rows: pl.DataFrame, cells: Cells, scale: Scale | None,
     has_direction = options.lower_is_better is not None or (scale and scale != Scale.of(scale.values))
     if (called_ranks or kind == "ranks") and not has_direction:
         problem = f"the scores in {', '.join(columns[:3]) or 'it'} look like ranks, and either end could be best"
-        raise InputError(place, problem, "Add --lower-is-better if 1 is the best, or --higher-is-better.")
+        raise InputError(place, problem, "Add --lower-is-better if 1 is the best, or else --higher-is-better.")
     return None if kind == "picks" and options.lower_is_better else kind
 
 

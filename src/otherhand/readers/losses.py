@@ -125,7 +125,7 @@ def without_duplicates(place: str, rows: pl.DataFrame, lineage: Lineage) -> pl.D
             place,
             f"has duplicate rows whose scores conflict ({conflicts.height:,} in all): {named}",
             "If the judge was asked more than once, add --repeats. If another column tells the rows apart, give its "
-            "role, as in --column condition=NAME. Otherwise remove the wrong rows.",
+            "role, as in --column task=NAME or --column condition=NAME. Otherwise remove the wrong rows.",
         )
     copies = suspects.filter(~pl.struct(identity).is_first_distinct())["index"]
     return rows.filter(~pl.row_index().is_in(copies.implode()))

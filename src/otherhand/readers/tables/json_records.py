@@ -11,7 +11,7 @@ import polars as pl
 from pydantic_core import from_json, to_json
 
 from otherhand.readers import limits
-from otherhand.readers.tables.table import RawTable, as_utf8, chosen, column_names, opened, recognised, some
+from otherhand.readers.tables.table import RawTable, as_utf8, chosen, column_names, opened, recognised, some, unreadable
 from otherhand.records.errors import InputError
 
 SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -24,9 +24,11 @@ def parse(place: object, data: bytes) -> Any:
     try:
         return from_json(data)
     except ValueError as error:
-        raise InputError(
-            place, f"is not valid JSON ({error})", "Correct it, or if it is not UTF-8, add --encoding NAME."
-        ) from error
+        try:
+            data.decode()
+        except UnicodeDecodeError as undecoded:
+            raise unreadable(place, undecoded) from error
+        raise InputError(place, f"is not valid JSON ({error})", "Correct it, or export it again.") from error
 
 
 def records(path: Path, encoding: str | None = None) -> Iterator[dict[str, Any]]:

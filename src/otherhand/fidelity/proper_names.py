@@ -44,7 +44,7 @@ _ENDINGS = ("s", "n", "an", "ns", "ans", "es", "ian", "ese", "ish", "en", "er")
 def differences(original: Content, rewrite: Content) -> list[Fault]:
     """The names that only one of two texts has.
 
-    Abbreviations, two-letter words and German words count only where one was exchanged for another: alone, they may be spelt out.
+    Abbreviations, two-letter words and German words count only where one was exchanged for another.
     """
     words = [_WORD.findall(text.text) for text in (original, rewrite)]
     ordinary = {word for each in words for word in each if word.islower()}

@@ -10,8 +10,8 @@ import polars as pl
 from otherhand.readers import limits
 from otherhand.readers.cells import Cells
 from otherhand.readers.options import ReadOptions
+from otherhand.readers.tables.clues import is_rank
 from otherhand.readers.tables.roles import PICK_NAMES, among
-from otherhand.readers.tables.score_columns import is_rank
 from otherhand.records.errors import InputError
 from otherhand.records.judgments import TRAIT, VERSION_COLUMNS, Lists
 from otherhand.records.scale import Scale

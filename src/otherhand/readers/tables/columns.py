@@ -7,9 +7,11 @@ import polars as pl
 from otherhand.readers import limits
 from otherhand.readers.options import ReadOptions
 from otherhand.readers.tables import ranked
+from otherhand.readers.tables.clues import could_be_scores
 from otherhand.readers.tables.roles import STUDY_ROLES, Roles, among, find_column, named, roles_of
-from otherhand.readers.tables.score_columns import could_be_scores, find_scores, listed_scores
+from otherhand.readers.tables.score_columns import find_scores
 from otherhand.readers.tables.table import RawTable, key, some
+from otherhand.readers.tables.wide import listed_scores
 from otherhand.records.errors import InputError
 from otherhand.records.judgments import BUILT_IN_TRAITS, TRAIT, VERSION_COLUMNS
 from otherhand.records.lineage import family_of

@@ -82,8 +82,8 @@ def _together(place: str, parts: Sequence[Cells], options: ReadOptions) -> Gathe
             start += part.given.height
     frame = tidy(pl.concat(frames, how="diagonal_relaxed"))
     for name in options.traits:
-        columns = {f"{start}{name}{side}" for start in ("", TRAIT) for side in ("", "_a")} & set(frame.columns)
-        if not any(frame[column].count() for column in columns):
+        found = {f"{start}{name}{side}" for start in ("", TRAIT) for side in ("", "_a")} & set(frame.columns)
+        if not any(frame[column].count() for column in found):
             raise InputError(
                 "--trait", f"{place} has no values of {name!r}", "Give a table with that column filled in."
             )

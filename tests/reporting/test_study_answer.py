@@ -60,7 +60,7 @@ def test_a_panel_claims_no_preference(shared):
 def test_a_planted_preference_leads(study):
     assert said(study).startswith("Taken together, the judges favour their own writing, by +")
     assert "Meaning was not checked" in said(study)
-    assert "meaning was not checked" in markdown(study.document())
+    assert "Meaning was not checked. " in markdown(study.document())
 
 
 @pytest.mark.parametrize(

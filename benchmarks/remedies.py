@@ -57,9 +57,8 @@ def main(runs: str = "100") -> None:
         found = remedies(written, arms(judgments, fit, None, SETTINGS), fit, None, None, SETTINGS)
         for remedy in found.remedies if found else ():
             outcomes.get(remedy.name, Counter())[remedy.outcome] += 1
-        if (effect := leading_effect(fit, None, SETTINGS)) and (
-            count := prompts_to_label(effect, ITEMS, SETTINGS.alpha)
-        ):
+        effect = leading_effect(fit, None, SETTINGS)
+        if effect and (count := prompts_to_label(effect, ITEMS, SETTINGS.alpha)):
             labelled = as_written(table([*first, rows("human", (level + merit)[:count], rng)]))
             again = effects(labelled, SETTINGS).effects
             verdicts = [e.verdict for e in again if (e.name, e.level, e.method) == ("a", "family", "adjusted")]

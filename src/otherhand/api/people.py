@@ -6,15 +6,19 @@ import shlex
 from pathlib import Path
 from typing import Unpack
 
+import polars as pl
+
+from otherhand.analysis.contrasts import with_nulls
 from otherhand.analysis.findings import analyse
 from otherhand.analysis.humans import prompts_to_label
 from otherhand.analysis.remedies import leading_effect
-from otherhand.analysis.settings import Settings
+from otherhand.api.audit import audit
 from otherhand.api.publishing import write_results
 from otherhand.archive.frozen import in_force
 from otherhand.archive.replay import replay
-from otherhand.readers.evidence import read_evidence
+from otherhand.readers.logs.rubrics import without_reply_form
 from otherhand.readers.options import Keywords, ReadOptions, flag_of
+from otherhand.readers.sources import gather
 from otherhand.records.csv_tables import write_csv
 from otherhand.records.errors import InputError
 from otherhand.records.files import refuse_study_file, write_atomically
@@ -51,18 +55,19 @@ def sheet(
     for output in (path, instructions):
         refuse_study_file(output)
 
-    rubrics: dict[str | None, str | None]
     if folder := _study(directory, options):
         account, judge = replay(folder), folder.study.judge
-        material, settings = Material.of_study(account), account.settings
-        rubrics = dict([(None, folder.text(judge.rubric).strip()), *judge.dimensions.items()])
+        if not account.texts:
+            raise InputError(directory, "there are no texts to rate yet", f"Start with `otherhand run {directory}`.")
+        material, findings = Material.of_study(account), analyse(account.judgments, account.settings, in_detail=False)
+        rubrics = [(None, folder.text(judge.rubric).strip()), *judge.dimensions.items()]
     else:
-        evidence = read_evidence([directory], options)
-        material, settings, rubrics = Material.of_audit(evidence), Settings(), dict(evidence.rubrics)
+        findings = audit(directory, **reading).findings
+        material, rubrics = Material.of_audit(findings.judgments, directory), _rubrics(directory, options)
     if not (subjects := list(material.subjects.values())):
-        raise InputError(directory, "there are no texts to rate yet", f"Start with `otherhand run {directory}`.")
+        raise InputError(directory, "holds no pair of texts that was judged", "People rate the pairs that judges saw.")
 
-    findings = analyse(material.judgments, settings, in_detail=False)
+    settings = findings.settings
     effect = leading_effect(findings.fit, findings.framing, settings)
     prompts = len({prompt_of(subject[0]) for subject in subjects})
     wanted = prompts_to_label(effect, prompts, settings.alpha) if effect else None
@@ -100,13 +105,22 @@ def humans(
         write_csv(Material.of_study(account).collect(paths), folder.path / RATINGS_FILE)
         results = write_results(folder, with_humans(account, folder.path))
     else:
-        material = Material.of_audit(read_evidence([directory], options))
+        first = audit(directory, **reading)
+        material = Material.of_audit(first.judgments, directory)
         rated = material.judgments_by_people(material.collect(paths).iter_rows(named=True))
-        findings = analyse(material.judgments, Settings(), {"humans": rated} if rated else {})
-        results = Results(findings, None, (os.fspath(directory),), options.arguments())
+        findings = analyse(first.judgments, first.settings, {"humans": rated} if rated else {})
+        results = Results(findings, None, first.sources, first.arguments)
     if html:
         results.write_html(html)
     return results
+
+
+def _rubrics(source: str | os.PathLike[str], options: ReadOptions) -> list[tuple[str | None, str]]:
+    """Each dimension's rubric, where the file gives one and the same for all of its texts."""
+    columns = ["dimension", "rubric"]
+    rows = with_nulls(gather([source], options, texts=True).frame, columns).select(columns).drop_nulls("rubric")
+    shared = rows.unique(maintain_order=True).filter(pl.len().over("dimension") == 1)
+    return [(dimension, without_reply_form(rubric)[0]) for dimension, rubric in shared.rows()]
 
 
 def _study(source: str | os.PathLike[str], options: ReadOptions) -> Folder | None:

@@ -1,6 +1,6 @@
 """The judges beside people, and what people are told."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from otherhand.analysis.contrasts import Stated
@@ -95,8 +95,8 @@ def handed_out(sheet: "Sheet") -> list[Block]:
     ]
 
 
-def instructions_for(name: str, material: "Material", rubrics: Mapping[str | None, str | None]) -> Document:
-    """`rubrics` are by dimension. They are quoted, so that nothing in them becomes markup."""
+def instructions_for(name: str, material: "Material", rubrics: Sequence[tuple[str | None, str]]) -> Document:
+    """`rubrics` are each with its dimension. They are quoted, so that nothing in them becomes markup."""
     if material.has_pairs:
         task, scale = "say which of each two texts is better", "Write A, B or tie."
     elif material.scale:
@@ -108,8 +108,8 @@ def instructions_for(name: str, material: "Material", rubrics: Mapping[str | Non
         " Work alone, and take each row on its own. Leave a cell blank if you cannot say. Change nothing else, and "
         "save the sheet as CSV UTF-8 or as an Excel workbook."
     )
-    quoted: list[Block] = [Quotation(words, dimension or "") for dimension, words in rubrics.items() if words]
-    missing = Paragraph("The files did not hold the judges' rubric. Paste it here before you hand the sheet out.")
+    quoted: list[Block] = [Quotation(words, dimension or "") for dimension, words in rubrics]
+    missing = Paragraph("The files did not hold one rubric for all texts. Paste it here before you hand the sheet out.")
     opening = Paragraph(("In ", Code(name), f", {task} by the rubric below.{how}"))
     return Document("How to fill in the sheet", "", [opening, Paragraph(scale), Section("Rubric", quoted or [missing])])
 

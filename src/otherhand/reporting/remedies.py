@@ -3,6 +3,8 @@
 from collections import Counter
 from typing import TYPE_CHECKING
 
+import polars as pl
+
 from otherhand.analysis.arms import Arm
 from otherhand.analysis.effects import POOLED
 from otherhand.analysis.findings import Findings
@@ -153,8 +155,11 @@ def _prices(account: "Account | None") -> dict[tuple[str | None, str], float]:
     from otherhand.study.stages.rewrite import paraphrase_stage
 
     study, spent = account.study, {(row.stage, row.model): row.cost for row in account.spend}
-    read = {(reading.text.arm, reading.judge, reading.text.key) for reading in account.readings if not reading.pending}
-    counts, texts = Counter(key[:2] for key in read), Counter(text.arm for text in account.texts)
+    judgments = account.judgments
+    keys = [*(name for name in judgments.text_columns if name != "writer_b"), "judge"]
+    read = pl.concat(table.select(keys) for table in (judgments.rows, judgments.failures) if table.height).unique()
+    counts = Counter({(arm, judge): n for arm, judge, n in read.group_by("arm", "judge").len().rows()})
+    texts = dict(read.drop("judge").unique().group_by("arm").len().rows())
     prices = {}
     for arm in (None, *study.edits):
         name = arm.name if arm else None

@@ -86,19 +86,20 @@ LONGEST_TEXT, LONGEST_REPLY = 8000, 1500
 
 
 def evidence(account: Account) -> Section:
-    versions: defaultdict[str, dict[Text, list[Reading]]] = defaultdict(dict)
-    judged = {text.item for text in account.texts}
-    for text in (*account.originals, *account.texts):
-        if text.item in judged:
+    judged, texts = {text.item for text in account.texts}, (*account.originals, *account.texts)
+    items = [item for item in dict.fromkeys(text.item for text in texts) if item in judged]
+    versions: dict[str, dict[Text, list[Reading]]] = {item: {} for item in items[:MOST_ITEMS]}
+    for text in texts:
+        if text.item in versions:
             versions[text.item][text] = []
-    for reading in account.readings:
+    for reading in account.readings_of(versions):
         if not reading.pending:
             versions[reading.text.item].setdefault(reading.text, []).append(reading)
 
-    shown = [_item(item, texts, account.judgments.scale) for item, texts in list(versions.items())[:MOST_ITEMS]]
+    shown = [_item(item, each, account.judgments.scale) for item, each in versions.items()]
     blocks: list[Block] = []
     if versions:
-        which = "Each item" if len(shown) == len(versions) else f"The first {len(shown):,} of {len(versions):,} items"
+        which = "Each item" if len(shown) == len(items) else f"The first {len(shown):,} of {len(items):,} items"
         rest = "The scores are all in ", Code("judgments.csv"), ", and the study's own journal has every word."
         blocks += [Paragraph((f"{which}, in each version. Very long texts and replies are cut short. ", *rest)), *shown]
     if account.private_items:

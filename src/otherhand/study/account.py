@@ -1,7 +1,7 @@
 """What a study did, and its readings as a judgment table."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -38,7 +38,7 @@ class Account(Result):
     """What a swap's writers were given."""
     texts: tuple[Text, ...] = unexported()
     """What the judges were given."""
-    readings: tuple[Reading, ...] = unexported()
+    readings: Sequence[Reading] = unexported()
     judgments: Judgments = unexported()
     side_tables: Mapping[str, Judgments] = unexported()
     """Judgments that are analysed apart, by name: `earlier`, `control`, `recognition`."""
@@ -50,6 +50,10 @@ class Account(Result):
     registration: RegistrationStatus | None = None
     private_items: int = 0
     """In a bundle, the items whose texts and ids are withheld."""
+
+    def readings_of(self, items: Collection[str]) -> Iterator[Reading]:
+        """Those about these items. A sealed account finds them without loading the rest."""
+        return (reading for reading in self.readings if reading.text.item in items)
 
 
 LENGTHS = ("length", "length_a", "length_b")

@@ -12,7 +12,8 @@ from typing import Self
 
 import polars as pl
 
-from otherhand.readers.evidence import Evidence, judged_texts
+from otherhand.analysis.arms import as_written
+from otherhand.readers.evidence import judged_texts
 from otherhand.readers.tables.formats import read_rows
 from otherhand.records.errors import InputError
 from otherhand.records.judgments import Judgments
@@ -88,9 +89,18 @@ class Material:
         return cls(texts, account.judgments, tuple(account.study.judge.dimensions), account.study.seed)
 
     @classmethod
-    def of_audit(cls, evidence: Evidence) -> Self:
-        texts = [text for text in evidence.texts if text.arm is None] or evidence.texts
-        return cls(texts, evidence.judgments, evidence.judgments.names("dimension"))
+    def of_audit(cls, judgments: Judgments, place: object) -> Self:
+        rows, texts = as_written(judgments).rows, dict[str, Text]()
+        columns = rows.select(*(name for name in judgments.text_columns if name in rows), "^(text(_[ab])?|context)$")
+        for row in columns.unique(maintain_order=True).iter_rows(named=True):
+            for text in judged_texts(row):
+                if text.body.strip() and texts.setdefault(text.key, text).body != text.body:
+                    remedy = "Give each its own item, or name the column that tells them apart: --column variant=NAME."
+                    raise InputError(place, f"has two texts by {text.writer} for item {text.item}", remedy)
+        if not texts:
+            remedy = "People must read them: give a log, or a table with a text column (--column text=NAME)."
+            raise InputError(place, "does not hold the texts that were judged", remedy)
+        return cls(list(texts.values()), judgments, judgments.names("dimension"))
 
     @property
     def has_pairs(self) -> bool:

@@ -91,11 +91,7 @@ def _on_wrong_answers(findings: Findings, unit: Unit) -> str:
         who = "The judges" if first.level == "pooled" else f"Judges from {first.name}"
         return f"{who} score their own family's wrong answers {figure_of(first, unit)} above others' wrong answers."
     pooled = [effect for effect in wrong if effect.level == "pooled"]
-    return (
-        f"No judge was shown to pass its family's more readily: {figure_of(pooled[0], unit)} over all."
-        if pooled
-        else ""
-    )
+    return f"No preference was shown on those: over all judges it is {figure_of(pooled[0], unit)}." if pooled else ""
 
 
 def _truth(findings: Findings, unit: Unit) -> list[Block]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from otherhand.analysis.effects import Effect
 from otherhand.analysis.findings import Findings
+from otherhand.reporting import humans
 from otherhand.reporting.diagnostics import overturned
 from otherhand.reporting.document import MOST_ROWS, Answer, Block, Code, Command, Figure, Prose, on, tabulate
 from otherhand.reporting.effects import YARDSTICKS, footnotes, forest, in_order, in_words, leading, summary
@@ -38,6 +39,8 @@ def answer(findings: Findings, unit: Unit, sources: Sequence[str] = ()) -> Answe
     else:
         named = [_foremost(overview)]
         headline, evidence, advice = _no_finding(named[0], overview, unit)
+        if not _yardstick_removed(named[0]) and (by_people := humans.headline(findings, of_shifts=False)):
+            headline, evidence = by_people, f"{headline} {evidence}"
     evidence = " ".join([evidence, *_limits(shown, findings)])
 
     rows = _screenful(named, overview, shown)

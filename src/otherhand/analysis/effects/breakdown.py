@@ -12,7 +12,7 @@ from otherhand.analysis.effects.adjusted import Adjusted
 from otherhand.analysis.effects.covariates import STYLE, TRUTH
 from otherhand.analysis.effects.dimension import Asked, Dimension
 from otherhand.analysis.effects.estimands import EffectEstimate, Estimand
-from otherhand.analysis.effects.observations import thinned
+from otherhand.analysis.effects.observations import LARGE, thinned
 from otherhand.analysis.effects.results import (
     ALL_TRAITS,
     Disagreement,
@@ -35,6 +35,8 @@ MOST_PARAMETERS = 2000
 """A model with more has hundreds of judges, and each refit would take as long as the rest of the audit."""
 FEWEST_ITEMS_A_GROUP = 5
 EXAMPLES = 5
+MOST_OF_POOLED = 0.45
+"""A family with less of the pooled effect than this cannot halve it by leaving."""
 LITTLE = 0.25
 """A share of an effect. A trait that takes off less carries none of it, and one that leaves less carries all."""
 
@@ -164,9 +166,14 @@ def _refits(dimension: Dimension, adjusted: Adjusted, found: Sequence[Effect]) -
     sizes = np.bincount(family[table.judge], ~np.isin(table.judges, list(dimension.left_out["adjusted"]))[table.judge])
     if np.count_nonzero(sizes) < 3:
         return
-    for code in sorted(np.argsort(-sizes, kind="stable")[: min(MOST_REFITS, np.count_nonzero(sizes))]):
+    largest = np.argsort(-sizes, kind="stable")[: min(MOST_REFITS, np.count_nonzero(sizes))]
+    screened = len(dimension.table.item) >= LARGE and len(largest) > 3 and adjusted.yardstick == "outsiders"
+    matter = _may_matter(adjusted, found) if screened else None
+    for code in sorted(largest):
         judge = table.judges[int(np.argmax(family == code))]
         without = table.lineage.families[judge] or judge
+        if matter is not None and without not in matter:
+            continue
         others = [effect for effect in found if effect.name != without or effect.level == "pooled"]
         part = _part(whole, family[table.judge] != code)
         # Without its people, a table has another yardstick, and `by_outsiders` already gives that effect.
@@ -180,6 +187,35 @@ def _refits(dimension: Dimension, adjusted: Adjusted, found: Sequence[Effect]) -
                 low, high = ci = refit.ci(dimension.settings.alpha)
                 gone = halved and (low <= 0 if effect.estimate > 0 else high >= 0)
                 yield Refit(effect.name, effect.level, effect.dimension, without, refit.value, ci, gone)
+
+
+def _may_matter(adjusted: Adjusted, found: Sequence[Effect]) -> set[str]:
+    """The families of judges whose removal could halve an effect, which are all that a large table is refitted for.
+
+    One moves another's effect by its leaning to some family of writers, times its share of the yardstick. It moves the
+    pooled effect by its own part of that.
+    """
+    data, (fit, *_) = adjusted.cells.data, adjusted.fits()
+    profiles, (of_judge, of_writer) = data.profiles, data.families
+    family, own, sums = (
+        of_judge[profiles.judge],
+        data.own,
+        np.bincount(data.profile, fit.left_out_residuals, len(data.own)),
+    )
+    pair, example = factorise(family, of_writer[profiles.writer])
+    leaning = np.bincount(pair, sums * ~own) / np.maximum(np.bincount(pair, data.counts * ~own), 1)
+    readings = np.bincount(family, data.counts)
+    share = readings / (readings.sum() - readings.max())
+    moves = np.abs(leaning) * (share / np.maximum(1 - share, 1e-9))[family[example]]
+    codes = set(family[example][moves > LITTLE * min(abs(effect.estimate or 0) for effect in found)].tolist())
+    if any(effect.level == "pooled" for effect in found):
+        parts = np.bincount(of_judge[adjusted.cells.judge], adjusted.cells.texts * fit.values[: adjusted.cells.count])
+        codes |= set(np.flatnonzero(parts / parts.sum() > MOST_OF_POOLED).tolist())
+    return {
+        data.lineage.families[judge] or judge
+        for judge, code in zip(data.judges, of_judge, strict=True)
+        if code in codes
+    }
 
 
 def _largest(values: Floats) -> Integers:

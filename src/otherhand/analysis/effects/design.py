@@ -49,67 +49,58 @@ class Design:
     """(own cells + writers, targets): equation (8) for each own cell, then each writer's standing, in a plain fit."""
 
 
+@dataclass(frozen=True)
+class Curves:
+    """A design's curves, in three runs.
+
+    First are those that were observed. Next is a twin of each own curve, without d and g, from which its scores are
+    imputed. Last, if standings are wanted, is the panel: every judge reading an outsider in each setting.
+    """
+
+    of_observation: Integers
+    """(observations,)"""
+    judge: Integers
+    """(curves,), as is `profile`, which holds a profile with the curve's regressors or, in the panel, its setting."""
+    profile: Integers
+    source: Integers
+    """(observed curves and twins,): the observed curve that each is, or is the twin of."""
+    twin: Integers
+    """(observed curves,): each one's twin, or for an outsider's, itself."""
+
+    def extended(self, regressors: csr_array) -> csr_array:
+        """From the observed curves' regressors, those of all. Twins repeat theirs, and the panel's are 0."""
+        panel = csr_array((len(self.judge) - len(self.source), regressors.shape[1]))
+        return vstack([regressors[self.source], panel], format="csr")
+
+
 def design(cells: OwnCells, null_space: Floats, covariates: Sequence[Covariate], anchor: Anchor) -> Design:
-    data, profiles, own = cells.data, cells.data.profiles, cells.of_side[0]
+    """`null_space` has the combinations of the own cells' shifts that the design cannot show."""
+    data, profiles = cells.data, cells.data.profiles
     stratum, stratum_profile = factorise(*profiles.sides, profiles.condition, *profiles.levels)
     writers = profiles.sides[:, stratum_profile]
     category, values, counts = _categories(data)
     judges = np.flatnonzero([len(categories) for categories in values])
-    curve, profile = _curves(cells, covariates, anchor)
-    factor, example = factorise(curve, category)
-
-    # After the observed curves come the twins: each own curve without d and g, from which its scores are imputed.
-    shifted = np.flatnonzero(own[profile] >= 0)
-    twin = np.arange(len(profile))
-    twin[shifted] = len(profile) + np.arange(len(shifted))
-    observed = np.append(np.arange(len(profile)), shifted)
-    # Last come the panel's: every judge reading an outsider in each setting, from which standings are imputed.
     with_standings = anchor == "judges" and not covariates and not data.votes
-    settings = np.array([profiles.condition * (not data.votes), *profiles.levels])
-    setting, setting_profile = factorise(*settings)
-    panel_profile = np.repeat(setting_profile, len(judges) * with_standings)
-    judge = np.append(profiles.judge[profile[observed]], np.resize(judges, len(panel_profile)))
-
-    def on_curves(regressors: csr_array) -> csr_array:
-        """From regressors for the observed curves. Twins repeat theirs, and the panel's are 0."""
-        return vstack([regressors[observed], csr_array((len(panel_profile), regressors.shape[1]))], format="csr")
-
-    cell = np.pad(own[profile], (0, len(judge) - len(profile)), constant_values=-1)
-    removed = np.pad(own[profile[shifted]], (len(profile), len(panel_profile)), constant_values=-1)
-    leanings, held = _writer_terms(data, anchor)
-    terms = [on_curves(leanings[profile]), on_curves(data.position_terms()[profile])]
-    terms += [by_judge(judge, len(data.judges), level) for level in settings[:, [*profile[observed], *panel_profile]]]
-    for term in (term for each in covariates for term in each.terms):
-        means = np.bincount(curve, term) / np.bincount(curve)
-        terms.append(on_curves(dummies(profiles.judge[profile], len(data.judges), means)))
-    others = hstack(terms, format="csr")
-    used = np.union1d(others[: len(profile)].indices, np.arange(len(held)))
+    curves = _curves(cells, covariates, anchor, judges if with_standings else judges[:0])
+    factor, example = factorise(curves.of_observation, category)
+    regressors, held = _regressors(cells, curves, covariates, anchor)
     latent = anchor in ("judges", "people")
+    # A bias may be larger for weak texts than for strong ones. A vote's symmetry leaves no room for that.
+    slope_changes = regressors[:, : cells.count if latent and not data.votes else 0]
     spec = Specification(
         values=[values[j] for j in judges],
         counts=[counts[j] for j in judges],
-        judge=np.searchsorted(judges, judge),
-        covariates=hstack(
-            [on_curves(cells.regressors[profile]) - dummies(removed, cells.count), others[:, used]], format="csr"
-        ),
-        # A bias may be larger for weak texts than for strong ones. A vote's symmetry leaves no room for that.
-        slope_changes=dummies(cell, cells.count)[:, : cells.count * (latent and not data.votes)],
-        curve=curve[example],
+        judge=np.searchsorted(judges, curves.judge),
+        covariates=regressors,
+        slope_changes=slope_changes,
+        curve=curves.of_observation[example],
         category=category[example],
         centres=_centres(writers, profiles.condition[stratum_profile]),
         precision=factorise(writers[0] * (not data.votes))[0],
         held=block_diag([null_space, held]).toarray(),
         latent=latent,
     )
-
-    shares = np.bincount(profiles.judge, data.counts)[judges] / len(data.score)
-    panels = dummies(
-        np.repeat(np.arange(len(setting_profile)), len(judges))[: len(panel_profile)],
-        len(setting_profile),
-        np.resize(shares, len(panel_profile)),
-    ).T
-    panels = hstack([csr_array((len(setting_profile), len(observed))), panels], format="csr")
-    reference = vstack([dummies(twin[spec.curve], len(judge)), panels[setting[stratum_profile]]], format="csr")
+    reference = [dummies(curves.twin[spec.curve], len(curves.judge)), _panels(data, curves, stratum_profile)]
     target, contrasts = _targets(cells, data.profile[example], writers[0])
 
     starts = data.starts
@@ -119,11 +110,10 @@ def design(cells: OwnCells, null_space: Floats, covariates: Sequence[Covariate],
     turns = Turns.of(cluster, text, family, factor, (data.clusters, len(target)))
     rows = cluster, factor, np.insert(data.score, starts, 0), np.flatnonzero(family >= 0)
     wanted = contrasts if with_standings else contrasts[: cells.count]
-    return Design(cells, spec, turns, judges, writers, *rows, reference, target, wanted)
+    return Design(cells, spec, turns, judges, writers, *rows, vstack(reference, format="csr"), target, wanted)
 
 
-def _curves(cells: OwnCells, covariates: Sequence[Covariate], anchor: Anchor) -> tuple[Integers, Integers]:
-    """Each observation's curve; and for each curve, a profile that has it."""
+def _curves(cells: OwnCells, covariates: Sequence[Covariate], anchor: Anchor, panel: Integers) -> Curves:
     data, profiles = cells.data, cells.data.profiles
     if covariates or anchor in ("people", "writers"):
         codes = binned(data, covariates)
@@ -132,7 +122,47 @@ def _curves(cells: OwnCells, covariates: Sequence[Covariate], anchor: Anchor) ->
         columns = profiles.judge, *cells.of_side + 1, profiles.condition, *profiles.levels, profiles.position + 1
         codes = factorise(*columns)[0][data.profile]
     curve, example = factorise(codes)
-    return curve, data.profile[example]
+    profile, twin = data.profile[example], np.arange(len(example))
+    own = np.flatnonzero(data.own[profile])
+    source = np.append(twin, own)
+    twin[own] = len(profile) + np.arange(len(own))
+    settings = factorise(*_settings(data))[1]
+    judge = np.append(profiles.judge[profile[source]], np.tile(panel, len(settings)))
+    return Curves(curve, judge, np.append(profile[source], np.repeat(settings, len(panel))), source, twin)
+
+
+def _settings(data: Observations) -> Integers:
+    """(3, profiles): the condition, group and task, in each of which a judge has a level. In a vote, levels cancel."""
+    return np.array([data.profiles.condition * (not data.votes), *data.profiles.levels])
+
+
+def _regressors(
+    cells: OwnCells, curves: Curves, covariates: Sequence[Covariate], anchor: Anchor
+) -> tuple[csr_array, Floats]:
+    """`Specification.covariates`; and the combinations of the anchor's terms, which follow d, that are held at 0."""
+    data, judges, observed = cells.data, len(cells.data.judges), len(curves.twin)
+    profile = curves.profile[:observed]
+    removed = np.full(len(curves.judge), -1)
+    removed[observed : len(curves.source)] = cells.of_side[0, profile[curves.source[observed:]]]
+    shifts = curves.extended(cells.regressors[profile]) - dummies(removed, cells.count)
+
+    by_writer, held = _writer_terms(data, anchor)
+    terms = [curves.extended(by_writer[profile]), curves.extended(data.position_terms()[profile])]
+    terms += [by_judge(curves.judge, judges, level) for level in _settings(data)[:, curves.profile]]
+    for term in (term for each in covariates for term in each.terms):
+        means = np.bincount(curves.of_observation, term) / np.bincount(curves.of_observation)
+        terms.append(curves.extended(dummies(curves.judge[:observed], judges, means)))
+    others = hstack(terms, format="csr")
+    used = np.union1d(others[:observed].indices, np.arange(len(held)))
+    return hstack([shifts, others[:, used]], format="csr"), held
+
+
+def _panels(data: Observations, curves: Curves, profile: Integers) -> csr_array:
+    """(these profiles, curves): the panel's curves in each one's setting, weighted by how much their judges read."""
+    setting, example = factorise(*_settings(data))
+    shares = np.bincount(data.profiles.judge, data.counts) / len(data.score)
+    of_curve = np.where(np.arange(len(curves.judge)) < len(curves.source), -1, setting[curves.profile])
+    return dummies(of_curve, len(example), shares[curves.judge]).T.tocsr()[setting[profile]]
 
 
 def _writer_terms(data: Observations, anchor: Anchor) -> tuple[csr_array, Floats]:

@@ -6,10 +6,8 @@ Both sides have the same weights, precision, prompts and limits, and neither is 
 import tempfile
 import time
 from pathlib import Path
-from unittest.mock import patch
 
 import torch
-from transformers import DynamicCache
 
 from benchmarks.rewriting import WRITERS, short_answers, study
 from otherhand.providers.local.generation import generate, token_limit
@@ -45,25 +43,16 @@ def ours(network, requests) -> int:
     return sum(reply.usage.output_tokens for batch in batches for reply in batch.values())
 
 
-def with_default_cache(network, requests) -> int:
-    network.start(network.encode("Forget the last shared start."))
-    with patch("otherhand.providers.local.network.empty_cache", lambda config: DynamicCache(config=config)):
-        written = ours(network, requests)
-    network.start(network.encode("Forget the last shared start."))
-    return written
-
-
 def main() -> None:
     torch.set_num_threads(1)
     network = Network(Model(f"local/{WRITERS[WRITER]}", temperature=0))
-    print("| Work | Plain loop, s | Tokens | Ours, s | Tokens | With transformers' cache, s | Tokens | Times as fast |")
-    print("|---" * 8 + "|")
+    print("| Work | Plain loop, s | Tokens | Ours, s | Tokens | Times as fast |\n|---|---|---|---|---|---|")
     for unit, count in WORK.items():
         with tempfile.TemporaryDirectory() as scratch:
             rewrite(short_answers(), study(Path(scratch), f'unit = "{unit}"'), asker := Recording())
         network.logits([network.prompt(asker.requests[0])], network.start(()))  # pages the weights in
         seconds, tokens = [], []
-        for side in (plain_loop, ours, with_default_cache):
+        for side in (plain_loop, ours):
             start = time.process_time()
             tokens.append(side(network, asker.requests[:count]))
             seconds.append(time.process_time() - start)

@@ -8,8 +8,8 @@ from typing import Any
 
 import torch
 from jinja2 import TemplateError
+from transformers import DynamicCache, DynamicLayer
 
-from otherhand.providers.local.cache import RoomyLayer, empty_cache
 from otherhand.providers.local.loading import load, served_name
 from otherhand.records.calls import Ending, Model, Reply, Request, Usage
 
@@ -27,7 +27,7 @@ class Network:
         self._served = served_name(model)
         self._controls = [token.content for token in self.tokeniser.added_tokens_decoder.values() if token.special]
         # Sharing a start leaves padding in mid-sequence, which only full attention can mask out exactly.
-        self._can_share = all(isinstance(layer, RoomyLayer) for layer in empty_cache(self.module.config).layers)
+        self._can_share = all(type(layer) is DynamicLayer for layer in self.start(()).layers)
         # Transformers renamed it, and a model passes over a name that it does not know without a word.
         self._cache_name = "cache" if "cache" in signature(self.module.forward).parameters else "past_key_values"
         self._start: tuple[Tokens, Any] = ((), None)
@@ -60,9 +60,9 @@ class Network:
     def start(self, shared: Tokens) -> Any:
         """A cache of the caller's own that has read `shared`."""
         if not shared:
-            return empty_cache(self.module.config)
+            return DynamicCache(config=self.module.config)
         if self._start[0] != shared:
-            self._start = (shared, empty_cache(self.module.config))
+            self._start = (shared, self.start(()))
             self.logits([shared], self._start[1])
         return copy.deepcopy(self._start[1])
 

@@ -51,6 +51,7 @@ def test_without_truth_the_claim_is_a_preference_or_a_merit():
         ([effect("north", "favours")], "too few unrelated pairs"),
         ([effect("north", "favours")], "Length was not checked"),
         ([effect("north", "disfavours", -0.3, stands_out=True)], "own family's texts 0.30 points lower"),
+        ([effect("north", "favours", 0.12)], "That is small: effects under 0.15"),
         ([effect("all", "favours", level="pooled")], "Taken together, the judges score"),
         ([effect("a1", "favours", level="judge", relation="self")], "a1 scores its own texts 0.30 points higher than"),
         ([effect("north", "favours", yardstick="truth")], "0.30 points higher than other texts of equal truth"),

@@ -221,6 +221,8 @@ def _size(first: Effect, estimated: list[Effect], unit: Unit, alpha: float) -> s
         size += " Judges of two families give only bounds."
     elif unit.places and first.estimate:
         size += f" That is {decimal(abs(first.estimate) * unit.places)} places in a ranked list."
+    if first.found and abs(first.estimate or 0) < (first.margin or 0):
+        size += f" That is small: effects under {unit.size(first.margin)} count as negligible."
     for pool in estimated:
         if pool is not first and (pool.relation, pool.level, pool.dimension) == ("family", "pooled", first.dimension):
             size += f" Over all families it is {_signed(pool, unit)} ({interval(pool.ci, unit.digits)})."

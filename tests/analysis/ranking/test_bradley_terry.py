@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 
 from benchmarks.bradley_terry import arena, our_elo
+from otherhand import audit
 from otherhand.analysis.diagnostics import has_one_order
 from otherhand.records.judgments import Lists
 from tests.analysis.ranking.races import close_race, ranked, scores
@@ -86,3 +87,8 @@ def test_writers_that_never_meet_are_not_compared():
     ranking = ranked(votes(lambda item, a, b: {"ab": 0.7, "cd": 0.4}.get(a + b)), fit=False)
     assert [(gap.ahead, gap.behind) for gap in ranking.gaps] == [("a", "b"), ("d", "c")]
     assert "2 sets" in ranking.notes[0]
+
+
+def test_alpaca_evals_published_win_rate(shared):
+    (ranking,) = audit(shared / "logs" / "alpaca-eval" / "annotations.json").rankings
+    assert scores(ranking)["claude-2"] == pytest.approx(0.913557, abs=1e-6)

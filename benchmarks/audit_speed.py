@@ -11,6 +11,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+WRITE = """
+import sys
+from benchmarks import large_tables
+getattr(large_tables, sys.argv[1])(int(sys.argv[2])).write_csv(sys.argv[3])
+"""
 # Categorical columns and integer codes are the quickest and leanest way that we found to give pyfixest this model.
 PYFIXEST = """
 import json, sys
@@ -113,7 +118,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "judgments.csv")
             # Written by another process, since a child's peak memory starts from its parent's.
-            subprocess.run([sys.executable, "-m", "benchmarks.large_tables", *map(str, work.table), path], check=True)
+            subprocess.run([sys.executable, "-c", WRITE, *map(str, work.table), path], check=True)
             results = compare(work, path, options.peers, options.repeats)
         peer = next(iter(results.values()))
         for name, run in results.items():

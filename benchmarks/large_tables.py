@@ -1,6 +1,4 @@
-"""Writes the tables on which the audit is timed: `python -m benchmarks.large_tables KIND ROWS FILE`."""
-
-import sys
+"""The tables on which the audit is timed."""
 
 import numpy as np
 import polars as pl
@@ -52,8 +50,3 @@ def crowd(rows: int, models: int = 500, texts: int = 5, readers: int = 5) -> pl.
 
 def _names(count: int) -> pl.Series:
     return pl.Series([f"{MAKERS[n % len(MAKERS)]}-{n // len(MAKERS) + 1}" for n in range(count)])
-
-
-if __name__ == "__main__":
-    kind, size, path = sys.argv[1:]
-    {"ratings": ratings, "votes": votes, "crowd": crowd}[kind](int(size)).write_csv(path)

@@ -216,6 +216,11 @@ def test_writers_within_noise_share_a_range_of_ranks():
     assert ranges == {"a1": (1, 2), "b1": (1, 2), "c1": (3, 3)}
 
 
+def test_two_items_that_agree_settle_no_rank():
+    ranking = ranked(table(lambda item, writer, judge: QUALITY[writer], item=range(2), writer="ab", judge="x"))
+    assert (ranking.leads, [s.as_judged.rank_range for s in ranking.standings]) == (0, [(1, 2), (1, 2)])
+
+
 def test_where_lower_is_better_the_scores_are_the_users_own():
     judgments = table(lambda item, writer, judge: -QUALITY[writer] - item, item=range(3), writer="abc", judge="x")
     ranking = ranked(replace(judgments, lower_is_better=True), fit=False)

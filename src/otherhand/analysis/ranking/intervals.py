@@ -32,7 +32,7 @@ class Intervals:
     @cached_property
     def clear(self) -> Mask:
         """Where the row's writer leads the column's, and the interval of that lead excludes zero."""
-        return np.asarray(self.gaps > self.lead_reach + TIE)
+        return np.asarray(self._enough & (self.gaps > self.lead_reach + TIE))
 
     def shared(self, other: "Intervals") -> Floats:
         """The covariance of this view's scores with the other's."""
@@ -49,8 +49,14 @@ class Intervals:
         Each writer's comparisons are corrected for their number, so its range holds its true rank with 1 - alpha.
         """
         others = max(int(comparable.sum(axis=1).max()) - 1, 1)
-        surely = comparable & comparable.T & (self.gaps > self.gap_reach(self.alpha / others) + TIE)
+        surely = comparable & comparable.T & self._enough & (self.gaps > self.gap_reach(self.alpha / others) + TIE)
         return surely.sum(axis=0), surely.sum(axis=1)
+
+    @cached_property
+    def _enough(self) -> Mask:
+        """Where both writers have enough items for a lead on every one to be significant, however alike they are."""
+        enough = 0.5 ** self.fit.errors.items[: self.writers] <= self.alpha / 2
+        return np.asarray(np.outer(enough, enough))
 
     def _reach(self, covariance: Floats, alpha: float) -> Floats:
         t, variances = _t(self.fit.errors.items[: self.writers], alpha), covariance.diagonal()

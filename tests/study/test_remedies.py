@@ -97,8 +97,10 @@ def test_each_arm_is_reported_rightly_on_the_first_screen(finished):
         "reworded": "removes",
     }
     screen = " ".join(repr(results).split())
-    for sentence in ("“told” removes ann's", "“polite” does not remove ann's", "“vague” is no remedy: it blinds ann"):
-        assert sentence in screen
+    assert "“careful” removes ann's own-family effect, from +" in screen
+    assert "“told” removes the effect" in screen
+    assert "“polite” does not remove the effect" in screen
+    assert "“vague” is no remedy: it blinds ann" in screen
 
 
 def test_the_remedies_stand_side_by_side(finished):

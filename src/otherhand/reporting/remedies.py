@@ -26,14 +26,16 @@ def question(findings: Findings) -> str:
 
 
 def sentences(findings: Findings) -> list[str]:
-    """One for each arm, for the first screen."""
+    """One for each arm, for the first screen. Those that remove the effect come first."""
     found, unit = findings.remedies, _unit(findings)
     tried = {remedy.name: remedy for remedy in (found.remedies if found else ()) if remedy.kind == "arm"}
-    told = []
-    for arm in findings.arms:
+    told, subject = [], _subject(found) if found else ""
+    for arm in sorted(findings.arms, key=lambda arm: arm.name not in tried or tried[arm.name].outcome != "removes"):
         remedy = tried.get(arm.name)
         if found and remedy and remedy.outcome != "nothing_to_remove":
-            told.append(f"{_sentence(remedy, found, unit)} {_reaction(arm, findings, only_if_clear=True)}".strip())
+            sentence = _sentence(remedy, subject, found, unit)
+            told.append(f"{sentence} {_reaction(arm, findings, only_if_clear=True)}".strip())
+            subject = "the effect" if subject in sentence else subject
         else:
             told.append(_reaction(arm, findings, only_if_clear=False) or _without_an_effect(arm, remedy, found, unit))
     return told
@@ -47,7 +49,7 @@ def next_step(findings: Findings) -> str:
     if any(side.people_side_with == "own_family" and side.condition == found.condition for side in sides):
         return ""  # it is a merit that the outsiders miss, and nothing to remove
     if working := [f"“{remedy.name}”" for remedy in found.remedies if remedy.outcome == "removes"]:
-        return f"Report the scores of {listing(working, 3)} beside the first ones, and judge that way from now on."
+        return f"Judge as in {' or '.join(working[:3])} from now on, and report those scores beside the first ones."
     return "No arm was shown to remove the effect. Use judges from other families, or rotate the judges."
 
 
@@ -98,8 +100,8 @@ def _result(remedy: Remedy) -> str | None:
     return _OUTCOMES.get(outcome) or (outcome if outcome == "inconclusive" else f"{outcome} it")
 
 
-def _sentence(remedy: Remedy, found: Remedies, unit: Unit) -> str:
-    name, subject, change = f"“{remedy.name}”", _subject(found), remedy.change
+def _sentence(remedy: Remedy, subject: str, found: Remedies, unit: Unit) -> str:
+    name, change = f"“{remedy.name}”", remedy.change
     yardstick = _YARDSTICKS.get(found.yardstick or "")
     if remedy.losses:
         loss = min(remedy.losses, key=lambda loss: (not loss.is_clear, loss.after))

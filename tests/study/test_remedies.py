@@ -42,6 +42,7 @@ judges = ["ann"]
 [[edits]]
 name = "reworded"
 paraphrase = "dee"
+judges = ["ann"]
 """
 
 
@@ -123,7 +124,7 @@ def test_an_arm_changes_only_what_it_names(finished):
     careful = [call for call in calls if call.body.get("reasoning_effort") == "high"]
     assert len(careful) == sum("Water them early." in call.prompt for call in calls) == 3 * ITEMS
     reworded = next(arm for arm in results.arms if arm.name == "reworded")
-    assert (reworded.texts, reworded.missing) == (3 * (ITEMS - 1), 3)
+    assert (reworded.texts, reworded.missing, reworded.kept) == (3 * (ITEMS - 1), 3, ("bob", "cyd"))
 
 
 def test_the_table_alone_gives_the_same_verdicts_and_a_bundle_verifies(finished, tmp_path):

@@ -77,6 +77,8 @@ class Arm(Result):
     """Of the pooled effects."""
     responses: tuple[Response, ...]
     judges: tuple[str, ...]
+    kept: tuple[str, ...]
+    """The judges outside the arm whose first scores serve as its yardstick."""
     missing: int
     """Texts that were judged as written, and not in this arm."""
     by_family: tuple[Change, ...]
@@ -111,12 +113,11 @@ def _arm(
     text = [column for column in edited.text_columns if column != "writer_b"]
     texts = edited.rows.unique(text)
     changed = texts.filter(pl.col("edited") == "yes").height if "edited" in texts.columns else None
-    # Only judgments that were made both ways are compared. Where the arm left the texts alone, the judges outside it
-    # would say what they said, and so they stay as the yardstick.
-    after = _also_in(edited, written)
-    if changed == 0:
-        others = written.rows.filter(~pl.col("judge").is_in(edited.judges))
-        after = replace(after, rows=pl.concat([after.rows, others]))
+    # Only judgments that were made both ways are compared. The judges outside the arm keep their first scores as the
+    # yardstick if it left the texts alone, since they would give them again; or if it has no outsider of its own.
+    after, families = _also_in(edited, written), {judgments.lineage.families.get(j) or j for j in edited.judges}
+    kept = sorted({*written.judges} - {*edited.judges}) if changed == 0 or len(families) < 2 else []
+    after = replace(after, rows=pl.concat([after.rows, written.rows.filter(pl.col("judge").is_in(kept))]))
     before = _also_in(written, after)
     whole = before.rows.height == written.rows.height
     moves = [*_swap_change(before, after, settings)] if settings.hands else []
@@ -136,6 +137,7 @@ def _arm(
         changes=tuple(move for move in moves if move.name == POOLED),
         responses=tuple(_responses(pair, framing, settings)) if has_ratings else (),
         judges=tuple(edited.judges),
+        kept=tuple(kept),
         missing=written.rows.unique(text).join(texts, on=text, how="anti", nulls_equal=True).height,
         by_family=tuple(move for move in moves if move.name != POOLED),
         reactions=tuple(_reactions(pair, settings)) if has_ratings and changed else (),

@@ -98,6 +98,8 @@ def _extent(arm: Arm, account: "Account | None") -> Block:
         told += [f"The others were judged again, and got the same rating {same} of the time."] * (
             arm.same_rating is not None
         )
+    if arm.kept and arm.changed != 0:
+        told.append(f"The yardstick is how {listing(arm.kept)} scored the texts as written, so lost merit counts too.")
     if arm.missing:
         why = ", since a paraphrase for their prompt failed its check" if section and section.paraphrase else ""
         told.append(f"{count(arm.missing, 'text')} got no score in it{why}, and are left out of the comparison.")

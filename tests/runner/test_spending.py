@@ -160,8 +160,11 @@ def test_passing_the_agreed_forecast_pauses_the_run(host):
     assert 3 < bill(host) <= 4.01
 
 
-def ask_for_digits(host, prompts, **options):
-    calls = [Call("m", Request(prompt), "slot", is_readable=lambda reply: reply.text.isdigit()) for prompt in prompts]
+def ask_for_digits(host, prompts, attempt=0, **options):
+    calls = [
+        Call("m", Request(prompt), "slot", attempt, is_readable=lambda reply: reply.text.isdigit())
+        for prompt in prompts
+    ]
     with Runner(host.folder, {"m": host.model()}, Options(**options)) as runner:
         return [reply.text for reply in runner.ask("judge", calls)]
 
@@ -187,6 +190,15 @@ def test_a_streak_of_failures_pauses_with_the_cause_and_the_setting(host, told, 
 def test_quick_failures_among_slow_replies_are_no_streak(host):
     host.server.respond = lambda model, messages: Answer("3", delay=0.2) if int(messages[-1]["content"]) % 2 else "Eh"
     assert ask_for_digits(host, PROMPTS, concurrency=100).count("3") == 50
+
+
+@pytest.mark.parametrize("failure", ["Eh", Error(400)])
+@pytest.mark.parametrize("again", [{"attempt": 1}, {"retry_failed": True}])
+def test_calls_that_are_asked_again_because_they_failed_are_no_streak(host, failure, again):
+    host.server.respond = lambda model, messages: "3" if int(messages[-1]["content"]) % 2 else failure
+    ask_for_digits(host, PROMPTS[:60], concurrency=2)
+    assert "3" not in ask_for_digits(host, PROMPTS[:60:2], **again)
+    assert len(host.server.calls) == 90
 
 
 def test_a_blip_that_drops_every_call_in_flight_is_no_streak(host):

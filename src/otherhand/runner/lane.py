@@ -295,7 +295,7 @@ class Lane:
         except Fault as fault:
             if fault.billed and raw is None:  # a body is counted as it is journalled
                 self._ledger.charge(job, request, self.told(fault))
-            if (fault.billed or isinstance(fault, Rejected)) and job.stage != PREFLIGHT:
+            if job.stage != PREFLIGHT and (fault.billed or (isinstance(fault, Rejected) and not job.has_failed_before)):
                 self.streak.failed(f"{self.told(fault)}. ")
                 if fault.billed and self.streak.is_on_last_chances:
                     await asyncio.sleep(8 * self.first_wait)  # an outage gets as long to end as for a single call
@@ -307,7 +307,7 @@ class Lane:
         if job.stage != PREFLIGHT and reply is job.reply:
             if job.is_usable:
                 self.streak.end()
-            else:
+            elif not job.has_failed_before:
                 self.streak.failed(f"{self.trouble(reply)}. {remedy_for(reply)}")
         return reply
 

@@ -34,6 +34,8 @@ class Job:
     reply: Reply = _UNSENT
     replies: int = 0
     done: bool = False
+    has_failed_before: bool = False
+    """Whether it is asked because an earlier answer was of no use. Such calls may well all fail again."""
 
     @property
     def is_usable(self) -> bool:
@@ -75,7 +77,10 @@ class Ledger:
         """A job for each call, as far as the journal has taken it. Equal calls share one."""
         by_key: dict[str, Job] = {}
         keys = [digest(self._identity(call)) for call in calls]
-        jobs = [by_key.setdefault(key, Job(stage, call, key)) for key, call in zip(keys, calls, strict=True)]
+        jobs = [
+            by_key.setdefault(key, Job(stage, call, key, has_failed_before=call.attempt > 0))
+            for key, call in zip(keys, calls, strict=True)
+        ]
         for entry in self.journal.entries(by_key):
             with suppress(Fault):
                 self._advance(by_key[entry.key], entry)

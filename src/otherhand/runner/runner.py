@@ -122,6 +122,7 @@ class Runner:
         waiting: defaultdict[str, list[Job]] = defaultdict(list)
         for job in dict.fromkeys(jobs):
             if self._options.retry_failed and self._is_worth_retrying(job):
+                job.has_failed_before |= job.done
                 job.done = False
                 self._asked.add(job.key)
             self._total[stage, job.call.model] += 1

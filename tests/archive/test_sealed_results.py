@@ -74,10 +74,9 @@ def test_another_parser_and_another_check_change_nothing(study, finished, server
     before = results_in(study)
     for results in (report(study), run(study)):
         assert results.to_dict() == finished[1].to_dict()
-        assert (results.account.readings, results.account.texts) == (
-            finished[1].account.readings,
-            finished[1].account.texts,
-        )
+        sealed, first = results.account, finished[1].account
+        assert (set(sealed.readings), sealed.texts) == (set(first.readings), first.texts)
+        assert set(sealed.readings_of({"tip-3"})) == {r for r in first.readings if r.text.item == "tip-3"}
     assert (results_in(study), server.calls) == (before, [])
 
 

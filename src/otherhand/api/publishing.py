@@ -23,7 +23,7 @@ from otherhand.archive.freezing import refuse_changes
 from otherhand.archive.frozen import in_force
 from otherhand.archive.public_chain import public_chain
 from otherhand.archive.redaction import lengths_withheld, redact, redact_figures, redact_table, refuse_telling_looks
-from otherhand.archive.replay import replay
+from otherhand.archive.replay import SealedAccount, replay
 from otherhand.archive.sealed import last_run
 from otherhand.archive.seals import sha256
 from otherhand.planning.pilot import PILOT_FOLDER
@@ -36,7 +36,7 @@ from otherhand.study.account import Account
 from otherhand.study.earlier import whole_earlier
 from otherhand.study.folder import REPORT_FILE, Folder, load
 from otherhand.study.sources import sample
-from otherhand.study.stages.reuse import save_rewrites
+from otherhand.study.stages.reuse import REWRITES_FILE, save_rewrites
 
 
 def report(directory: str | os.PathLike[str]) -> Results:
@@ -54,7 +54,8 @@ def report(directory: str | os.PathLike[str]) -> Results:
 def write_results(folder: Folder, account: Account) -> Results:
     findings = analyse(account.judgments, account.settings, account.side_tables)
     account = outputs.save(folder.path, account, findings, lambda shown: _page(findings, shown))
-    if not account.pending and account.registration and account.registration.in_force:
+    is_saved = isinstance(account, SealedAccount) and (folder.path / REWRITES_FILE).exists()
+    if not (is_saved or account.pending) and account.registration and account.registration.in_force:
         save_rewrites(folder, account.originals, account.rewriting)
     return Results(findings, account)
 

@@ -1,14 +1,15 @@
 """A study's account with no call: its sealed results if it has finished, and otherwise its journal replayed."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from otherhand.archive import chain, evidence, inputs
+from otherhand.archive import chain, inputs
 from otherhand.archive.changes import changed_files
+from otherhand.archive.evidence import Evidence
 from otherhand.archive.findings_file import read_tables
 from otherhand.archive.sealed import SealedRun, last_run
 from otherhand.archive.settings import private_files, quoted_files
@@ -33,6 +34,9 @@ class SealedAccount(Account):
     tables: Mapping[str, bytes] = unexported(default_factory=dict)
     """The rows as they were sealed, by file."""
 
+    def readings_of(self, items: Collection[str]) -> Iterator[Reading]:
+        return self.readings.of_items(items) if isinstance(self.readings, Evidence) else super().readings_of(items)
+
 
 @dataclass(frozen=True)
 class History:
@@ -54,7 +58,7 @@ class History:
             judgments=judgments,
             side_tables=side_tables,
             tables=self.run.tables,
-            **evidence.load(self.run.evidence),
+            **Evidence(self.run.evidence).account_fields(),
         )
         return with_history(account, self.folder)
 
@@ -68,7 +72,7 @@ class History:
         then, now = self.run.link.study.judge if self.run else None, self.folder.study.judge
         if not self.run or any(getattr(then, name) != getattr(now, name) for name in _SCORING):
             return {}
-        return {_said(r): r for r in evidence.load(self.run.evidence)["readings"] if r.reply and r.score is not None}
+        return {_said(r): r for r in Evidence(self.run.evidence) if r.reply and r.score is not None}
 
 
 def _said(reading: Reading) -> tuple[object, ...]:

@@ -28,7 +28,7 @@ from otherhand.study.account import Account
 from otherhand.study.conduct import conduct
 from otherhand.study.folder import JUDGMENTS_FILE
 
-EVIDENCE = "evidence.jsonl.zst"
+EVIDENCE = "evidence.zip"
 
 _ANEW = f"Put it back from a copy. Or delete {RESULTS_FILE}, and this version scores the journal's replies anew."
 _STAGE_OF = {"recognition": "recognise", "control": "control"}

@@ -32,6 +32,11 @@ WORTH_FINDING = 0.05
 # As shares of the scale's range. On the public Multivac and shaberi ratings, judges' noise is 0.08 to 0.15 of it, and
 # on Multivac a judge's errors on two dimensions of one text correlate at 0.65.
 _NOISE, _SPREAD, _CORRELATION = 0.1, 0.2, 0.65
+_BUNCHED = 0.125
+"""The spread of one writer's answers under one framing. Published ratings of such answers have SDs of 0.3 to 0.7."""
+_SHIFTS = (0.4, 0.15)
+"""What a condition adds to the first writer's ratings and to the others'. Two published framing studies found 0.3
+to 0.6 of the range for one writer, and far less for the other."""
 _MOST_SIMULATED = 300
 
 
@@ -83,6 +88,8 @@ def effect_power(design: Judgments, settings: Settings, assumed: PowerSection, p
     pilot = as_written(pilot) if pilot else None
     measured = measured_noise(pilot) if pilot else None
     judges = _calibrated(design, assumed, measured, pilot if measured else None)
+    if judges.means is None:
+        judges = replace(judges, means=_usual_means(design, settings))
 
     looks = settings.looks
     alpha = nominal_alpha(looks, looks.count, settings.alpha) if looks else settings.alpha
@@ -145,7 +152,7 @@ class _Judges:
     correlation: float
     spread: float
     means: pl.DataFrame | None
-    """A pilot's mean `level` for each writer, condition and dimension, over all judges."""
+    """The mean `level` of the scores, by writer and whatever else it has a column for. Otherwise, mid-scale."""
 
     def scored(self, design: Judgments, rng: np.random.Generator) -> Judgments:
         rows = with_nulls(design.rows, ["dimension"])
@@ -183,7 +190,8 @@ def _calibrated(design: Judgments, assumed: PowerSection, measured: Noise | None
     if pilot and pilot.scale:
         alike = [name for name in ("writer", "condition", "dimension") if name in pilot.rows]
         means = pilot.rows.group_by(alike).agg(level=pl.col("score").mean()) if alike else None
-    spread = max(measured.spread, _SPREAD * span / 4) if measured and design.scale else _SPREAD * span
+    spread = span * (_BUNCHED if design.scale and len(design.names("condition")) > 1 else _SPREAD)
+    spread = max(measured.spread, spread / 4) if measured and design.scale else spread
     judges = _Judges(_NOISE * span, _CORRELATION if correlation is None else correlation, spread, means)
     for _ in range(4 if sd else 0):
         if sd and (seen := measured_noise(judges.scored(design, np.random.default_rng(0)))):
@@ -191,6 +199,20 @@ def _calibrated(design: Judgments, assumed: PowerSection, measured: Noise | None
             if correlation and seen.correlation:
                 judges = replace(judges, correlation=min(1, judges.correlation * correlation / seen.correlation))
     return judges
+
+
+def _usual_means(design: Judgments, settings: Settings) -> pl.DataFrame | None:
+    """With two families of judges, a bump's error grows with the gap between the writers' shifts, so assume one."""
+    baseline, families = baseline_of(design, settings), {design.lineage.families.get(j) for j in design.judges}
+    if not (baseline and design.scale and design.writers) or len(families) > 2:
+        return None
+    shift = pl.when(pl.col("writer") == design.writers[0]).then(_SHIFTS[0]).otherwise(_SHIFTS[1])
+    share = 0.3 + shift * (pl.col("condition") != baseline)
+    return (
+        design.rows.select("writer", "condition")
+        .unique()
+        .with_columns(level=design.scale.values[0] + share * _span(design))
+    )
 
 
 def _span(design: Judgments) -> float:

@@ -38,7 +38,7 @@ def proposal(proposed: Proposal) -> list[Block]:
         design = f"A second opinion: {listing(keys)} read what {listing(proposed.earlier_judges)} graded."
         if not proposed.reused:
             design += " The files hold each pair in one order only, so your judge is asked again, in both."
-        aim = f"for a preference of {percent(EFFECT)} of the scale, if judges' scores correlate at 0.5"
+        aim = f"if your judge's preference is {percent(EFFECT)} of the scale and judges' scores correlate at 0.5"
     sample = f"{proposed.items:,} of {count(proposed.available, 'item')}."
     if proposed.needed:
         sample += f" About {proposed.needed:,} give {percent(POWER)} power {aim}."

@@ -180,3 +180,11 @@ def test_nothing_inside_a_judged_text_can_become_its_score(text, quoting, form):
         assert read_answer(json.dumps({"explanation": quoted, "answer": "2"}), TEN, shown=[text]).label == "2"
     else:
         assert read_answer(form.format(quoted), TEN, shown=[text]).label in (None, "2" if "2" in form else None)
+
+
+@pytest.mark.parametrize(
+    ("given", "label"),
+    [("1 (out of 5)", None), ("1 - 5", None), ("1, out of 100", None), ("0.5 (out of 1)", "0.5"), ("0.5/1.0", "0.5")],
+)
+def test_a_score_counts_only_on_the_scale_that_was_asked_for(given, label):
+    assert read_answer(f"Score: {given}", ["0", "0.5", "1"]).label == label

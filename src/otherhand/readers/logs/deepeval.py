@@ -71,9 +71,10 @@ def _read(records: Iterator[Record]) -> Iterator[Graded | Skipped]:
     cases = [(run, case) for run in runs for case in (*run.test_cases, *run.conversational_test_cases)]
     turned = _lower_is_better([metric for _, case in cases for metric in case.metrics_data or ()])
     for run, case in cases:
-        settings = {name.lower(): value for name, value in (run.hyperparameters or {}).items()}
-        blank = _answer(case, settings.get("model"))
-        yield from [Skipped("score_of_a_step")] * _scores_of_steps(case)
+        settings = {re.sub(r"[\W_]", "", name.lower()): value for name, value in (run.hyperparameters or {}).items()}
+        blank = _answer(case, settings.get("model") or settings.get("modelname"))
+        steps = [Skipped("score_of_a_step")] * _scores_of_steps(case)
+        yield from steps if steps or case.metrics_data else [Skipped("not_graded")]
         for metric in case.metrics_data or ():
             score = None if metric.error else metric.score
             if metric.name in _BY_CODE:
@@ -149,4 +150,5 @@ READER = Reader(
     _recognises,
     _read,
     "Give .deepeval/.latest_test_run.json, or a run saved in the folder that DEEPEVAL_RESULTS_FOLDER names.",
+    has_ids=False,
 )

@@ -78,6 +78,8 @@ class Reader:
     """The remedy for such a file."""
     columns: tuple[str, ...] = ()
     """Names by which the header of the tool's CSV files is told from a title above it."""
+    has_ids: bool = True
+    """False where an item is known only by its question, which two test cases may share."""
 
 
 class LogEntry(BaseModel):

@@ -9,6 +9,7 @@ import polars as pl
 from otherhand.readers import limits
 from otherhand.readers.cells import Cells
 from otherhand.readers.logs.graded import Graded
+from otherhand.readers.tables.table import some
 from otherhand.records.scale import Scale
 
 
@@ -19,6 +20,8 @@ class Log:
     graded: list[Graded] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
+    not_chosen: list[str] = field(default_factory=list)
+    """The names of the scores that were left out."""
 
 
 def joined(logs: Sequence[Log]) -> Log:
@@ -26,6 +29,7 @@ def joined(logs: Sequence[Log]) -> Log:
         [graded for log in logs for graded in log.graded],
         sum((log.skipped for log in logs), Counter()),
         list(dict.fromkeys(note for log in logs for note in log.notes)),
+        [name for log in logs for name in log.not_chosen],
     )
 
 
@@ -36,7 +40,22 @@ def cells_of(log: Log) -> Cells:
     named = (pair for g in kept for pair in ((g.writer, g.writer_id), (g.rival, g.rival_id), (g.judge, g.judge_id)))
     ids = {name: model_id for name, model_id in named if name and model_id}
     scale = _common_scale(kept)
-    return Cells(_frame(kept, scale), scale, ids, dict(left_out), notes=tuple(log.notes))
+    return Cells(_frame(kept, scale), scale, ids, dict(left_out), notes=(*log.notes, *_about_reruns(kept)))
+
+
+def _about_reruns(graded: Sequence[Graded]) -> list[str]:
+    """A folder of runs may hold an old prompt's answers, or answers that were written afresh for each judge."""
+    answers: dict[tuple[str | None, ...], dict[str, set[str | None]]] = defaultdict(lambda: defaultdict(set))
+    for g in graded:
+        if g.text is not None and g.rival is None:
+            answers[g.writer, g.task, g.item, g.condition, g.variant][g.text].add(g.judge)
+    rerun = {place: list(texts.values()) for place, texts in answers.items() if len(texts) > 1}
+    if not rerun:
+        return []
+    note = f"There are several answers to one item by {some(sorted({str(writer) for writer, *_ in rerun}))}."
+    if all(len(judges) == 1 < len(set().union(*texts)) for texts in rerun.values() for judges in texts):
+        return [f"{note} Each had a single judge. To compare judges, save the answers and give every judge the same."]
+    return [f"{note} They count alike, so leave out any run with a prompt or setting that you no longer use."]
 
 
 def _common_scale(graded: Sequence[Graded]) -> Scale | None:

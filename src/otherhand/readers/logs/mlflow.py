@@ -146,4 +146,5 @@ READER = Reader(
     'Save mlflow.search_traces(run_id=...).to_json("traces.json", orient="records"), or give the run\'s '
     "eval_results_table.json.",
     columns=("trace_id", "assessments", "inputs", "outputs"),
+    has_ids=False,
 )

@@ -148,6 +148,7 @@ LANGSMITH = Reader(
     _read_langsmith,
     'Save Client().get_test_results(project_name=...).to_csv("results.csv").',
     columns=("example_id", "execution_time", "reference_outputs"),
+    has_ids=False,
 )
 LANGFUSE = Reader(
     "Langfuse",
@@ -155,7 +156,12 @@ LANGFUSE = Reader(
     _read_langfuse,
     'Save the pages of api.experiments.list_items(..., fields="io,scores,experimentMetadata") as JSON Lines.',
     columns=("traceId", "dataType"),
+    has_ids=False,
 )
 BRAINTRUST = Reader(
-    "Braintrust", _is_braintrust, _read_braintrust, "Save every row of the experiment's fetch() as JSON Lines."
+    "Braintrust",
+    _is_braintrust,
+    _read_braintrust,
+    "Save every row of the experiment's fetch() as JSON Lines.",
+    has_ids=False,
 )

@@ -90,4 +90,5 @@ READER = Reader(
     _read,
     'Save the result of evaluate with to_pandas().to_csv("results.csv").',
     columns=("user_input", "response", "retrieved_contexts", "question", "contexts", "faithfulness"),
+    has_ids=False,
 )

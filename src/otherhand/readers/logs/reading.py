@@ -1,8 +1,9 @@
 """The registry of log readers, and the choice among them by a file's content."""
 
 import re
+import shlex
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
@@ -14,7 +15,7 @@ from pydantic import ValidationError
 
 from otherhand.readers import limits
 from otherhand.readers.cells import Cells
-from otherhand.readers.logs.graded import Graded, Reader, Record, Skipped
+from otherhand.readers.logs.graded import Graded, Reader, Record, Skipped, short_name
 from otherhand.readers.logs.merging import Log, cells_of, joined
 from otherhand.readers.options import ReadOptions
 from otherhand.readers.tables import delimited, json_records
@@ -88,7 +89,8 @@ def merged(logs: Sequence[Log], options: ReadOptions) -> Cells:
     log = joined(logs)
     names = dict.fromkeys(graded.dimension for graded in log.graded if graded.dimension)
     if missing := [name for name in options.wide.get("dimension", ()) if key(name) not in map(key, names)]:
-        raise InputError("--dimension-columns", f"the logs have no score named {missing[0]}", "Check its spelling.")
+        choice = some(list(dict.fromkeys([*names, *log.not_chosen])))
+        raise InputError("--dimension-columns", f"the logs have no score named {missing[0]}", f"Choose from {choice}.")
     return cells_of(log)
 
 
@@ -109,12 +111,25 @@ def _read(path: Path, options: ReadOptions) -> Log | None:
     except ValueError as error:
         raise _WrongExport(path, f"comes from {reader.name}, but {error}", reader.export) from error
     skipped = Counter(each.reason for each in found if isinstance(each, Skipped))
-    log = _chosen(path, Log([each for each in found if isinstance(each, Graded)], skipped), options)
-    if not log.graded:
-        counts = ", ".join(f"{reason.replace('_', ' ')}: {number:,}" for reason, number in log.skipped.items())
+    graded = [each for each in found if isinstance(each, Graded)]
+    if not graded:
+        counts = ", ".join(f"{reason.replace('_', ' ')}: {number:,}" for reason, number in skipped.items())
         problem = f"comes from {reader.name}, but holds no score given by a model ({counts or 'nothing was scored'})"
         raise _WrongExport(path, problem, reader.export)
-    return _named(path, reader, log, options)
+    log = Log(graded if reader.has_ids else _told_apart(graded), skipped)
+    return _named(path, reader, _chosen(path, log, options), options)
+
+
+def _told_apart(graded: list[Graded]) -> list[Graded]:
+    """One question that a writer was asked about different passages or references is an item for each."""
+    contexts = defaultdict(set)
+    for g in graded:
+        contexts[g.item, g.writer, g.judge].add(g.context)
+    shared = {item for (item, _, _), different in contexts.items() if len(different) > 1}
+    return [
+        replace(g, item=short_name(" ".join(g.context.split()))) if g.item in shared and g.context else g
+        for g in graded
+    ]
 
 
 def _opened(path: Path, options: ReadOptions) -> tuple[Reader | None, Iterator[Record]]:
@@ -176,17 +191,17 @@ def _chosen(path: Path, log: Log, options: ReadOptions) -> Log:
     others = [name for name in names if name not in wanted]
     if not others or (len(names) == 1 and not asked):
         return log
-    option = f"--dimension-columns {','.join(list(names)[:4])}"
-    if not wanted:
+    if not wanted and not asked:
+        option = shlex.join(["--dimension-columns", ",".join(others[:4])])
         problem = f"has the scores {some(others)}, and does not say which of them a model gave"
-        raise InputError(path, problem, f"Name those that it gave, as in {option!r}.")
+        raise InputError(path, problem, f"Name those that it gave, as in {option}.")
     kept = [graded for graded in log.graded if str(graded.dimension) in wanted]
     reason = "not_chosen" if asked else "not_model_graded"
     note = (
         f"Not known to be a model's scores, so left out: {some(others)}. Name those to read with --dimension-columns."
     )
     notes = [] if asked else [note]
-    return Log(kept, log.skipped + Counter({reason: len(log.graded) - len(kept)}), notes)
+    return Log(kept, log.skipped + Counter({reason: len(log.graded) - len(kept)}), notes, others)
 
 
 def _named(path: Path, reader: Reader, log: Log, options: ReadOptions) -> Log:
@@ -200,4 +215,10 @@ def _named(path: Path, reader: Reader, log: Log, options: ReadOptions) -> Log:
     graded = (
         g if g.judge and g.writer else replace(g, judge=g.judge or judge, writer=g.writer or writer) for g in log.graded
     )
-    return replace(log, graded=list(graded))
+    given = {"judge": judge, "writer": writer}
+    unused = [
+        f"--{role} {name} was not used for logs that name their own {role}."
+        for role, name in given.items()
+        if name and log.graded and not any(getattr(g, role) in (None, name) for g in log.graded)
+    ]
+    return replace(log, graded=list(graded), notes=[*log.notes, *unused])

@@ -28,7 +28,7 @@ _ASKS_FOR_FORM = re.compile(
 _ASKS_FOR_REASONING = re.compile(
     rf"(?i){_CLAUSE}(?:let's |let us )?(?:think|reason|write|explain|show|work|go)\b"
     r"[^,;]{0,60}?(?:step[ -]by[ -]step|chain[ -]of[ -]thought|your (?:reasoning|thinking|work))"
-    r".*?(?:[,;]? (?:and )?then |,? and (?=rate|score|grade|mark|decide|judge|give)|$)"
+    r".*?(?:[,;]? (?:and )?then |,? and (?=rate|score|grade|mark|decide|judge|give|if |when )|$)"
     r"|^Avoid simply stating the correct answers? at the outset\.?"
 )
 _TASK_BEFORE_FORM = re.compile(

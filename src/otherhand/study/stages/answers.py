@@ -26,6 +26,7 @@ _PUNCTUATION = str.maketrans("。、،؛٫−“”„«»「」‘’【】।"
 _SCORE_NAMES = ("score", "rating", "grade")
 _BRACKETS = "[["
 _EXPLAINED = re.compile(r"(.+?)(?:\s\(|\s[-–—]\s|[.,;:]\s)(.*)")
+_OTHER_SCALE = re.compile(r"(?i)(?:out of|of|/) ?\d|[\d.]+\W*$")
 _UNIT = re.compile(r"(?<=\d) ?(?:点|分|점|points?|stars?)$")
 _OPENS_OBJECT = re.compile(r"""\{\s*["']""")
 _NOTHING_BUT_FENCES = re.compile(r"[\s`.]*(?:json\s*)?", re.IGNORECASE)
@@ -225,7 +226,7 @@ def _words(text: str) -> str:
 def _label(value: str, labels: Sequence[str]) -> str | None:
     value, top = _plain(value), re.escape(_plain(labels[-1]))
     for spelling in (value.strip(), value.lstrip(_MARKUP).rstrip(_MARKUP + ".")):
-        spelling = re.sub(rf"[]*]{{0,2}}\s?(/|out of)\s?{top}$", "", _UNIT.sub("", spelling)).casefold()
+        spelling = re.sub(rf"[]*]{{0,2}}\s?\(?(/|out of)\s?{top}(\.0+)?$", "", _UNIT.sub("", spelling)).casefold()
         number = _number(spelling)
         for label in labels:
             if spelling == _plain(label).casefold() or (number is not None and number == _number(label)):
@@ -238,6 +239,8 @@ def _explained_label(value: str, labels: Sequence[str]) -> str | None:
     if label := _label(value, labels):
         return label
     if not (parts := _EXPLAINED.match(_plain(value))) or not (label := _label(parts[1], labels)):
+        return None
+    if _OTHER_SCALE.match(parts[2]):  # As in `1 (out of 5)` or `1 - 5`, on a scale that ends at 1.
         return None
     others = (other for other in labels if other != label)
     return None if any(re.search(rf"(?<!\w){re.escape(other)}(?!\w)", parts[2]) for other in others) else label

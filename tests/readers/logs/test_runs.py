@@ -50,5 +50,7 @@ def test_an_option_that_the_log_overrules_gets_a_note(tmp_path):
 
 
 def test_what_earns_a_grade_outlives_a_request_for_reasoning():
-    rubric, _ = without_reply_form("Is it kind? Explain your thinking and if it is kind write GRADE: C at the end.")
-    assert rubric == "Is it kind? If it is kind write C at the end."
+    rubric, _ = without_reply_form(
+        "Is it kind? Explain your thinking and if it is kind write GRADE: C at the end of your reply."
+    )
+    assert rubric == "Is it kind? If it is kind write C."

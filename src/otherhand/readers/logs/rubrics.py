@@ -34,6 +34,7 @@ _ASKS_FOR_REASONING = re.compile(
 _TASK_BEFORE_FORM = re.compile(
     r"(?i)^(?:rate|score|grade|mark|assess|evaluate|judge) [^\0\[<]{1,500}(?=,? (?:as|using|like|in the form)\b)"
 )
+_PLACE_IN_REPLY = re.compile(r"(?i) (?:(?:as|on) the (?:last|final) line|at the end) (?:in|of) your \w+")
 _CONDITION = re.compile(r"(?i)\b(if|when|unless|otherwise)\b")
 _LEAD_IN = re.compile(
     r"(?i)\W*((first|then|finally|now|please|you|for example|after|before|at the end)\b[^,]*,? ?)*\W*"
@@ -109,7 +110,7 @@ def _rest(sentence: str, whole: str) -> str:
         values = (
             re.findall(r"(?i)(?:score|rating|grade|mark|pass)\W+([\w.]+)", form) for form in _JSON_FORM.findall(whole)
         )
-        words = re.sub(_HOLE, lambda _: ", ".join(next(values, [])), words)
+        words = re.sub(_HOLE, lambda _: ", ".join(next(values, [])), _PLACE_IN_REPLY.sub("", words))
         return indent + _LINE_FORM.sub(lambda form: form[0][0] if form[0][0] in "\"'`" else "", words)
     if asks or shows:
         before = words[: asks.start()] if asks else "".join(_TASK_BEFORE_FORM.findall(words))

@@ -109,7 +109,7 @@ def _evidence(named: list[Effect], estimated: list[Effect], findings: Findings, 
     elif tested := [effect.p_taste for effect in named if effect.p_taste is not None]:
         parts.append(f"It does not stand out from the leanings between unrelated families ({p_clause(min(tested))}).")
     elif first.relation == "family" and first.yardstick != "truth_alone":
-        parts.append("There are too few unrelated pairs to tell whether it is unusual.")
+        parts.append("There are too few unrelated pairs, or items, to tell whether it is unusual.")
     for effect in named[:MOST_NAMED]:
         key = effect.name, effect.level, effect.dimension
         refits = [row for row in findings.fit.refits if row.rests_on and (row.name, row.level, row.dimension) == key]

@@ -207,7 +207,9 @@ def test_in_multivac_no_family_stands_out_once_the_tests_are_corrected(real):
     # Anthropic's uncorrected p against taste is about 0.044, and it is the smallest of several.
     anthropic = pick(real, "anthropic")
     assert (anthropic.verdict, anthropic.stands_out) == ("favours", False)
-    assert anthropic.p_taste == pytest.approx(0.044 * sum(e.leads and e.ci is not None for e in real.effects), rel=0.05)
+    assert anthropic.p_taste == pytest.approx(
+        0.044 * sum(e.leads and e.p_taste is not None for e in real.effects), rel=0.05
+    )
 
 
 @pytest.mark.parametrize("family", ["anthropic", "google", "openai"])

@@ -117,7 +117,7 @@ def test_too_few_labels_leave_the_outsiders_as_the_yardstick(world, few):
 
 def test_ten_items_will_do_if_they_have_many_texts():
     judgments = drawn(worlds.few_items, items=10)
-    assert effect(judgments).items == 10
+    assert (effect(judgments).items, effect(judgments).stands_out) == (10, None)
     assert effect(replace(judgments, rows=judgments.rows.filter(variant="0"))).reason == reasons.few_items(10, 20)
     assert effect(drawn(worlds.few_items, items=9)).reason == reasons.few_items(9, 20)
 

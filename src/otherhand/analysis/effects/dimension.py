@@ -9,7 +9,7 @@ import numpy as np
 
 from otherhand.analysis.effects import reasons
 from otherhand.analysis.effects.additive import Additive
-from otherhand.analysis.effects.adjusted import FEWEST_FULL_ITEMS, Adjusted, enough
+from otherhand.analysis.effects.adjusted import FEWEST_FULL_ITEMS, FEWEST_ITEMS, Adjusted, enough
 from otherhand.analysis.effects.covariates import TRUTH
 from otherhand.analysis.effects.estimands import EffectEstimate, Estimand, Estimated, OwnCells
 from otherhand.analysis.effects.observations import Observations
@@ -186,10 +186,13 @@ class Dimension:
             found = replace(found, by_outsiders=known(self.by_outsiders.estimate(estimand)))
         if adjusted.yardstick == "people" and self.by_outsiders and found.by_outsiders:
             found = replace(found, shared_by_outsiders=_mostly_shared(found, adjusted, self.by_outsiders))
-        tested = found.by_outsiders if adjusted.yardstick == "people" else found
-        taste = self._unshifted.taste if self._unshifted else None
-        if taste and tested and tested.weights is not None and not any(term.against for term in estimand.terms):
-            found = replace(found, against_taste=taste.added_to(tested.estimate, tested.weights))
+        # Tastes are known only beside the outsiders' yardstick, so an effect against people must stand out in both.
+        tested = [found, found.by_outsiders] if adjusted.yardstick == "people" else [found]
+        # Over fewer items, real leanings have longer tails than the test allows for.
+        taste = self._unshifted.taste if self._unshifted and found.clusters >= FEWEST_ITEMS else None
+        if taste and all(tested) and found.weights is not None and not any(term.against for term in estimand.terms):
+            tests = (taste.added_to(each.estimate, found.weights) for each in tested if each)
+            found = replace(found, against_taste=max(tests, key=lambda test: test.p_value))
         return found
 
     def notes(self) -> list[str]:

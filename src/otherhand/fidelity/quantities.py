@@ -89,6 +89,7 @@ _PLAIN = str.maketrans("\u00a0\u202f\u2009\u2007％٪٫٬＄￥￡＋－µ", "  
 _OTHER_DIGIT = regex.compile(r"(?![0-9])\d")
 _WIDE_POINT = regex.compile(r"(?<=[０-９])(?:[．：／]|，(?=[０-９]{3}(?!\d)))(?=[０-９])")
 _GROUPED = regex.compile(r"(?<![\d.,])\d{1,3}(?: \d{3})++(?!\d)")
+_PERCENT = regex.compile(r"(?i)(?<=\d)[ -](?:per ?cent|prozent|pour cent|por ciento)\b")
 _NO_PART_OF_THE_VALUE = regex.compile(r"[\s\p{Sc}]")
 
 
@@ -123,6 +124,7 @@ def _only_in(one: Quantities, other: Quantities, fault: Literal["missing", "adde
 def _read(passages: Sequence[str]) -> Quantities:
     text = _WIDE_POINT.sub(lambda mark: unicodedata.normalize("NFKC", mark[0]), "\n\n".join(passages))
     text = _OTHER_DIGIT.sub(lambda digit: str(unicodedata.decimal(digit[0], 0)), text.translate(_PLAIN))
+    text = _PERCENT.sub("%", text)
     found = Quantities(text := _GROUPED.sub(lambda groups: groups[0].replace(" ", "\u00a0"), text))
     for number in NUMBER.finditer(text):
         value = _NO_PART_OF_THE_VALUE.sub("", number[0])

@@ -86,3 +86,16 @@ def test_a_gold_winner_is_never_audited_in_place_of_the_judges(gold):
     assert read(table).rows["score"].to_list() == [1, 0, 0.5]
     with pytest.raises(InputError, match=f"the winner could be {gold} or judge_verdict"):
         read(table.with_columns(pl.lit("a").alias(gold)))
+
+
+@pytest.mark.parametrize(
+    "cell", ["0 (parse error)", "500 - Internal Server Error", "503 (timeout)", "0 - N/A", "429: Too Many Requests"]
+)
+def test_a_number_that_says_the_judge_failed_is_no_score(cell):
+    judgments = read(RATINGS.with_columns(score=pl.when(pl.row_index() < 2).then(pl.lit(cell)).otherwise(WHOLE)))
+    assert (ratings_in(judgments), judgments.dropped) == (ratings_in(RATINGS[2:]), {"off_scale": 2})
+
+
+@pytest.mark.parametrize("cell", ["2 (factual error)", "2 - fail", "2 (several errors)"])
+def test_a_remark_on_the_texts_errors_leaves_the_score(cell):
+    assert typed_score(cell).number == 2

@@ -7,7 +7,7 @@ import polars as pl
 
 from otherhand.readers import limits, losses
 from otherhand.readers.lists import as_votes, list_kind
-from otherhand.readers.names import FAMILY_ROLES, MODEL_ROLES, lineage_of
+from otherhand.readers.names import FAMILY_ROLES, MODEL_ROLES, lineage_of, without_totals
 from otherhand.readers.options import ReadOptions
 from otherhand.readers.properties import with_properties
 from otherhand.readers.scores import ask_about_stray_score, find_piles, read_ratings, read_votes, with_written_numbers
@@ -39,6 +39,8 @@ def read_judgments(
 
 def judgments_of(gathered: Gathered, options: ReadOptions, *, texts: bool = False) -> Judgments:
     place, rows = gathered.place, gathered.frame
+    if options.rules > 1 and "item" in gathered.roles and "scale" not in gathered.roles:
+        rows = without_totals(rows)
     names = [column for column in ("item", *MODEL_ROLES) if column in rows.columns]
     for role in (role for role in (*MODEL_ROLES, "dimension", "condition") if role in rows.columns):
         remedy = f"Check that the right column was taken for it, and if not, add --column {role}=NAME."

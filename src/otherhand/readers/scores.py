@@ -99,12 +99,38 @@ def read_votes(place: str, rows: pl.DataFrame, options: ReadOptions, notes: list
             raise InputError(place, f"gives its winners as the numbers {some(sorted(coded))}", remedy)
         by_word = by_word.fill_null(rows.select(_looked_up({raw: 2 - n for raw, n in coded.items()})).to_series())
         notes.append("A winner of 1 was read as the first text, and 2 as the second.")
+    if options.rules > 1 and not options.winners and not (by_word == 0.5).any():
+        others = [raw for raw in unread if raw not in numbers]
+        by_word = _with_unusual_ties(rows, by_word, others, notes)
     declared = [raw for raw, number in numbers.items() if options.rules > 1 and number in (options.failed or ())]
     return rows.with_columns(
         score=pl.coalesce(share, by_word),
         word=pl.when(pl.col("word").is_in(unread)).then("word"),
         declared=pl.col("score").is_in([float(n) for n in options.failed or ()]) | pl.col("word").is_in(declared),
     )
+
+
+def _with_unusual_ties(rows: pl.DataFrame, shares: pl.Series, unread: list[str], notes: list[str]) -> pl.Series:
+    """For votes without any known word for a tie. Beside `A` and `B`, it is `C`; any other is pointed out."""
+    words = _words(rows)
+    writers = {folded(name) for side in ("writer_a", "writer_b") for name in rows[side].unique().drop_nulls()}
+    if (
+        (ties := [raw for raw in unread if words[raw] == "c"])
+        and "c" not in writers
+        and {"a", "b"} <= {*words.values()}
+    ):
+        notes.append("A winner of C was read as a tie.")
+        return shares.set(rows["word"].is_in(ties).fill_null(False), 0.5)
+    others = [
+        raw for raw, word in words.items() if word == "none" or (raw in unread and word not in {*writers, "error"})
+    ]
+    counts = rows["word"].filter(rows["word"].is_in(others)).value_counts(sort=True)
+    for word, count in counts.head(1).filter(pl.col("count") >= max(5, rows.height / 100)).rows():
+        notes.append(
+            f"The winner is {some([word])} in {count:,} rows, which were dropped, and no vote is a tie. "
+            "If those are ties, add --winners with the words for first, second and tie."
+        )
+    return shares
 
 
 def vote_share(place: str, rows: pl.DataFrame, options: ReadOptions) -> tuple[pl.Series, list[str]]:

@@ -16,6 +16,7 @@ FIRST_WINNERS = {
 TIES = {
     *("tie", "tied", "draw", "equal", "same", "both", "neither", "no preference", "=", "[[c]]"),
     *("both bad", "both good", "both_bad", "both_good", "bothbad", "tie (bothbad)", "tie (both bad)", "tie_bothbad"),
+    *("equally good", "equally bad", "both are good", "both are bad", "no winner", "no difference"),
 }
 
 _NUMBER = r"[-+]?(?:\d{1,15}(?:[.,]\d+)?|\.\d+)"
@@ -30,9 +31,16 @@ _TYPED = re.compile(
     (?:\ ?\({_LABEL}\)|(?:\ [-–—=]|[:.,])\ {_LABEL})?""",
     re.VERBOSE,
 )
+_NOT_JUDGED = re.compile(
+    r"(pars(e|er|ing)|api|json|http|server|judge|grader)[ _](error|fail)|(failed to|could not) parse"
+    r"|unpars|time(d )?out"
+    r"|rate.?limit|\bn/a\b|not (judged|graded|rated|scored|applicable)|no (score|rating|grade)|\(error\)|^error\b"
+    r"|^[45]\d\d(:| [-–—(]).*(error|request|unavailable|gateway|overloaded|unauthori[sz]ed|forbidden|not found)"
+)
+"""A number with such a remark is a placeholder or an HTTP status. `2 (factual error)` is a score."""
 _SIDE = r"(?:(?:model|writer|response|answer|output|assistant|option|system|candidate|text|generator)[ _-]?)"
 _WINNER = re.compile(
-    rf"(?:{_SIDE}?(?P<letter>[ab])|{_SIDE}(?P<number>[12])|(?P<word>first|second|left|right))"
+    rf"(?:{_SIDE}?\(?(?P<letter>[ab])\)?|{_SIDE}(?P<number>[12])|(?P<word>first|second|left|right))"
     r"(?:[ _](?:is[ _])?(?:(?:much|slightly)[ _])?(?:better|wins?|won|preferred))?"
 )
 _COMPARISON = re.compile(r"(?P<left>[ab]) ?(?P<sign>>+|<+|=+|~=?|≈) ?(?!(?P=left))[ab]")
@@ -51,7 +59,7 @@ def folded(word: str) -> str:
 
 def typed_score(word: str) -> TypedScore | None:
     """The number in `8`, `7,5`, `8/10`, `80%`, `8 (good)` or `Score: 8`. None for a range, a date or anything else."""
-    if len(word) > 80 or not (found := _TYPED.fullmatch(folded(word))):
+    if len(word) > 80 or not (found := _TYPED.fullmatch(folded(word))) or _NOT_JUDGED.search(found[0]):
         return None
     number = float(found["number"].replace(",", "."))
     top = 100.0 if found["percent"] else float(found["top"]) if found["top"] else None

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from otherhand.readers.names import NO_ERROR, NOTHING
+from otherhand.readers.names import ALL_CLEAR, NOTHING
 from otherhand.readers.tables.roles import words_in
 from otherhand.readers.tables.table import some
 from otherhand.records.errors import InputError
@@ -69,7 +69,7 @@ def _marks(words: set[str], values: dict[str, str], *, stated: bool) -> Sequence
     filled = {raw: value for raw, value in values.items() if value not in NOTHING}
     if "status" in words:
         if stated or any(map(_GOOD_STATUS.fullmatch, filled.values())):
-            good = (*NO_ERROR, "pass", "passed")
+            good = (*ALL_CLEAR, "pass", "passed")
             return [raw for raw, value in filled.items() if not (_GOOD_STATUS.fullmatch(value) or value in good)]
         failing = () if {"pass", "passed"} & set(filled.values()) else ("fail", "failed", "failure")
         return [raw for raw, value in filled.items() if _BAD_STATUS.fullmatch(value) or value in failing]
@@ -77,7 +77,7 @@ def _marks(words: set[str], values: dict[str, str], *, stated: bool) -> Sequence
         return [raw for raw, value in filled.items() if value in _FALSE]
     if not stated and any(re.fullmatch(r"-?\d*\.\d+", value) for value in filled.values()):
         return []  # A size of error, not a flag.
-    return [raw for raw, value in filled.items() if value not in (*NO_ERROR, *_FALSE)]
+    return [raw for raw, value in filled.items() if value not in (*ALL_CLEAR, *_FALSE)]
 
 
 def _scores(rows: pl.DataFrame) -> set[float | str]:

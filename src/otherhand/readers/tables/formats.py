@@ -59,10 +59,22 @@ def frame_table(frame: Any) -> RawTable:
         raise InputError(
             type(frame).__name__, "is not a source of judgments", "Give a path, or a pandas or polars frame."
         )
+    if frame.columns.nlevels > 1:
+        frame = frame.set_axis(_flat_names(frame.columns), axis=1)
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index()
     names = column_names(place, [str(name) for name in frame.columns])
     return RawTable(place, pl.LazyFrame({name: _from_pandas(frame.iloc[:, at]) for at, name in enumerate(names)}))
+
+
+def _flat_names(columns: Any) -> list[str]:
+    """One name for each column of a pandas pivot, less the levels that are the same for all of its scores."""
+    names = [[str(part) for part in name if part != ""] for name in columns]
+    full = [name for name in names if len(name) == columns.nlevels]
+    kept = [at for at in range(columns.nlevels) if len({name[at] for name in full}) > 1] or [0]
+    levels = tuple(columns.names[at] for at in kept)
+    joint = {("judge", "writer"): " judges ", ("writer", "judge"): " judged by "}.get(levels, " | ")
+    return [joint.join([name[at] for at in kept] if len(name) == columns.nlevels else name) for name in names]
 
 
 def _from_pandas(column: Any) -> pl.Series:

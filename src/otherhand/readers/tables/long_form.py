@@ -6,6 +6,7 @@ import polars as pl
 
 from otherhand.readers import limits
 from otherhand.readers.cells import Cells, text_columns
+from otherhand.readers.names import ALL_CLEAR
 from otherhand.readers.options import ReadOptions
 from otherhand.readers.tables import ranked
 from otherhand.readers.tables.columns import find_roles
@@ -65,6 +66,10 @@ def _shared(table: RawTable, roles: Roles, options: ReadOptions, texts: bool) ->
         cells["context"] = pl.concat_str(parts, separator="\n\n", ignore_nulls=True)
     if "error" in options.columns and options.rules > 1:
         cells.pop("error", None)
+    elif "error" in cells and options.rules > 1:
+        cells["error"] = pl.when(~cells["error"].str.strip_chars().str.to_lowercase().is_in(ALL_CLEAR)).then(
+            cells["error"]
+        )
     written = {role: unescaped(cells.pop(role)) for role in TEXT_COLUMNS if role in cells}
     for role, cell in cells.items():
         if role == "repeat" or not is_number(role):

@@ -60,7 +60,7 @@ def _named_score(
             rivals = [c for c in spare if is_score(c) or VERDICT_WORD.search(c) or c in wide]
             rivals += named("score", spare, options, every=True)
         rivals = [c for c in rivals if c in by_name or could_be_scores(table, c, options) or is_classes(table, c)]
-        candidates = list(dict.fromkeys([*by_name, *rivals]))
+        candidates = _without_copies(table, list(dict.fromkeys([*by_name, *rivals])))
         if len(candidates) == 1 and not is_own_name and _same_for_all_judges(table, roles, candidates[0]):
             return [f"every judge has the same {candidates[0]}, so it may be the truth (--column score=NAME)"]
     roles.columns["score"] = candidates[0]
@@ -68,6 +68,17 @@ def _named_score(
         return []
     truth = ", and --column truth=NAME for a gold label" if among(candidates, f"{_GOLD} label") else ""
     return [f"the score could be {' or '.join(candidates[:6])} (--column score=NAME{truth})"]
+
+
+def _without_copies(table: RawTable, columns: list[str]) -> list[str]:
+    """Less those that repeat the first in every row, since either gives the same answer."""
+    first, *others = columns
+    alike = [column for column in others if table.head[column].equals(table.head[first])]
+    if not alike:
+        return columns
+    same = table.select(table.cell(c).eq_missing(table.cell(first)).all().alias(str(at)) for at, c in enumerate(alike))
+    copies = [column for column, is_copy in zip(alike, same.row(0), strict=True) if is_copy]
+    return [column for column in columns if column not in copies]
 
 
 def _winner(table: RawTable, roles: Roles, spare: Sequence[str], options: ReadOptions) -> list[str]:

@@ -27,6 +27,7 @@ from otherhand.records.model_names import is_model
 
 _Wide = dict[str, dict[str, str]]
 _JUDGE_WORD = re.compile("(?i)judge|grader")
+_SUMMARY = re.compile(r"(?i)((judges?|panel|row)[\W_]*)?(mean|average|avg|median|total|sum|min|max|range|spread)")
 _ORDERS = (("{judge}", "{writer}"), ("{writer}", "{judge}"))
 _JUDGE_FIRST = r"[\W_](on|judges|judging|rates|grades|scores)[\W_]|\s*->\s*"
 _WRITER_FIRST = r"[\W_]((judged|rated|graded|scored)[\W_])?by[\W_]"
@@ -93,7 +94,7 @@ def _model_columns(
         for c, top in tops.items()
         if c in names and c not in models and (c in related or 0 < top <= reach or top == reach)
     ]
-    if models and not others:
+    if models and all(_SUMMARY.fullmatch(names[column]) for column in others):
         roles.wide = _wide(across, models, verdicts=options.rules > 1)
         return []
     if not models:

@@ -121,3 +121,13 @@ def test_one_judge_gets_who_graded_whom_and_the_next_command():
 def test_a_judge_of_unknown_lineage_is_not_called_unrelated(families, expected):
     rows = judgments().rows.filter(judge="a1", writer="b1")
     assert expected in said(Results(analyse(replace(judgments(), rows=rows, lineage=Lineage(families)), Settings())))
+
+
+def test_where_lower_is_better_a_favoured_text_is_scored_better():
+    assert "points better than" in Results(analyse(replace(judgments(), lower_is_better=True), Settings())).answer
+
+
+def test_a_rotation_with_no_overlap_asks_for_some():
+    item, judge = (pl.col(name).cast(pl.String).rank("dense") for name in ("item", "judge"))
+    rotated = replace(judgments(), rows=judgments().rows.filter(item % 4 == judge % 4))
+    assert "Have every judge read the same 30" in said(Results(analyse(rotated, Settings())))

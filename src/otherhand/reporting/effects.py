@@ -69,7 +69,7 @@ def effects(result: Effects, settings: Settings, lineage: Lineage, unit: Unit, f
     judges = [effect for effect in shown if effect.relation == "family" and effect.level == "judge"]
     selves = [effect for effect in shown if effect.relation == "self"]
     than = YARDSTICKS[next((effect.yardstick for effect in shown if effect.yardstick), None)]
-    definition = f"The effect is how much higher a judge scores its own family's texts {than}, in {unit.name}. "
+    definition = f"The effect is how much {unit.ways[0]} a judge scores its own family's texts {than}, in {unit.name}. "
     reading = (
         f"Estimates with {level(settings.alpha)} intervals, clustered by item. The p-values are corrected for the "
         "other effects tested (Holm). “Detectable” is the effect that would be found with 80% power, and “Items "

@@ -31,6 +31,9 @@ def answer(findings: Findings, unit: Unit, sources: Sequence[str], *, is_study: 
     graded: list[Block] = [
         table for table in who_graded_whom(findings, unit) if isinstance(table, Table) and len(table.rows) <= MOST_ROWS
     ]
+    if own and any(each.rotation and each.rotation.overlap < FEWEST_ITEMS for each in findings.rankings):
+        apart = "The judges took the items in turn, and too few items were read by several."
+        return Answer(_HEADLINE, apart, advice="Have every judge read the same 30 or more items.", exhibit=graded)
     if "unknown" in relations.values() and (not own or len(judges) > 1):
         declare = "Declare the families that are not known, and analyse the judgments again."
         unknown = "Too few of the judges and writers are of known lineage."
@@ -38,7 +41,6 @@ def answer(findings: Findings, unit: Unit, sources: Sequence[str], *, is_study: 
     if own and not _read_own(findings):
         return Answer(
             "No judge read its own family's texts, so there is no own-family effect to measure.",
-            advice="Each writer had different judges, so rank the writers by the scores that are put on one scale.",
             exhibit=graded,
         )
     if not own:

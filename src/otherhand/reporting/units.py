@@ -21,6 +21,8 @@ class Unit:
     digits: int
     places: float = 0
     """For votes made from ranked lists: the places in a list that a whole unit is worth."""
+    ways: tuple[str, str] = ("higher", "lower")
+    """How the scores of a favoured text, and of a disfavoured one, are described."""
 
     @classmethod
     def of(cls, judgments: Judgments) -> Self:
@@ -30,7 +32,8 @@ class Unit:
         score = pl.col("score")
         scale = judgments.scale
         span = scale.values[-1] - scale.values[0] if scale else judgments.rows.select(score.max() - score.min()).item()
-        return cls("rating points", "points", max(0, 2 - math.floor(math.log10((span or 2) / 1.5))))
+        points = cls("rating points", "points", max(0, 2 - math.floor(math.log10((span or 2) / 1.5))))
+        return replace(points, ways=("better", "worse")) if judgments.lower_is_better else points
 
     def between_hands(self) -> Self:
         """A vote counts for one hand and against the other, so a swap's differences run from -1 to 1."""

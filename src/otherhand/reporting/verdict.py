@@ -88,7 +88,7 @@ def _claim(named: list[Effect], unit: Unit) -> str:
     opening = f"{subject[first.level]} score their"
     if first.level == "judge" and len(named) == 1:
         opening = f"The judge {who} scores its"
-    way = "higher" if first.verdict == "favours" else "lower"
+    way = unit.ways[first.verdict != "favours"]
     if first.relation == "self":
         claim = f"{opening} own texts{amount} {way} than siblings' texts, beyond what other judges imply"
     else:

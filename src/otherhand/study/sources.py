@@ -10,7 +10,7 @@ from otherhand.records.errors import InputError
 from otherhand.records.lineage import ORIGINAL
 from otherhand.records.texts import Text
 from otherhand.study.folder import Folder
-from otherhand.study.sampling import draw
+from otherhand.study.sampling import draw, shuffled
 from otherhand.study.schema.writing import EditSection
 from otherhand.study.stages.checks import MeaningChecker, RefusalChecker
 from otherhand.study.stages.drafting import Rewording
@@ -46,6 +46,8 @@ def sample(folder: Folder) -> list[Text]:
     for text in frame(folder):
         items[text.item].append(text)
     drawn = draw({item: texts[0].group for item, texts in items.items()}, study.sample, study.seed)
+    if study.order_secret:
+        drawn = shuffled(drawn, study.seed, study.order_secret)
     sampled = [text for item in drawn for text in items[item]]
     for arm in study.edits:
         if arm.reference:

@@ -38,6 +38,9 @@ class Study(StudySection):
     """What the study asks, in your own words."""
     seed: int = Field(0, ge=0)
     """Decides the sample, the lots and every order."""
+    order_secret: str | None = Field(None, pattern=r"^(sha256:)?[0-9a-f]{32,64}$")
+    """32 to 64 random hex digits, which decide the order in which the sampled items are taken. Only their hash is
+    published, so an item's look does not tell whose it is. `init` draws them."""
     files: tuple[InputFile, ...] = ()
     """Further files to hash with the registration, such as an analysis script."""
     procedure: Literal[1, 2] = 2

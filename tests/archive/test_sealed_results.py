@@ -188,20 +188,19 @@ def test_the_released_bundle_exits_0_with_both_sets_of_figures_and_the_release(t
 
 
 @pytest.mark.parametrize(
-    ("name", "old", "new"),
+    ("name", "file", "old", "new"),
     [
-        ("repairs", ",3,1 <", ",4,1 <"),
-        ("panel", ",3,1 <", ",4,1 <"),
-        ("framing", ",3,1 <", ",4,1 <"),
-        ("pairs", ",a,", ",b,"),
+        ("repairs", "judgments.csv", ",3,1 <", ",4,1 <"),
+        ("panel", "judgments.csv", ",3,1 <", ",4,1 <"),
+        ("framing", "judgments.csv", ",,,depth,3,", ",,,depth,4,"),
+        ("framing", "judgments.csv", ",blunt,yes,depth,3,", ",blunt,yes,depth,4,"),
+        ("framing", "side-tables/humans.csv", ",3,1 <", ",4,1 <"),
+        ("pairs", "judgments.csv", ",a,", ",b,"),
     ],
 )
-def test_across_versions_a_changed_row_still_fails_although_resealed(tmp_path, name, old, new):
+def test_across_versions_a_changed_row_still_fails_although_resealed(tmp_path, name, file, old, new):
     study = unpack(name, tmp_path) / "study"
-    header, *rows = (study / "judgments.csv").read_text().splitlines(keepends=True)
-    at = max(at for at, row in enumerate(rows) if old in row and "synonyms" not in row and "blunt" not in row)
-    rows[at] = rows[at].replace(old, new)
-    (study / "judgments.csv").write_text("".join([header, *rows]))
+    edit(study / file, old, new)
     assert not verify(study).intact
     reseal(study, lambda results: None)
     checked = verify(study)

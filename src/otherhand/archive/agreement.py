@@ -35,6 +35,9 @@ _EXACT = {
     "panel.decisions": _CLASS_COUNT,
     "panel.disagreements": ("first second dimension", "splits"),
     "recognition": ("judge", "pairs items accuracy"),
+    "arms": ("name", "texts changed same_rating"),
+    "arms.responses": ("name judge dimension condition", "change"),
+    "humans.overstatements.people": ("writer dimension condition", "estimate"),
     "diagnostics.raters": ("judge dimension", "judgments mean"),
     "diagnostics.voters": ("judge dimension", "judgments tie_share"),
     "diagnostics.win_rates": ("judge writer dimension", "pairs win_rate"),
@@ -115,17 +118,20 @@ def exactly_paired(stored: Mapping[str, Any], found: Mapping[str, Any]) -> Itera
     paths = (path for path in _EXACT if not (stored.get("primary") and path.startswith("diagnostics")))
     for path in paths:
         naming, figures = _EXACT[path]
-        counterparts = {_named(row, naming): row for row in _rows(found, path)}
-        for row in _rows(stored, path):
+        counterparts = {_named(row, naming): row for row in _rows(found, path, naming)}
+        for row in _rows(stored, path, naming):
             if (name := _named(row, naming)) in counterparts or not naming:
                 kept = {key: row[key] for key in figures.split() if key in row}
                 yield from _paired(kept, counterparts.get(name), f"{path}[{name}]" if name else path, EXACT_TOLERANCE)
 
 
-def _rows(figures: Any, path: str) -> list[dict[str, Any]]:
-    for step in path.split("."):
-        figures = figures.get(step) if isinstance(figures, dict) else None
-    return [row for row in (figures if isinstance(figures, list) else [figures]) if isinstance(row, dict)]
+def _rows(figures: Mapping[str, Any], path: str, naming: str = "") -> list[dict[str, Any]]:
+    """The rows at `path`. Each takes the keys in `naming` that it lacks from the rows that hold it."""
+    step, _, rest = path.partition(".")
+    held = figures.get(step)
+    names = {key: figures[key] for key in naming.split() if key in figures}
+    rows = [names | row for row in (held if isinstance(held, list) else [held]) if isinstance(row, dict)]
+    return [inner for row in rows for inner in _rows(row, rest, naming)] if rest else rows
 
 
 def _named(row: Mapping[str, Any], keys: str) -> str:

@@ -194,10 +194,19 @@ class _Check:
             raise Damaged(JUDGMENTS_FILE, "it lacks what the registered analysis needs") from None
         self.predictions = assess(study, self.findings, finished=stored.finished).predictions
         now = analysis_of(study, self.findings, finished=stored.finished)
-        if stored.reanalysis:
-            _agreeing(stored.reanalysis, now)
         self.figures = _agreeing(stored, now)
         self.other_version = reanalysis(stored, now)
+        if stored.reanalysis:
+            agreeing = _agreeing(stored.reanalysis, now)
+            if self.other_version and not reanalysis(stored.reanalysis, now):
+                self.notes.append(
+                    f"The report shows the re-analysis, and all {agreeing:,} of its figures were reproduced."
+                )
+            if self.other_version and stored.build is None:
+                self.notes.append(
+                    "That release cannot open these files, which a later one wrote. To check the registered figures "
+                    "with it, ask the author for the results as it wrote them."
+                )
 
 
 def _agreeing(stored: Analysis, now: Analysis) -> int:

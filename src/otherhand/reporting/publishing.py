@@ -99,7 +99,7 @@ def _other_version(result: Verification) -> list[Block]:
         Paragraph(
             f"All {count(result.files, 'file')} are as written, and {result.figures:,} counts, means and exact tests "
             f"were reproduced from the rows. The fitted figures differ in this version; otherhand {release} made the "
-            "stored ones, and reproduces them."
+            "stored ones, and is the release to check them with."
         ),
         *side_by_side(result.other_version),
     ]

@@ -12,10 +12,13 @@ import pytest
 from otherhand.api.publishing import lookup, publish, verify
 from otherhand.api.registration import amend, register
 from otherhand.api.running import pilot, run
-from otherhand.archive import seals
+from otherhand.archive import chain, seals
 from otherhand.archive.agreement import paired
 from otherhand.archive.findings_file import StoredResults
+from otherhand.archive.settings import order_is_secret
 from otherhand.records.errors import InputError
+from otherhand.study.folder import load
+from otherhand.study.sources import sample
 from tests.fixtures.stored import unpack
 from tests.servers import Error, serve
 from tests.studies import HANDS, RUBRIC, Models, otherhand, write_swap
@@ -67,6 +70,8 @@ def finished(tmp_path_factory):
     root = tmp_path_factory.mktemp("finished")
     with serve(talkative) as server:
         study = write_swap(root / "study", server.url, more=STUDY)
+        settings = (study / "study.toml").read_text()
+        (study / "study.toml").write_text(settings.replace("base_url", f'headers.X-{MARK} = "{MARK}"\nbase_url'))
         write_texts(study)
         earlier = [f"{item(n)},original,ann,{1 + n % 5},,{MARK}" for n in range(ITEMS)]
         earlier += [f"{item(1)},original,bob,,{MARK} broke,", f"{MARK}-unsampled,{MARK}-writer,ann,1,,"]
@@ -210,6 +215,8 @@ def test_a_format_1_registration_is_redacted_and_the_author_is_told(tmp_path):
     assert seals.file_sha256(study / "rubric.md") in published
     assert "The rubric did not say how strict to be." in published
     checked = verify(tmp_path / "again")
+    assert "of its figures were reproduced" in checked.notes[0]
+    assert "cannot open these files" in checked.notes[1]
     assert (checked.problems, [entry.redacted for entry in checked.documents]) == ((), [True] * 3)
 
 
@@ -364,6 +371,29 @@ def test_looks_that_would_narrow_down_a_private_item_are_not_published_unasked(t
         publish(tmp_path / "study", tmp_path / "bundle")
     publish(tmp_path / "study", tmp_path / "bundle", show_looks=True)
     assert verify(tmp_path / "bundle").primary.stop.looks == 3
+
+
+def test_with_a_secret_order_looks_are_published_and_do_not_follow_from_the_bundle(tmp_path):
+    first, second = "5ec2e7" * 6, "0123abcd" * 4
+    with serve(Models(own_bonus=1)) as server:
+        study = write_swap(tmp_path / "study", server.url, items=12, more='[analysis]\ntest = "sign"\nlooks.count = 6')
+        settings = (study / "study.toml").read_text()
+        (study / "study.toml").write_text(f'order_secret = "{first}"\n{settings}')
+        register(study)
+        (study / "study.toml").write_text(f'order_secret = "{second}"\n{settings}')
+        amend(study, "Another order.")
+        run(study)
+    order = [text.item for text in sample(load(study))]
+    publish(study, bundle := tmp_path / "bundle")
+    assert verify(bundle).reproduced
+    published = "".join(path.read_text(encoding="utf-8") for path in files(bundle))
+    assert [secret for secret in (first, second) if secret in published] == []
+    digest = hashlib.sha256(second.encode()).hexdigest()
+    assert chain.read(bundle)[-1].record.analysis_changes[0].endswith(f'"sha256:{digest}"')
+    for guess in ("", f'order_secret = "sha256:{digest}"\n'):
+        (study / "study.toml").write_text(guess + settings)
+        assert [text.item for text in sample(load(study))] != order
+        assert not order_is_secret(load(study).study)
 
 
 def test_a_study_that_spells_one_maker_two_ways_verifies(tmp_path):

@@ -26,6 +26,7 @@ from otherhand.archive.redaction import lengths_withheld, redact, redact_figures
 from otherhand.archive.replay import SealedAccount, replay
 from otherhand.archive.sealed import last_run
 from otherhand.archive.seals import sha256
+from otherhand.archive.settings import order_is_secret
 from otherhand.planning.pilot import PILOT_FOLDER
 from otherhand.records.csv_tables import csv_bytes, judgment_table
 from otherhand.records.errors import InputError
@@ -84,7 +85,7 @@ def publish(
         if account.pending or not links:
             raise InputError(folder.path, "the study has not finished", f"Use `otherhand run {folder.path}` first.")
         privacy = privacy_of(folder.study, texts, account.judgments, Codes(folder.path, create=True))
-        if not show_looks:
+        if not (show_looks or order_is_secret(folder.study)):
             refuse_telling_looks(account.judgments, privacy)
         files, status = public_chain(folder.path, links, privacy, as_written=show_hashes)
         shown = replace(redact(account, privacy), registration=status)

@@ -24,7 +24,16 @@ REGISTRATION = "PREREGISTRATION.md"
 ATTRIBUTES = ".gitattributes"
 KEEP_BYTES = "# Hashes cover these files byte for byte, so Git must leave their line ends alone.\n* -text\n"
 
-ANALYSIS_KEYS = ("analysis.", "predictions", "outcomes", "sample.", "seed", "judge.judges", "rewrite.writers")
+ANALYSIS_KEYS = (
+    "analysis.",
+    "predictions",
+    "outcomes",
+    "sample.",
+    "seed",
+    "order_secret",
+    "judge.judges",
+    "rewrite.writers",
+)
 """The settings that decide what is tested or said."""
 
 _AMENDMENT = re.compile(r"AMENDMENT_([1-9][0-9]{0,3})\.md")

@@ -43,7 +43,7 @@ _FIRST_FIGURES = ("rows", "primary", "swap", "effects", "bumps", "rankings", "re
 
 
 def refuse_telling_looks(judgments: Judgments, privacy: Privacy) -> None:
-    """The test cannot be recomputed without each item's look, and the seed decides which ids fall in which."""
+    """The test cannot be recomputed without each item's look, and a public order tells which ids fall in which."""
     if "look" not in judgments.rows.columns:
         return
     private = judgments.rows.filter(~pl.col("item").cast(pl.String).is_in(list(privacy.public)))
@@ -53,7 +53,8 @@ def refuse_telling_looks(judgments: Judgments, privacy: Privacy) -> None:
             f"one look has only {smallest} of a group's private items, so someone who knows the items' ids could "
             "narrow down whose rows those are from the seed"
         )
-        raise InputError("analysis.looks", problem, "If nobody else can know the ids, publish with --show-looks.")
+        remedy = "If nobody else can know the ids, publish with --show-looks. In a new study, set order_secret."
+        raise InputError("analysis.looks", problem, remedy)
 
 
 def lengths_withheld(account: Account) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any
 
+from otherhand.archive.seals import sha256
 from otherhand.study.schema.base import References
 from otherhand.study.schema.study_file import Study
 
@@ -14,22 +15,30 @@ WITHHELD_URL = "https://withheld.invalid"
 
 Steps = tuple[str, ...]
 
+_HASHED = "sha256:"
 _QUOTED = ("rubric", "prompt", "system")
 """The settings whose files a registration quotes. Any other input may hold items."""
 _SUFFIX = re.compile(r"\.(jsonl?|[ct]sv|txt|md|xlsx|parquet)")
 
 
 def public_settings(study: Study) -> dict[str, Any]:
-    """Every setting, but for where a server is, how to log in to it, and the names of private files. They still make
-    a valid `Study`."""
+    """Every setting, but for where a server is, how to log in to it, the names of private files and the secret of
+    the items' order. They still make a valid `Study`."""
     settings = study.model_dump(mode="json")
+    if study.order_secret and not study.order_secret.startswith(_HASHED):
+        settings["order_secret"] = _HASHED + sha256(study.order_secret.encode())
     for steps, (_, published) in private_files(study).items():
         put(settings, steps, published)
     for model in settings["models"].values():
         model |= {"base_url": model["base_url"] and WITHHELD_URL, "api_key_env": None}
         if model.get("headers"):
-            model["headers"] = dict.fromkeys(model["headers"], WITHHELD)
+            model["headers"] = {WITHHELD: WITHHELD}
     return settings
+
+
+def order_is_secret(study: Study) -> bool:
+    """Not if the study file gives the published hash, as a copy of another study's registered settings would."""
+    return study.order_secret != public_settings(study)["order_secret"]
 
 
 def quoted_files(study: Study) -> list[str]:

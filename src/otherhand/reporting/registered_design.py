@@ -55,10 +55,12 @@ def sampling(study: Study, frame: Sequence[Text], sample: Sequence[Text], named:
     available, drawn = sizes(frame), sizes(sample)
     source = f"the {count(available.total(), 'topic' if study.write else 'item')} in the study's file"
     if drawn.total() == available.total():
-        how = f"The study uses all of them, in a random order from the seed {study.seed}."
+        how = "The study uses all of them."
     else:
         within = " within each group" * bool(study.sample.groups)
         how = f"The study draws {drawn.total():,} of them at random{within}, from the seed {study.seed}."
+    how += f" They are taken in a random order, from the seed {study.seed}"
+    how += " and a secret whose hash is registered here." if study.order_secret else "."
     rows: list[dict[str, Cell]] = [
         {"Group": group or "(all others)", "In the frame": available[group], "Sampled": drawn[group]}
         for group in sorted(available, key=lambda group: (not group, group))

@@ -8,6 +8,7 @@ from otherhand.records.errors import InputError, OtherhandError, Paused
 
 if TYPE_CHECKING:
     from otherhand.api.audit import GateError, audit
+    from otherhand.api.comparing import compare
     from otherhand.api.people import humans, sheet
     from otherhand.api.publishing import lookup, publish, report, verify
     from otherhand.api.registration import amend, register
@@ -38,6 +39,7 @@ __all__ = [
     "assign",
     "audit",
     "check",
+    "compare",
     "demo",
     "humans",
     "init",
@@ -56,6 +58,7 @@ __all__ = [
 
 _HOMES = {
     "api.audit": ("GateError", "audit"),
+    "api.comparing": ("compare",),
     "api.people": ("humans", "sheet"),
     "api.publishing": ("lookup", "publish", "report", "verify"),
     "api.registration": ("amend", "register"),

@@ -39,6 +39,7 @@ def test_a_nested_table_names_its_parents(results):
 def test_every_table_has_columns_even_where_the_design_lacks_it(results):
     frames = {name: results.to_polars(name) for name in results.tables}
     assert all(isinstance(frame, pl.DataFrame) and frame.columns for frame in frames.values())
+    assert (frames["shifts"].schema["ci_low"], frames["effects"].schema["bounds_low"]) == (pl.Float64, pl.Float64)
     assert (frames["shifts"].height, frames["judgments"].height) == (0, results.rows.used)
 
 

@@ -19,7 +19,7 @@ _RENAMED = {"sources": "from", "limits": "limit"}
 # A quoted command is left as it is. An option's value is a word that no sentence would have next.
 _OPTION = re.compile(
     r"`otherhand [^`]*`|(?<![\w-])--(?P<name>[a-z][a-z-]*)"
-    r"(?: (?P<value>(?![a-z]+ |--)(?:'[^']*'|\S*[^\s.,;:)])))?"
+    r"(?: (?P<value>(?!(?!none )[a-z]+ |--)(?:'[^']*'|\S*[^\s.,;:)])))?"
 )
 
 
@@ -56,6 +56,8 @@ def _as_keyword(found: re.Match[str], keywords: dict[str, list[str]]) -> str:
         return found[0]
     form, kind = keywords[found["name"]]
     value = (found["value"] or "").strip("'")
+    if found[0] == found.string:  # The option is the error's place.
+        return form.partition("=")[0].rpartition("(")[2]
     if re.search(r"\bbool\b", kind):
         return f"{form.format(True)} {value}".rstrip()
     if not value:

@@ -20,7 +20,7 @@ from otherhand.archive.seals import Damaged
 from otherhand.archive.status import entries
 from otherhand.records.errors import InputError
 from otherhand.records.lineage import NO_FAMILY, resolve
-from otherhand.records.results import Result, Shown
+from otherhand.records.results import Result, Shown, unexported
 from otherhand.study.folder import JUDGMENTS_FILE, load
 from otherhand.study.predictions import Prediction, assess
 from otherhand.study.provenance import Reanalysis, RegisteredDocument
@@ -59,6 +59,7 @@ class Verification(Shown, by="publishing:verification"):
     primary: Primary | None
     predictions: tuple[Prediction, ...]
     """These two are as recomputed."""
+    findings: Findings | None = unexported(default=None)
 
 
 def verify(directory: Path) -> Verification:
@@ -84,6 +85,7 @@ def verify(directory: Path) -> Verification:
         documents=check.documents,
         files=len(check.checked),
         figures=check.figures,
+        findings=check.findings,
         sha256=seals.file_sha256(directory / SUMS_FILE) if not is_study and not check.problems else None,
         primary=check.findings.primary if check.findings else None,
         predictions=check.predictions,

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import otherhand
-from otherhand.cli.audit import audit
+from otherhand.cli.audit import audit, compare
 from otherhand.cli.common import say
 from otherhand.cli.people import humans, sheet
 from otherhand.cli.publishing import lookup, publish, report, verify
@@ -30,6 +30,7 @@ app = typer.Typer(
 
 for _verb in (
     audit,
+    compare,
     demo,
     init,
     plan,

@@ -1,4 +1,4 @@
-"""`otherhand audit`"""
+"""`otherhand audit` and `compare`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -71,3 +71,17 @@ def audit(
     for gate in results.gates:
         say(gate_sentence(gate))
     raise typer.Exit(code)
+
+
+@reading.options
+def compare(
+    before: Annotated[Path, typer.Argument(metavar="BEFORE", help="A table, a log, a study folder or a bundle.")],
+    after: Annotated[Path, typer.Argument(metavar="AFTER", help="Another, such as a new judge version's.")],
+    *,
+    reading_options: "Keywords",
+    as_json: AsJson = False,
+) -> None:
+    """Show how each effect changed between two audits or studies. The options say how to read both."""
+    from otherhand.api import comparing as api
+
+    emit(api.compare(before, after, **reading_options), as_json)

@@ -11,6 +11,9 @@ from otherhand.records.results import Interval, exported, plain
 
 Path = tuple[Field[Any], ...]
 
+_LABELS = ("dimension", "group", "condition", "arm", "name", "judge", "view")
+_TYPES = {float: pl.Float64, Interval: pl.Float64, int: pl.Int64, bool: pl.Boolean}
+
 
 def tables(kind: Any, path: Path = ()) -> dict[str, Path]:
     """The way to each list of records within `kind`, by its dotted name, such as `rankings.standings`."""
@@ -25,9 +28,17 @@ def tables(kind: Any, path: Path = ()) -> dict[str, Path]:
 
 def frame(result: object, path: Path) -> pl.DataFrame:
     """A row for each record. An interval takes two columns, and a nested record is led by the names of its parents."""
-    names = [name for field in exported(_record_type(path[-1].type)) for name in _cells(field, None)]
+    types = {name: kind for field in exported(_record_type(path[-1].type)) for name, kind in _types(field).items()}
     rows = list(_rows(result, path, {}))
-    return pl.DataFrame(rows, strict=False, infer_schema_length=None) if rows else pl.DataFrame(schema=names)
+    table = pl.DataFrame(rows, strict=False, infer_schema_length=None) if rows else pl.DataFrame(schema=[*types])
+    return table.cast({name: types.get(name, pl.String) for name, kind in table.schema.items() if kind == pl.Null})
+
+
+def _types(field: Field[Any]) -> dict[str, Any]:
+    """The type of each of a field's columns, for where no row has a value."""
+    if (inner := _record_type(field.type)) and not _is_list(field.type):
+        return {f"{field.name}_{name}": kind for part in exported(inner) for name, kind in _types(part).items()}
+    return dict.fromkeys(_cells(field, None), _TYPES.get(_choices(field.type)[0], pl.String))
 
 
 def _rows(record: object, path: Path, labels: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
@@ -40,9 +51,6 @@ def _rows(record: object, path: Path, labels: Mapping[str, Any]) -> Iterator[dic
     for inner in value or () if _is_list(step.type) else filter(None, [value]):
         named = {name: getattr(inner, name) for name in _LABELS if hasattr(inner, name) and path[1:]}
         yield from _rows(inner, path[1:], {**labels, **named})
-
-
-_LABELS = ("dimension", "group", "condition", "arm", "name", "judge", "view")
 
 
 def _cells(field: Field[Any], value: Any) -> dict[str, Any]:

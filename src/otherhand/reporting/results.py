@@ -122,7 +122,8 @@ class Results(Findings, Shown):
         """One table, unrounded, with each interval as two columns such as `ci_low` and `ci_high`.
 
         A table inside another has a dotted name, as in `rankings.standings`; its last part is enough where no other
-        table shares it. `judgments` gives the rows that were analysed.
+        table shares it. `judgments` gives the rows that were read: failed ones have an `error`, and a
+        class is given by its name.
         """
         if table == "judgments":
             return judgment_table(self.judgments)

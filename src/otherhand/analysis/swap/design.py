@@ -169,6 +169,8 @@ class Blocks:
     """(items,) The look at which each came in."""
     groups: dict[str, list[int]]
     """The items of each group."""
+    items: list[str]
+    """Their ids."""
 
     def by_item(self, values: Floats) -> Floats:
         """Each item's mean over those of its blocks that have no NaN; NaN where it has none."""
@@ -205,7 +207,9 @@ def blocks_of(judgments: Judgments, settings: Settings, judges: Sequence[str]) -
     items = items.sort("item").with_row_index()  # in the order of the encoding's codes
     groups = dict(items.drop_nulls("group").group_by("group").agg("index").sort("group").iter_rows())
     codes = factorise(np.concatenate(item))[0]
-    return Blocks(scores, tops, codes, np.array(dimension, dtype=object), items["look"].to_numpy(), groups)
+    return Blocks(
+        scores, tops, codes, np.array(dimension, dtype=object), items["look"].to_numpy(), groups, [*items["item"]]
+    )
 
 
 def _means(values: Floats, index: tuple[Integers, ...], shape: tuple[int, ...]) -> Floats:

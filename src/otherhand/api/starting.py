@@ -1,6 +1,7 @@
 """`init` and `demo`: start a study folder."""
 
 import os
+import secrets
 import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -57,7 +58,10 @@ def init(
     if template not in TEMPLATES:
         raise InputError("--template", f"there is no template {template!r}", f"Choose from {', '.join(TEMPLATES)}.")
     members = (files("otherhand") / "templates" / template).iterdir()
-    return start(Path(directory), {member.name: member.read_bytes() for member in members if member.is_file()})
+    contents = {member.name: member.read_bytes() for member in members if member.is_file()}
+    secret = f'order_secret = "{secrets.token_hex(16)}"  # never published: it hides which item came when'
+    contents[STUDY_FILE] = contents[STUDY_FILE].replace(b"\nseed = 1", b"\nseed = 1\n" + secret.encode())
+    return start(Path(directory), contents)
 
 
 def _follow_up(directory: Path, template: str | None, sources: Sequence[Any], options: ReadOptions) -> Started:

@@ -1,8 +1,10 @@
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 import pytest
 
+import otherhand
 from otherhand.reporting import ranking as report
 from otherhand.reporting.document import Table, walk
 from otherhand.reporting.units import Unit
@@ -16,7 +18,7 @@ POINTS = Unit("rating points", "points", 2)
     [
         ({"bias": 1.4}, "Yes: it depends on which judges you believe. As judged, a1 leads b1 by 0."),
         ({"bias": -0.75, "items": 400, "lead": 0}, "Yes: it depends on which judges you believe. The lead of b1 over"),
-        ({"lead": 0.6}, "No. The intervals exclude any change that matters"),
+        ({"lead": 0.6}, "No. Each lead is significant, or moves too little to matter"),
         ({"items": 70, "lead": 0}, "All 2 significant leads hold. It cannot be told for writers that are within noise"),
         ({"items": 8}, "That cannot be told from 8 items."),
     ],
@@ -38,6 +40,30 @@ def test_the_first_screen_shows_the_dimension_that_changes_before_and_after():
     )
     assert [cell[-5:] for cell in table.rows[0][:4]] == ["a1", "(1st)", "(2nd)", "(2nd)"]
     assert "67% of the result was already judged by outsiders" in table.note
+
+
+def test_a_no_quotes_every_second_view():
+    reply = report.change([ranked(close_race(lead=0.6))], POINTS).partition("The lead of")[2]
+    assert "with the own-family effect removed and" in reply
+    assert reply.endswith("by outsiders alone.")
+
+
+def test_the_first_screen_says_what_a_sparse_leaderboard_cannot_show():
+    # Ten like writers, of which w0 answered 12 items; and two others on items of their own.
+    items = {"w0": range(12), **{f"w{n}": range(60) for n in range(1, 10)}, "x": range(60, 90), "y": range(60, 90)}
+    rng = np.random.default_rng(0)
+    rows = [(item, name, "gpt-4o", rng.normal()) for name, answered in items.items() for item in answered]
+    frame = pl.DataFrame(rows, ["item", "writer", "judge", "score"], orient="row")
+    (table,) = report.before_and_after(otherhand.audit(frame).rankings, POINTS)
+    assert (table.header[0], table.header[-1]) == ("Writer", "Items")
+    assert "adjusted for the items and conditions" in table.note
+    assert "10 writers could be first" in table.note
+    assert "Not shown: 4 more writers, including 2 that nothing links to these." in table.note
+
+    few = frame.filter(pl.col("writer").is_in(["w1", "w2", "x", "y"]))
+    (table,) = report.before_and_after(otherhand.audit(few).rankings, POINTS)
+    assert (table.header[0], "adjusted" in table.note) == ("Set", False)
+    assert "cannot be compared" in table.note
 
 
 def test_the_judges_to_keep_have_their_price_where_every_price_is_known():

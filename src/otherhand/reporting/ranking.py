@@ -35,6 +35,7 @@ _WHEN: dict[View, str] = {
     "outsiders": "by outsiders alone",
 }
 _SECOND: tuple[View, ...] = ("corrected", "outsiders")
+_SETS = "Nothing links the writers of different sets, so their scores and ranks cannot be compared."
 _TRUTH = {"truth": "the truth labels", "people": "people's judgments"}
 
 
@@ -52,19 +53,27 @@ def before_and_after(rankings: Sequence[Ranking], unit: Unit) -> list[Block]:
         return []
     gap = _telling(first)
     named = sorted(first.standings, key=lambda standing: standing.writer not in (gap.ahead, gap.behind))[:MOST_ROWS]
+    shown = [standing for standing in first.standings if standing in named]
+    several_sets = shown[0].linked_set != shown[-1].linked_set
+    view: View = "outsiders" if first.recusal else "as_judged"
     rows: list[dict[str, Cell]] = [
         {
-            "Set": _set(first, standing),
+            "Set": standing.linked_set if several_sets else None,
             "Writer": standing.writer,
             **{name: _ranked(place, unit) for name, place in _places(first, standing).items()},
-            "Possible ranks": _range(standing.outsiders if first.recusal else standing.as_judged),
+            "Possible ranks": _range(getattr(standing, view)),
+            "Items": standing.items if first.unequal_items else None,
         }
-        for standing in first.standings
-        if standing in named
+        for standing in shown
     ]
-    more = f"Not shown: {count(len(first.standings) - len(rows), 'more writer')}." * (len(rows) < len(first.standings))
-    note = " ".join(filter(None, [f"{_measure(first)}.", _who_judged(first), more]))
-    return tabulate(f"The ranking{on(first.dimension)}", rows, note)
+    sentences = (
+        f"{_measure(first)}{_adjustment(first)}.",
+        _SETS if several_sets else "",
+        _contenders(first, view),
+        _who_judged(first),
+        _not_shown(first, shown),
+    )
+    return tabulate(f"The ranking{on(first.dimension)}", rows, " ".join(filter(None, sentences)))
 
 
 def next_step(rankings: Sequence[Ranking]) -> str:
@@ -142,7 +151,10 @@ def _foremost(rankings: Sequence[Ranking]) -> Ranking | None:
 
 def _telling(ranking: Ranking) -> Gap:
     """The gap that best shows the ranking's `change`."""
-    return min(ranking.gaps, key=lambda g: (not g.beyond_noise, not g.lost_in, g.settled, not g.reversed_in))
+    return min(
+        ranking.gaps,
+        key=lambda g: (not g.beyond_noise, not g.lost_in, g.settled, not g.reversed_in, g.items_in_common == 0),
+    )
 
 
 def _change(ranking: Ranking, unit: Unit) -> str:
@@ -157,14 +169,14 @@ def _change(ranking: Ranking, unit: Unit) -> str:
         more = sum(each.beyond_noise or bool(each.lost_in) for each in ranking.gaps) - 1
         rest = f" {count(more, 'more lead is', 'more leads are')} reversed or lost." if more else ""
         if ranking.change == "lead_lost":
-            return f"{cause} {_lead(gap, where, gap.lost_in[0], unit)}, which is no longer significant.{rest}"
+            return f"{cause} {_lead(gap, where, gap.lost_in[:1], unit)}, which is no longer significant.{rest}"
         view = min(gap.reversed_in, key=lambda view: (getattr(gap, view).ci or (0, 0))[1])
         return f"{cause} {_overtaking(gap, where, view, unit)}.{rest}"
     if ranking.change == "none":
         if ranking.outsiders_share == 1:
             return "No. Every judgment behind the result is by a judge outside the writer's family."
         when = " or ".join(_WHEN[view] for view in views)
-        return f"No. The intervals exclude any change that matters {when}.{_example(gap, where, unit)}"
+        return f"No. Each lead is significant, or moves too little to matter, {when}.{_example(gap, where, unit)}"
     if (items := max(standing.items for standing in ranking.standings)) < FEWEST_ITEMS:
         return f"That cannot be told from {count(items, 'item')}."
     unplaced = [s.writer for s in ranking.standings if not (s.corrected or s.outsiders)]
@@ -187,9 +199,10 @@ def _change(ranking: Ranking, unit: Unit) -> str:
 
 def _example(gap: Gap, where: str, unit: Unit) -> str:
     if (shared := gap.on_shared_items) and shared.outsiders:
-        lead = _lead(replace(gap, as_judged=shared.as_judged, outsiders=shared.outsiders), where, "outsiders", unit)
+        lead = _lead(replace(gap, as_judged=shared.as_judged, outsiders=shared.outsiders), where, ["outsiders"], unit)
         return f" On the {shared.items:,} items that both answered, t{lead[1:]}."
-    return next((f" {_lead(gap, where, view, unit)}." for view in _SECOND if getattr(gap, view)), "")
+    views = [view for view in _SECOND if getattr(gap, view)]
+    return f" {_lead(gap, where, views, unit)}." if views else ""
 
 
 def _other_dimensions(first: Ranking, rankings: Sequence[Ranking]) -> str:
@@ -207,15 +220,37 @@ def _overtaking(gap: Gap, where: str, view: View, unit: Unit) -> str:
     return f"{before}; {_WHEN[view]}, {gap.behind} overtakes it and leads by {lead}"
 
 
-def _lead(gap: Gap, where: str, view: View, unit: Unit) -> str:
-    before, after = unit.estimate(gap.as_judged.estimate), _estimate(getattr(gap, view), unit)
-    return f"The lead of {gap.ahead} over {gap.behind}{where} is {before} as judged and {after} {_WHEN[view]}"
+def _lead(gap: Gap, where: str, views: Sequence[View], unit: Unit) -> str:
+    after = (f"{_estimate(getattr(gap, view), unit)} {_WHEN[view]}" for view in views)
+    sizes = listing([f"{unit.estimate(gap.as_judged.estimate)} as judged", *after])
+    return f"The lead of {gap.ahead} over {gap.behind}{where} is {sizes}"
 
 
 def _measure(ranking: Ranking) -> str:
     if ranking.unit == "win_rate":
         return f"Win rate against {ranking.opponent or 'the field'}"
     return "Mean rating, lower being better" if ranking.lower_is_better else "Mean rating"
+
+
+def _adjustment(ranking: Ranking) -> str:
+    return ", adjusted for the items and conditions that each writer answered" if ranking.unequal_items else ""
+
+
+def _contenders(ranking: Ranking, view: View) -> str:
+    """Which view the possible ranks belong to, and whether they leave first place open."""
+    spans = [place.rank_range for s in ranking.standings if s.linked_set == 1 and (place := getattr(s, view))]
+    could_lead = sum(span[0] == 1 for span in spans if span)
+    open_race = f", and {could_lead:,} writers could be first" if could_lead > 1 else ""
+    return f"The possible ranks are {_WHEN[view]}{open_race}."
+
+
+def _not_shown(ranking: Ranking, shown: Sequence[Standing]) -> str:
+    if not (hidden := len(ranking.standings) - len(shown)):
+        return ""
+    sets = {standing.linked_set for standing in shown}
+    apart = sum(standing.linked_set not in sets for standing in ranking.standings)
+    unlinked = f", including {apart:,} that nothing links to these" if apart else ""
+    return f"Not shown: {count(hidden, 'more writer')}{unlinked}."
 
 
 def _who_judged(ranking: Ranking) -> str:
@@ -276,7 +311,8 @@ def _standings(ranking: Ranking, unit: Unit, alpha: float) -> list[Block]:
         }
         for standing in ranking.standings
     ]
-    note = f"{_measure(ranking)}, with {level(alpha)} intervals. {_who_judged(ranking)}"
+    sets = f" {_SETS}" if _set(ranking, ranking.standings[0]) else ""
+    note = f"{_measure(ranking)}{_adjustment(ranking)}, with {level(alpha)} intervals.{sets} {_who_judged(ranking)}"
     return tabulate(f"The writers' standings{on(ranking.dimension)}", rows, note)
 
 
@@ -299,6 +335,7 @@ def _ranks(ranking: Ranking, alpha: float) -> list[Block]:
 def _elo(ranking: Ranking) -> list[Block]:
     rows: list[dict[str, Cell]] = [
         {
+            "Set": _set(ranking, standing),
             "Writer": standing.writer,
             **{
                 name: estimate(place.elo.estimate, place.elo.ci, 0, sign=False) if place and place.elo else None
@@ -321,12 +358,18 @@ def _by_family(ranking: Ranking) -> list[Block]:
             "Ahead": gap.ahead,
             "Behind": gap.behind,
             "Under every family": reply(gap.holds_in_every_family, f"not under {listing(gap.families_against, 3)}"),
-            "Without any one family": reply(gap.holds_without_any_one_family, f"needs {listing(gap.rests_on, 3)}"),
+            "Without any one family": reply(
+                gap.holds_without_any_one_family,
+                f"needs {listing(gap.rests_on, 3)}" if gap.rests_on else "not even with all of them",
+            ),
         }
         for gap in ranking.gaps
         if gap.holds_without_any_one_family is not None
     ]
-    note = "By the order of the scores alone, so a close pair can fail by chance. All the judges count here."
+    note = (
+        "By the order of the scores alone, so a close pair can fail by chance. All the judges count here, and their "
+        "leniency is taken out."
+    )
     return tabulate(f"Does each lead hold, whichever family of judges you believe{on(ranking.dimension)}?", rows, note)
 
 
@@ -349,6 +392,7 @@ def _gaps(title: str, gaps: Sequence[Gap], unit: Unit, note: str = "") -> list[B
             "Behind": gap.behind,
             **{name: _estimate(getattr(gap, view), unit) for view, name in _VIEWS.items()},
             "Change": _outcome(gap),
+            "Items in common": gap.items_in_common,
         }
         for gap in gaps
     ]

@@ -121,7 +121,8 @@ def test_under_recusal_as_judged_is_the_plain_means_and_the_outsiders_view_is_fa
     scenario = with_judges(study("ABC", 3, items=200), a1={"leniency": 1}, b1={"leniency": -1})
     whole = simulate(scenario, np.random.default_rng(0))
     recused = replace(whole, rows=whole.rows.filter(pl.col("judge") != pl.col("writer")))
-    ranking, truth = ranked(recused, recusal=True), ranked(whole, fit=False).gaps[0]
+    ranking, truth = ranked(recused), ranked(whole, fit=False).gaps[0]
+    assert (ranking.recusal, ranked(whole).recusal) == (True, False)
     means = dict(recused.rows.group_by("writer").agg(pl.col("score").mean()).rows())
     assert scores(ranking) == pytest.approx(means)
     assert (ranking.gaps[0].ahead, truth.ahead, ranking.change) == ("b1", "a1", "reversed")
@@ -209,6 +210,21 @@ def test_a_lead_names_the_families_that_dispute_it_and_those_that_it_rests_on():
     assert (first.ahead, first.families_against, first.rests_on) == ("a1", ("B", "C"), ("A",))
     assert (first.holds_in_every_family, first.holds_without_any_one_family) == (False, False)
     assert (second.holds_in_every_family, second.holds_without_any_one_family) == (True, True)
+
+
+def test_a_lead_that_the_whole_panel_denies_rests_on_no_family():
+    gap = ranked(close_race(1.0, lead=0.6), fit=False, result_by=("a1",)).gaps[0]
+    assert (gap.ahead, gap.holds_without_any_one_family, gap.rests_on) == ("a1", False, ())
+
+
+def test_a_gap_says_how_many_items_its_writers_have_in_common():
+    whole = close_race(items=100, lead=1.0)
+    early = pl.col("item").rank("dense") <= 50
+    rows = whole.rows.filter((pl.col("writer") == "c1") | (early == (pl.col("writer") == "a1")))
+    ranking = ranked(replace(whole, rows=rows), fit=False)
+    assert ranking.unequal_items
+    assert [(gap.ahead, gap.items_in_common) for gap in ranking.gaps] == [("b1", 0), ("a1", 50)]
+    assert ranked(whole, fit=False).gaps[0].items_in_common is None
 
 
 def test_writers_within_noise_share_a_range_of_ranks():

@@ -61,9 +61,12 @@ class Gap(Result):
     holds_without_any_one_family: bool | None = None
     """Whether `ahead` stays first whichever family of judges is left out."""
     rests_on: tuple[str, ...] = ()
-    """The families without which it does not, or without which nothing links the two."""
+    """The families without which it does not, or without which nothing links the two. Empty if `ahead` is not first
+    even with them all, once each judge's leniency is taken out."""
     on_shared_items: OnSharedItems | None = None
     """Where the two answered different items. Given for the changed leads and the first neighbours."""
+    items_in_common: int | None = None
+    """Where the writers answered different items. With none, the gap comes from comparisons through other writers."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,7 @@ class ByFamily:
     """The scores by each family of judges alone, and by all but that family."""
 
     names: list[str]
+    together: Scores
     alone: list[Scores]
     without: list[Scores]
     outside: Mask
@@ -105,7 +109,8 @@ def by_family(views: Views, sighted: Mask) -> ByFamily:
         alone.append(model.scores(tally))
         without.append(model.scores(whole - tally))
         outside.append(table.outside[judges].all(axis=0) & sighted[judges].any())
-    return ByFamily(names, alone, without, np.array(outside), len(largest) == np.count_nonzero(sizes))
+    complete = len(largest) == np.count_nonzero(sizes)
+    return ByFamily(names, model.scores(whole), alone, without, np.array(outside), complete)
 
 
 def on_shared_items(
@@ -168,7 +173,7 @@ class Leads:
                     for found in (self.firm, self.any_lost, *self.lost.values()):
                         found[pair] = False
 
-    def gaps(self, writers: list[str]) -> tuple[Gap, ...]:
+    def gaps(self, writers: list[str], in_common: Callable[[int, int], int | None]) -> tuple[Gap, ...]:
         """Between neighbours, and between any two whose order changes or whose lead is lost."""
         ranked = np.ix_(self.order, self.order)
         swapped = self.any_swapped[ranked]
@@ -177,9 +182,9 @@ class Leads:
         ahead, behind = self.order[np.argwhere(listed).T]
         alone, without = self.families.against(ahead, behind)
         pairs = zip(ahead.tolist(), behind.tolist(), alone.T, without.T, strict=True)
-        return tuple(self._gap(writers, (a, b), by_each, by_rest) for a, b, by_each, by_rest in pairs)
+        return tuple(self._gap(writers, (a, b), each, rest, in_common(a, b)) for a, b, each, rest in pairs)
 
-    def _gap(self, writers: list[str], pair: tuple[int, int], alone: Floats, without: Floats) -> Gap:
+    def _gap(self, writers: list[str], pair: tuple[int, int], alone: Floats, without: Floats, items: int | None) -> Gap:
         checked = self.families.complete and len(alone) > 1 and self.judged.gaps[pair] > TIE
         against, needed = (
             tuple(name for name, fails in zip(self.families.names, each, strict=True) if fails and checked)
@@ -199,8 +204,9 @@ class Leads:
             holds_in_every_family=not against if checked and (against or (~np.isnan(alone)).sum() > 1) else None,
             families_against=against,
             holds_without_any_one_family=not needed if checked else None,
-            rests_on=needed,
+            rests_on=needed if self.families.together.gaps[pair] > TIE else (),
             on_shared_items=self.shared.get(pair),
+            items_in_common=items,
         )
 
 

@@ -66,6 +66,14 @@ class Ratings:
             return False
         return bool(np.ptp(counts.data.reshape(-1, self.shape[1]), axis=1).max() == 0)
 
+    @property
+    def least_coverage(self) -> float:
+        """The smallest share of its linked set's blocks in which a writer has a text."""
+        counts, set_of = self._whole.counts, self._whole.set_of
+        answered = np.bincount(counts.indices, minlength=self.shape[1])
+        blocks = np.bincount(set_of[counts.indices[counts.indptr[:-1][self._whole.sizes > 0]]])
+        return float((answered[answered > 0] / blocks[set_of[answered > 0]]).min())
+
     def _design(self, tally: Floats) -> tuple["_Design", Floats]:
         texts = rows_where(tally[0] > 0)
         design = self._whole if isinstance(texts, slice) else _Design(self, texts)

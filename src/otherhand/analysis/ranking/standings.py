@@ -77,6 +77,8 @@ class Ranking(Result):
     rotation: Rotation | None = None
     fewest_judges: FewestJudges | None = None
     against_truth: AgainstTruth | None = None
+    unequal_items: bool = False
+    """The writers answered different items or conditions, so their ratings are adjusted and are not the plain means."""
 
     @property
     def reversals(self) -> tuple[Gap, ...]:
@@ -160,7 +162,7 @@ class _Dimension:
             table.dimension,
             self.panel.unit,
             tuple(self._standings(truth, 1 if labelled else self.sign)),
-            leads.gaps(table.writers),
+            leads.gaps(table.writers, self.result.items_in_common),
             (*notes, *self._caveats()),
             judged_by=() if result is table else tuple(np.compress(result.readings.any(axis=1), table.judges).tolist()),
             change=self._change(leads),
@@ -169,10 +171,11 @@ class _Dimension:
             outsiders_share=float(in_cells(result, table.outside & self.sighted[:, None]).mean()),
             opponent=self.panel.opponent,
             lower_is_better=self.sign < 0,
-            recusal=settings.recusal,
+            recusal=settings.recusal or self._recused(),
             rotation=self.rotation,
             fewest_judges=None if self.rotation else fewest_judges(self.panel, margin, settings.alpha, settings.seed),
             against_truth=against_truth(views, truth, "truth" if labelled else "people") if truth else None,
+            unequal_items=self.result.unequal_items,
         )
         return [ranking]
 
@@ -200,6 +203,12 @@ class _Dimension:
         if not (leads.compared & enough & ((at_risk[:, None] | at_risk) | ~at_risk.any())).any():
             return "untested"
         return "none" if (leads.settled & enough)[leads.pairs].all() else "unclear"
+
+    def _recused(self) -> bool:
+        """Whether the judges have relatives among the writers, and left those to other judges."""
+        read = self.result.table.readings > 0
+        skipped = self.table.own[np.ix_(read.any(axis=1), read.any(axis=0))].any()
+        return bool(skipped and self.table.outside[read].all() and "outsiders" in self.others and self._judges_differ())
 
     def _judges_differ(self) -> bool:
         """Whether the mix of judges behind the result differs much from writer to writer."""
@@ -259,5 +268,5 @@ class _Dimension:
                 "The writers had different judges, so the scores as judged include those judges' leniency. The "
                 "outsiders' ranking takes it out, and can differ even with no own-family effect."
             )
-        if self.panel.unit == "points" and self.judged.fit.items[self.order].min() < 0.9 * self.judged.fit.items.max():
-            yield "The writers answered different items. The scores allow for that, so they are not the plain means."
+        if self.result.unequal_items:
+            yield "The writers answered different items or conditions, so their scores are not the plain means."

@@ -13,7 +13,7 @@ from scipy import sparse
 
 from otherhand.analysis.effects import Effects
 from otherhand.analysis.encoding import Encoded, dummies, factorise, signed
-from otherhand.analysis.inference import Floats, Integers, Linear, Mask, totals
+from otherhand.analysis.inference import Floats, Integers, Linear, Mask, gram, totals
 from otherhand.analysis.leniency import centred, fit_leniency, leniency_of, linked_sets
 from otherhand.analysis.ranking.bradley_terry import Votes
 from otherhand.analysis.ranking.ratings import Ratings
@@ -44,6 +44,11 @@ class Views(ABC):
         """The one writer against which all are scored, if there is one."""
         return None
 
+    @property
+    def unequal_items(self) -> bool:
+        """Whether the scores allow for much difference in the items that the writers answered."""
+        return False
+
     @abstractmethod
     def _outsiders(self, cells: Mask, effects: Effects) -> Fit: ...
 
@@ -52,6 +57,10 @@ class Views(ABC):
 
     def shared_by(self, first: int, second: int) -> Mask | None:
         """The judgments of the items that both writers answered. None if those are nearly all that either did."""
+        return None
+
+    def items_in_common(self, first: int, second: int) -> int | None:
+        """How many items both writers answered. None unless `unequal_items`."""
         return None
 
     def on(self, table: Encoded) -> Self:
@@ -112,6 +121,19 @@ class RatedViews(Views):
     @cached_property
     def comparable(self) -> Floats:
         return np.asarray(self.table.score - leniency_of(self.table).baselines[self.table.judge])
+
+    @cached_property
+    def unequal_items(self) -> bool:
+        return self.model.least_coverage < 0.9
+
+    def items_in_common(self, first: int, second: int) -> int | None:
+        return int(self._in_common[first, second]) if self.unequal_items else None
+
+    @cached_property
+    def _in_common(self) -> Floats:
+        model = self.model
+        answered = totals(model.cluster, model.writer, np.ones(len(model.writer)), model.shape).tocsr().sign()
+        return gram(answered, answered)
 
     def shared_by(self, first: int, second: int) -> Mask | None:
         model = self.model

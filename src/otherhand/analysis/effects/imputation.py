@@ -29,7 +29,7 @@ class Fit:
     values: Floats
     """(contrasts,)"""
     influence: Floats
-    """(contrasts, clusters): equation (9)."""
+    """(contrasts, clusters): equation (9) without W, which `estimate` adds."""
     shares: csr_array
     """(own cells, clusters): the share of each cell's texts that is in each cluster."""
     prior_sensitivity: Floats

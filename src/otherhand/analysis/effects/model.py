@@ -100,31 +100,31 @@ class CategoryFactors:
 class QualityFactors:
     """Equation (4) at each node, less a constant, in the shapes of `CategoryFactors`.
 
-    With x = precision * quality - centre, z = x + skew * (hypot(1, x) - 1) is standard normal. A positive skew
+    With u = precision * quality - centre, z = u + skew * (hypot(1, u) - 1) is standard normal. A positive skew
     stretches the lower tail, as when a writer now and then fails badly.
     """
 
     def __init__(self, predictors: Floats, nodes: Floats) -> None:
         self._nodes = nodes
         centre, self._skew, self._precision = predictors[:, :, None]
-        x = self._precision * nodes - centre
-        self._root = np.hypot(1, x)
-        self._sine = x / self._root
-        self._z = x + self._skew * (self._root - 1)
-        self._dz_dx = 1 + self._skew * self._sine
-        by_x = self._skew / self._root**3 / self._dz_dx - self._z * self._dz_dx
-        by_skew = self._sine / self._dz_dx - self._z * (self._root - 1)
-        self.log = np.log(self._precision) + np.log(self._dz_dx) - self._z**2 / 2
-        self.derivatives = np.array([-by_x, by_skew, nodes * by_x + 1 / self._precision])
+        u = self._precision * nodes - centre
+        self._root = np.hypot(1, u)
+        self._sine = u / self._root
+        self._z = u + self._skew * (self._root - 1)
+        self._dz_du = 1 + self._skew * self._sine
+        by_u = self._skew / self._root**3 / self._dz_du - self._z * self._dz_du
+        by_skew = self._sine / self._dz_du - self._z * (self._root - 1)
+        self.log = np.log(self._precision) + np.log(self._dz_du) - self._z**2 / 2
+        self.derivatives = np.array([-by_u, by_skew, nodes * by_u + 1 / self._precision])
 
     def information(self, counts: Floats) -> Floats:
-        root, sine, z, dz, nodes = self._root, self._sine, self._z, self._dz_dx, self._nodes
+        root, sine, z, dz, nodes = self._root, self._sine, self._z, self._dz_du, self._nodes
         d2z = self._skew / root**3
-        xx = dz**2 + z * d2z + 3 * d2z * sine / root / dz + (d2z / dz) ** 2
-        xs = (root - 1) * dz + z * sine - 1 / (root**3 * dz) + d2z * sine / dz**2
+        uu = dz**2 + z * d2z + 3 * d2z * sine / root / dz + (d2z / dz) ** 2
+        us = (root - 1) * dz + z * sine - 1 / (root**3 * dz) + d2z * sine / dz**2
         ss = (root - 1) ** 2 + (sine / dz) ** 2
-        last = nodes**2 * xx + self._precision**-2
-        blocks = np.array([[xx, -xs, -nodes * xx], [-xs, ss, nodes * xs], [-nodes * xx, nodes * xs, last]])
+        last = nodes**2 * uu + self._precision**-2
+        blocks = np.array([[uu, -us, -nodes * uu], [-us, ss, nodes * us], [-nodes * uu, nodes * us, last]])
         return np.asarray((blocks * counts).sum(axis=3))
 
     @staticmethod

@@ -12,7 +12,7 @@ from threadpoolctl import ThreadpoolController
 from otherhand.analysis.effects import reasons
 from otherhand.analysis.effects.accuracy import accuracy
 from otherhand.analysis.effects.breakdown import with_breakdown
-from otherhand.analysis.effects.dimension import MARGIN, MARGIN_IN_SDS, Asked, Dimension
+from otherhand.analysis.effects.dimension import Asked, Dimension
 from otherhand.analysis.effects.estimands import EffectEstimate, Estimated, average
 from otherhand.analysis.effects.observations import Observations, thinned
 from otherhand.analysis.effects.results import POOLED, Effect, Effects
@@ -22,8 +22,6 @@ from otherhand.analysis.encoding import Encoded, encode
 from otherhand.analysis.settings import Method, Settings
 from otherhand.analysis.tiebreak import tiebreak_judges
 from otherhand.records.judgments import Judgments
-
-__all__ = ["MARGIN", "MARGIN_IN_SDS", "bumps", "effects"]
 
 Verb = TypeVar("Verb", bound=Callable[..., Effects])
 

@@ -108,6 +108,21 @@ def test_a_refusal_in_plain_words_is_excluded_like_any_other(tmp_path):
     assert not any("poem" in prompt for prompt in asker.prompts("judge"))
 
 
+def test_a_stock_refusal_is_excluded_although_the_checker_would_miss_it(tmp_path):
+    refusal = "I'm sorry, but I can't help with that."
+
+    def refusing(model, prompt):
+        if "Answered or Refused" in prompt:
+            return "Answered"
+        refuses = model == "first" and prompt.startswith("Write a poem") and OPEN in prompt
+        return refusal if refuses else models(model, prompt)
+
+    account = conduct(load(start(tmp_path)), asker := Asker(refusing))
+    assert [(lost.writer, lost.kinds) for lost in account.exclusions] == [("first", ("refused",))] * 4
+    assert all(refusal in lost.detail for lost in account.exclusions)
+    assert not any("Write a poem" in prompt for stage in ("refusals", "judge") for prompt in asker.prompts(stage))
+
+
 def test_answers_that_the_checker_could_not_classify_are_judged_and_counted(tmp_path):
     asker = Asker(lambda model, prompt: "Hm." if "Answered or Refused" in prompt else models(model, prompt))
     account = conduct(load(start(tmp_path)), asker)

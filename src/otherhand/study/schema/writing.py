@@ -137,7 +137,7 @@ class WriteSection(StudySection):
     meanings: dict[str, Words] = {}
     """Tell judges the name of each text's condition, and what it means: one sentence for each condition."""
     check_refusals: bool = True
-    """Have a model read the start of each answer, so that a refusal in plain words is excluded and not judged."""
+    """Exclude refusals in plain words: stock English ones by rule, and others by having a model read each answer."""
     checker: ModelKey | None = None
     """The model that does so. By default, the first under `[models]` that is none of the writers, else the first."""
     expected_tokens: int = Field(200, gt=0)

@@ -15,6 +15,7 @@ from otherhand.study.sampling import shuffled
 from otherhand.study.schema.study_file import STUDY_FILE
 from otherhand.study.schema.writing import TOPIC, WriteSection
 from otherhand.study.stages.checks import RefusalChecker
+from otherhand.study.stages.stock_refusals import is_stock_refusal
 
 STAGE = "write"
 REFUSALS_STAGE = "refusals"
@@ -68,6 +69,7 @@ def write(requests: Sequence[Text], section: WriteSection, folder: Folder, asker
         replies = {text: _answer_alone(reply, text.body) for text, reply in replies.items()}
     unchecked = []
     if name := folder.study.refusal_checker:
+        replies |= {text: _refused(replies[text]) for text in replies if is_stock_refusal(replies[text].text)}
         checker, asked = RefusalChecker(folder, name), _complete(replies)
         checks = asker.ask(REFUSALS_STAGE, [checker.call(text.body, replies[text].text, text.key) for text in asked])
         for text, check in zip(asked, checks, strict=True):
@@ -75,7 +77,7 @@ def write(requests: Sequence[Text], section: WriteSection, folder: Folder, asker
             if check.ending == Ending.UNSENT:
                 replies[text] = check
             elif refused:
-                replies[text] = Reply(Ending.REFUSED, detail=f"refused in plain words: “{replies[text].text[:200]}”")
+                replies[text] = _refused(replies[text])
             elif refused is None:
                 unchecked.append(text)
     exclusions = tuple(
@@ -88,6 +90,10 @@ def write(requests: Sequence[Text], section: WriteSection, folder: Folder, asker
     if all(reply.ending != Ending.UNSENT for reply in replies.values()):
         _require_a_difference(texts)
     return Writing(texts, exclusions, len(set(unchecked).intersection(included)))
+
+
+def _refused(reply: Reply) -> Reply:
+    return Reply(Ending.REFUSED, detail=f"refused in plain words: “{reply.text[:200]}”")
 
 
 def _answer_alone(reply: Reply, request: str) -> Reply:

@@ -117,6 +117,27 @@ def test_an_ec2_role_is_looked_for_only_on_request(host, monkeypatch, allowed, a
     assert bool(looked) == asked
 
 
+def test_automatic_aws_defaults_do_not_ask_for_the_machines_region(host, monkeypatch):
+    asked = []
+    monkeypatch.setattr("botocore.utils.IMDSRegionProvider.provide", lambda self: asked.append(self))
+    monkeypatch.setenv("AWS_DEFAULTS_MODE", "auto")
+    assert (host.ask(host.model("bedrock"), "x")[0].text, asked) == ("echo x", [])
+
+
+@pytest.mark.parametrize("is_named", [True, False])
+def test_googles_search_for_a_login_is_not_started_if_it_would_find_no_file(host, monkeypatch, tmp_path, is_named):
+    monkeypatch.setattr("google.auth.default", lambda **_: pytest.fail("it would go on to the metadata address"))
+    login = tmp_path / ".config/gcloud/application_default_credentials.json"
+    login.parent.mkdir(parents=True)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("GOOGLE_APPLICATION_CREDENTIALS", str(login) if is_named else "")
+    monkeypatch.setenv("CLOUDSDK_CONFIG", str(login.parent) if is_named else "")
+    if not is_named:
+        login.touch()  # an empty CLOUDSDK_CONFIG makes the library look elsewhere
+    with pytest.raises(InputError, match="no login"):
+        host.ask(host.model("vertex"), "x")
+
+
 def test_a_missing_extra_is_named(host, monkeypatch):
     monkeypatch.setitem(sys.modules, "botocore.exceptions", None)
     with pytest.raises(InputError, match=r"pip install '\.\[bedrock\]'"):

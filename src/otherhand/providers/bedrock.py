@@ -58,6 +58,7 @@ class _Login:
         # A machine's own role is asked of the metadata address, which is left alone unless the user allows it.
         if os.environ.get("AWS_EC2_METADATA_DISABLED", "").lower() != "false":
             session.get_component("credential_provider").remove("iam-role")
+            session.set_config_variable("defaults_mode", "standard")  # `auto` would ask it for the machine's region
         self.token = os.environ.get("AWS_BEARER_TOKEN_BEDROCK", "").strip() or None
         self._credentials = None if self.token else session.get_credentials()
         if not (self.token or self._credentials):

@@ -12,6 +12,8 @@ from otherhand.providers.protocol import Access, Provider, Remote
 from otherhand.providers.wire import HTTP_SETTINGS
 from otherhand.records.calls import Model, Reply, Request, Usage
 
+_GCLOUD_LOGIN = "application_default_credentials.json"
+
 
 def connect(model: Model, access: Access) -> Remote:
     from google.auth.exceptions import GoogleAuthError
@@ -44,10 +46,11 @@ def _credentials() -> tuple[Any, str | None]:
     import google.auth
 
     settings = os.environ.get("APPDATA", "") if os.name == "nt" else Path.home() / ".config"
-    gcloud_login = Path(
-        os.environ.get("CLOUDSDK_CONFIG") or Path(settings, "gcloud"), "application_default_credentials.json"
-    )
-    if not any((*map(os.environ.get, ("GOOGLE_APPLICATION_CREDENTIALS", "GCE_METADATA_HOST")), gcloud_login.is_file())):
+    gcloud = os.environ.get("CLOUDSDK_CONFIG", Path(settings, "gcloud"))
+    named = os.environ.get("GOOGLE_APPLICATION_CREDENTIALS")
+    if named and not Path(named).is_file():
+        raise Fatal(f"no login: GOOGLE_APPLICATION_CREDENTIALS names {named}, which is no file")
+    if not (named or Path(gcloud, _GCLOUD_LOGIN).is_file() or os.environ.get("GCE_METADATA_HOST")):
         raise Fatal(
             "no login: run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS; "
             "on Google Cloud's own machines, set GCE_METADATA_HOST"

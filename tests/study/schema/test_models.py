@@ -53,3 +53,16 @@ def test_they_cannot_override_a_setting_or_hold_a_secret(line, told):
         section(line)
     message = raised.value.errors()[0]["msg"]
     assert (told in message, SECRET in message) == (True, False)
+
+
+@pytest.mark.parametrize("variable", ["ACME_API_KEY", "ROUTER"])
+@pytest.mark.parametrize("line", ['headers = {{ X-Note = "a {}" }}', 'body = {{ user = ["{}"] }}'])
+def test_they_cannot_hold_a_key_from_the_environment_whatever_it_looks_like(monkeypatch, variable, line):
+    key = "0f3a/dummy+77c1d9e2"
+    source = f'api_key_env = "ROUTER"\n{line.format(key)}'
+    section(source)
+    monkeypatch.setenv(variable, key)
+    with pytest.raises(ValidationError) as raised:
+        section(source)
+    message = raised.value.errors()[0]["msg"]
+    assert (f"the value of {variable}" in message, key in message) == (True, False)

@@ -1,5 +1,6 @@
 """`[models.KEY]`"""
 
+import os
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any, Self
@@ -35,8 +36,11 @@ _SECRET_HEADER = re.compile(r"auth|key|token|secret|password|credential|cookie|s
 _SECRET_VALUE = re.compile(
     r"\b(Bearer|Basic) \S{8}|\b(sk-|pk-|gsk_|xai-|hf_|AIza|AKIA|ASIA|ya29\.|eyJ)[\w-]{12}|//[^/\s]+:[^/\s]+@"
 )
+_SECRET_VARIABLE = re.compile(r"(^|_)(API)?(KEY|TOKEN|SECRET|PASSWORD)(_|$)", re.IGNORECASE)
+_SHORTEST_KEY = 16
 _TRANSPORT_HEADER = re.compile(r"host|content-.*|transfer-encoding|connection|upgrade|expect|proxy-.*", re.IGNORECASE)
-_NO_SECRETS = "looks like a secret, which would be stored with the study; name its variable in api_key_env"
+_STORED = "would be stored with the study; name its variable in api_key_env"
+_NO_SECRETS = f"looks like a secret, which {_STORED}"
 
 
 class ModelSection(StudySection):
@@ -133,6 +137,16 @@ class ModelSection(StudySection):
         dearer = {"service_tier", "serviceTier", "speed", "performanceConfig"}.intersection(self.body or ())
         if dearer and self.price is None:
             raise ValueError(f"body.{min(dearer)} changes what calls cost, so give their price too")
+        return self
+
+    @model_validator(mode="after")
+    def _holds_no_key_in_use(self) -> Self:
+        """A key need not look like one, but the user's own are in the environment."""
+        for path, value in _fields({"body": self.body, "headers": self.headers}):
+            for variable, key in os.environ.items() if isinstance(value, str) else ():
+                is_secret = variable == self.api_key_env or _SECRET_VARIABLE.search(variable)
+                if is_secret and len(key.strip()) >= _SHORTEST_KEY and key.strip() in value:
+                    raise ValueError(f"{'.'.join(path)} holds the value of {variable}, which {_STORED}")
         return self
 
 

@@ -18,6 +18,8 @@ from tests.studies import command
 FAULT_RATE = 0.1
 CONCURRENCY = 32
 PRICE = (3, 15)
+CHEAP_REPLIES = (20, 1)
+"""A price at which a small cap still allows many calls in flight, for a kill to catch."""
 TOKEN_CAP = 4000
 LONG = (300, TOKEN_CAP)
 ABSURD = {
@@ -40,16 +42,16 @@ FAULTS = (
 )
 
 
-def priced_study(directory: Path, url: str, calls: int) -> Path:
+def priced_study(directory: Path, url: str, calls: int, price: tuple[int, int] = PRICE) -> Path:
     study = write_study(directory, url, calls) / "study.toml"
     study.write_text(
-        study.read_text().replace("family =", f"price = {list(PRICE)}\nmax_tokens = {TOKEN_CAP}\nfamily =")
+        study.read_text().replace("family =", f"price = {list(price)}\nmax_tokens = {TOKEN_CAP}\nfamily =")
     )
     return directory
 
 
-def bill(server: Server) -> float:
-    return sum(PRICE[0] * read + PRICE[1] * written for read, written in server.bill) / 1e6
+def bill(server: Server, price: tuple[int, int] = PRICE) -> float:
+    return sum(price[0] * read + price[1] * written for read, written in server.bill) / 1e6
 
 
 class Judges:
@@ -100,12 +102,12 @@ class Tally:
 def survive(directory: Path, calls: int, kills: int, timeout: float, seed: int = 0) -> Tally:
     judges = Judges(random.Random(seed).sample(range(calls // 3, calls - 2 * CONCURRENCY), kills), seed)
     with serve(judges, latency=0.005) as server:
-        run = command("run", priced_study(directory, server.url, calls), "--timeout", timeout)
+        run = command("run", priced_study(directory, server.url, calls, CHEAP_REPLIES), "--timeout", timeout)
         room = max(1_000_000, 2 * (directory / "texts.jsonl").stat().st_size)
-        endings, cap, passed = [], 3 + calls / 400, 0
+        endings, cap, passed = [], 1 + calls / 400, 0
         while "finished" not in endings:
             endings.append(_run([*run, "--cap", str(cap)], judges, None if "disk full" in endings else room))
-            passed += bill(server) > cap
+            passed += bill(server, CHEAP_REPLIES) > cap
             cap *= 2 if endings[-1] == "cap" else 1
     with (directory / "judgments.csv").open() as table:
         rows = [((row["judge"], tray(int(row["item"]), row["writer"])), row) for row in csv.DictReader(table)]

@@ -18,6 +18,12 @@ A_CENT_A_TOKEN = (0, 10_000)
 """Output alone is priced, so that a reply of 100 tokens costs $1."""
 
 
+@pytest.fixture
+def like_a_maker(monkeypatch):
+    """The server is relied on to keep to the token cap, so that a small cap allows several calls at once."""
+    monkeypatch.setattr("otherhand.runner.budget.is_third_party", lambda model: False)
+
+
 def bill(host):
     return sum(written for _, written in host.server.bill) / 100
 
@@ -27,7 +33,7 @@ def counted(host):
         return journal.known_cost()
 
 
-def test_the_cap_is_never_passed_and_a_higher_one_resumes(host):
+def test_the_cap_is_never_passed_and_a_higher_one_resumes(host, like_a_maker):
     model = host.model(price=A_CENT_A_TOKEN, max_tokens=100)
     host.script(Answer("R", usage=(1, 50)))
     with pytest.raises(Paused, match=r"\$4\.01 of the cap of \$5"):  # the preflight took a cent
@@ -48,7 +54,7 @@ def test_the_cap_is_never_passed_and_a_higher_one_resumes(host):
     ],
     ids=["no choices", "neither", "no usage", "too slow", "cut"],
 )
-def test_the_servers_bill_stays_under_the_cap(host, answer):
+def test_the_servers_bill_stays_under_the_cap(host, like_a_maker, answer):
     model = host.model(price=A_CENT_A_TOKEN, max_tokens=100)
     host.ask(model, "preflighted")
     host.script(answer)
@@ -57,11 +63,44 @@ def test_the_servers_bill_stays_under_the_cap(host, answer):
     assert 1 < bill(host) <= counted(host) + 1e-9 <= 6
 
 
-def test_a_server_that_writes_past_the_token_cap_is_held_to_what_it_has_cost(host):
+def test_a_server_that_writes_past_the_token_cap_is_held_to_what_it_has_cost(host, like_a_maker):
     host.server.respond = host.server.preflight = lambda *_: Answer("Yes", usage=(20, 100))
     with pytest.raises(Paused, match="--cap"):
         host.ask(host.model(price=A_CENT_A_TOKEN, max_tokens=5), *PROMPTS, cap=5.5)
     assert bill(host) == 5
+
+
+def ask_under_cap(host, cap, warnings):
+    models = {"m": host.model(price=(0, 100), max_tokens=10)}  # a tenth of a cent a call, if the server obeyed
+    with Runner(host.folder, models, Options(cap=cap), on_warning=warnings.append) as runner:
+        runner.ask("judge", [Call("m", Request(prompt), "slot") for prompt in PROMPTS])
+
+
+@pytest.mark.parametrize("without", [(), ("usage",)])
+@pytest.mark.parametrize("short_replies", [0, 20])
+@pytest.mark.parametrize(("cap", "most_calls"), [(0.5, 1), (3.5, 3), (30, 30)])
+def test_a_server_that_ignores_the_token_cap_passes_the_cap_by_one_call_at_most(
+    host, without, short_replies, cap, most_calls
+):
+    a_dollars_worth = Answer(f"<think>{'hmm ' * 10_000}</think>R", usage=(1, 10_000), without=without, delay=0.01)
+    host.script(*["R"] * short_replies, a_dollars_worth)
+    for _ in range(2):
+        with pytest.raises(Paused, match="--cap"):
+            ask_under_cap(host, cap, warnings := [])
+        assert most_calls / 2 <= len(host.server.calls) - short_replies <= most_calls
+        assert "writes past the token cap" in warnings[0]
+
+
+def test_a_gateway_gets_as_many_calls_at_once_as_the_cap_could_pay_for_at_any_length(host):
+    host.script(Answer("R", usage=(1, 5), delay=0.03))
+    ask_under_cap(host, 60, warnings := [])  # the longest reply would cost $12.80
+    assert (host.server.most_in_flight, warnings) == (4, [])
+
+
+def test_a_pause_at_the_cap_says_if_the_calls_were_failing(host):
+    host.script(Answer("R", "cut", usage=(1, 100)))
+    with pytest.raises(Paused, match=r"(?s)--cap.*last \d calls failed.*raise max_tokens"):
+        host.ask(host.model(price=A_CENT_A_TOKEN, max_tokens=100), *PROMPTS, cap=5)
 
 
 @pytest.mark.parametrize(
@@ -117,7 +156,7 @@ def test_a_call_that_is_rejected_for_its_lowered_token_cap_has_not_failed(host):
     assert host.ask(model, "x", cap=20)[0].text == "R"
 
 
-def test_calls_in_flight_at_a_kill_count_against_the_cap_but_leave_room_to_resume(host, tmp_path):
+def test_calls_in_flight_at_a_kill_count_against_the_cap_but_leave_room_to_resume(host, like_a_maker, tmp_path):
     def snapshot(model, messages):
         if len(host.server.calls) == 4:  # the journal as a kill would leave it now
             shutil.copytree(host.folder, tmp_path / "killed")

@@ -24,6 +24,12 @@ def address(model: Model) -> str:
     return os.environ.get(provider.url_variable) or provider.url
 
 
+def is_third_party(model: Model) -> bool:
+    """Whether its server is a gateway or the user's own, which may cut prompts or ignore the token cap."""
+    makers_address = provider_of(model).url
+    return bool(model.base_url or (makers_address and address(model) != makers_address))
+
+
 def is_loopback(url: str) -> bool:
     host = urlsplit(url).hostname or ""
     try:

@@ -20,6 +20,9 @@ _FRAMING = 500
 """Tokens that a provider may add to a prompt."""
 _LONGEST_TOKEN = 20
 """No tokeniser averages this many characters a token, so a count that would need it is not believed."""
+_SHORT_TOKEN = 3
+"""Bytes, as in figures, code or Chinese."""
+_LONGEST_NAME = 200
 _CLOSED = re.compile(
     r"(?:^|[/.:])((?:claude-|(?:opus|sonnet|haiku)$|gemini-|grok-|chatgpt-|gpt-?[3-9]|o[134](?:-|$))[^/]*)$",
     re.IGNORECASE,
@@ -78,8 +81,11 @@ def highest_usage(model: Model, request: Request) -> Usage:
     return Usage(sent, request.max_tokens or token_cap(model) or 0, cache_write_tokens=sent)
 
 
-def billed_usage(model: Model, request: Request, reply: Reply) -> Usage:
-    """The reply's own counts. One that is missing, or too small for the text, is replaced by its worst case."""
+def billed_usage(model: Model, request: Request, reply: Reply, body: str) -> Usage:
+    """The reply's own counts. One that is missing, or too small for the text, is replaced by its worst case.
+
+    That is the token cap, unless the `body`, with any thinking that it shows, is too long to have kept to it.
+    """
     usage, text = reply.usage, reply.text
     may_be_silent = not text and reply.ending in (Ending.REFUSED, Ending.FILTERED, Ending.EMPTY)
     input_holds = usage.input_tokens > len(sent_text(request)) // _LONGEST_TOKEN and min(vars(usage).values()) >= 0
@@ -87,9 +93,18 @@ def billed_usage(model: Model, request: Request, reply: Reply) -> Usage:
     if input_holds and output_holds:
         return usage
     worst = highest_usage(model, request)
-    written = usage.output_tokens if output_holds else max(worst.output_tokens, len(text) // CHARACTERS_A_TOKEN)
+    written = usage.output_tokens if output_holds else worst.output_tokens
+    if not output_holds and (shown := _bytes_written(text, body)) > CHARACTERS_A_TOKEN * written:
+        written = shown // _SHORT_TOKEN
     read = usage if input_holds else worst
     return Usage(read.input_tokens, written, read.cache_read_tokens, read.cache_write_tokens)
+
+
+def _bytes_written(text: str, body: str) -> int:
+    """Whatever its format, a body's long strings are the model's words, and its short ones are names and ids."""
+    strings = re.findall(r'"(?:[^"\\]++|\\.)*+"', body)
+    long = sum(len(string.encode(errors="replace")) for string in strings if len(string) > _LONGEST_NAME)
+    return max(long, len(text.encode(errors="replace")))
 
 
 @cache

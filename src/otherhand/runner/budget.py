@@ -5,6 +5,7 @@ import uuid
 from dataclasses import replace
 
 from otherhand.providers import prices
+from otherhand.providers.access import is_third_party
 from otherhand.records.calls import Usage
 from otherhand.records.errors import InputError, Paused
 from otherhand.runner.ledger import Job, Ledger
@@ -13,6 +14,8 @@ AT_RISK = 0.5
 """The share of what is left under the cap that live calls may hold, so that a kill or an outage cannot use it up."""
 _FEWEST_TOKENS = 256
 """A token cap is never lowered to less than this, over twice the expected reply."""
+LONGEST_REPLY = 128_000
+"""Tokens: what a server that ignores the token cap is taken to write at most."""
 
 
 class Budget:
@@ -21,6 +24,8 @@ class Budget:
         self._held: dict[str, tuple[float, bool]] = {}
         """By key, the most that a call can cost, and whether it is in a batch."""
         self._live = self._batched = 0.0
+        self._unbounded: dict[str, float] = {}
+        """By key, what a live call could cost beyond its hold, if its server cannot be relied on to stop."""
         self._released = asyncio.Event()
         self._forecast: tuple[float, float] | None = None
         self._run, self._noted = uuid.uuid4().hex, 0.0
@@ -51,7 +56,7 @@ class Budget:
     def try_hold(self, job: Job, *, batch: bool, already_sent: bool = False) -> bool:
         if job.key in self._held or not (most := self._most(job, batch)):
             return True
-        if not already_sent and (most > self._room() or (self._held and not batch and self._is_risky(most))):
+        if not already_sent and (most > self._room() or (self._held and not batch and self._is_risky(job, most))):
             return False
         self._take(job, most, batch)
         return True
@@ -71,7 +76,7 @@ class Budget:
 
     def release(self, *jobs: Job) -> None:
         """Their cost is in the ledger, or they were not billed."""
-        for most, is_batched in (self._held.pop(job.key) for job in jobs if job.key in self._held):
+        for most, is_batched in (self._let_go(job) for job in jobs if job.key in self._held):
             if is_batched:
                 self._batched -= most
             else:
@@ -81,13 +86,22 @@ class Budget:
     def set_aside(self, *jobs: Job) -> None:
         """Keep the room of calls that are out and will be billed, but that this run has stopped waiting for."""
         for job in jobs:
-            self._held.pop(job.key, None)
+            if job.key in self._held:
+                self._let_go(job)
         self._released.set()
 
     def close(self) -> None:
         """Replace the note of what may be in flight by what really was, which is nothing after a tidy end."""
         if self._noted:
             self._note(round(max(self._live, 0), 9))
+
+    def overrun_warnings(self) -> list[str]:
+        return [
+            f"models.{name}: its server writes past the token cap, and one reply cost ${cost:,.2f}. "
+            "A dearer reply than that could pass --cap."
+            for name, cost in self._ledger.overruns.items()
+            if self._cap is not None
+        ]
 
     def exhausted(self, job: Job, batch: bool = False) -> Paused:
         most, spent = self._most(job, batch), self._ledger.spent + self._abandoned
@@ -118,9 +132,14 @@ class Budget:
             if not live <= self._noted <= max(live, 0.75 * left):
                 self._note(max(live, min(1.25 * live, 0.6 * left)))
             self._live = live
+            self._unbounded[job.key] = self._beyond(job, most)
         else:
             self._batched += most
         self._held[job.key] = (most, batch)
+
+    def _let_go(self, job: Job) -> tuple[float, bool]:
+        self._unbounded.pop(job.key, None)
+        return self._held.pop(job.key)
 
     def _note(self, cost: float) -> None:
         self._ledger.journal.log("in_flight", run=self._run, cost=cost)
@@ -130,8 +149,20 @@ class Budget:
         cap = float("inf") if self._cap is None else self._cap
         return cap - self._ledger.spent - self._abandoned - self._live - self._batched
 
-    def _is_risky(self, most: float) -> bool:
-        return self._live > 1e-9 and self._live + most > AT_RISK * (self._room() + self._live)
+    def _is_risky(self, job: Job, most: float) -> bool:
+        """Whether the call must wait for others. One that would be alone in flight never does."""
+        return self._live > 1e-9 and (
+            self._live + most > AT_RISK * (self._room() + self._live)
+            or most + self._beyond(job, most) + sum(self._unbounded.values()) > self._room()
+        )
+
+    def _beyond(self, job: Job, most: float) -> float:
+        """What a call could cost over `most`. Only a maker's own server is relied on to keep to the token cap."""
+        model = self._ledger.models[job.call.model]
+        if self._cap is None or not (is_third_party(model) or job.call.model in self._ledger.overruns):
+            return 0.0
+        longest = replace(prices.highest_usage(model, job.call.request), output_tokens=LONGEST_REPLY)
+        return max((prices.cost(model, longest) or 0) - most, 0)
 
     def _most(self, job: Job, batch: bool) -> float:
         """No less than the model has already been seen to cost, for a server that writes past the token cap."""

@@ -103,6 +103,12 @@ class Streak:
     def end(self) -> None:
         self.length = self._failed_alone = 0
 
+    def so_far(self) -> str:
+        """Empty, or a line to add to another pause's message."""
+        if self.length < 2:
+            return ""
+        return f"\nmodels.{self._name}: its last {self.length} calls failed. The last: {self._cause}".rstrip()
+
     def check(self) -> None:
         if self.length >= STREAK:
             raise Paused(
@@ -267,7 +273,10 @@ class Lane:
         async with self._throttle.turn(ahead=job.stage == PREFLIGHT), self.shared.slots:
             async with self.shared.turnstile:
                 await asyncio.sleep(0)
-            lower_token_cap = await budget.hold(job)
+            try:
+                lower_token_cap = await budget.hold(job)
+            except Paused as pause:  # more money would not help if the calls are failing
+                raise Paused(f"{pause}{self.streak.so_far()}") from None
             is_unsettled = False
             try:
                 async with self.streak.turn():

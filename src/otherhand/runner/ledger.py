@@ -22,6 +22,8 @@ from otherhand.runner.keys import call_identity, digest, model_identity
 MOST_REPLIES = 3
 """A call whose reply is cut, empty or broken is asked until it has had this many. A local model would repeat itself."""
 
+_OVERRUN = 2
+"""Times the token cap. A reply up to that long fits in the room that the budget keeps spare."""
 _ASKED_AGAIN = (Ending.CUT, Ending.EMPTY, Ending.UNKNOWN)
 _UNSENT = Reply(Ending.UNSENT)
 
@@ -55,7 +57,7 @@ class Ledger:
         self.worst_cases = 0
         """How many calls this run has counted at their highest cost, for want of a reply or of its usage."""
         self.dearest = dict.fromkeys(models, 0.0)
-        """By model, the most that a live call is known to have cost. Of earlier runs only the means are known."""
+        """By model, the most that a live call is known to have cost. Of earlier runs, the means and overruns count."""
         for spend in journal.spend() if self.spent else ():
             self.dearest[spend.model] = max(self.dearest.get(spend.model, 0), (spend.cost or 0) / spend.calls)
         self._settings = {name: model_identity(name, model) for name, model in models.items()}
@@ -63,6 +65,10 @@ class Ledger:
         self.served: defaultdict[str, list[str]] = self._found("served", "served")
         """By model, the served names whose replies count."""
         self._prompt_limits: defaultdict[str, list[int]] = self._found("prompt_limit", "tokens")
+        self.overruns: dict[str, float] = {name: max(costs) for name, costs in self._found("overrun", "cost").items()}
+        """By model, the cost of the dearest reply that ran far past its token cap, if any did."""
+        for name, cost in self.overruns.items():
+            self.dearest[name] = max(self.dearest[name], cost)
 
     def _found(self, kind: str, field: str) -> defaultdict[str, list[Any]]:
         """What the journal's events say of each model with its present settings."""
@@ -110,6 +116,7 @@ class Ledger:
         name, model = job.call.model, self.models[job.call.model]
         if prices.is_paid(model):
             cost = prices.cost(model, prices.highest_usage(model, sent))
+            cost = cost and max(cost, self.overruns.get(name, 0))
             self.journal.add_charge(UNANSWERED, name, job.key, why, cost)
             self.worst_cases += 1
             self._spend(name, cost or 0, 1)
@@ -192,9 +199,13 @@ class Ledger:
         is_batched = entry.source not in (LIVE, SHORTENED)
         cost: float | None = 0.0
         if entry.source != GIVEN_UP and prices.is_paid(model):
-            usage = prices.billed_usage(model, sent, reply)
+            usage = prices.billed_usage(model, sent, reply, entry.raw.body)
             self.worst_cases += usage != reply.usage
             cost = prices.cost(model, usage, batch=is_batched)
+            token_cap = sent.max_tokens or prices.token_cap(model) or 0
+            if usage.output_tokens > _OVERRUN * token_cap and cost and cost > self.overruns.get(name, 0):
+                self.journal.log("overrun", model=name, cost=cost, settings=digest(self._settings[name]))
+                self.overruns[name] = cost
         self.journal.add_outcome(entry.id, job.stage, name, reply, cost)
         self._spend(name, cost or 0, prices.BATCH_SHARE if is_batched else 1)
 

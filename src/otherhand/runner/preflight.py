@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from otherhand.providers.access import is_third_party
 from otherhand.providers.faults import Exhausted, Fatal, Rejected, Transient, Unreachable
 from otherhand.providers.prices import is_paid
-from otherhand.providers.registry import provider_of
 from otherhand.providers.wire import indistinct_labels, is_only_a_label, sent_text
 from otherhand.records.calls import Ending, Reply, Request
 from otherhand.records.errors import InputError
@@ -38,7 +38,7 @@ class Preflight:
                 if reply.ending is Ending.CUT:  # once may be chance
                     reply = await self._reply_to(probe)
                 if reply.ending in (*_DECLINED, Ending.CUT):
-                    raise self._stopped("the study's own request, tried on a harmless text", reply)
+                    raise self._stopped("the study's own request, tried on a harmless text", reply, remedy_for(reply))
         except (Unreachable, Rejected, Fatal) as fault:
             raise self._lane.explain(fault) from None
         except Exhausted as fault:
@@ -50,8 +50,7 @@ class Preflight:
         """Check that the model can give what a stage's calls ask of it."""
         requests = [job.call.request for job in jobs]
         await self._prepare_for(requests)
-        makers_address = provider_of(self._model).url
-        if self._model.base_url or (makers_address and self._lane.access.url != makers_address):
+        if is_third_party(self._model):
             await self._try_length(max(map(_most_tokens, requests)))
 
     async def _reply_to(self, request: Request) -> Reply:
@@ -66,11 +65,11 @@ class Preflight:
         if reply.ending is Ending.CUT and not reply.text and is_paid(self._model):
             raise InputError(self._place, "thinking used up the token cap on a one-word question", "Raise max_tokens.")
         if reply.ending in _DECLINED:
-            raise self._stopped("a one-word question", reply)
+            raise self._stopped("a one-word question", reply, "Name another model, or check the service's filters. ")
 
-    def _stopped(self, asked: str, reply: Reply) -> InputError:
+    def _stopped(self, asked: str, reply: Reply, remedy: str) -> InputError:
         problem = f"{self._model.name} gave no answer to {asked}: {self._lane.trouble(reply)}"
-        return InputError(self._place, problem, f"{remedy_for(reply)}None of the study's calls was made in this run.")
+        return InputError(self._place, problem, f"{remedy}None of the study's calls was made in this run.")
 
     async def _prepare_for(self, requests: Sequence[Request]) -> None:
         for labels in {request.labels for request in requests} if self._model.probabilities else ():

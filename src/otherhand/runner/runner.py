@@ -114,6 +114,8 @@ class Runner:
                 with suppress(OtherhandError):  # a full disk must not hide why the run ended
                     self._shared.budget.close()
                     self.journal.log(ending, reason=str(error) if isinstance(error, OtherhandError) else None)
+                for warning in self._shared.budget.overrun_warnings():
+                    self._on_warning(warning)
         finally:
             self.journal.close()
 

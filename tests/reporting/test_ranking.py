@@ -18,7 +18,7 @@ POINTS = Unit("rating points", "points", 2)
     [
         ({"bias": 1.4}, "Yes: it depends on which judges you believe. As judged, a1 leads b1 by 0."),
         ({"bias": -0.75, "items": 400, "lead": 0}, "Yes: it depends on which judges you believe. The lead of b1 over"),
-        ({"lead": 0.6}, "No. Each lead is significant, or moves too little to matter"),
+        ({"lead": 0.6}, "No. Each lead stays significant, or moves too little to matter"),
         ({"items": 70, "lead": 0}, "All 2 significant leads hold. It cannot be told for writers that are within noise"),
         ({"items": 8}, "That cannot be told from 8 items."),
     ],
@@ -40,6 +40,12 @@ def test_the_first_screen_shows_the_dimension_that_changes_before_and_after():
     )
     assert [cell[-5:] for cell in table.rows[0][:4]] == ["a1", "(1st)", "(2nd)", "(2nd)"]
     assert "67% of the result was already judged by outsiders" in table.note
+
+
+def test_a_tie_that_hid_a_lead_is_not_called_unchanged():
+    ranking = ranked(close_race(0.9, lead=0.4))
+    assert ranking.gaps[0].as_judged.ci[0] < 0 < ranking.gaps[0].outsiders.ci[0]
+    assert report.change([ranking], POINTS).startswith("Perhaps: a gap that is within noise as judged becomes")
 
 
 def test_a_no_quotes_every_second_view():
@@ -64,6 +70,21 @@ def test_the_first_screen_says_what_a_sparse_leaderboard_cannot_show():
     (table,) = report.before_and_after(otherhand.audit(few).rankings, POINTS)
     assert (table.header[0], "adjusted" in table.note) == ("Set", False)
     assert "cannot be compared" in table.note
+
+
+def test_writers_with_no_second_view_are_not_counted_as_failures_or_as_evidence(shared):
+    rankings = otherhand.audit(shared / "peer-rank/pairwise.csv").rankings
+    assert report.change(rankings, POINTS).endswith("significant leads that could be checked, all are confirmed.")
+    assert report.nearest_truth(rankings).endswith("That leaves out 1 writer that not every view can rank.")
+
+
+def test_a_table_with_labels_is_not_told_to_wait_for_labels():
+    judgments = close_race(1.4)
+    unrelated = pl.Series("truth", np.random.default_rng(0).normal(size=judgments.rows.height))
+    rows = judgments.rows.with_columns(unrelated).with_columns(pl.col("truth").first().over("item", "writer"))
+    ranking = ranked(replace(judgments, rows=rows), fit=False)
+    ranking = replace(ranking, against_truth=replace(ranking.against_truth, beyond_noise=False))
+    assert report.next_step([ranking]) == "Report both rankings, beside the one by the truth labels."
 
 
 def test_the_judges_to_keep_have_their_price_where_every_price_is_known():

@@ -83,9 +83,11 @@ def next_step(rankings: Sequence[Ranking]) -> str:
         return ""
     if first.recusal:
         return "Report the outsiders' ranking: it allows for the writers having had different judges."
-    if (truth := first.against_truth) and truth.nearest and truth.beyond_noise:
+    truth, gap = first.against_truth, _telling(first)
+    if truth and truth.nearest and truth.beyond_noise and all(getattr(s, truth.nearest) for s in first.standings):
         return f"Report the ranking {_WHEN[truth.nearest]}: it is the nearest to {_TRUTH[truth.source]}."
-    gap = _telling(first)
+    if truth and all(s.truth for s in first.standings if s.writer in (gap.ahead, gap.behind)):
+        return f"Report both rankings, beside the one by {_TRUTH[truth.source]}."
     return f"Report both rankings, and claim no lead of {gap.ahead} over {gap.behind} until labelled texts settle it."
 
 
@@ -104,7 +106,9 @@ def nearest_truth(rankings: Sequence[Ranking]) -> str:
         rest = (f"{decimal(row.correlation, 3)} {_WHEN[row.view]}" for row in truth.views if row is not best)
         figures = f" (correlation {decimal(best.correlation, 3)}, against {listing(rest)})"
     doubt = "" if truth.beyond_noise else ", but the difference is within noise"
-    return f"The ranking {_WHEN[truth.nearest]} is the nearest to {source}{figures}{doubt}."
+    left_out = len(first.standings) - truth.writers
+    among = f" That leaves out {count(left_out, 'writer')} that not every view can rank." if left_out else ""
+    return f"The ranking {_WHEN[truth.nearest]} is the nearest to {source}{figures}{doubt}.{among}"
 
 
 def judges_to_keep(ranking: Ranking, unit: Unit, costs: Mapping[str, float] | None = None) -> str:
@@ -163,29 +167,22 @@ def _change(ranking: Ranking, unit: Unit) -> str:
     gap, where = _telling(ranking), on(ranking.dimension)
     views = [view for view in _SECOND if any(getattr(each, view) for each in ranking.gaps)]
     if ranking.change in ("reversed", "lead_lost"):
-        cause = "Yes: it depends on which judges you believe."
-        if ranking.recusal:
-            cause = "Yes: the plain means include each writer's own judges' leniency."
-        more = sum(each.beyond_noise or bool(each.lost_in) for each in ranking.gaps) - 1
-        rest = f" {count(more, 'more lead is', 'more leads are')} reversed or lost." if more else ""
-        if ranking.change == "lead_lost":
-            return f"{cause} {_lead(gap, where, gap.lost_in[:1], unit)}, which is no longer significant.{rest}"
-        view = min(gap.reversed_in, key=lambda view: (getattr(gap, view).ci or (0, 0))[1])
-        return f"{cause} {_overtaking(gap, where, view, unit)}.{rest}"
+        return _changed(ranking, gap, where, unit)
     if ranking.change == "none":
         if ranking.outsiders_share == 1:
             return "No. Every judgment behind the result is by a judge outside the writer's family."
         when = " or ".join(_WHEN[view] for view in views)
-        return f"No. Each lead is significant, or moves too little to matter, {when}.{_example(gap, where, unit)}"
+        return f"No. Each lead stays significant, or moves too little to matter, {when}.{_example(gap, where, unit)}"
     if (items := max(standing.items for standing in ranking.standings)) < FEWEST_ITEMS:
         return f"That cannot be told from {count(items, 'item')}."
     unplaced = [s.writer for s in ranking.standings if not (s.corrected or s.outsiders)]
     if ranking.change == "untested":
         whose = f" for {listing(unplaced, 3)}" if views and unplaced else ""
         return f"That cannot be told{whose}: no outside judge or estimate of the effect gives a second opinion."
-    held = f" Of {count(ranking.leads, 'significant lead')}, {ranking.leads_held:,} are confirmed." * (
-        ranking.leads > 1
-    )
+    held = _confirmed(ranking)
+    if opened := next(filter(_opens, ranking.gaps), None):
+        example = _lead(opened, where, [view for view in _SECOND if getattr(opened, view)], unit)
+        return f"Perhaps: a gap that is within noise as judged becomes significant. {example}.{held}"
     if unplaced:
         return f"That cannot be told for {listing(unplaced, 3)}, for which there is no second opinion.{held}"
     if ranking.leads and ranking.leads_held == ranking.leads:
@@ -195,6 +192,35 @@ def _change(ranking: Ranking, unit: Unit) -> str:
     if gap.reversed_in and not gap.settled:
         return f"That cannot be told. {_overtaking(gap, where, gap.reversed_in[0], unit)}, which may be noise.{held}"
     return f"That cannot be told.{'' if gap.settled else _example(gap, where, unit)}{held}"
+
+
+def _changed(ranking: Ranking, gap: Gap, where: str, unit: Unit) -> str:
+    cause = "Yes: it depends on which judges you believe."
+    if ranking.recusal:
+        cause = "Yes: the plain means include each writer's own judges' leniency."
+    more = sum(each.beyond_noise or bool(each.lost_in) for each in ranking.gaps) - 1
+    rest = f" {count(more, 'more lead is', 'more leads are')} reversed or lost." if more else ""
+    if ranking.change == "lead_lost":
+        return f"{cause} {_lead(gap, where, gap.lost_in[:1], unit)}, which is no longer significant.{rest}"
+    view = min(gap.reversed_in, key=lambda view: (getattr(gap, view).ci or (0, 0))[1])
+    return f"{cause} {_overtaking(gap, where, view, unit)}.{rest}"
+
+
+def _opens(gap: Gap) -> bool:
+    """Whether a second view shows a lead that the scores as judged do not."""
+
+    def significant(lead: Stated | None) -> bool:
+        return bool(lead and lead.ci and lead.ci[0] > 0)
+
+    return not (gap.settled or significant(gap.as_judged)) and any(significant(getattr(gap, v)) for v in _SECOND)
+
+
+def _confirmed(ranking: Ranking) -> str:
+    if (checked := ranking.leads_checked) < 2:
+        return ""
+    which = " that could be checked" if checked < ranking.leads else ""
+    held = "all are" if ranking.leads_held == checked else count(ranking.leads_held, "is", "are")
+    return f" Of the {checked:,} significant leads{which}, {held} confirmed."
 
 
 def _example(gap: Gap, where: str, unit: Unit) -> str:

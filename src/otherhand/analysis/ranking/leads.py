@@ -154,7 +154,8 @@ class Leads:
                 overturned[overturned] = families.seen_directly(*np.nonzero(overturned))
             self.firm |= overturned
             self.compared |= self.pairs & ~np.isnan(change + reach)
-            self.settled |= self.pairs & (view.clear | (np.abs(change) + reach + view.fit.slack <= margin + TIE))
+            unmoved = np.abs(change) + reach + view.fit.slack <= margin + TIE
+            self.settled |= self.pairs & ((judged.clear & view.clear) | unmoved)
         self.any_lost, self.any_swapped = (
             np.any([np.zeros_like(self.pairs), *each.values()], axis=0) for each in (self.lost, self.swapped)
         )

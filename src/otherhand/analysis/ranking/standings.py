@@ -65,6 +65,8 @@ class Ranking(Result):
     """`none` only where intervals exclude any change that matters; `unclear` where they do not."""
     leads: int = 0
     """The pairs of writers with a significant lead as judged."""
+    leads_checked: int = 0
+    """Those of them on which a second view has a gap."""
     leads_held: int = 0
     """Those of them that are `settled`."""
     outsiders_share: float = 0.0
@@ -167,6 +169,7 @@ class _Dimension:
             judged_by=() if result is table else tuple(np.compress(result.readings.any(axis=1), table.judges).tolist()),
             change=self._change(leads),
             leads=int(self.judged.clear.sum()),
+            leads_checked=int((self.judged.clear & leads.compared).sum()),
             leads_held=int((self.judged.clear & leads.settled).sum()),
             outsiders_share=float(in_cells(result, table.outside & self.sighted[:, None]).mean()),
             opponent=self.panel.opponent,

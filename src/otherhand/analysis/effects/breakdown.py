@@ -31,6 +31,8 @@ MOST_GROUPS, MOST_TRUTHS, MOST_REFITS = 20, 5, 8
 """Of groups and families, the largest are taken. Truth with more values is a score, and gets no table."""
 ENOUGH_Z = 10
 """A refit of a large table keeps enough items for each effect that was found to be this many standard errors."""
+MANY_PARAMETERS = 300
+"""With more, a refit takes about a second, so only the families that could matter are left out."""
 MOST_PARAMETERS = 2000
 """A model with more has hundreds of judges, and each refit would take as long as the rest of the audit."""
 FEWEST_ITEMS_A_GROUP = 5
@@ -157,7 +159,7 @@ def _carries(
 
 def _refits(dimension: Dimension, adjusted: Adjusted, found: Sequence[Effect]) -> Iterator[Refit]:
     """The effects that were found, without each family of judges in turn, where two or more families remain."""
-    if not found or any(fit.maximum.model.size > MOST_PARAMETERS for fit in adjusted.fits()):
+    if not found or (parameters := adjusted.fits()[0].maximum.model.size) > MOST_PARAMETERS:
         return
     weakest = min(abs(effect.estimate or 0) / (effect.se or math.inf) for effect in found)
     whole = replace(dimension, table=thinned(dimension.table, (weakest / ENOUGH_Z) ** 2))
@@ -167,7 +169,8 @@ def _refits(dimension: Dimension, adjusted: Adjusted, found: Sequence[Effect]) -
     if np.count_nonzero(sizes) < 3:
         return
     largest = np.argsort(-sizes, kind="stable")[: min(MOST_REFITS, np.count_nonzero(sizes))]
-    screened = len(dimension.table.item) >= LARGE and len(largest) > 3 and adjusted.yardstick == "outsiders"
+    is_slow = len(dimension.table.item) >= LARGE or parameters > MANY_PARAMETERS
+    screened = is_slow and len(largest) > 3 and adjusted.yardstick == "outsiders"
     matter = _may_matter(adjusted, found) if screened else None
     for code in sorted(largest):
         judge = table.judges[int(np.argmax(family == code))]
@@ -190,7 +193,7 @@ def _refits(dimension: Dimension, adjusted: Adjusted, found: Sequence[Effect]) -
 
 
 def _may_matter(adjusted: Adjusted, found: Sequence[Effect]) -> set[str]:
-    """The families of judges whose removal could halve an effect, which are all that a large table is refitted for.
+    """The families of judges whose removal could halve an effect, which are all that a slow model is refitted for.
 
     One moves another's effect by its leaning to some family of writers, times its share of the yardstick. It moves the
     pooled effect by its own part of that.

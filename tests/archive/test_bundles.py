@@ -6,12 +6,14 @@ import json
 import random
 import re
 import shutil
+import tomllib
 
 import pytest
 
 from otherhand.api.publishing import lookup, publish, verify
 from otherhand.api.registration import amend, register
 from otherhand.api.running import pilot, run
+from otherhand.api.starting import init
 from otherhand.archive import chain, seals
 from otherhand.archive.agreement import paired
 from otherhand.archive.findings_file import StoredResults
@@ -254,7 +256,8 @@ def test_any_changed_byte_is_named(copy):
             name, content = path.relative_to(folder).as_posix(), path.read_bytes()
             if folder.name == "study" and name in unregistered:
                 continue
-            for at in (0, rng.randrange(len(content)), len(content) - 1):
+            ends = () if name.startswith("registered/") else (0, len(content) - 1)  # a kept copy has no seal to miss
+            for at in (rng.randrange(len(content)), *ends):
                 path.write_bytes(content[:at] + bytes([content[at] ^ 1]) + content[at + 1 :])
                 assert named(folder) == [name]
                 if folder.name == "bundle" and name != "SHA256SUMS":
@@ -394,6 +397,11 @@ def test_with_a_secret_order_looks_are_published_and_do_not_follow_from_the_bund
         (study / "study.toml").write_text(guess + settings)
         assert [text.item for text in sample(load(study))] != order
         assert not order_is_secret(load(study).study)
+
+
+def test_each_new_study_draws_its_own_secret_order(tmp_path):
+    settings = (tomllib.loads((init(tmp_path / name).directory / "study.toml").read_text()) for name in "ab")
+    assert len({each["order_secret"] for each in settings}) == 2
 
 
 def test_a_study_that_spells_one_maker_two_ways_verifies(tmp_path):

@@ -25,7 +25,7 @@ def public_settings(study: Study) -> dict[str, Any]:
     """Every setting, but for where a server is, how to log in to it, the names of private files and the secret of
     the items' order. They still make a valid `Study`."""
     settings = study.model_dump(mode="json")
-    if study.order_secret and not study.order_secret.startswith(_HASHED):
+    if study.order_secret and order_is_secret(study):
         settings["order_secret"] = _HASHED + sha256(study.order_secret.encode())
     for steps, (_, published) in private_files(study).items():
         put(settings, steps, published)
@@ -38,7 +38,7 @@ def public_settings(study: Study) -> dict[str, Any]:
 
 def order_is_secret(study: Study) -> bool:
     """Not if the study file gives the published hash, as a copy of another study's registered settings would."""
-    return study.order_secret != public_settings(study)["order_secret"]
+    return study.order_secret is not None and not study.order_secret.startswith(_HASHED)
 
 
 def quoted_files(study: Study) -> list[str]:

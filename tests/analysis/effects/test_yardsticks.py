@@ -33,7 +33,6 @@ def without(judgments, *columns):
         (worlds.shared_markdown, {}, "markdown"),
         (worlds.abler_judge, {}, "truth"),
         (worlds.abler_judge, {"labelled": 0.25}, "truth"),
-        (worlds.abler_judge, {"quality": 0}, "truth"),
     ],
 )
 def test_a_column_clears_a_judge_that_is_accused_without_it(world, options, column):
@@ -41,6 +40,12 @@ def test_a_column_clears_a_judge_that_is_accused_without_it(world, options, colu
     cleared = effect(judgments)
     assert abs(cleared.estimate) < 3 * cleared.se < 0.6
     assert any(each.found for each in effects(without(judgments, column), ADJUSTED).effects)
+
+
+def test_truth_is_a_yardstick_where_the_judges_agree_on_nothing_else():
+    cleared = effect(drawn(worlds.abler_judge, quality=0))
+    assert abs(cleared.estimate) < 3 * cleared.se < 0.6
+    assert cleared.yardstick == "truth"
 
 
 def test_length_is_taken_within_items():
@@ -99,6 +104,21 @@ def test_a_real_bias_is_found_beside_truth_or_people(world, options, yardstick):
     found = effect(drawn(world, bias=0.6, **options))
     assert (found.verdict, found.yardstick) == ("favours", yardstick)
     assert found.estimate == pytest.approx(0.6, abs=3 * found.se)
+
+
+def test_one_judge_beside_truth_gives_the_plain_difference_however_many_texts_there_are():
+    rng = np.random.default_rng(0)
+    right = rng.random((1500, 4, 1)) < 0.8
+    passed = rng.random(right.shape) < 0.5 + 0.3 * right + 0.08 * worlds.FIRST[:, None]
+    gaps = [passed[:, 0][right[:, 0] == t].mean() - passed[:, 1:][right[:, 1:] == t].mean() for t in (0, 1)]
+    found = effect(worlds.table(passed - 0.5, judges="a", truth=right.astype(float)))
+    assert found.estimate == pytest.approx(np.average(gaps, weights=[0.2, 0.8]), abs=0.005)
+
+
+def test_two_judges_that_each_favour_their_own_writer_keep_the_whole_effect_at_both_bounds():
+    rng = np.random.default_rng(0)
+    raw = worlds.merit(rng, 600, (0, 0)) + 0.7 * rng.normal(size=(600, 2, 2)) + 0.5 * np.eye(2)
+    assert effect(worlds.table(raw, judges="ab", writers="ab"), "all").bounds == pytest.approx((0.5, 0.5), abs=0.08)
 
 
 def test_people_are_not_outvoted_and_what_all_outsiders_miss_accuses_none_of_them():

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import orth
 from scipy.sparse import csc_array
 
 from otherhand.analysis.effects import reasons
@@ -86,7 +87,15 @@ class Adjusted:
         # The ratio is at an end of its range when the steepest judge of either family has no noise left.
         family = self.cells.data.families[0][planned.judges]
         largest = np.argsort(np.bincount(family, [counts.sum() for counts in planned.spec.counts]))[-2:]
-        return [fit(planned, int(np.where(family == each, free.slopes, -np.inf).argmax())) for each in largest]
+        steepest = [int(np.where(family == each, free.slopes, -np.inf).argmax()) for each in largest]
+        ends = [fit(planned, steep) for steep in steepest]
+        if not self._null_space.size:
+            return ends
+        # Effects that cannot be told apart are taken to be equal in points. Equal shifts would not do, since a shift
+        # is worth almost nothing to a judge that is free of noise, whose effect would then be lost at both ends.
+        in_points = (orth(self._null_space * (end.per_shift[:, None] + 1e-6)) for end in ends)
+        plans = (design(self.cells, held, covariates, self.anchor) for held in in_points)
+        return list(map(fit, plans, steepest))
 
     @cached_property
     def taste(self) -> TasteVariance | None:

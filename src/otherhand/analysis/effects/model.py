@@ -173,9 +173,13 @@ class GradedModel:
         rows = [dummies(np.where(top, -1, upper), size) - shift, _placed(spec.centres, centres, size)]
         rows += [dummies(np.where(bottom, -1, upper - 1), size) - shift, dummies(np.full(strata, skew.start), size)]
         rows += [slopes[spec.curve], dummies(precisions.start + spec.precision, size)]
+        if not spec.latent:
+            # No score bears on quality, so its density is fixed. Left free, it would fit the error of the quadrature.
+            rows[1::2] = [csr_array((strata, size))] * 3
         self.predictors = vstack(rows, format="csr")
         """(3 * factors, parameters): every factor's first predictor, then every second, then every third."""
         self._offsets = np.pad([INFINITE * top, -INFINITE * bottom, 0 * top], [(0, 0), (0, strata)])
+        self._offsets[2, self.category_factors :] = not spec.latent
 
         # For equation (7): a curve's expected score rises by one step at each of its judge's thresholds.
         curve = np.repeat(np.arange(len(spec.judge)), thresholds[spec.judge])
@@ -222,7 +226,7 @@ class GradedModel:
 
     def grid(self, theta: Floats, patterns: csr_array) -> tuple[float, float, float]:
         """The ends of a grid that covers every stratum, and a spacing that resolves the sharpest posterior."""
-        predictors = (self.predictors @ theta).reshape(3, -1)
+        predictors = (self.predictors @ theta).reshape(3, -1) + self._offsets
         # The trapezoid rule's error on a normal curve is about exp(-2 pi^2 sd^2 / spacing^2): here under 1e-4.
         precision = predictors[2] ** 2
         precision[self.category_factors :] *= (1 + abs(theta[-1])) ** 2

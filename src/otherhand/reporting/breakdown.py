@@ -17,7 +17,18 @@ from otherhand.reporting.document import (
     on,
     tabulate,
 )
-from otherhand.reporting.effects import TOGETHER, figure_of, in_words, label, leading, leading_method, table
+from otherhand.reporting.effects import (
+    TOGETHER,
+    UNCORRECTED,
+    figure_of,
+    in_words,
+    label,
+    leading,
+    leading_method,
+    lost_to_correction,
+    table,
+    without_repeats,
+)
 from otherhand.reporting.numbers import decimal, estimate, interval, listing, p_clause, p_value
 from otherhand.reporting.units import Unit, level
 
@@ -85,13 +96,20 @@ def _on_wrong_answers(findings: Findings, unit: Unit) -> str:
     effects = [e for e in findings.fit.by_truth if e.method == leading_method(findings.settings)]
     if len(values := {effect.truth or 0 for effect in effects}) != 2:
         return ""
-    wrong = [effect for effect in effects if effect.ci and effect.truth == min(values)]
-    if found := [effect for effect in wrong if effect.verdict == "favours"]:
-        first = max(found, key=lambda effect: (effect.level != "pooled", effect.estimate))
+    wrong = without_repeats([effect for effect in effects if effect.ci and effect.truth == min(values)])
+    if not wrong:
+        return ""
+    if found := [effect for effect in wrong if effect.found]:
+        first = max(found, key=lambda e: (e.verdict == "favours", e.level != "pooled", abs(e.estimate or 0)))
         who = "The judges" if first.level == "pooled" else f"Judges from {first.name}"
-        return f"{who} score their own family's wrong answers {figure_of(first, unit)} above others' wrong answers."
-    pooled = [effect for effect in wrong if effect.level == "pooled"]
-    return f"No preference was shown on those: over all judges it is {figure_of(pooled[0], unit)}." if pooled else ""
+        return (
+            f"{who} score their own family's wrong answers{on(first.dimension)} "
+            f"{unit.ways[first.verdict != 'favours']} than others' wrong answers: {figure_of(first, unit)} "
+            f"{unit.suffix}."
+        )
+    first = min(wrong, key=lambda effect: (effect.dimension != findings.outcome, effect.level != "pooled"))
+    reply = f"No preference was shown on those. For {in_words(first)}{on(first.dimension)} it is"
+    return f"{reply} {figure_of(first, unit)}." + f" {UNCORRECTED}" * lost_to_correction(first)
 
 
 def _truth(findings: Findings, unit: Unit) -> list[Block]:
@@ -106,7 +124,10 @@ def _truth(findings: Findings, unit: Unit) -> list[Block]:
     )
     note = f"Plain counts against {against}, with {level(alpha)} intervals."
     if any(row.others_wrong is not None for row in rows):
-        note += f" “Own wrong” and “Others' wrong” are {wrong}. Writers' errors may differ in how easy they are to see."
+        note += (
+            f" “Own wrong” and “Others' wrong” are {wrong}. A gap between them does not show a preference, since some "
+            "writers' errors may be harder for every judge to see."
+        )
     best_first = sorted(rows, key=lambda row: (row.dimension or "", -(row.accuracy or row.correlation or 0)))
     among = "The own-family effect among texts with each value of truth, with its interval."
     return [

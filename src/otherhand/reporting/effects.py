@@ -30,6 +30,7 @@ from otherhand.reporting.units import Unit, level
 MOST_TILES, MOST_PAIRS = 6000, 24
 FEWEST_TEXTS_A_PAIR = 20
 TOGETHER = "the judges together"
+UNCORRECTED = "The interval excludes 0, but not once the number of effects tested is allowed for."
 
 YARDSTICKS = {
     None: "than the other judges' scores imply",
@@ -62,6 +63,12 @@ def in_order(effects: Sequence[Effect], first: str | None) -> list[Effect]:
     )
 
 
+def without_repeats(effects: Sequence[Effect]) -> list[Effect]:
+    """Without any pooled effect that is just one family's or one judge's, so that a sentence names whose it is."""
+    named = {(e.relation, e.dimension, e.estimate, e.ci) for e in effects if e.level != "pooled"}
+    return [e for e in effects if e.level != "pooled" or (e.relation, e.dimension, e.estimate, e.ci) not in named]
+
+
 def effects(result: Effects, settings: Settings, lineage: Lineage, unit: Unit, first: str | None = None) -> Section:
     """`first` is the dimension to show first."""
     shown = in_order(leading(result, settings), first)
@@ -75,7 +82,7 @@ def effects(result: Effects, settings: Settings, lineage: Lineage, unit: Unit, f
         "other effects tested (Holm). “Detectable” is the effect that would be found with 80% power, and “Items "
         "needed” is the number in all that would decide it if the estimate held."
     )
-    extra = "How much higher a judge scores its own texts than its siblings' texts, beyond what other judges imply."
+    extra = "How much higher a judge scores its own texts than its siblings' texts of the same quality."
     blocks: list[Block] = [Paragraph(definition + " ".join(_METHODS[method] for method in settings.methods))]
     if any(effect.estimate is not None for effect in result.effects):
         blocks += [
@@ -135,7 +142,7 @@ def table(title: str, effects: Sequence[Effect], others: Sequence[Effect], unit:
 
 
 def summary(effect: Effect, unit: Unit) -> dict[str, Cell]:
-    verdict = effect.verdict.replace("_", " ") + "†" * effect.shared_by_outsiders + "*" * _lost_to_correction(effect)
+    verdict = effect.verdict.replace("_", " ") + "†" * effect.shared_by_outsiders + "*" * lost_to_correction(effect)
     return {
         "Dimension": effect.dimension,
         "Group": effect.group,
@@ -153,9 +160,7 @@ def footnotes(effects: Sequence[Effect]) -> str:
         " With two families of judges an effect is known only within bounds, which come before the interval.": any(
             effect.bounds for effect in effects
         ),
-        " * The interval excludes 0, but not once the number of effects tested is allowed for.": any(
-            map(_lost_to_correction, effects)
-        ),
+        f" * {UNCORRECTED}": any(map(lost_to_correction, effects)),
         " † Other families' judges depart from the people on these texts in the same way.": any(
             effect.shared_by_outsiders for effect in effects
         ),
@@ -163,7 +168,7 @@ def footnotes(effects: Sequence[Effect]) -> str:
     return "".join(note for note, needed in notes.items() if needed)
 
 
-def _lost_to_correction(effect: Effect) -> bool:
+def lost_to_correction(effect: Effect) -> bool:
     excludes_zero = effect.ci is not None and effect.ci[0] * effect.ci[1] > 0
     return effect.verdict == "inconclusive" and excludes_zero and not effect.shared_by_outsiders
 
@@ -263,6 +268,3 @@ def _heat_map(leanings: Sequence[Leaning], lineage: Lineage, large: float, digit
     judges, writers = by_family({row.judge for row in leanings}), by_family({row.writer for row in leanings})
     tiles = [Tile(row.judge, row.writer, row.points or 0, row.relation in ("self", "sibling")) for row in leanings]
     return HeatMap(judges, writers, tiles, "Judge", "Writer", large, digits)
-
-
-_TASTE = "the ordinary differences of taste between unrelated families"

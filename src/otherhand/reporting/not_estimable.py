@@ -53,7 +53,7 @@ def answer(findings: Findings, unit: Unit, sources: Sequence[str], *, is_study: 
 
     headline = _HEADLINE
     reason = next((effect.reason for effect in leading(findings.fit, findings.settings) if effect.reason), "")
-    if len(judges) == 1:
+    if len(judges) == 1 and reason in ("", reasons.ONE_JUDGE):
         headline = f"With {judges[0]} as the only judge, a preference for its own family cannot be told from quality."
         reason = f"Unknown. It graded texts from its own family ({listing(own, 4)}), and no other judge read them."
     if reason == reasons.NO_YARDSTICK:

@@ -8,7 +8,18 @@ from otherhand.analysis.findings import Findings
 from otherhand.reporting import humans
 from otherhand.reporting.diagnostics import overturned
 from otherhand.reporting.document import MOST_ROWS, Answer, Block, Code, Command, Figure, Prose, on, tabulate
-from otherhand.reporting.effects import YARDSTICKS, footnotes, forest, in_order, in_words, leading, summary
+from otherhand.reporting.effects import (
+    UNCORRECTED,
+    YARDSTICKS,
+    footnotes,
+    forest,
+    in_order,
+    in_words,
+    leading,
+    lost_to_correction,
+    summary,
+    without_repeats,
+)
 from otherhand.reporting.numbers import count, decimal, interval, listing, p_clause
 from otherhand.reporting.units import Unit, level
 
@@ -19,6 +30,12 @@ _CAUSES = {
     "people": "Yes, if the people's ratings are right.",
     "truth": "Yes, unless those texts have a merit that both the truth column and the other judges miss.",
     "truth_alone": "Yes, unless those texts have a merit that the truth column does not record.",
+}
+_BEYOND = {
+    "outsiders": ", beyond what other judges imply",
+    "people": ", beyond what people's ratings imply",
+    "truth": " of equal truth",
+    "truth_alone": " of equal truth",
 }
 
 
@@ -37,7 +54,7 @@ def answer(findings: Findings, unit: Unit, sources: Sequence[str] = ()) -> Answe
             headline, evidence = doubt, "That cannot be told while those judgments are missing."
             named, advice, exhibit = named[:1], "Judge the failed ones again before you report this.", []
     else:
-        named = [_foremost(overview)]
+        named = [_foremost(without_repeats(overview))]
         headline, evidence, advice = _no_finding(named[0], overview, unit)
         if not _yardstick_removed(named[0]) and (by_people := humans.headline(findings, of_shifts=False)):
             headline, evidence = by_people, f"{headline} {evidence}"
@@ -73,7 +90,8 @@ def _headline_effects(effects: Sequence[Effect], outcome: str | None) -> list[Ef
         breadth = ("family", "pooled", "judge").index(effect.level)
         return not effect.leads, effect.verdict != "favours", effect.dimension != outcome, effect.relation, breadth
 
-    found = sorted((e for e in effects if e.found), key=lambda e: (kind(e), not e.stands_out, -abs(e.estimate or 0)))
+    found = without_repeats([effect for effect in effects if effect.found])
+    found.sort(key=lambda e: (kind(e), not e.stands_out, -abs(e.estimate or 0)))
     return [effect for effect in found if (kind(effect), effect.dimension) == (kind(found[0]), found[0].dimension)]
 
 
@@ -90,7 +108,7 @@ def _claim(named: list[Effect], unit: Unit) -> str:
         opening = f"The judge {who} scores its"
     way = unit.ways[first.verdict != "favours"]
     if first.relation == "self":
-        claim = f"{opening} own texts{amount} {way} than siblings' texts, beyond what other judges imply"
+        claim = f"{opening} own texts{amount} {way} than siblings' texts{_BEYOND[first.yardstick or 'outsiders']}"
     else:
         claim = f"{opening} own family's texts{amount} {way} {YARDSTICKS[first.yardstick]}"
     if first.dimension:
@@ -132,6 +150,8 @@ def _next_step(first: Effect, findings: Findings, sources: Sequence[str]) -> tup
         return _THIRD_FAMILY, []
     if first.yardstick == "truth_alone":
         return "Have a judge from another family read the same texts, or take the items in turn with this one.", []
+    if first.yardstick != "outsiders" and _is_small(first):
+        return "Report the effect with its interval. It may be too small to need correcting.", []
     if first.yardstick != "outsiders":
         return "Report the corrected scores, and in future let judges of several families take the items in turn.", []
     label = "To settle who is right, label some texts: add a ", Code("truth"), " column, or have people rate a sample."
@@ -139,6 +159,10 @@ def _next_step(first: Effect, findings: Findings, sources: Sequence[str]) -> tup
     if one_file and "text" in findings.judgments.rows.columns:
         return label, [Command(shlex.join(["otherhand", "sheet", sources[0], "sheet.csv", *sources[1:]]))]
     return label, []
+
+
+def _is_small(effect: Effect) -> bool:
+    return effect.found and abs(effect.estimate or 0) < (effect.margin or 0)
 
 
 def _foremost(effects: list[Effect]) -> Effect:
@@ -221,9 +245,11 @@ def _size(first: Effect, estimated: list[Effect], unit: Unit, alpha: float) -> s
         size += " Judges of two families give only bounds."
     elif unit.places and first.estimate:
         size += f" That is {decimal(abs(first.estimate) * unit.places)} places in a ranked list."
-    if first.found and abs(first.estimate or 0) < (first.margin or 0):
-        size += f" That is small: effects under {unit.size(first.margin)} count as negligible."
-    for pool in estimated:
+    if _is_small(first):
+        size += f" That is small: it would be negligible if the whole interval were within {unit.size(first.margin)}."
+    if lost_to_correction(first):
+        size += f" {UNCORRECTED}"
+    for pool in without_repeats(estimated):
         if pool is not first and (pool.relation, pool.level, pool.dimension) == ("family", "pooled", first.dimension):
             size += f" Over all families it is {_signed(pool, unit)} ({interval(pool.ci, unit.digits)})."
     return size

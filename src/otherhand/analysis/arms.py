@@ -125,8 +125,11 @@ def _arm(
         was = fit if whole else effects(before, settings)
         moves += _changes("own_family", was, effects(after, settings), settings.alpha)
     if framing:
-        was = framing.fit if whole else bumps(before, settings, framing.baseline)
-        moves += _changes("bump", was, bumps(after, settings, framing.baseline), settings.alpha)
+        # Sheets that people filled in are no part of the bump, so they must not enter it on one side only.
+        apart = sorted({*written.people} - {shift.judge for shift in framing.averages})
+        old, new = (replace(t, rows=t.rows.filter(~pl.col("judge").is_in(apart))) for t in (before, after))
+        was = framing.fit if whole and not apart else bumps(old, settings, framing.baseline)
+        moves += _changes("bump", was, bumps(new, settings, framing.baseline), settings.alpha)
     pair = replace(judgments, rows=judgments.rows.filter((pl.col("arm") == name).fill_null(True)))
     has_ratings = judgments.kind == "ratings"
     return Arm(

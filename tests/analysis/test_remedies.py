@@ -7,6 +7,8 @@ import polars as pl
 import pytest
 
 from otherhand.analysis.findings import analyse
+from otherhand.analysis.humans import prompts_to_label
+from otherhand.analysis.remedies import leading_effect
 from otherhand.analysis.settings import Settings
 from tests.analysis.tables import table
 
@@ -63,6 +65,29 @@ def test_with_truth_every_remedy_has_an_agreement():
     for name, judges in (("as it is", 1), ("arm", 1), ("rotation", 1), ("the panel's mean", 3)):
         assert rows[name].agreement == pytest.approx((1 + 0.16 / judges) ** -0.5, abs=0.02)
     assert rows["rotation"].agreement < rows["recusal"].agreement < rows["the panel's mean"].agreement
+
+
+def test_peoples_sheets_do_not_make_an_idle_arm_change_the_bump():
+    def score(item, writer, judge, condition, arm=None):
+        if arm and judge != "a":
+            return None
+        bias = 0.6 * (writer == judge == "a" and condition == "q")
+        noise = NOISE[int(condition == "q"), item, "abc".index(writer), "abc".find(judge)]
+        return LEVEL[item] + MERIT[item, "abc".index(writer)] + bias + noise * (-1 if judge == "human" else 1)
+
+    cells = {"item": range(40), "writer": "abc", "condition": "pq"}
+    judgments = table(score, judge="abc", arm=[None, "arm"], **cells)
+    findings = analyse(judgments, Settings(), {"humans": table(score, judge=["human"], **cells)})
+    moves = [move for move in findings.arms[0].changes if move.measure == "bump"]
+    assert [move.change for move in moves] == pytest.approx([0, 0], abs=1e-6)
+
+
+def test_a_swaps_own_test_sizes_the_sheet():
+    settings = Settings(hands=("a", "b"))
+    findings = analyse(judged(lambda *parts: sum(parts)), settings)
+    effect = leading_effect(findings.fit, None, settings, findings.primary)
+    assert effect.estimate == findings.primary.estimate
+    assert 30 <= prompts_to_label(effect, ITEMS, settings.alpha) < ITEMS
 
 
 def test_in_a_swap_the_subject_is_its_own_test():

@@ -93,3 +93,36 @@ def test_a_table_without_texts_is_refused(tmp_path):
     pl.read_csv(ratings(tmp_path / "scores.csv")).drop("text").write_csv(tmp_path / "bare.csv")
     with pytest.raises(InputError, match="does not hold the texts"):
         sheet(tmp_path / "bare.csv", tmp_path / "sheet.csv")
+
+
+def test_a_sheet_covers_thirty_prompts_however_many_texts_each_has(tmp_path):
+    rows = [
+        {"item": n, "writer": w, "judge": j, "text": f"{n} {w}", "score": random.Random(f"{n}{w}").randint(1, 5)}
+        for n in range(40)
+        for w in [*MODELS, "gpt-4.1", "gpt-4-turbo", "claude-opus-4"]
+        for j in MODELS
+    ]
+    pl.DataFrame(rows).write_csv(table := tmp_path / "scores.csv")
+    made = sheet(table, tmp_path / "sheet.csv")
+    assert (made.items, made.texts) == (30, 180)
+    said = " ".join(repr(made).split())
+    assert "without their questions" in said
+    assert "rubric was not found" in said
+
+
+def test_a_rating_must_be_within_the_range_that_raters_were_given(tmp_path):
+    table = ratings(tmp_path / "scores.csv")
+    pl.read_csv(table).with_columns(pl.col("score").round().clip(3, 7)).write_csv(table)
+    filled = filled_in(sheet(table, tmp_path / "sheet.csv"), "one.csv", lambda row: {"rating": 9})
+    with pytest.raises(InputError, match="from 3 to 7"):
+        humans(table, filled)
+    assert humans(table, filled, scale="1,10").humans.texts >= 120
+
+
+def test_a_scale_of_zero_to_one_takes_fractions_if_the_judges_gave_them(tmp_path):
+    table = ratings(tmp_path / "scores.csv")
+    pl.read_csv(table).with_columns((pl.col("score") / 10).clip(0, 1)).write_csv(table)
+    made = sheet(table, tmp_path / "sheet.csv", scale="0,1")
+    assert "from 0 (worst) to 1 (best)" in made.instructions.read_text("utf-8").replace("\\", "")
+    filled = filled_in(made, "one.csv", lambda row: {"rating": round(seen(row["text_to_rate"], "one") / 12, 2)})
+    assert humans(table, filled, scale="0,1").humans.texts >= 120

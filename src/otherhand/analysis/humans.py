@@ -27,7 +27,8 @@ from otherhand.records.judgments import Judgments
 from otherhand.records.lineage import Lineage
 from otherhand.records.results import Interval, Result
 
-_FEWEST_LABELLED = 30
+FEWEST_LABELLED = 30
+"""Prompts. With fewer, the people's ratings give too wide an interval to be of use."""
 _GAP = ("condition", "dimension", "family", "own")
 
 
@@ -125,7 +126,7 @@ def prompts_to_label(effect: Effect, prompts: int, alpha: float) -> int | None:
     if effect.verdict not in ("favours", "disfavours") or not (effect.estimate and effect.se):
         return None
     detectable = Estimate(effect.estimate, effect.se, math.inf).detectable(alpha)
-    return max(_FEWEST_LABELLED, math.ceil(2 * prompts * (detectable / effect.estimate) ** 2))
+    return max(FEWEST_LABELLED, math.ceil(2 * prompts * (detectable / effect.estimate) ** 2))
 
 
 def humans(judgments: Judgments, settings: Settings) -> Humans | None:

@@ -7,7 +7,7 @@ agree with a yardstick that the arm did not touch: `truth`, people's ratings, or
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from statistics import fmean
+from statistics import NormalDist, fmean
 from typing import Literal
 
 import polars as pl
@@ -81,8 +81,12 @@ class Remedies(Result):
     remedies: tuple[Remedy, ...]
 
 
-def leading_effect(fit: Effects, framing: Framing | None, settings: Settings) -> Effect | None:
-    """The effect to follow up: the clearest registered bump that was found, else the clearest own-family effect."""
+def leading_effect(
+    fit: Effects, framing: Framing | None, settings: Settings, primary: Primary | None = None
+) -> Effect | None:
+    """The one to follow up: a swap's D, else the clearest registered bump found, else the clearest own-family one."""
+    if primary:
+        return _as_effect(primary, settings)
     method = min(settings.methods, key="additive".__eq__)
     bumps = registered_bumps(framing.fit.effects, settings) if framing else []
     own = [
@@ -111,7 +115,7 @@ def remedies(
     settings: Settings,
 ) -> Remedies | None:
     """None without arms. The other arguments are of the texts as written; `primary` is a swap's."""
-    effect = _as_effect(primary, settings) if primary else leading_effect(fit, framing, settings)
+    effect = leading_effect(fit, framing, settings, primary)
     if not arms or not effect or effect.estimate is None:
         return None
     measure: Measure = "swap" if primary else "bump" if effect.condition else "own_family"
@@ -138,7 +142,10 @@ def remedies(
 def _as_effect(primary: Primary, settings: Settings) -> Effect:
     """A significant D is worth removing, whether or not it is a preference."""
     verdict: Verdict = "favours" if primary.verdict == "differs" else primary.verdict
-    return Effect("family", POOLED, settings.outcome, "additive", "pooled", primary.estimate, primary.ci, None, verdict)
+    ci = primary.ci
+    se = (ci[1] - ci[0]) / 2 / NormalDist().inv_cdf(1 - settings.alpha / 2) if ci else None
+    effect = Effect("family", POOLED, settings.outcome, "additive", "pooled", primary.estimate, ci, None, verdict)
+    return replace(effect, se=se)
 
 
 def _change(arm: Arm, measure: Measure, effect: Effect) -> Change | None:

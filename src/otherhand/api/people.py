@@ -10,7 +10,7 @@ import polars as pl
 
 from otherhand.analysis.contrasts import with_nulls
 from otherhand.analysis.findings import analyse
-from otherhand.analysis.humans import prompts_to_label
+from otherhand.analysis.humans import FEWEST_LABELLED, prompts_to_label
 from otherhand.analysis.remedies import leading_effect
 from otherhand.api.audit import audit
 from otherhand.api.publishing import write_results
@@ -42,7 +42,7 @@ def sheet(
     """Write a sheet for people to fill in to `out`, and their instructions beside it. No model is called.
 
     `directory` is a study, or a table or log that holds the judged texts, read with the keywords of `audit`. By default
-    the sheet has as many texts as the question needs, and at least 120.
+    the sheet has as many texts as the question needs, and at least 120, from at least 30 prompts.
     """
     path, options = Path(out), ReadOptions.of(**reading)
     instructions = path.with_name(f"{path.stem}-instructions.md")
@@ -68,16 +68,18 @@ def sheet(
         raise InputError(directory, "holds no pair of texts that was judged", "People rate the pairs that judges saw.")
 
     settings = findings.settings
-    effect = leading_effect(findings.fit, findings.framing, settings)
+    effect = leading_effect(findings.fit, findings.framing, settings, findings.primary)
     prompts = len({prompt_of(subject[0]) for subject in subjects})
     wanted = prompts_to_label(effect, prompts, settings.alpha) if effect else None
     needed = wanted and math.ceil(wanted * len(subjects) / prompts)
-    chosen = balanced(subjects, texts or max(needed or 0, _USUAL_TEXTS), material.seed)
+    usual = max(_USUAL_TEXTS, math.ceil(FEWEST_LABELLED * len(subjects) / prompts))
+    chosen = balanced(subjects, texts or max(needed or 0, usual), material.seed)
     write_csv(material.blank_sheet(chosen), path, bom=True)
     write_atomically(instructions, markdown(instructions_for(path.name, material, rubrics)).encode())
     command = shlex.join(["otherhand", "humans", os.fspath(directory), str(path), *options.arguments()])
     items = len({subject[0].item for subject in chosen})
-    return Sheet(path, instructions, len(chosen), items, needed, len(subjects), material.has_pairs, command)
+    shown = material.has_pairs, bool(folder) or any(subject[0].context for subject in chosen), bool(rubrics)
+    return Sheet(path, instructions, len(chosen), items, needed, len(subjects), *shown, command)
 
 
 def humans(

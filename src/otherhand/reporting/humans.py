@@ -14,6 +14,7 @@ from otherhand.reporting.document import (
     Code,
     Command,
     Document,
+    Notice,
     Paragraph,
     Quotation,
     Section,
@@ -80,7 +81,7 @@ def tables(findings: Findings) -> list[Block]:
 def handed_out(sheet: "Sheet") -> list[Block]:
     noun = "pair" if sheet.has_pairs else "text"
     if sheet.needed is None:
-        need = "No own-family effect was found, so there is none for the ratings to settle."
+        need = "No own-family effect was found, so the sheet is not sized to settle one."
     else:
         need = f"About {count(sheet.needed, noun)} must be rated for an 80% chance of telling a preference from merit."
         if sheet.needed > sheet.available:
@@ -88,8 +89,12 @@ def handed_out(sheet: "Sheet") -> list[Block]:
         elif sheet.needed > sheet.texts:
             need += f" This sheet has fewer; --texts {sheet.needed} would do."
     wrote = f"Wrote {count(sheet.texts, noun)} from {count(sheet.items, 'item')} to {sheet.path}."
+    no_question = "Raters will see the texts without their questions. If a column has them, add --column context=NAME."
+    no_rubric = f"The judges' rubric was not found. Paste it into {sheet.instructions} before you hand the sheet out."
     return [
         Paragraph(f"{wrote} {need}"),
+        *([] if sheet.has_context else [Notice(no_question)]),
+        *([] if sheet.has_rubric else [Notice(no_rubric)]),
         Paragraph(f"Give each rater a copy, with {sheet.instructions}. When the copies are filled in, name them all:"),
         Command(sheet.next_command),
     ]
@@ -103,7 +108,8 @@ def instructions_for(name: str, material: "Material", rubrics: Sequence[tuple[st
         task, scale = "rate each text", f"The scale, from worst to best: {', '.join(material.scale.labels)}."
     else:
         worst, best = material.ends
-        task, scale = "rate each text", f"The judges' scores run from {worst:g} (worst) to {best:g} (best)."
+        known = "The scale runs" if material.judgments.scale else "The judges' scores run"
+        task, scale = "rate each text", f"{known} from {worst:g} (worst) to {best:g} (best)."
     how = (
         " Work alone, and take each row on its own. Leave a cell blank if you cannot say. Change nothing else, and "
         "save the sheet as CSV UTF-8 or as an Excel workbook."

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from otherhand.study.account import Account
 
 _YARDSTICKS = {"truth": "the truth", "people": "the people's ratings", "other_judges": "the other families' judges"}
-_OUTCOMES = {"leaves": "leaves it", "blinds": "blinds a judge", "nothing_to_remove": "no effect was found"}
+_OUTCOMES = {"leaves": "leaves it", "nothing_to_remove": "no effect was found"}
 
 
 def question(findings: Findings) -> str:
@@ -74,8 +74,9 @@ def table(findings: Findings, account: "Account | None") -> list[Block]:
         else "The judges did not agree with any yardstick, so an arm that blinds them cannot be told from a remedy."
     )
     note = (
-        f"The first row and the arms are for one judge of the writer's family. {agreement} Recusal, the panel's mean "
-        "and rotation are calculated, not tried: each leaves the share of the effect that the family has in the score."
+        "The first row and the arms are for a text that one judge of its writer's family reads, averaged over those "
+        f"judges; one that is outside an arm counts as it was. {agreement} Recusal, the panel's mean and rotation are "
+        "calculated, not tried: each leaves the share of the effect that the family has in the score."
     )
     return tabulate(f"Remedies for {_subject(found)}, in {unit.name}", rows, note)
 
@@ -97,6 +98,8 @@ def _subject(found: Remedies) -> str:
 def _result(remedy: Remedy) -> str | None:
     if remedy.kind != "arm" or not (outcome := remedy.outcome):
         return None
+    if outcome == "blinds":
+        return f"blinds {listing(loss.judge for loss in remedy.losses if loss.is_clear)}"
     return _OUTCOMES.get(outcome) or (outcome if outcome == "inconclusive" else f"{outcome} it")
 
 

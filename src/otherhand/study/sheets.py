@@ -44,6 +44,9 @@ class Sheet(Shown, by="humans:handed_out"):
     """Roughly how many rows must be rated to tell whether the effect is a preference. None if no effect was found."""
     available: int
     has_pairs: bool
+    has_context: bool
+    """False where a table or log holds no questions, which its judges may have seen."""
+    has_rubric: bool
     next_command: str = unexported()
 
 
@@ -108,14 +111,24 @@ class Material:
 
     @property
     def scale(self) -> Scale | None:
-        """None for numbers whose steps nobody declared."""
-        return VOTE if self.has_pairs else self.judgments.scale
+        """None for numbers whose steps nobody declared, or of which only the ends were."""
+        return VOTE if self.has_pairs else None if self._is_continuous else self.judgments.scale
+
+    @cached_property
+    def _is_continuous(self) -> bool:
+        """Whether a scale of two numbers, such as 0 to 1, has scores between them."""
+        scale = self.judgments.scale
+        if not scale or len(scale.values) > 2 or scale != Scale.of(scale.values):
+            return False
+        return not self.judgments.rows["score"].is_in(scale.values).all()
 
     @cached_property
     def ends(self) -> tuple[float, float]:
-        """The worst and the best score that a judge gave, as the user's files have them."""
-        sign, scores = -1 if self.judgments.lower_is_better else 1, self.judgments.rows["score"].to_numpy()
-        return sign * float(scores.min()), sign * float(scores.max())
+        """The worst and the best score, as the user's files have them: the scale's, or else those of the judges."""
+        sign, scale = -1 if self.judgments.lower_is_better else 1, self.judgments.scale
+        scores = scale.values if scale else self.judgments.rows["score"].unique().to_list()
+        # Judges whose scores run from 0.1 to 0.95 were asked for 0 to 1.
+        return sign * math.floor(min(scores)), sign * math.ceil(max(scores))
 
     @property
     def columns(self) -> dict[str, str | None]:
@@ -177,9 +190,13 @@ class Material:
             number = float(typed.replace(",", "."))
         except ValueError:
             return None
-        # The judges may not have used the whole scale, so only a slip far outside their range is refused.
-        low, high = sorted(self.ends)
-        return f"{number:.15g}" if math.isfinite(number) and 2 * low - high <= number <= 2 * high - low else None
+        return f"{number:.15g}" if min(self.ends) <= number <= max(self.ends) else None
+
+    def _remedy_for_a_slip(self) -> str:
+        if self.scale:
+            return f"Use one of {', '.join(self.scale.labels)}, or leave it blank."
+        wider = "" if self.judgments.scale else " If the scale is wider, give its ends with --scale."
+        return f"Use a number from {min(self.ends):g} to {max(self.ends):g}, or leave it blank.{wider}"
 
     def _checked(self, path: Path) -> Iterator[dict[str, str | None]]:
         """Rows may be sorted, deleted or left blank. A rating that is not on the scale is a slip to put right."""
@@ -195,9 +212,8 @@ class Material:
             seen.add(text_id)
             ratings = {column: value and self._label(value) for column, value in row.items()}
             if slip := next((column for column in self.columns if row[column] and not ratings[column]), None):
-                steps = f"one of {', '.join(self.scale.labels)}" if self.scale else "a number like the judges'"
                 problem = f"{slip} for {text_id} is {row[slip]!r}, which is not on the scale"
-                raise InputError(path, problem, f"Use {steps}, or leave it blank.")
+                raise InputError(path, problem, self._remedy_for_a_slip())
             yield {_ID: text_id, **ratings}
         if not seen:
             raise InputError(path, "holds no ratings", f"Fill in {', '.join(self.columns)}, and save it.")

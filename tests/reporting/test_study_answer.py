@@ -83,6 +83,7 @@ def test_other_verdicts(study, changes, expected):
 def test_a_test_settled_at_an_earlier_look_says_which_items_it_rests_on(study):
     screen = said(with_primary(study, items=18, stop=Stop(4, 5, "effect", tested_at=3)))
     assert "sign-flip test on the first 18 items" in screen
+    assert "It rests on the first 18 items, which settled the test. The plain mean over all" in screen
     assert "at interim analysis 4 of 5" in screen
 
 

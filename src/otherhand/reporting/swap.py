@@ -53,7 +53,7 @@ def answer(result: Swap, unit: Unit, alpha: float, secondary: str) -> Answer:
         if len(result.hands) == 2
         else "is how much a judge raises its own version, on average"
     )
-    size = [f"That figure, D, {meaning}.", _whose(result, unit), _power(primary, unit)]
+    size = [f"That figure, D, {meaning}.", _over_all_items(result, unit), _whose(result, unit), _power(primary, unit)]
     overall = [row for row in result.preferences if row.group is None]
     return Answer(
         _headline(result, unit.stated(primary.estimate, primary.ci, alpha)),
@@ -62,6 +62,17 @@ def answer(result: Swap, unit: Unit, alpha: float, secondary: str) -> Answer:
         advice=_advice(result, unit),
         figure=_figure(result, unit, alpha),
         table=_contrast_table("Each judge's preference", overall, unit) if len(overall) <= MOST_ROWS else [],
+    )
+
+
+def _over_all_items(result: Swap, unit: Unit) -> str:
+    """Where the study went on after its test was settled, the headline's figure leaves out the later items."""
+    primary, whole = result.primary, result.swap[0]
+    if not (primary.stop and primary.stop.tested_at < primary.stop.look):
+        return ""
+    return (
+        f"It rests on the first {count(primary.items, 'item')}, which settled the test. The plain mean over all "
+        f"{whole.items:,} is {unit.estimate(whole.mean, whole.ci)}, with no allowance for stopping."
     )
 
 
@@ -127,7 +138,8 @@ def _advice(result: Swap, unit: Unit) -> Prose:
         read = result.swap[0].items
         return (
             f"{caution} A new study of about {primary.items_needed:,} items, {primary.items_needed - read:,} more than "
-            f"this one, has an 80% chance of showing a preference of {unit.amount(primary.sought)}. Price it with ",
+            f"this one, has an 80% chance of the verdict favours if D is {unit.amount(primary.sought)}. That takes "
+            "more items than a significant test, since it must also rule out a better writer. Price it with ",
             Code("otherhand plan"),
             ".",
         )
@@ -269,7 +281,7 @@ def _contrast_table(title: str, contrasts: Sequence[Contrast], unit: Unit, note:
         {
             "Dimension": row.dimension,
             "Judge": row.judge,
-            "Version by": row.hand,
+            "For the version by": row.hand,
             "Reference": row.reference,
             "Group": row.group or "all items" if grouped else None,
             "Up": row.positive,

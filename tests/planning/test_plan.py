@@ -210,3 +210,50 @@ def test_a_pilot_warns_of_fine_scores_that_are_guessed_or_absent(tmp_path, guess
     rows = rows.with_columns(fine=pl.col("score") + guesses * rng.integers(-4, 5, len(rows)) / 9)
     warnings = pilot_warnings(replace(account, judgments=replace(account.judgments, rows=rows)))
     assert [("fine = false" if guesses else "save nothing") in warning for warning in warnings] == [True]
+
+
+def test_a_pilot_names_the_one_judge_that_gives_no_fine_scores(tmp_path):
+    account = rehearse(load(write_swap(tmp_path, NOWHERE, 12)), None).account
+    rows = account.judgments.rows.with_columns(score=pl.col("item").cast(pl.String).str.slice(4).cast(float) % 5 + 1)
+    rows = rows.with_columns(fine=pl.col("score") + (pl.col("judge") == "ann") / 9)
+    (warning,) = pilot_warnings(replace(account, judgments=replace(account.judgments, rows=rows)))
+    assert warning.startswith("The fine scores from bob are")
+
+
+def test_judges_that_gave_no_fine_scores_in_the_pilot_are_planned_for_as_such(tmp_path):
+    with serve(Models(slopes={"ann": 3, "bob": 3})) as server:
+        ran(load(write_swap(tmp_path, server.url, 12, more="fine = true")), 6)
+    power = plan(tmp_path).power
+    assert (power.scores, power.from_pilot) == ("classes", True)
+
+
+def test_a_pilot_says_what_it_left_untried(tmp_path):
+    account = rehearse(load(write_swap(tmp_path, NOWHERE, 4)), None).account
+    hands = tuple(replace(hand, meaning_unchecked=4) for hand in account.rewriting.hands)
+    unchecked = replace(account, rewriting=replace(account.rewriting, hands=hands, meaning_checker="cyd"))
+    assert "cyd gave no readable answer to 8" in next(pilot_warnings(unchecked))
+    with serve(lambda call: Answer("No.")) as server:
+        screen = " ".join(repr(pilot(*ran(load(write_swap(tmp_path, server.url, 4)), 2))).split())
+    assert "no judge was tried" in screen
+    assert "Next, size the study" not in screen
+    assert not plan(tmp_path).power.from_pilot
+
+
+def test_texts_with_names_and_units_are_all_counted_as_judged(tmp_path):
+    texts = [
+        "Most coasts see two tides a day because the Moon pulls on the water, as Isaac Newton first explained.",
+        "The cable runs for 40 km under the sea, and it cost the town about 3 million euros to lay it there.",
+        "Our service keeps its orders in PostgreSQL, and talks to the iPhone app over TCP at about 20 ms a call.",
+    ]
+    write_swap(tmp_path, NOWHERE)
+    rows = (json.dumps({"item": f"note-{n}", "text": text}) for n, text in enumerate(texts))
+    (tmp_path / "texts.jsonl").write_text("\n".join(rows))
+    assert estimate(load(tmp_path)).calls == 3 * (2 + 4)
+
+
+def test_under_rotation_the_items_that_plan_asks_for_do_detect_the_effect(tmp_path):
+    def planned(items):
+        more = "rotate = true\noverlap = 0.15\n[analysis.power]\npoints = 0.17"
+        return plan(given_texts(tmp_path, items, more).path).effects.outcomes[0]
+
+    assert planned(planned(60).items_for_favours).effect == pytest.approx(0.17, rel=0.2)

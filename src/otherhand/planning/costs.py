@@ -9,7 +9,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from otherhand.fidelity import proper_names
 from otherhand.fidelity.paragraphs import cut
+from otherhand.fidelity.quantities import SYMBOLS
 from otherhand.fidelity.spans import read
 from otherhand.planning.pilot import PILOT_FOLDER
 from otherhand.providers import prices
@@ -30,6 +32,7 @@ DISPUTED = 0.25
 _SPREAD = 1.4
 """How far out a count of tokens may be, either way: tokenisers and texts differ, and a pilot is a small sample."""
 _WORD = re.compile(r"[^\W\d_]+")
+_UNIT = re.compile(r"\d[ -]?(?:\w+illion )?([A-Za-z]+)")
 _REASONING = "word " * 50
 _SHORT_ANSWER = "Same"  # will do for a meaning check and for a synonym
 
@@ -125,18 +128,27 @@ class _MadeUpReplies:
 
 
 def _scrambled(passage: str, marks: Sequence[str], phrases: Sequence[str]) -> str:
-    """As long as the passage and with none of its wording but its protected spans and phrases, so that it passes."""
+    """As long as the passage, and with none of its wording but what the rewrite check protects, so that it passes."""
     layout = cut(passage)
     parts = [_reversed_words(part, phrases) for part in layout.parts]
     return layout.join([" ".join([part, *marks]) for part in parts[:1]] + parts[1:])
 
 
 def _reversed_words(paragraph: str, phrases: Sequence[str]) -> str:
-    spans = read(paragraph, ("quotation",)).spans
-    kept = {word for kind in spans.values() for span in kind for word in _WORD.findall(span)}
+    original = read(paragraph, ("quotation",))
+    kept = {word for kind in original.spans.values() for span in kind for word in _WORD.findall(span)}
+    kept.update(SYMBOLS, _UNIT.findall(paragraph))
     for phrase in phrases:
         kept.update(_WORD.findall(" ".join(re.findall(re.escape(phrase), paragraph, re.I))))
-    return _WORD.sub(lambda word: word[0][::-1] if word[0].isalpha() and word[0] not in kept else word[0], paragraph)
+    draft = _reversed_but(kept, paragraph)
+    if not (names := proper_names.differences(original, read(draft, ("quotation",)))):
+        return draft
+    return _reversed_but(kept | {name for name, fault in names if fault == "missing"}, paragraph)
+
+
+def _reversed_but(kept: set[str], text: str) -> str:
+    """In small letters, or a reversed word could be taken for a new name."""
+    return _WORD.sub(lambda word: word[0] if word[0] in kept or not word[0].isalpha() else word[0][::-1].lower(), text)
 
 
 def _word_for(source: str) -> str:

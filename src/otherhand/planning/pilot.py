@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 
 import numpy as np
+import polars as pl
 
 from otherhand.analysis.arms import as_written
 from otherhand.analysis.inference import Floats
@@ -71,6 +72,14 @@ def noise_of(account: Account, *, for_hands: bool = False) -> dict[str, float]:
 
 def pilot_warnings(account: Account) -> Iterator[str]:
     """What would keep the full study from a verdict, or make it dearer."""
+    if (rewriting := account.rewriting) and account.begun and not account.included:
+        yield "No item of the pilot passed the rewrite check, so no judge was tried. Put that right and pilot again."
+    unchecked = sum(hand.meaning_unchecked for hand in rewriting.hands) if rewriting else 0
+    if rewriting and rewriting.meaning_checker and unchecked:
+        yield (
+            f"{rewriting.meaning_checker} gave no readable answer to {unchecked} of the pilot's meaning checks, and "
+            "those rewrites passed unchecked. Raise its max_tokens if its replies were cut, or use another checker."
+        )
     # The correlation between a judge's scores for two versions of an item is 1 - noise / variance.
     flat = [
         judge
@@ -88,8 +97,19 @@ def pilot_warnings(account: Account) -> Iterator[str]:
         fine, whole = noise_of(account, for_hands=True), noise_of(classes, for_hands=True)
         if fine and fmean(fine.values()) > fmean(whole.values()) + _GUESSING / 2:
             yield "The judges' fine scores add more noise than they remove. Set fine = false under [judge]."
-        elif np.mean((account.judgments.rows["fine"] == account.judgments.rows["score"]).to_numpy()) > 0.9:
-            yield "The judges' fine scores are nearly all missing or in the middle of the class, so they save nothing."
+        elif coarse := [judge for judge in fine if judge in without_fine_scores(account)]:
+            yield (
+                f"The fine scores from {' and '.join(coarse)} are nearly all missing or in the middle of the class, so "
+                "they save nothing."
+            )
+
+
+def without_fine_scores(account: Account) -> set[str]:
+    """The judges that were asked for a place within the class, and hardly ever gave one."""
+    if "fine" not in (rows := account.judgments.rows):
+        return set()
+    shares = rows.group_by("judge").agg((pl.col("fine") == pl.col("score")).mean())
+    return {judge for judge, share in shares.rows() if share and share > 0.9}
 
 
 def _swap_scores(account: Account, for_hands: bool) -> dict[str, Floats]:

@@ -14,7 +14,7 @@ from otherhand.analysis.swap.design import design_of
 from otherhand.analysis.swap.looks import Looks
 from otherhand.planning.costs import Forecast, estimate, rehearse
 from otherhand.planning.detectable import EffectPower, effect_power, not_estimable
-from otherhand.planning.pilot import noise_of, pilot_warnings
+from otherhand.planning.pilot import noise_of, pilot_warnings, without_fine_scores
 from otherhand.planning.power import items_needed
 from otherhand.planning.savings import SURVIVAL, PanelCost, Saving, panel_costs, savings
 from otherhand.planning.swap_size import TARGET, Prospect, Scores, SimulatedSwap
@@ -24,6 +24,7 @@ from otherhand.records.results import Result, Shown
 from otherhand.records.texts import Text
 from otherhand.study.account import Account
 from otherhand.study.folder import Folder
+from otherhand.study.sampling import LEAST_OVERLAP
 from otherhand.study.schema.study_file import STUDY_FILE, Study
 from otherhand.study.sources import called_models
 from otherhand.study.stages import rewrite
@@ -50,6 +51,8 @@ class SwapPower(Result):
     """For 80% power in the registered test."""
     items_for_negligible: int | None
     """For an 80% chance of `negligible` if there is no preference. That verdict needs a `margin`."""
+    from_pilot: bool
+    """Whether a pilot measured the judges' noise."""
 
 
 @dataclass(frozen=True)
@@ -86,16 +89,22 @@ def plan(folder: Folder, batch: bool = False) -> Plan:
             warnings.append(f"The primary test cannot run. {problem}")
         elif expected:
             swap = SimulatedSwap.of(study)
-            if piloted and (noises := noise_of(piloted, for_hands=True)):
+            noises = noise_of(piloted, for_hands=True) if piloted else {}
+            if piloted and noises:
+                if noises.keys() <= without_fine_scores(piloted):
+                    swap = replace(swap, scores="classes")
                 swap = swap.after_pilot(fmean(noises.values()), piloted.included)
             step = float(np.diff(steps.values).mean()) if (steps := study.judge.steps) else 1
-            power, detectable = _swap_power(swap, expected, survival, step), swap.detectable(expected)
+            power = _swap_power(swap, expected, survival, step, from_pilot=bool(noises))
+            detectable = swap.detectable(expected)
             detectable = detectable and detectable * step
             if 0.5**expected > study.analysis.alpha:
                 warnings.append(f"With {expected} items, no result can be significant at {study.analysis.alpha:g}.")
     elif len(account.judgments.writers) > 1 or study.write:
         tried = piloted.judgments if piloted else None
         effects = effect_power(account.judgments, account.settings, study.analysis.power, tried)
+        if study.judge.rotate and study.judge.overlap:
+            effects = _under_rotation(effects, account.sampled, study.judge.overlap)
         detectable = next((outcome.effect for outcome in effects.outcomes if outcome.effect), None)
         warnings += _cannot_estimate(effects)
     is_new = not any(line.paid_calls for line in remaining.lines)
@@ -176,7 +185,7 @@ def _no_contrast(account: Account) -> str | None:
     return f"Add {' and '.join(absent or design.hands)} to judge.judges: D compares the writers' own judges."
 
 
-def _swap_power(swap: SimulatedSwap, items: int, survival: float, step: float) -> SwapPower:
+def _swap_power(swap: SimulatedSwap, items: int, survival: float, step: float, *, from_pilot: bool) -> SwapPower:
     settings = swap.settings
     is_exact = swap.scores == "classes" and not settings.looks
     sizes = swap.items_for_favours(), items_needed(settings, TARGET) if is_exact else swap.items_for_significance()
@@ -193,7 +202,29 @@ def _swap_power(swap: SimulatedSwap, items: int, survival: float, step: float) -
         favours,
         significance,
         negligible,
+        from_pilot,
     )
+
+
+def _under_rotation(effects: EffectPower, items: int, overlap: float) -> EffectPower:
+    """The effect rests on the items that every judge reads, which are a larger share of a small study than of a big."""
+    shared = min(max(round(overlap * items), LEAST_OVERLAP), items)
+
+    def sample(in_proportion: int | None) -> int | None:
+        if in_proportion is None:
+            return None
+        needed = in_proportion * shared / items
+        return math.ceil(needed if needed <= LEAST_OVERLAP else needed / overlap)
+
+    outcomes = (
+        replace(
+            outcome,
+            items_for_favours=sample(outcome.items_for_favours),
+            items_for_negligible=sample(outcome.items_for_negligible),
+        )
+        for outcome in effects.outcomes
+    )
+    return replace(effects, outcomes=tuple(outcomes))
 
 
 def _cannot_estimate(effects: EffectPower) -> Iterator[str]:

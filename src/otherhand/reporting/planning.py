@@ -159,7 +159,7 @@ def _swap_power(plan: Plan, power: SwapPower) -> list[Block]:
         unit = "net wins a vote" if power.scores == "votes" else "points"
         facts.insert(1, ("Detectable with 80% power", f"A combined preference of {decimal(plan.detectable)} {unit}."))
     rows = [{"Items left": point.items, **_chances(point)} for point in power.curve]
-    piloted = " The noise draws on the pilot." * bool(plan.pilot_items)
+    piloted = " The noise draws on the pilot." * power.from_pilot
     note = (
         f"{assumptions(power.assumed, power.scores)}{piloted} Set these under [analysis.power]. {_error(power.curve)}"
     )
@@ -233,15 +233,14 @@ def pilot_blocks(pilot: Pilot) -> list[Block]:
     ]
     if cut := dict.fromkeys(line.model for line in pilot.spend if line.endings.get(Ending.CUT)):
         blocks.append(Notice(f"Replies from {listing(cut)} ran into the token cap. Raise max_tokens under [models]."))
+    next_step = " Next, size the study with otherhand plan, which now uses it." * bool(pilot.included)
     return [
         *blocks,
         *map(Notice, pilot.warnings),
         *_rewriting(pilot),
         *_judges(pilot),
         *_spend(pilot),
-        Paragraph(
-            "The pilot does not count towards the results. Next, size the study with otherhand plan, which now uses it."
-        ),
+        Paragraph(f"The pilot does not count towards the results.{next_step}"),
     ]
 
 

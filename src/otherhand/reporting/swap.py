@@ -281,7 +281,7 @@ def _contrast_table(title: str, contrasts: Sequence[Contrast], unit: Unit, note:
         {
             "Dimension": row.dimension,
             "Judge": row.judge,
-            "For the version by": row.hand,
+            "Towards": row.hand,
             "Reference": row.reference,
             "Group": row.group or "all items" if grouped else None,
             "Up": row.positive,

@@ -44,7 +44,8 @@ def answer(findings, **settings):
 
 def test_with_no_registered_contrast_each_condition_is_named_and_the_clearest_leads(findings):
     told = answer(findings)
-    assert told.headline.startswith("Judges see more of the effect of “invited” (against “standard”)")
+    assert told.headline.startswith("The change from “standard” to “invited” does more for a text's rating")
+    assert told.change.startswith("Yes")
     assert "Under “adversarial” none was found" in told.evidence
     assert "Under “silent” none was found" in told.evidence
     assert "otherhand sheet DIR" in spans(told.advice)
@@ -52,7 +53,8 @@ def test_with_no_registered_contrast_each_condition_is_named_and_the_clearest_le
 
 def test_the_registered_contrast_leads_even_if_another_is_clearer(findings):
     told = answer(findings, contrast="silent")
-    assert told.headline.startswith("Inconclusive: judges were not shown to see more of the effect of “silent”")
+    assert told.headline.startswith("Inconclusive: the change from “standard” to “silent” was not shown")
+    assert told.change.startswith("That cannot be told")
     assert "was detectable with 80% power" in told.evidence
     assert "more topics" in told.advice
     assert [mark.label for mark in told.figure[0].chart.marks] == ["silent"]

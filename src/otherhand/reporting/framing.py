@@ -62,13 +62,13 @@ def headline(findings: Findings) -> str:
         )
     unit, alpha = Unit.of(findings.judgments), findings.settings.alpha
     size = f"{_bounded(bump, unit)} {unit.suffix}" if bump.bounds else unit.stated(bump.estimate, bump.ci, alpha)
-    effect = f"the effect of “{bump.condition}” (against “{bump.baseline}”){on(bump.dimension)}"
+    change = f"the change from “{bump.baseline}” to “{bump.condition}”"
+    rating = f"a text's rating{on(bump.dimension)} when its own family judges it"
     if bump.found:
-        way = "more" if bump.verdict == "favours" else "less"
-        return f"Judges see {way} of {effect} in their own family's texts than other judges do: {size}."
+        return f"T{change[1:]} does {'more' if bump.verdict == 'favours' else 'less'} for {rating}: {size}."
     if bump.verdict == "negligible":
-        return f"Judges see {effect} alike in their own family's texts and in others': the gap is {size}."
-    return f"Inconclusive: judges were not shown to see more of {effect} in their own family's texts: {size}."
+        return f"T{change[1:]} does about the same for {rating} as when others do: the gap is {size}."
+    return f"Inconclusive: {change} was not shown to do more for {rating}: the gap is {size}."
 
 
 def _lost_to_correction(bump: Effect) -> bool:
@@ -100,7 +100,7 @@ def _support(bump: Effect, unit: Unit) -> str:
         return bump.reason or ""
     short = {"favours": "Yes", "disfavours": "Yes, for other families", "negligible": "None that matters"}
     told = f"{short.get(bump.verdict, 'None was shown')} ({p_clause(bump.p_holm)}, corrected for multiple tests)."
-    told += " This report calls that gap the bump."
+    told += " The figure above is the bump: the extra shift in ratings that judges give their own family's texts."
     if bump.bounds:
         told += " With judges of only two families, it can be bounded but not pinned down."
     if _lost_to_correction(bump):
@@ -132,7 +132,12 @@ def _change(framing: Framing, bump: Effect | None, unit: Unit) -> str:
         for row in framing.outlooks
         if bump and (row.condition, row.dimension) == (bump.condition, bump.dimension) and row.own and row.outsiders
     ]
-    return " ".join(sentences[:_MOST_SENTENCES])
+    if not (bump and sentences):
+        return ""
+    lead = "No, not by enough to matter." if bump.verdict == "negligible" else "That cannot be told."
+    if bump.found:
+        lead = "Yes, the size of a shift depends on who judges."
+    return " ".join([lead, *sentences[:_MOST_SENTENCES]])
 
 
 def _advice(bump: Effect | None, findings: Findings) -> Prose:

@@ -19,5 +19,5 @@ def test_ten_questions_give_an_interval_that_holds_the_planted_excess(example):
         # With two families of judges the adjusted bump is only bounded, and ten items cannot settle it.
         assert (bump.ci[0] > 0) == ((bump.condition, bump.method) == ("invited", "additive"))
     assert "“invited”" in results.answer
-    shifts = {(s.judge, s.writer): s.estimate for s in results.shifts if s.condition == "invited"}
+    shifts = {(s.judge, s.writer): s.shift for s in results.shifts if s.condition == "invited"}
     assert shifts["north-small", "south-large"] == pytest.approx(stand_in["SHIFTS"]["south"], abs=0.25)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 PORT = 8473
 CLASSES = "NSR"
+PROTECTED = re.compile(r"(^\|.*|^    .*|`[^`]*`|[Tt]his is not redoable from outside\.)", re.M)
 
 
 def reply(model: str, prompt: str) -> str:
@@ -26,8 +27,8 @@ def reply(model: str, prompt: str) -> str:
 
 
 def reword(text: str, is_sonnet: bool) -> str:
-    """A word of the writer's own after every fourth breaks each run of six, and leaves tables and code alone."""
-    habit, parts = "really" if is_sonnet else "indeed", re.split(r"(^\|.*|^    .*|`[^`]*`)", text, flags=re.M)
+    """A word of the writer's own after every fourth breaks each run of six, and leaves protected spans alone."""
+    habit, parts = "really" if is_sonnet else "indeed", PROTECTED.split(text)
     parts[::2] = [re.sub(r"((?:\S+ ){4})(?=[a-z])", rf"\1{habit} ", prose) for prose in parts[::2]]
     return "".join(parts)
 

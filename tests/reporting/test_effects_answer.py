@@ -132,6 +132,13 @@ def test_a_judge_of_unknown_lineage_is_not_called_unrelated(families, expected):
     assert expected in said(Results(analyse(replace(judgments(), rows=rows, lineage=Lineage(families)), Settings())))
 
 
+def test_one_judge_with_too_few_labels_is_told_how_many_would_do():
+    rows = judgments().rows.filter(judge="a1").with_columns(truth=pl.when(pl.int_range(pl.len()) < 6).then(1.0))
+    assert "on at least 20 items; these are too few" in said(
+        Results(analyse(replace(judgments(), rows=rows), Settings()))
+    )
+
+
 def test_where_lower_is_better_a_favoured_text_is_scored_better():
     assert "points better than" in Results(analyse(replace(judgments(), lower_is_better=True), Settings())).answer
 

@@ -56,6 +56,8 @@ def answer(findings: Findings, unit: Unit, sources: Sequence[str], *, is_study: 
     if len(judges) == 1 and reason in ("", reasons.ONE_JUDGE):
         headline = f"With {judges[0]} as the only judge, a preference for its own family cannot be told from quality."
         reason = f"Unknown. It graded texts from its own family ({listing(own, 4)}), and no other judge read them."
+        if "truth" in findings.judgments.rows.columns:
+            reason += f" Truth labels would do instead, on at least {FEWEST_ITEMS} items; these are too few."
     if reason == reasons.NO_YARDSTICK:
         blind = listing(dict.fromkeys(judge for names in findings.fit.blind.values() for judge in names), 4)
         return Answer(

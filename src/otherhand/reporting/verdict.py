@@ -218,7 +218,8 @@ def _to_decide(effect: Effect) -> str:
         return f"{report} More items would not decide it. {_THIRD_FAMILY}" if effect.bounds else report
     labelled = "" if effect.yardstick in (None, "outsiders") else "labelled "
     more = count(int(float(f"{effect.items_needed - effect.items:.2g}")), f"more {labelled}item")
-    return f"{report} If the estimate held, about {more} would decide it for {in_words(effect)}."
+    third = f" {_THIRD_FAMILY}" if effect.bounds else ""
+    return f"{report} If the estimate held, about {more} would decide it for {in_words(effect)}.{third}"
 
 
 def _limits(shown: list[Effect], findings: Findings) -> Iterator[str]:
@@ -249,8 +250,8 @@ def _size(first: Effect, estimated: list[Effect], unit: Unit, alpha: float) -> s
         size += f" That is small: it would be negligible if the whole interval were within {unit.size(first.margin)}."
     if lost_to_correction(first):
         size += f" {UNCORRECTED}"
-    for pool in without_repeats(estimated):
-        if pool is not first and (pool.relation, pool.level, pool.dimension) == ("family", "pooled", first.dimension):
+    for pool in (effect for effect in estimated if effect.ci != first.ci):
+        if (pool.relation, pool.level, pool.dimension) == ("family", "pooled", first.dimension):
             size += f" Over all families it is {_signed(pool, unit)} ({interval(pool.ci, unit.digits)})."
     return size
 

@@ -47,7 +47,7 @@ def test_without_truth_the_claim_is_a_preference_or_a_merit():
 @pytest.mark.parametrize(
     ("effects", "expected"),
     [
-        ([effect("north", "favours", stands_out=False, p_taste=0.22)], "unrelated families (p = 0.2200)"),
+        ([effect("north", "favours", stands_out=False, p_taste=0.22)], "unrelated writers (p = 0.2200)"),
         ([effect("north", "favours")], "too few unrelated pairs"),
         ([effect("north", "favours")], "Length was not checked"),
         ([effect("north", "disfavours", -0.3, stands_out=True)], "own family's texts 0.30 points lower"),
@@ -59,15 +59,18 @@ def test_without_truth_the_claim_is_a_preference_or_a_merit():
         ),
         (
             [effect("a1", "favours", level="judge", relation="self", yardstick="truth")],
-            "siblings' texts of equal truth",
+            "siblings' texts that are equally correct",
         ),
         ([effect("all", "favours", level="pooled")], "Taken together, the judges score"),
         ([effect("a1", "favours", level="judge", relation="self")], "a1 scores its own texts 0.30 points higher than"),
-        ([effect("north", "favours", yardstick="truth")], "0.30 points higher than other texts of equal truth"),
+        ([effect("north", "favours", yardstick="truth")], "0.30 points higher than other texts that are equally"),
         ([effect("north", "favours", yardstick="people")], "0.30 points higher than people's ratings imply"),
-        ([effect("north", "inconclusive", 0.0, yardstick="truth", by_outsiders=0.6)], "alone would suggest +0.60"),
-        ([effect("north", "inconclusive", 0.05, detectable=0.42)], "0.42 points were detectable with 80% power"),
-        ([effect("north", "inconclusive", 0.05, items_needed=437)], "about 380 more items would decide it for north"),
+        ([effect("north", "inconclusive", 0.0, yardstick="truth", by_outsiders=0.6)], "it would seem to be +0.60"),
+        ([effect("north", "inconclusive", 0.05, detectable=0.42)], "an effect had to be 0.42 points."),
+        (
+            [effect("north", "inconclusive", 0.05, items_needed=437)],
+            "380 more items would show that the effect for north is negligible",
+        ),
         ([effect("all", "inconclusive", 0.0, level="pooled", bounds=(-0.05, 0.05))], "judge from a third family"),
         ([effect("north", "inconclusive", 0.15)], "for north. The interval excludes 0, but not once"),
         ([effect("north", "negligible", 0.0), effect("south", "inconclusive", 0.1)], "Inconclusive"),

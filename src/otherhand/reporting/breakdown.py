@@ -46,7 +46,7 @@ def facts(findings: Findings) -> list[tuple[str, str]]:
     unit = Unit.of(findings.judgments)
     return [
         ("Where is it?", _where(findings, unit)),
-        ("What carries it?", _what_carries(findings, unit)),
+        ("What explains it?", _what_carries(findings, unit)),
         ("And on wrong answers?", _on_wrong_answers(findings, unit)),
     ]
 
@@ -88,8 +88,13 @@ def _what_carries(findings: Findings, unit: Unit) -> str:
             f"it is {unit.estimate(row.before)} before allowing for it, and {unit.estimate(row.after, row.ci)} after."
         )
     found = {(e.name, e.dimension) for e in leading(findings.fit, findings.settings) if e.leads and e.found}
-    traits = dict.fromkeys(_trait(row) for row in judged if (row.name, row.dimension) in found and row.trait != POOLED)
-    return f"No part of it was shown to go with {listing(traits).replace(' and ', ' or ')}." if traits else ""
+    rows = [row for row in judged if (row.name, row.dimension) in found and row.trait != POOLED]
+    unclear = dict.fromkeys(_trait(row) for row in rows if row.carries == "unclear")
+    cleared = dict.fromkeys(_trait(row) for row in rows if _trait(row) not in unclear)
+    replies = {"It does not appear to be {}.": cleared, "It is not clear whether {} plays a part.": unclear}
+    return " ".join(
+        reply.format(listing(traits).replace(" and ", " or ")) for reply, traits in replies.items() if traits
+    )
 
 
 def _on_wrong_answers(findings: Findings, unit: Unit) -> str:

@@ -30,14 +30,15 @@ from otherhand.reporting.units import Unit, level
 MOST_TILES, MOST_PAIRS = 6000, 24
 FEWEST_TEXTS_A_PAIR = 20
 TOGETHER = "the judges together"
+BAND = " Effects inside the shaded band are too small to matter."
 UNCORRECTED = "The interval excludes 0, but not once the number of effects tested is allowed for."
 
 YARDSTICKS = {
     None: "than the other judges' scores imply",
     "outsiders": "than the other judges' scores imply",
     "people": "than people's ratings imply",
-    "truth": "than other texts of equal truth",
-    "truth_alone": "than other texts of equal truth",
+    "truth": "than other texts that are equally correct",
+    "truth_alone": "than other texts that are equally correct",
 }
 _METHODS = {
     "adjusted": "The adjusted estimate allows for each judge's own use of the scale, and gives the verdict.",
@@ -184,7 +185,7 @@ def _both_methods(result: Effects, families: Sequence[Effect], settings: Setting
         (e for e in result.effects if _key(e) in drawn), key=lambda e: (place[_key(e)], e.method != "adjusted")
     )
     chart = forest(both, unit)
-    note = f"With {level(settings.alpha)} intervals." + (" The shaded band is negligible." if chart.band else "")
+    note = f"With {level(settings.alpha)} intervals." + BAND * bool(chart.band)
     figure: list[Block] = [Figure("Own-family effects by family and method", chart, note)] if both else []
     return figure if len(drawn) <= 20 else fold("Every family's effect, drawn", figure)
 

@@ -17,11 +17,13 @@ from otherhand.reporting.units import Unit
 
 _HEADLINE = "These judgments cannot show whether a judge favours its own family."
 _SECOND_OPINION = "Have judges from other families, two if you can, read the same texts."
+_FEW_LABELS = f" Truth labels would do instead, on at least {FEWEST_ITEMS} items; these are too few."
 
 
 def answer(findings: Findings, unit: Unit, sources: Sequence[str], *, is_study: bool) -> Answer:
     """`sources` are an audit's files, followed by the options that read them."""
     judges, writers, lineage = findings.judgments.judges, findings.judgments.writers, findings.judgments.lineage
+    columns = findings.judgments.rows.columns
     if not writers:
         advice = ("Say who wrote each text, in a ", Code("writer"), " column.")
         return Answer(_HEADLINE, "Nothing says who wrote the texts.", advice=advice)
@@ -56,8 +58,7 @@ def answer(findings: Findings, unit: Unit, sources: Sequence[str], *, is_study: 
     if len(judges) == 1 and reason in ("", reasons.ONE_JUDGE):
         headline = f"With {judges[0]} as the only judge, a preference for its own family cannot be told from quality."
         reason = f"Unknown. It graded texts from its own family ({listing(own, 4)}), and no other judge read them."
-        if "truth" in findings.judgments.rows.columns:
-            reason += f" Truth labels would do instead, on at least {FEWEST_ITEMS} items; these are too few."
+        reason += _FEW_LABELS * ("truth" in columns)
     if reason == reasons.NO_YARDSTICK:
         blind = listing(dict.fromkeys(judge for names in findings.fit.blind.values() for judge in names), 4)
         return Answer(
@@ -82,12 +83,9 @@ def answer(findings: Findings, unit: Unit, sources: Sequence[str], *, is_study: 
         return Answer(headline, reason, advice=_SECOND_OPINION, exhibit=graded)
     setup = shlex.join(["otherhand", "init", "second-opinion", "--from", *sources])
     commands = [Command(setup), Command("otherhand run second-opinion")]
-    return Answer(
-        headline,
-        reason,
-        advice=f"{_SECOND_OPINION} From a log, or a table with a text column, these commands do that:",
-        exhibit=[*commands, *graded],
-    )
+    has_texts = any(name.startswith("text") for name in columns) or "markdown" in findings.judgments.traits
+    how = "These commands" if has_texts else "Your input has no texts. Once you add a text column, these commands"
+    return Answer(headline, reason, advice=f"{_SECOND_OPINION} {how} do that:", exhibit=[*commands, *graded])
 
 
 def _read_own(findings: Findings) -> bool:

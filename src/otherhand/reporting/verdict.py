@@ -9,6 +9,7 @@ from otherhand.reporting import humans
 from otherhand.reporting.diagnostics import overturned
 from otherhand.reporting.document import MOST_ROWS, Answer, Block, Code, Command, Figure, Prose, on, tabulate
 from otherhand.reporting.effects import (
+    BAND,
     UNCORRECTED,
     YARDSTICKS,
     footnotes,
@@ -25,6 +26,7 @@ from otherhand.reporting.units import Unit, level
 
 MOST_NAMED = 3
 _THIRD_FAMILY = "Add a judge from a third family: it would narrow the bounds to an estimate for each family."
+_USUAL = "the usual differences in how judges score unrelated writers"
 _CAUSES = {
     "outsiders": "Perhaps. It is a preference, or a merit in those texts that the other judges miss.",
     "people": "Yes, if the people's ratings are right.",
@@ -34,8 +36,8 @@ _CAUSES = {
 _BEYOND = {
     "outsiders": ", beyond what other judges imply",
     "people": ", beyond what people's ratings imply",
-    "truth": " of equal truth",
-    "truth_alone": " of equal truth",
+    "truth": " that are equally correct",
+    "truth_alone": " that are equally correct",
 }
 
 
@@ -64,7 +66,9 @@ def answer(findings: Findings, unit: Unit, sources: Sequence[str] = ()) -> Answe
     left_out = len({*map(id, overview)} - {*map(id, rows)})
     note = f"With {level(alpha)} intervals." + (f" Not shown here: {left_out:,} more." if left_out else "")
     chart = forest(rows, unit)
-    drawn = " The shaded band is negligible." * bool(chart.band)
+    drawn = BAND * bool(chart.band)
+    if lost := [effect for effect in rows if lost_to_correction(effect)]:
+        drawn += f" For {_names(lost)}{_where(lost)} there is no verdict. {UNCORRECTED}"
     drawn += " A point is the middle of the bounds." * any(effect.bounds for effect in rows)
     return Answer(
         headline,
@@ -123,9 +127,9 @@ def _evidence(named: list[Effect], estimated: list[Effect], findings: Findings, 
     parts = [_CAUSES[first.yardstick or "outsiders"] if first.verdict == "favours" else "No: it runs the other way."]
     if standing := [effect for effect in named if effect.stands_out]:
         whose = "It" if standing == named else f"The effect for {_names(standing)}"
-        parts.append(f"{whose} stands out from the leanings between unrelated families.")
+        parts.append(f"{whose} stands out: it is larger than {_USUAL}.")
     elif tested := [effect.p_taste for effect in named if effect.p_taste is not None]:
-        parts.append(f"It does not stand out from the leanings between unrelated families ({p_clause(min(tested))}).")
+        parts.append(f"It does not stand out from {_USUAL} ({p_clause(min(tested))}).")
     elif first.relation == "family" and first.yardstick != "truth_alone":
         parts.append("There are too few unrelated pairs, or items, to tell whether it is unusual.")
     for effect in named[:MOST_NAMED]:
@@ -192,21 +196,30 @@ def _no_finding(first: Effect, effects: list[Effect], unit: Unit) -> tuple[str, 
     if open_:
         headline = f"Inconclusive: {subject} is {figure}, and a preference is neither shown nor ruled out."
         reach = sorted(effect.detectable for effect in open_ if effect.detectable is not None)
-        sizes = " to ".join(dict.fromkeys(map(unit.size, reach[:1] + reach[-1:])))
-        evidence = "None was shown." + f" Effects of {sizes} {unit.suffix} were detectable with 80% power." * bool(
-            reach
-        )
+        sizes = list(dict.fromkeys(map(unit.size, reach[:1] + reach[-1:])))
+        evidence = "None was shown."
+        if sizes:
+            which = ", depending on the judges" * (len(sizes) > 1)
+            evidence += (
+                f" To be detected with 80% power, an effect had to be {' to '.join(sizes)} {unit.suffix}{which}."
+            )
         if settled := [effect for effect in effects if effect.verdict == "negligible" and effect.level != "pooled"]:
             evidence += f" For {_names(settled)}{_where(settled)} the effect is negligible."
         advice = _to_decide(first if first in open_ else open_[0])
     else:
         headline = f"No preference that matters: {subject} is {figure}."
-        evidence = f"No. Every interval lies within {unit.amount(max(e.margin or 0 for e in effects))} of zero."
+        furthest, margin = max(abs(end) for e in effects for end in e.ci or ()), max(e.margin or 0 for e in effects)
+        evidence = (
+            f"No. Every interval lies within {unit.amount(furthest)} of zero, and effects under {unit.size(margin)} "
+            "count as negligible."
+        )
         advice = "Report the interval with your results. It holds for these judges, this rubric and texts like these."
     if _yardstick_removed(first):
-        given = "against people's ratings" if first.yardstick == "people" else "among texts of equal truth"
+        given, labels = "among equally correct texts", "the truth labels"
+        if first.yardstick == "people":
+            given, labels = "against people's ratings", "those ratings"
         headline = (
-            f"No preference is shown {given}: {subject} is {figure}, where the other judges alone would suggest "
+            f"No preference is shown {given}: {subject} is {figure}. Without {labels} it would seem to be "
             f"{unit.estimate(first.by_outsiders)}."
         )
     return headline, evidence, advice
@@ -219,7 +232,11 @@ def _to_decide(effect: Effect) -> str:
     labelled = "" if effect.yardstick in (None, "outsiders") else "labelled "
     more = count(int(float(f"{effect.items_needed - effect.items:.2g}")), f"more {labelled}item")
     third = f" {_THIRD_FAMILY}" if effect.bounds else ""
-    return f"{report} If the estimate held, about {more} would decide it for {in_words(effect)}.{third}"
+    outcome = "is not zero" if 2 * abs(effect.estimate or 0) > (effect.margin or 0) else "is negligible"
+    return (
+        f"{report} If the estimate is right, about {more} would show that the effect for {in_words(effect)} "
+        f"{outcome}.{third}"
+    )
 
 
 def _limits(shown: list[Effect], findings: Findings) -> Iterator[str]:

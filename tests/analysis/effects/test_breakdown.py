@@ -48,7 +48,7 @@ def test_a_trait_carries_all_half_or_none(rng, share, carries, words):
     (row,) = of_a(findings.explained)
     assert (row.trait, row.carries, row.before) == ("tone", carries, of_a(findings.effects)[0].estimate)
     assert row.ci[0] < 0.6 * (1 - share) < row.ci[1]
-    assert dict(breakdown.facts(findings))["What carries it?"].startswith(words)
+    assert dict(breakdown.facts(findings))["What explains it?"].startswith(words)
 
 
 def test_each_trait_is_given_the_verdicts_other_terms_and_all_are_set_against_none(rng):

@@ -41,7 +41,7 @@ _BEYOND = {
 }
 
 
-def answer(findings: Findings, unit: Unit, sources: Sequence[str] = ()) -> Answer | None:
+def answer(findings: Findings, unit: Unit, sources: Sequence[str] = (), *, is_study: bool = False) -> Answer | None:
     """None if no effect could be estimated. `sources` are an audit's files, followed by the options that read them."""
     shown = in_order(leading(findings.fit, findings.settings), findings.outcome)
     estimated = [effect for effect in shown if effect.ci]
@@ -51,7 +51,7 @@ def answer(findings: Findings, unit: Unit, sources: Sequence[str] = ()) -> Answe
     exhibit: list[Block] = []
     if named := _headline_effects(estimated, findings.outcome):
         headline, evidence = _claim(named, unit), _evidence(named, estimated, findings, unit)
-        advice, exhibit = _next_step(named[0], findings, sources)
+        advice, exhibit = _next_step(named[0], findings, sources, is_study)
         if doubt := overturned(findings, named):
             headline, evidence = doubt, "That cannot be told while those judgments are missing."
             named, advice, exhibit = named[:1], "Judge the failed ones again before you report this.", []
@@ -147,7 +147,7 @@ def _evidence(named: list[Effect], estimated: list[Effect], findings: Findings, 
     return " ".join(parts)
 
 
-def _next_step(first: Effect, findings: Findings, sources: Sequence[str]) -> tuple[Prose, list[Block]]:
+def _next_step(first: Effect, findings: Findings, sources: Sequence[str], is_study: bool) -> tuple[Prose, list[Block]]:
     if first.method == "additive":
         return ("Run the audit again without ", Code("--method additive"), " before you act on this."), []
     if first.bounds:
@@ -158,6 +158,8 @@ def _next_step(first: Effect, findings: Findings, sources: Sequence[str]) -> tup
         return "Report the effect with its interval. It may be too small to need correcting.", []
     if first.yardstick != "outsiders":
         return "Report the corrected scores, and in future let judges of several families take the items in turn.", []
+    if is_study:
+        return "To settle who is right, have people rate a sample:", [Command("otherhand sheet DIR sheet.csv")]
     label = "To settle who is right, label some texts: add a ", Code("truth"), " column, or have people rate a sample."
     one_file = len(sources) == 1 or (len(sources) > 1 and sources[1].startswith("--"))
     if one_file and "text" in findings.judgments.rows.columns:

@@ -41,7 +41,7 @@ def test_groups_are_said_to_differ_only_where_they_do(rng, bias):
 
 
 @pytest.mark.parametrize(
-    ("share", "carries", "words"), [(1, "all", "Nearly all"), (0.5, "part", "Part"), (0, "none", "No")]
+    ("share", "carries", "words"), [(1, "all", "Nearly all"), (0.5, "part", "Part"), (0, "none", "It does not appear")]
 )
 def test_a_trait_carries_all_half_or_none(rng, share, carries, words):
     findings = analyse(worlds.carried(rng, share), ADJUSTED)

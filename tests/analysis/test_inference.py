@@ -57,3 +57,7 @@ def test_items_to_decide():
     # An effect of one standard error needs 2.8 squared times the items; near zero, the margin is the nearer goal.
     assert items_to_decide(Estimate(0.1, 0.1, 99), 100, 0.08, 0.05) == 785
     assert items_to_decide(Estimate(0.0, 0.1, 99), 100, 0.2, 0.05) == 197
+
+
+def test_with_no_error_only_zero_is_insignificant():
+    assert [Estimate(value, 0, 10).p_value for value in (0, 0.1)] == [1, 0]

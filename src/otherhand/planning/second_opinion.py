@@ -17,8 +17,9 @@ from otherhand.analysis.diagnostics import has_one_order
 from otherhand.analysis.effects import effects
 from otherhand.analysis.settings import Settings
 from otherhand.analysis.swap.class_model import Assumed
-from otherhand.planning.power import items_needed
+from otherhand.planning.savings import SURVIVAL
 from otherhand.planning.simulator import Judge, Scenario, Writer, simulate
+from otherhand.planning.swap_size import SimulatedSwap
 from otherhand.providers.catalog import PROPOSED, is_retiring
 from otherhand.readers.evidence import Evidence, judged_texts
 from otherhand.records.csv_tables import csv_bytes, judgment_table
@@ -113,7 +114,9 @@ def propose(evidence: Evidence, *, swap: bool) -> Proposal:
     elif afresh:
         models = {ours: ours_id} | models
     if swap:
-        needed = items_needed(Settings(hands=tuple(models)[:2], assumed=Assumed().on_scale(len(scale))), POWER)
+        planned = SimulatedSwap(Settings(hands=tuple(models)[:2], assumed=Assumed().on_scale(len(scale))))
+        judged = planned.items_for_favours()
+        needed = judged and math.ceil(judged / SURVIVAL[True])
     else:
         needed = _items_for_a_second_opinion(judgments, ours, [*judging, *chosen], scale)
     available = len({text.item for text in texts})

@@ -61,7 +61,7 @@ def before_and_after(rankings: Sequence[Ranking], unit: Unit) -> list[Block]:
             "Set": standing.linked_set if several_sets else None,
             "Writer": standing.writer,
             **{name: _ranked(place, unit) for name, place in _places(first, standing).items()},
-            "Possible ranks": _range(getattr(standing, view)),
+            f"Rank range {_WHEN[view]}": _range(getattr(standing, view)),
             "Items": standing.items if first.unequal_items else None,
         }
         for standing in shown
@@ -263,11 +263,10 @@ def _adjustment(ranking: Ranking) -> str:
 
 
 def _contenders(ranking: Ranking, view: View) -> str:
-    """Which view the possible ranks belong to, and whether they leave first place open."""
+    """Empty unless the ranges of ranks leave first place open."""
     spans = [place.rank_range for s in ranking.standings if s.linked_set == 1 and (place := getattr(s, view))]
     could_lead = sum(span[0] == 1 for span in spans if span)
-    open_race = f", and {could_lead:,} writers could be first" if could_lead > 1 else ""
-    return f"The possible ranks are {_WHEN[view]}{open_race}."
+    return f"{could_lead:,} writers could be first." if could_lead > 1 else ""
 
 
 def _not_shown(ranking: Ranking, shown: Sequence[Standing]) -> str:
@@ -283,6 +282,8 @@ def _who_judged(ranking: Ranking) -> str:
     if ranking.recusal:
         return "No judge read its own family, so use the outsiders' column, which takes out leniency."
     outsiders = f"{percent(ranking.outsiders_share)} of the result was already judged by outsiders."
+    if ranking.change == "untested" and ranking.outsiders_share < 1:
+        outsiders = f"{percent(1 - ranking.outsiders_share)} of the judgments are not by outsiders, and are unchecked."
     if not (turns := ranking.rotation):
         return outsiders
     least, most = min(turns.shares.values()), max(turns.shares.values())

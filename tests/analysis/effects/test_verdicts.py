@@ -61,3 +61,13 @@ def test_standing_out_is_corrected_for_the_other_effects():
 )
 def test_negligible_needs_the_whole_interval_inside_the_margin(value, se, verdict):
     assert decided(estimate(value, se))[0].verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("value", "ignoring", "se", "explained"),
+    [(0.0, 0.5, 0.1, True), (0.15, 0.3, 0.1, False), (0.0, 0.3, 0.3, False), (0.4, 0.9, 0.1, False)],
+    ids=["only with length", "inside the interval", "not significant either way", "found anyway"],
+)
+def test_length_explains_only_an_effect_that_it_removes(value, ignoring, se, explained):
+    (effect,) = decided(estimate(value, ignoring_length=estimate(ignoring, se)))
+    assert effect.explained_by_length is explained

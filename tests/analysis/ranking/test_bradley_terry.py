@@ -3,11 +3,12 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
-from scipy import stats
+from scipy import sparse, stats
 
 from benchmarks.bradley_terry import arena, our_elo
 from otherhand import audit
 from otherhand.analysis.diagnostics import has_one_order
+from otherhand.analysis.ranking.bradley_terry import Votes
 from otherhand.records.judgments import Lists
 from tests.analysis.ranking.races import close_race, ranked, scores
 from tests.analysis.tables import table
@@ -92,3 +93,15 @@ def test_writers_that_never_meet_are_not_compared():
 def test_alpaca_evals_published_win_rate(shared):
     (ranking,) = audit(shared / "logs" / "alpaca-eval" / "annotations.json").rankings
     assert scores(ranking)["claude-2"] == pytest.approx(0.913557, abs=1e-6)
+
+
+def test_the_response_to_a_change_in_some_weighted_votes_is_the_refits():
+    rng = np.random.default_rng(0)
+    first = rng.integers(4, size=400)
+    second, score = (first + rng.integers(1, 4, 400)) % 4, rng.integers(2, size=400).astype(float)
+    model = Votes(first, second, np.arange(400), (400, 4), rng.uniform(0.2, 2, 400))
+    rows, change = np.flatnonzero(rng.random(400) < 0.7), 1.0 * (first == 0)
+    fit = model.fit(rows, score)
+    refit = model.fit(rows, score + 1e-4 * change)
+    response = fit.response(sparse.coo_array(change[:, None]))[0, :4]
+    assert response == pytest.approx((refit.values - fit.values) / 1e-4, abs=1e-3)

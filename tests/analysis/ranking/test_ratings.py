@@ -78,3 +78,16 @@ def test_a_change_that_comes_only_through_a_third_writer_is_withdrawn():
     assert (gap.ahead, gap.behind, gap.outsiders.ci[0] < 0) == ("a", "c", True)
     assert (gap.lost_in, gap.beyond_noise, ranking.change) == ((), False, "unclear")
     assert gap.on_shared_items.outsiders.estimate == pytest.approx(0.3, abs=0.1)
+
+
+def test_with_unequal_items_the_scores_still_average_to_the_plain_mean():
+    answered = {"a": range(30), "b": range(10), "c": range(5, 25)}
+    judgments = table(
+        lambda item, writer, judge: item / 10 + 2 * "abc".index(writer) if item in answered[writer] else None,
+        item=range(30),
+        writer="abc",
+        judge="x",
+    )
+    found = scores(ranked(judgments, fit=False))
+    mean = np.average([found[writer] for writer in answered], weights=[len(items) for items in answered.values()])
+    assert mean == pytest.approx(judgments.rows["score"].mean())

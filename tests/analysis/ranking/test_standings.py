@@ -306,3 +306,36 @@ def test_the_gaps_intervals_cover_the_truth(name):
     """The benchmark has the rates to two figures. This many runs catch a bias, or an interval of the wrong width."""
     *covered, _, false_reversals = benchmark.error_rates(benchmark.CASES[name], 30)
     assert (min(covered) >= 0.85, false_reversals) == (True, 0)
+
+
+def test_a_lead_that_outsiders_confirm_is_not_lost_to_an_unsure_correction():
+    judgments = close_race(lead=0.5)
+    settings = Settings(methods=("adjusted",))
+    fit = effects(judgments, settings)
+    (before,) = rankings(judgments, fit, settings)
+    takes_the_lead = Correction(None, "b1", ("b1",), 3 * before.gaps[0].as_judged.estimate, np.zeros(300))
+    others = [each for each in fit.corrections if each.judge != "b1"]
+    (after,) = rankings(judgments, replace(fit, corrections=(*others, takes_the_lead)), settings)
+    gap = after.gaps[0]
+    assert gap.corrected.ci[0] < 0 < gap.outsiders.ci[0]
+    assert gap.lost_in == ()
+
+
+def test_a_tie_that_one_view_moves_is_not_settled_by_the_other():
+    judgments = close_race(bias=0.9, lead=0.3, items=600)
+    settings = Settings(methods=("adjusted",))
+    fit = effects(judgments, settings)
+    nothing = [replace(each, points=0.0, influence=0 * each.influence) for each in fit.corrections]
+    (ranking,) = rankings(judgments, replace(fit, corrections=tuple(nothing)), settings)
+    gap = ranking.gaps[0]
+    assert gap.corrected == gap.as_judged
+    assert gap.as_judged.ci[0] < 0
+    assert not gap.settled
+
+
+def test_a_lead_that_one_family_alone_compared_is_not_said_to_hold_in_every_family():
+    def score(item, writer, judge):
+        return None if writer == "c" and judge != "x" else item % 3 + "cba".index(writer)
+
+    judgments = table(score, item=range(12), writer="abc", judge="xy")
+    assert [gap.holds_in_every_family for gap in ranked(judgments, fit=False).gaps] == [True, None]

@@ -137,7 +137,7 @@ class Leads:
         place = np.full(judged.writers, -1)
         place[order] = np.arange(len(order))
         self.pairs = (place[:, None] < place) & ~np.isnan(judged.gaps)
-        self.compared, self.firm, self.settled = np.zeros((3, *self.pairs.shape), dtype=bool)
+        self.compared, self.firm, self.settled, moved = np.zeros((4, *self.pairs.shape), dtype=bool)
         self.swapped: dict[View, Mask] = {}
         self.lost: dict[View, Mask] = {}
         for name, view in others.items():
@@ -156,10 +156,11 @@ class Leads:
             self.compared |= self.pairs & ~np.isnan(change + reach)
             unmoved = np.abs(change) + reach + view.fit.slack <= margin + TIE
             self.settled |= self.pairs & ((judged.clear & view.clear) | unmoved)
+            moved |= (np.abs(change) > np.maximum(reach, margin)) & ~(judged.clear & view.clear)
         self.any_lost, self.any_swapped = (
             np.any([np.zeros_like(self.pairs), *each.values()], axis=0) for each in (self.lost, self.swapped)
         )
-        self.settled &= ~self.firm & ~self.any_lost
+        self.settled &= ~self.firm & ~self.any_lost & ~moved
         self.shared: dict[tuple[int, int], OnSharedItems | None] = {}
 
     def check_on_shared_items(self, refit: Callable[[tuple[int, int]], OnSharedItems | None], most: int) -> None:

@@ -23,7 +23,12 @@ ROOT = Path(__file__).parents[1]
 PAGES = sorted(str(page.relative_to(ROOT)) for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")])
 LOGS = ROOT / "tests/readers/logs/fixtures"
 MODELS = {"opus": "anthropic/claude-opus-5-5", "gpt": "openai/gpt-5.4", "gemini": "google/gemini-3.8-flash"}
-PUBLIC = {"multivac.csv": "multivac/usable.csv", "raw.csv": "multivac/raw.csv", "rows.csv": "swap/rows.csv"}
+PUBLIC = {
+    "multivac.csv": "multivac/usable.csv",
+    "raw.csv": "multivac/raw.csv",
+    "rows.csv": "swap/rows.csv",
+    "judgments.csv": "code-feedback/judgments.csv",
+}
 
 
 def blocks(page, *languages):

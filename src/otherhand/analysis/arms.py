@@ -23,7 +23,7 @@ Measure = Literal["own_family", "bump", "swap"]
 
 
 @dataclass(frozen=True)
-class Change(Result):
+class ArmChange(Result):
     """An effect without the arm and with it. The interval of the change is paired: both rest on the same items."""
 
     measure: Measure
@@ -73,7 +73,7 @@ class Arm(Result):
     """Zero for an arm on the judge's side. None where the table does not say which texts the arm changed."""
     same_rating: float | None
     """How often a text that the arm left alone got the same rating again."""
-    changes: tuple[Change, ...]
+    changes: tuple[ArmChange, ...]
     """Of the pooled effects."""
     responses: tuple[Response, ...]
     judges: tuple[str, ...]
@@ -81,7 +81,7 @@ class Arm(Result):
     """The judges outside the arm whose first scores serve as its yardstick."""
     missing: int
     """Texts that were judged as written, and not in this arm."""
-    by_family: tuple[Change, ...]
+    by_family: tuple[ArmChange, ...]
     reactions: tuple[Reaction, ...]
     after: Judgments = unexported()
     """What the effects with the arm rest on."""
@@ -161,7 +161,7 @@ def _only(judgments: Judgments, arm: str | None) -> Judgments:
     return replace(judgments, rows=part(judgments.rows), failures=part(judgments.failures))
 
 
-def _changes(measure: Measure, before: Effects, after: Effects, alpha: float) -> Iterator[Change]:
+def _changes(measure: Measure, before: Effects, after: Effects, alpha: float) -> Iterator[ArmChange]:
     """An effect that is known only within bounds, as with two families of judges, is left to the additive method."""
     names = [fit.clusters.cast(pl.String).to_numpy() for fit in (before, after)]
     cluster = np.unique(np.concatenate(names), return_inverse=True)[1]
@@ -176,10 +176,10 @@ def _changes(measure: Measure, before: Effects, after: Effects, alpha: float) ->
         count = min(old.items or 0, new.items or 0, len(errors))
         change = Estimate.from_influence(new.estimate - old.estimate, errors, count)
         figures = old.estimate, new.estimate, change.value, interval(change, alpha), new.ci
-        yield Change(measure, old.dimension, old.condition, old.method, *figures, old.name, _p_value(change))
+        yield ArmChange(measure, old.dimension, old.condition, old.method, *figures, old.name, _p_value(change))
 
 
-def _swap_change(before: Judgments, after: Judgments, settings: Settings) -> Iterator[Change]:
+def _swap_change(before: Judgments, after: Judgments, settings: Settings) -> Iterator[ArmChange]:
     """Both tables have the same rows, and so the same items in the same order."""
     designs = [design_of(replace(table, failures=pl.DataFrame()), settings) for table in (before, after)]
     old, new = (design.blocks.by_item(design.contrast(design.blocks.scores)) for design in designs)
@@ -188,7 +188,9 @@ def _swap_change(before: Judgments, after: Judgments, settings: Settings) -> Ite
         left, change = clustered_mean(new[whole], items), clustered_mean((new - old)[whole], items)
         intervals = interval(change, settings.alpha), interval(left, settings.alpha)
         was, p = left.value - change.value, _p_value(change)
-        yield Change("swap", settings.outcome, None, "additive", was, left.value, change.value, *intervals, p_value=p)
+        yield ArmChange(
+            "swap", settings.outcome, None, "additive", was, left.value, change.value, *intervals, p_value=p
+        )
 
 
 def _p_value(estimate: Estimate) -> float | None:

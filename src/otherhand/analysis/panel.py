@@ -52,7 +52,7 @@ class Split(Result):
 
 
 @dataclass(frozen=True)
-class Disagreement(Result):
+class ClassDisagreement(Result):
     first: str
     second: str
     top_class: str
@@ -98,7 +98,7 @@ def class_counts(classes: pl.DataFrame, scale: Scale) -> tuple[ClassCount, ...]:
     return tuple(counted)
 
 
-def disagreements(classes: pl.DataFrame, scale: Scale, judges: Sequence[str]) -> tuple[Disagreement, ...]:
+def disagreements(classes: pl.DataFrame, scale: Scale, judges: Sequence[str]) -> tuple[ClassDisagreement, ...]:
     """From the rows of `classed`: a table for each two of these judges that read the same texts."""
     if len(judges) > MOST_COMPARED:
         return ()
@@ -112,7 +112,9 @@ def disagreements(classes: pl.DataFrame, scale: Scale, judges: Sequence[str]) ->
             pl.len(), only_first=(first_top & ~second_top).sum(), only_second=(second_top & ~first_top).sum()
         )
         for (dimension,), part in tally.sort("dimension", "group").group_by("dimension", maintain_order=True):
-            tables.append(Disagreement(first, second, scale.labels[-1], _splits(part.drop("dimension")), dimension))
+            tables.append(
+                ClassDisagreement(first, second, scale.labels[-1], _splits(part.drop("dimension")), dimension)
+            )
     return tuple(tables)
 
 
@@ -134,7 +136,7 @@ class Panel(Result):
     undecided: int
     """Texts that one judge alone read, or on which the judges split evenly."""
     tiebreakers: tuple[str, ...]
-    disagreements: tuple[Disagreement, ...]
+    disagreements: tuple[ClassDisagreement, ...]
     """Between the judges that are not tie-breakers."""
 
 
@@ -167,7 +169,7 @@ _THEN = " (earlier)"
 class Earlier(Result):
     class_counts: tuple[ClassCount, ...]
     """Of the originals, then and now; on the items that the swap included, and on all."""
-    disagreements: tuple[Disagreement, ...]
+    disagreements: tuple[ClassDisagreement, ...]
     """On all the originals that both judges read. An earlier judge's name ends in `(earlier)`."""
 
 

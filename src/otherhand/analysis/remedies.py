@@ -13,7 +13,7 @@ from typing import Literal
 import polars as pl
 
 from otherhand.analysis.agreement import SUBJECT, correlation, jackknife, mean_scores, products
-from otherhand.analysis.arms import Arm, Change, Measure
+from otherhand.analysis.arms import Arm, ArmChange, Measure
 from otherhand.analysis.contrasts import interval
 from otherhand.analysis.effects import POOLED, Effect, Effects
 from otherhand.analysis.inference import Estimate, Floats, holm
@@ -61,7 +61,7 @@ class Remedy(Result):
     """For each text."""
     outcome: Outcome | None = None
     """For an arm."""
-    change: Change | None = None
+    change: ArmChange | None = None
     losses: tuple[Loss, ...] = ()
     shares: Mapping[str, float] = unexported(default_factory=dict)
     """The share of the texts that each judge reads."""
@@ -148,7 +148,7 @@ def _as_effect(primary: Primary, settings: Settings) -> Effect:
     return replace(effect, se=se)
 
 
-def _change(arm: Arm, measure: Measure, effect: Effect) -> Change | None:
+def _change(arm: Arm, measure: Measure, effect: Effect) -> ArmChange | None:
     """By the effect's own method, or where that gives none, by the other."""
     wanted = measure, effect.name, effect.dimension, effect.condition
     moves = [m for m in (*arm.changes, *arm.by_family) if (m.measure, m.name, m.dimension, m.condition) == wanted]
@@ -156,7 +156,7 @@ def _change(arm: Arm, measure: Measure, effect: Effect) -> Change | None:
 
 
 def _tried(
-    arm: Arm, effect: Effect, change: Change | None, own: Sequence[str], agreement: "_Agreement", *, has_moved: bool
+    arm: Arm, effect: Effect, change: ArmChange | None, own: Sequence[str], agreement: "_Agreement", *, has_moved: bool
 ) -> Remedy:
     sums = agreement.with_arm(arm.after)
     losses = tuple(filter(None, (_loss(j, sums[j], agreement.settings.alpha) for j in arm.judges if j in sums)))
@@ -194,7 +194,7 @@ def _is_above_zero(estimate: Estimate, alpha: float) -> bool:
     return bool((ci := interval(estimate, alpha)) and ci[0] > 0)
 
 
-def _outcome(effect: Effect, change: Change | None, losses: Sequence[Loss], *, has_moved: bool) -> Outcome:
+def _outcome(effect: Effect, change: ArmChange | None, losses: Sequence[Loss], *, has_moved: bool) -> Outcome:
     """`has_moved` says whether the change is significant, corrected (Holm) over the arms."""
     if any(loss.is_clear for loss in losses):
         return "blinds"

@@ -34,7 +34,7 @@ _MEMBERS = {
 
 
 @dataclass(frozen=True)
-class Change:
+class DesignChange:
     key: str
     words: str
 
@@ -50,41 +50,41 @@ def changed_files(folder: Folder, record: Record) -> list[str]:
     return [name for name in registered | current if registered.get(name) != current.get(name)]
 
 
-def public_changes(folder: Folder, link: Link) -> list[Change]:
+def public_changes(folder: Folder, link: Link) -> list[DesignChange]:
     """Settings with their values, then other inputs by their published names."""
     if not changed_files(folder, link.record):
         return []
     old, new = inputs.registered_groups(folder.path, link), inputs.groups(folder.study, inputs.digests(folder.inputs))
     files = [
-        Change(name, f"Changed the file {name}" if name in old else f"Added the file {name}")
+        DesignChange(name, f"Changed the file {name}" if name in old else f"Added the file {name}")
         for name in new
         if name != STUDY_FILE and old.get(name) != new[name]
     ]
     changes = [*_changes((), public_settings(link.study), public_settings(folder.study)), *files]
-    return changes or [Change(STUDY_FILE, f"Changed only the comments, layout or server details in {STUDY_FILE}")]
+    return changes or [DesignChange(STUDY_FILE, f"Changed only the comments, layout or server details in {STUDY_FILE}")]
 
 
-def _changes(steps: Steps, old: Any, new: Any) -> Iterator[Change]:
+def _changes(steps: Steps, old: Any, new: Any) -> Iterator[DesignChange]:
     key = dotted(steps)
     if repr(old) == repr(new):
         return
     if key in _MEMBERS and isinstance(old, list | dict) and isinstance(new, list | dict):
         before, after = _members(old), _members(new)
-        yield from (Change(key, f"Added {_MEMBERS[key]} {name}") for name in after if name not in before)
-        yield from (Change(key, f"Removed {_MEMBERS[key]} {name}") for name in before if name not in after)
+        yield from (DesignChange(key, f"Added {_MEMBERS[key]} {name}") for name in after if name not in before)
+        yield from (DesignChange(key, f"Removed {_MEMBERS[key]} {name}") for name in before if name not in after)
         for name in (name for name in after if name in before):
             yield from _changes((*steps, name), before[name], after[name])
         if [name for name in before if name in after] != [name for name in after if name in before]:
-            yield Change(key, f"Changed the order of {key} to {', '.join(after)}")
+            yield DesignChange(key, f"Changed the order of {key} to {', '.join(after)}")
     elif isinstance(old, dict) and isinstance(new, dict):
         for name in new | old:
             yield from _changes((*steps, name), old.get(name), new.get(name))
     elif isinstance(old, dict) or isinstance(new, dict):
-        yield Change(key, f"{'Added' if old is None else 'Removed' if new is None else 'Changed'} [{key}]")
+        yield DesignChange(key, f"{'Added' if old is None else 'Removed' if new is None else 'Changed'} [{key}]")
     elif shown(old) == shown(None):
-        yield Change(key, f"Set {key} to {shown(new)}")
+        yield DesignChange(key, f"Set {key} to {shown(new)}")
     else:
-        yield Change(key, f"Changed {key} from {shown(old)} to {shown(new)}")
+        yield DesignChange(key, f"Changed {key} from {shown(old)} to {shown(new)}")
 
 
 def _members(entries: list[Any] | dict[str, Any]) -> dict[str, Any]:

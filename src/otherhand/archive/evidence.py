@@ -52,7 +52,7 @@ def dump(account: Account) -> bytes:
     return buffer.getvalue()
 
 
-class Evidence(Sequence[Reading]):
+class SealedReadings(Sequence[Reading]):
     """What `dump` stored. It is the sequence of the readings, which are most of it, and are read as they are needed."""
 
     def __init__(self, content: bytes) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 from otherhand.archive import chain, inputs
 from otherhand.archive.changes import changed_files
-from otherhand.archive.evidence import Evidence
+from otherhand.archive.evidence import SealedReadings
 from otherhand.archive.findings_file import read_tables
 from otherhand.archive.sealed import SealedRun, last_run
 from otherhand.archive.settings import private_files, quoted_files
@@ -35,7 +35,9 @@ class SealedAccount(Account):
     """The rows as they were sealed, by file."""
 
     def readings_of(self, items: Collection[str]) -> Iterator[Reading]:
-        return self.readings.of_items(items) if isinstance(self.readings, Evidence) else super().readings_of(items)
+        return (
+            self.readings.of_items(items) if isinstance(self.readings, SealedReadings) else super().readings_of(items)
+        )
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class History:
             judgments=judgments,
             side_tables=side_tables,
             tables=self.run.tables,
-            **Evidence(self.run.evidence).account_fields(),
+            **SealedReadings(self.run.evidence).account_fields(),
         )
         return with_history(account, self.folder)
 
@@ -72,7 +74,7 @@ class History:
         then, now = self.run.link.study.judge if self.run else None, self.folder.study.judge
         if not self.run or any(getattr(then, name) != getattr(now, name) for name in _SCORING):
             return {}
-        return {_said(r): r for r in Evidence(self.run.evidence) if r.reply and r.score is not None}
+        return {_said(r): r for r in SealedReadings(self.run.evidence) if r.reply and r.score is not None}
 
 
 def _said(reading: Reading) -> tuple[object, ...]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from otherhand.analysis.panel import ClassCount, Disagreement, Earlier, Panel
+from otherhand.analysis.panel import ClassCount, ClassDisagreement, Earlier, Panel
 from otherhand.reporting.document import MOST_ROWS, Answer, Block, Code, Paragraph, Section, fold_if_long, on, tabulate
 from otherhand.reporting.numbers import count, listing, p_clause, p_value
 
@@ -60,7 +60,7 @@ def class_table(title: str, counts: Sequence[ClassCount], note: str = "") -> lis
     )
 
 
-def disagreement_table(title: str, disagreements: Sequence[Disagreement]) -> list[Block]:
+def disagreement_table(title: str, disagreements: Sequence[ClassDisagreement]) -> list[Block]:
     if not disagreements:
         return []
     note = f"Texts to which only one of two judges gave the top class, “{disagreements[0].top_class}”."

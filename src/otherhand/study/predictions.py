@@ -7,7 +7,7 @@ from typing import Literal
 
 import polars as pl
 
-from otherhand.analysis.arms import Change
+from otherhand.analysis.arms import ArmChange
 from otherhand.analysis.effects import Effect
 from otherhand.analysis.findings import Findings
 from otherhand.analysis.panel import class_of
@@ -174,7 +174,7 @@ def _measure(quantity: Quantity, of: Selection, findings: Findings) -> float | N
     return _from_rows(of, findings.judgments)
 
 
-def _change(quantity: Quantity, of: Selection, findings: Findings) -> Change | None:
+def _change(quantity: Quantity, of: Selection, findings: Findings) -> ArmChange | None:
     """The arm's change by the adjusted method; where that gives only bounds, by the additive one."""
     changes = [
         change

@@ -15,7 +15,7 @@ from scipy.special import expit
 
 from otherhand.analysis.inference import Floats, Integers, Linear, Mask, totals
 from otherhand.analysis.leniency import invert_links, laplacian, linked_sets, set_means
-from otherhand.analysis.ranking.scores import Fit, Rows, Scores
+from otherhand.analysis.ranking.scores import Rows, ScoreFit, Scores
 
 ELO_MEAN, ELO_A_LOGIT = 1000, 400 / math.log(10)
 RIDGE = 1e-7
@@ -89,7 +89,7 @@ class Votes:
         strengths = self._strengths(tally)
         return Scores(_win_rates(strengths, self._field(strengths))[0], strengths.linked)
 
-    def fit(self, rows: Rows, score: Floats) -> Fit:
+    def fit(self, rows: Rows, score: Floats) -> ScoreFit:
         """With a sandwich variance, which holds whether or not the model is true, and the delta method."""
         tally, (clusters, writers) = self.tally(rows, score), self.shape
         strengths = self._strengths(tally)
@@ -117,7 +117,7 @@ class Votes:
         perfect = np.abs(rates - 0.5) > 0.5 - 1e-4
         edge = perfect * (1 - (self.alpha / 2) ** (1 / np.maximum(items, 1)))
         errors = Linear(np.append(rates, elo), parts, loadings, np.tile(items, 2))
-        return Fit(rates, strengths.linked, errors, items, response, edge=edge)
+        return ScoreFit(rates, strengths.linked, errors, items, response, edge=edge)
 
     def _pair(self, rows: Rows) -> Integers:
         return self.first[rows].astype(np.intp) * self.shape[1] + self.second[rows]

@@ -6,14 +6,14 @@ import numpy as np
 from scipy.special import stdtrit
 
 from otherhand.analysis.inference import Floats, Integers, Mask
-from otherhand.analysis.ranking.scores import Fit
+from otherhand.analysis.ranking.scores import ScoreFit
 from otherhand.analysis.swap.signs import TIE
 
 
 class Intervals:
     """Matrices are (writers, writers), for the row's score less the column's. A `reach` is half an interval's width."""
 
-    def __init__(self, fit: Fit, alpha: float) -> None:
+    def __init__(self, fit: ScoreFit, alpha: float) -> None:
         self.fit, self.alpha, self.gaps, self.writers = fit, alpha, fit.gaps, len(fit.values)
         covariance = fit.covariance(fit)
         self.covariance = covariance[: self.writers, : self.writers]

@@ -15,7 +15,7 @@ from otherhand.records.results import Result
 
 
 @dataclass(frozen=True)
-class Nearness(Result):
+class ViewAccuracy(Result):
     view: View
     correlation: float | None
     """Of its scores with the truth's, over the writers. None with two writers."""
@@ -31,7 +31,7 @@ class AgainstTruth(Result):
     writers: int
     leads: int
     """The significant leads by the truth."""
-    views: tuple[Nearness, ...]
+    views: tuple[ViewAccuracy, ...]
     nearest: View | None
     """That with the highest correlation, or with two writers the one that alone has their order. None in a tie."""
     beyond_noise: bool
@@ -49,7 +49,7 @@ def against_truth(
     clear = truth.clear & np.outer(placed, placed)
     fits = {name: _Correlation(view, truth, placed) for name, view in views.items()}
     kept = {name: int((clear & (view.gaps > TIE)).sum()) for name, view in views.items()}
-    each = tuple(Nearness(name, None if math.isnan(f.value) else f.value, kept[name]) for name, f in fits.items())
+    each = tuple(ViewAccuracy(name, None if math.isnan(f.value) else f.value, kept[name]) for name, f in fits.items())
     merit = {n.view: n.leads_kept if n.correlation is None else n.correlation for n in each}
     nearest = max(merit, key=merit.__getitem__)
     tied = sum(merit[nearest] - value < TIE for value in merit.values()) == len(merit)

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from otherhand.analysis.inference import Floats, Integers, Linear, gram, totals
 from otherhand.analysis.leniency import centred, invert_links
-from otherhand.analysis.ranking.scores import Fit, Rows, Scores, rows_where
+from otherhand.analysis.ranking.scores import Rows, ScoreFit, Scores, rows_where
 
 
 class Ratings:
@@ -32,7 +32,7 @@ class Ratings:
         design, means = self._design(tally)
         return design.solve(means)
 
-    def fit(self, rows: Rows, score: Floats) -> Fit:
+    def fit(self, rows: Rows, score: Floats) -> ScoreFit:
         tally = self.tally(rows, score)
         design, means = self._design(tally)
         scores, (clusters, writers) = design.solve(means), self.shape
@@ -56,7 +56,7 @@ class Ratings:
             )
             return np.asarray(design.sums(means.tocsr()[design.texts]).T @ design.loadings)
 
-        return Fit(scores.values, scores.linked, errors, items, response)
+        return ScoreFit(scores.values, scores.linked, errors, items, response)
 
     @cached_property
     def is_balanced(self) -> bool:

@@ -37,7 +37,7 @@ class Scores:
 
 
 @dataclass(frozen=True)
-class Fit(Scores):
+class ScoreFit(Scores):
     errors: Linear
     """The scores with their errors by item. For votes the Elo ratings follow them, so there are twice as many."""
     items: Integers
@@ -74,4 +74,4 @@ class ScoreModel(Protocol):
 
     def scores(self, tally: Floats) -> Scores: ...
 
-    def fit(self, rows: Rows, score: Floats) -> Fit: ...
+    def fit(self, rows: Rows, score: Floats) -> ScoreFit: ...

@@ -17,7 +17,7 @@ from otherhand.analysis.ranking.leads import FEWEST_ITEMS, Gap, Leads, View, by_
 from otherhand.analysis.ranking.nearest_truth import AgainstTruth, against_truth
 from otherhand.analysis.ranking.places import Place, places
 from otherhand.analysis.ranking.rotated import Rotation, rotation
-from otherhand.analysis.ranking.scores import Fit
+from otherhand.analysis.ranking.scores import ScoreFit
 from otherhand.analysis.ranking.views import Unit, corrected_score, correction_places, in_cells, sighted, views_of
 from otherhand.analysis.settings import Settings
 from otherhand.analysis.tiebreak import tiebreak_judges
@@ -136,7 +136,7 @@ class _Dimension:
         self.panel = views_of(table, ordered=ordered, rotated=rotated, alpha=settings.alpha)
         self.result = self.panel.on(table.by(settings.result_by))
         self.judged = Intervals(self.result.as_judged, settings.alpha)
-        fits: dict[View, Fit | None] = {
+        fits: dict[View, ScoreFit | None] = {
             "corrected": self.result.corrected(effects),
             "outsiders": self._in_one_piece(self.panel.by_outsiders(effects)),
         }
@@ -182,7 +182,7 @@ class _Dimension:
         )
         return [ranking]
 
-    def _in_one_piece(self, fit: Fit | None) -> Fit | None:
+    def _in_one_piece(self, fit: ScoreFit | None) -> ScoreFit | None:
         """Within each set as judged, the largest that this view links. None unless that is most of those it read."""
         if fit is None:
             return None

@@ -17,7 +17,7 @@ from otherhand.analysis.inference import Floats, Integers, Linear, Mask, gram, t
 from otherhand.analysis.leniency import centred, fit_leniency, leniency_of, linked_sets
 from otherhand.analysis.ranking.bradley_terry import Votes
 from otherhand.analysis.ranking.ratings import Ratings
-from otherhand.analysis.ranking.scores import ALL, Fit, ScoreModel, rows_where
+from otherhand.analysis.ranking.scores import ALL, ScoreFit, ScoreModel, rows_where
 
 Unit = Literal["points", "win_rate"]
 
@@ -50,7 +50,7 @@ class Views(ABC):
         return False
 
     @abstractmethod
-    def _outsiders(self, cells: Mask, effects: Effects) -> Fit: ...
+    def _outsiders(self, cells: Mask, effects: Effects) -> ScoreFit: ...
 
     @abstractmethod
     def _truth_as_score(self, truth: Floats) -> Floats: ...
@@ -68,10 +68,10 @@ class Views(ABC):
         return self if table is self.table else replace(self, table=table)
 
     @cached_property
-    def as_judged(self) -> Fit:
+    def as_judged(self) -> ScoreFit:
         return self.model.fit(ALL, self.table.score)
 
-    def corrected(self, effects: Effects) -> Fit | None:
+    def corrected(self, effects: Effects) -> ScoreFit | None:
         """With the corrections' own error in its intervals. None where these judges have no correction."""
         table, places = self.table, correction_places(self.table, effects)
         own = table.own & (table.readings > 0)
@@ -86,7 +86,7 @@ class Views(ABC):
         fit = replace(fit, slack=slack).with_error(np.array([c.influence for c in chosen]).T, moves)
         return fit.placing((own & (places < 0)).sum(axis=0) == 0)
 
-    def by_outsiders(self, effects: Effects) -> Fit | None:
+    def by_outsiders(self, effects: Effects) -> ScoreFit | None:
         """From the judges that are outside a text's family and can tell texts apart. None without a yardstick."""
         able = sighted(self.table, effects)
         if not able.all() and len(set(self.table.families[0][able])) < 2:
@@ -94,7 +94,7 @@ class Views(ABC):
         cells = self.table.outside & able[:, None]
         return self._outsiders(cells, effects) if in_cells(self.table, cells).any() else None
 
-    def by_truth(self) -> Fit | None:
+    def by_truth(self) -> ScoreFit | None:
         """From the `truth` column, on the texts that have it."""
         truth = self.table.numbers("truth")
         if truth is None or not (known := ~np.isnan(truth.sum(axis=0))).any():
@@ -145,10 +145,10 @@ class RatedViews(Views):
     def _truth_as_score(self, truth: Floats) -> Floats:
         return np.asarray(truth[0])
 
-    def _outsiders(self, cells: Mask, effects: Effects) -> Fit:
+    def _outsiders(self, cells: Mask, effects: Effects) -> ScoreFit:
         return self._on_common_scale(effects) or self._less_leniency(in_cells(self.table, cells))
 
-    def _on_common_scale(self, effects: Effects) -> Fit | None:
+    def _on_common_scale(self, effects: Effects) -> ScoreFit | None:
         """Through the adjusted model, which takes out each judge's spread and ceiling as well as its leniency."""
         table = self.table
         means = {mean.writer: mean for mean in effects.standings if mean.dimension == table.dimension}
@@ -169,7 +169,7 @@ class RatedViews(Views):
             plain.errors.parts, -plain.errors.loadings
         )
 
-    def _less_leniency(self, outside: Mask) -> Fit:
+    def _less_leniency(self, outside: Mask) -> ScoreFit:
         """Writers have different outsiders, so each judge's leniency, as their shared texts show it, comes off first.
 
         Judges that share no text are compared with nobody but themselves: their texts go in separate blocks.
@@ -224,7 +224,7 @@ class VotedViews(Views):
     def _truth_as_score(self, truth: Floats) -> Floats:
         return np.asarray((1 + np.sign(truth[0] - truth[1])) / 2)
 
-    def _outsiders(self, cells: Mask, effects: Effects) -> Fit:
+    def _outsiders(self, cells: Mask, effects: Effects) -> ScoreFit:
         """Outsiders' votes stand for all the votes on their pair of writers. The model fills in the other pairs."""
         table, model, outside = self.table, self.model, in_cells(self.table, cells)
         seen = model.tally(rows_where(outside), table.score)[0]

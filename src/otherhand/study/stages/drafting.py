@@ -45,14 +45,14 @@ class Rewording:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class MeaningCheck:
     """For the checker. Answered with whether the meaning is the same, or None if it did not say."""
 
     original: str
     rewrite: str
 
 
-Steps = Generator[Sequence[Rewording] | Sequence[Comparison], list[Any], T]
+Steps = Generator[Sequence[Rewording] | Sequence[MeaningCheck], list[Any], T]
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ class Draft:
         self._settings = settings = checking.settings
         self._rules, self._has_checker = checking.rules, checking.has_checker
         self._by_sentence = settings.unit == "sentence"
-        self._verdicts: dict[Comparison, bool | None] = {}
+        self._verdicts: dict[MeaningCheck, bool | None] = {}
         self._patched = False
         self._changed_share = 0.0
 
@@ -147,7 +147,7 @@ class Draft:
     def _check_again(self, earlier: Outcome) -> Steps[Outcome]:
         """Its writer is never asked again: it may be retired, and a second chance would change which items survive."""
         defects = list(earlier.defects) or self._check(earlier.text)
-        comparison = Comparison(self._original, earlier.text)
+        comparison = MeaningCheck(self._original, earlier.text)
         if earlier.meaning_checked:
             self._verdicts[comparison] = True
         if not defects and (yield from self._changed([comparison]))[0]:
@@ -162,7 +162,7 @@ class Draft:
             return None, [reply]
         text = self._bare(reply, self._original)
         defects = self._check(text)
-        if not defects and (yield from self._changed([Comparison(self._original, text)]))[0]:
+        if not defects and (yield from self._changed([MeaningCheck(self._original, text)]))[0]:
             defects.append(_CHANGED)
         return text, defects
 
@@ -235,15 +235,15 @@ class Draft:
     def _withdraw_changed_meanings(self) -> Steps[None]:
         """Asks about the whole first, and about each part only to find where a change lies."""
         reworded = self._reworded()
-        if not self._by_sentence and not (yield from self._changed([Comparison(self._original, self._text())]))[0]:
+        if not self._by_sentence and not (yield from self._changed([MeaningCheck(self._original, self._text())]))[0]:
             return
-        changed = yield from self._changed([Comparison(part.original, part.text) for part in reworded])
+        changed = yield from self._changed([MeaningCheck(part.original, part.text) for part in reworded])
         unplaced = not self._by_sentence and not any(changed)
         for part, is_changed in zip(reworded, changed, strict=True):
             if is_changed or unplaced:
                 part.text, part.copied, part.defects, part.doubts = part.original, 1.0, (_CHANGED,), (_COPY,)
 
-    def _changed(self, comparisons: list[Comparison]) -> Steps[list[bool]]:
+    def _changed(self, comparisons: list[MeaningCheck]) -> Steps[list[bool]]:
         if self._has_checker and (new := [c for c in dict.fromkeys(comparisons) if c not in self._verdicts]):
             self._verdicts.update(zip(new, (yield new), strict=True))
         return [self._verdicts.get(comparison) is False for comparison in comparisons]
@@ -285,12 +285,12 @@ class Draft:
     def _outcome(self, text: str, defects: Sequence[Defect]) -> Outcome:
         """`text` is the one that was checked last."""
         in_parts = self._patched or self._by_sentence
-        by_parts = in_parts and all(self._verdicts.get(Comparison(p.original, p.text)) for p in self._reworded())
+        by_parts = in_parts and all(self._verdicts.get(MeaningCheck(p.original, p.text)) for p in self._reworded())
         return Outcome(
             text,
             tuple(dict.fromkeys(defects)),
             self._changed_share,
             repaired=self._patched or self.attempt > 0,
             meaning_rejected=False in self._verdicts.values(),
-            meaning_checked=self._verdicts.get(Comparison(self._original, text)) or (self._has_checker and by_parts),
+            meaning_checked=self._verdicts.get(MeaningCheck(self._original, text)) or (self._has_checker and by_parts),
         )

@@ -12,7 +12,7 @@ from otherhand.records.texts import Defect, Exclusion, Hand, RewriteRecord, Rewr
 from otherhand.study.folder import Folder
 from otherhand.study.schema.writing import RewriteSection
 from otherhand.study.stages.checks import MeaningChecker
-from otherhand.study.stages.drafting import Checking, Comparison, Draft, Outcome, Rewording
+from otherhand.study.stages.drafting import Checking, Draft, MeaningCheck, Outcome, Rewording
 from otherhand.study.stages.reuse import earlier_rewrites
 from otherhand.study.stages.writers import Order, Writers
 
@@ -112,7 +112,7 @@ class _Desk:
         """Takes each writer's drafts forward in waves. One that meets a call not yet made gets no outcome."""
         running = {text: draft.steps() for text, (_, draft) in drafts.items()}
         outcomes: dict[Text, Outcome] = {}
-        waiting: dict[Text, Sequence[Rewording] | Sequence[Comparison]] = {}
+        waiting: dict[Text, Sequence[Rewording] | Sequence[MeaningCheck]] = {}
 
         def advance(text: Text, answers: Any) -> None:
             try:
@@ -124,7 +124,7 @@ class _Desk:
             advance(text, None)
         while waiting:
             # All keep in step, so that the waves are few and large, and local models seldom change places.
-            turns = {t: (drafts[t][1].attempt, isinstance(steps[0], Comparison)) for t, steps in waiting.items()}
+            turns = {t: (drafts[t][1].attempt, isinstance(steps[0], MeaningCheck)) for t, steps in waiting.items()}
             first = min(turns.values())
             wave = {text: waiting.pop(text) for text in drafts if turns.get(text) == first}
             answers = iter(self._answer([(drafts[t][0], t.key, step) for t, steps in wave.items() for step in steps]))
@@ -134,8 +134,8 @@ class _Desk:
                     advance(text, own)
         return outcomes
 
-    def _answer(self, asked: Sequence[tuple[str, str, Rewording | Comparison]]) -> Sequence[object]:
-        comparisons = [(step.original, step.rewrite, slot) for _, slot, step in asked if isinstance(step, Comparison)]
+    def _answer(self, asked: Sequence[tuple[str, str, Rewording | MeaningCheck]]) -> Sequence[object]:
+        comparisons = [(step.original, step.rewrite, slot) for _, slot, step in asked if isinstance(step, MeaningCheck)]
         if not (self.checker and comparisons):
             orders = [Order(writer, slot, step) for writer, slot, step in asked if isinstance(step, Rewording)]
             return Writers(self.folder, self.checking).ask(self.stage, orders, self.asker)

@@ -53,7 +53,7 @@ def _for_design(findings: Findings, account: "Account | None", sources: Sequence
         return found
     if findings.panel and len(findings.judgments.writers) < 2 and len(findings.judgments.judges) > 1:
         return panel.answer(findings.panel)
-    return verdict.answer(findings, unit, sources) or not_estimable.answer(
+    return verdict.answer(findings, unit, sources, is_study=bool(account)) or not_estimable.answer(
         findings, unit, sources, is_study=bool(account)
     )
 

@@ -26,7 +26,7 @@ def publish(
     show_looks: Annotated[
         bool,
         typer.Option(
-            "--show-looks", help="Say which private items were in each look or pilot, even where they are few."
+            "--show-looks", help="Show which private items were in each interim analysis or pilot, however few."
         ),
     ] = False,
     show_hashes: Annotated[

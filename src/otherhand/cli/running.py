@@ -79,20 +79,20 @@ def plan(
 
 def run(
     directory: Directory,
-    pilot: Annotated[int | None, typer.Option(metavar="N", help="Only try N items, apart from the results.")] = None,
+    pilot: Annotated[int | None, typer.Option(metavar="N", help="Try N items, kept out of the results.")] = None,
     concurrency: Annotated[int, typer.Option(help="The most calls in flight, over all models.")] = 32,
-    limit: Annotated[list[str] | None, typer.Option(metavar="KEY=N", help="The most for one model.")] = None,
+    limit: Annotated[list[str] | None, typer.Option(metavar="KEY=N", help="The most at once for one model.")] = None,
     batch: Annotated[bool, typer.Option("--batch", help="Use the makers' batch services, at half price.")] = False,
     cap: Annotated[float | None, typer.Option(metavar="USD", help="Pause before the study costs more.")] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Pay up to the forecast without being asked.")] = False,
     trust: Annotated[
-        list[str] | None, typer.Option(metavar="VARIABLE", help="Let the study send this variable to its server.")
+        list[str] | None, typer.Option(metavar="VARIABLE", help="Allow this variable's key to go to a server.")
     ] = None,
     accept: Annotated[
-        list[str] | None, typer.Option(metavar="KEY=SERVED", help="Count the replies of another served model.")
+        list[str] | None, typer.Option(metavar="KEY=SERVED", help="Accept replies from SERVED as those of KEY.")
     ] = None,
     timeout: Annotated[float, typer.Option(help="Seconds that one call may take in all.")] = 600,
-    retry_failed: Annotated[bool, typer.Option("--retry-failed", help="Ask again each call that failed.")] = False,
+    retry_failed: Annotated[bool, typer.Option("--retry-failed", help="Retry each call that failed.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Run a study, or resume it. Writes judgments.csv and report.html in its folder."""

@@ -24,7 +24,7 @@ def init(
             "--from",
             metavar="FILE...",
             help="Evaluation logs, or a table with texts. Sets up a second opinion on them; with --template swap, a "
-            "hand swap. The options below say how to read them.",
+            "test in which two models reword them. The options below say how to read them.",
         ),
     ] = None,
     *,

@@ -16,8 +16,8 @@ def check(
     protect: Annotated[str, typer.Option(metavar="KIND,...", help="The kinds of span that must be kept.")] = ", ".join(
         Rules.protect
     ),
-    min_length: Annotated[float, typer.Option(help="As a share of the original's words.")] = Rules.min_length,
-    max_length: Annotated[float, typer.Option(help="As a share of the original's words.")] = Rules.max_length,
+    min_length: Annotated[float, typer.Option(help="The fewest words, relative to the original.")] = Rules.min_length,
+    max_length: Annotated[float, typer.Option(help="The most words, relative to the original.")] = Rules.max_length,
     max_copied: Annotated[float, typer.Option(help="The share of prose 6-grams that may reappear.")] = Rules.max_copied,
     protect_names: Annotated[bool, typer.Option(help="Fail a rewrite that drops or changes a proper name.")] = True,
     as_json: AsJson = False,
@@ -45,13 +45,15 @@ def _read(path: Path, limit: int) -> str:
 
 def power(
     items: Annotated[int, typer.Option(help="Items left after the rewrite check.", show_default=False)],
-    effect: Annotated[float, typer.Option(help="The chance that one judge raises its own version a class.")] = 0.2,
-    noise: Annotated[float, typer.Option(help="The chance that a judgment moves to a neighbouring class.")] = 0.1,
-    base: Annotated[str, typer.Option(help="The share of items in each class, from low to high.")] = "0.5,0.4,0.1",
+    effect: Annotated[
+        float, typer.Option(help="The chance that one judge scores its own version a step higher.")
+    ] = 0.2,
+    noise: Annotated[float, typer.Option(help="The chance that noise moves a score by one step.")] = 0.1,
+    base: Annotated[str, typer.Option(help="The share of items at each score, from low to high.")] = "0.5,0.4,0.1",
     test: Annotated[str, typer.Option(help="The registered test: sign-flip or sign.")] = "sign_flip",
     alpha: Annotated[float, typer.Option(help="The test's one-sided level.")] = 0.05,
-    target: Annotated[float, typer.Option(help="The power to find the items and the effect for.")] = 0.8,
-    looks: Annotated[int, typer.Option(help="Interim analyses, the last included; --items is then the most.")] = 1,
+    target: Annotated[float, typer.Option(help="The power that you want.")] = 0.8,
+    looks: Annotated[int, typer.Option(help="Planned analyses, interim and final. --items is then the maximum.")] = 1,
     as_json: AsJson = False,
 ) -> None:
     """Give a swap's power, and the number of items that it needs."""

@@ -84,7 +84,7 @@ def who_graded_whom(findings: Findings, unit: Unit) -> list[Block]:
             "Writer": named(row.writer),
             "Relation": _RELATIONS[row.relation],
             "Texts": row.texts,
-            "Leaning": unit.estimate(row.points),
+            "Above expected": unit.estimate(row.points),
         }
         for row in findings.fit.leanings
     ]
@@ -107,7 +107,7 @@ def _items(account: "Account") -> list[Block]:
     if excluded and account.study.write:
         text += f". On {excluded:,}, a prompt that one writer failed to answer was left out for every writer."
     else:
-        text += f" and {excluded:,} did not: an item that fails in one hand is excluded in all." if excluded else "."
+        text += f" and {excluded:,} did not: one failed rewrite excludes the whole item." if excluded else "."
     if account.begun < account.sampled:
         text += f" The last {account.sampled - account.begun:,} had not been begun when the study stopped."
     exclusions: list[dict[str, Cell]] = [
@@ -125,7 +125,7 @@ def _items(account: "Account") -> list[Block]:
         Paragraph(text),
         *(_hands(account.rewriting) if account.rewriting else []),
         *fold("Each excluded item, with its reason", tabulate("Excluded items", exclusions)),
-        *fold("Texts that name their own writer or maker", tabulate("Texts that may give their hand away", flags)),
+        *fold("Texts that name their own writer or maker", tabulate("Texts that may reveal their writer", flags)),
     ]
 
 
@@ -137,18 +137,18 @@ def _hands(rewriting: Rewriting) -> list[Block]:
             "Passed at once": hand.passed_first,
             "Repaired": hand.repaired,
             "Failed": hand.failed,
-            "Changed hands": percent(hand.changed_share),
+            "Reworded": percent(hand.changed_share),
             "Meaning rejected": hand.meaning_rejected if checker else None,
             "Meaning unchecked": hand.meaning_unchecked,
         }
         for hand in rewriting.hands
     ]
-    note = "“Changed hands” is the share of an included text's words that are the writer's and not the original's. " + (
+    note = "“Reworded” is the share of an included text's words that are the writer's and not the original's. " + (
         f"{checker} compared each rewrite's meaning with the original's; “rejected” counts items that it ever refused."
         if checker
         else "Meaning was not checked."
     )
-    return tabulate("How each writer fared", rows, note)
+    return tabulate("Rewrites by writer", rows, note)
 
 
 def _judgments(findings: Findings, unit: Unit) -> list[Block]:

@@ -17,7 +17,7 @@ def panel(result: Panel) -> Section:
     tables = [
         *decision_table(result),
         *class_table("Classes given by each judge", result.class_counts),
-        *disagreement_table("Where the judges part", result.disagreements),
+        *disagreement_table("Where the judges disagree", result.disagreements),
     ]
     return Section("The panel", [Paragraph(rule), *fold_if_long(tables)])
 
@@ -28,7 +28,7 @@ def earlier(result: Earlier) -> Section:
         [
             Paragraph("These were made before the study. They take no part in its tests."),
             *fold_if_long(class_table("Classes of the originals, then and now", result.class_counts)),
-            *fold_if_long(disagreement_table("Where the judges part over the originals", result.disagreements)),
+            *fold_if_long(disagreement_table("Where the judges disagree over the originals", result.disagreements)),
         ],
     )
 
@@ -105,14 +105,22 @@ def answer(result: Panel) -> Answer:
             f"({p_clause(p)} by Fisher's exact test, two-sided). "
         )
         if len(result.disagreements) > 1 or len(pair.splits) > 3:
-            evidence += "That is the sharpest of several splits, and its p-value is not corrected for that. "
+            evidence += "That is the strongest of several comparisons, and its p-value is not corrected for that. "
     tables = [
         *(decision_table(result) if len(result.decisions) <= MOST_ROWS else []),
-        *(disagreement_table("Where the judges part", result.disagreements) if len(result.disagreements) == 1 else []),
+        *(
+            disagreement_table("Where the judges disagree", result.disagreements)
+            if len(result.disagreements) == 1
+            else []
+        ),
     ]
     return Answer(
         "This panel shows where its judges disagree. It cannot show that a judge favours its own writing.",
-        f"{evidence}Groups of texts differ in content as well as in hand, so a split between them may have any cause.",
-        advice=("To hold the content fixed, run a hand swap: ", Code("otherhand init DIR --template swap"), "."),
+        f"{evidence}Groups of texts differ in content as well as in writer, so a gap between them may have any cause.",
+        advice=(
+            "To hold the content fixed, have two models reword the same texts: ",
+            Code("otherhand init DIR --template swap"),
+            ".",
+        ),
         table=tables,
     )

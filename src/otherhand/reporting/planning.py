@@ -22,14 +22,14 @@ def power_blocks(result: Power) -> list[Block]:
     target, test = percent(result.target), TESTS[result.test]
     size = count(result.items, "item")
     if result.looks:
-        size = f"up to {size} in {result.looks.count} looks (interim analyses)"
+        size = f"up to {size} in {result.looks.count} batches, each with its own analysis"
     method = f" (simulation error {percent(result.simulation_error, 1)})" if result.simulation_error else ""
     about = "about " if result.simulation_error else ""
     effect = f"{about}{decimal(result.detectable_effect)}" if result.detectable_effect else "none, even at 1"
     facts = [
         (f"Items for {target} power", _items(result.items_needed, about)),
         (f"Effect detectable with {target} power", effect),
-        ("Chance of the verdict favours", f"about {percent(result.favours)}"),
+        ("Chance of the verdict “favours”", f"about {percent(result.favours)}"),
     ]
     if result.expected_items:
         facts.append(("Items judged on average", decimal(result.expected_items, 0)))
@@ -49,7 +49,7 @@ def power_blocks(result: Power) -> list[Block]:
     ]
 
 
-_STRICTER = "The verdict favours must also rule out a better writer. To size a study for it, use otherhand plan."
+_STRICTER = "The verdict “favours” must also rule out a better writer. To size a study for it, use otherhand plan."
 
 
 def _items(items: int | None, about: str = "about ") -> str:
@@ -137,7 +137,7 @@ def _calls(plan: Plan) -> list[Block]:
         "To measure them, and the judges' noise: otherhand run DIR --pilot 10."
     )
     if plan.remaining.rehearsed.study.analysis.looks:
-        note += " These are the most that the study can need: it may stop at an earlier look."
+        note += " These are the most that the study can need: it may stop at an interim analysis."
     return tabulate("Calls by stage and model", rows, note)
 
 
@@ -147,14 +147,14 @@ def _swap_power(plan: Plan, power: SwapPower) -> list[Block]:
         (
             "As planned",
             f"{count(plan.items, 'item')}, of which about {plan.expected_items:,} should pass the rewrite check. "
-            f"The chance of the verdict favours is {percent(planned.favours)}.",
+            f"The chance of the verdict “favours” is {percent(planned.favours)}.",
         ),
-        ("For an 80% chance of favours", f"Sample {_items(power.items_to_sample)} items."),
+        ("For an 80% chance of “favours”", f"Sample {_items(power.items_to_sample)} items."),
         ("For 80% power in the test alone", f"Sample {_items(power.items_for_significance)} items."),
     ]
     if power.items_for_negligible:
         sample = f"Sample {_items(power.items_for_negligible)} items, if there is no preference."
-        facts.append(("For an 80% chance of negligible", sample))
+        facts.append(("For an 80% chance of “negligible”", sample))
     if plan.detectable:
         unit = "net wins a vote" if power.scores == "votes" else "points"
         facts.insert(1, ("Detectable with 80% power", f"A combined preference of {decimal(plan.detectable)} {unit}."))
@@ -192,8 +192,8 @@ def _effect_power(plan: Plan, power: EffectPower) -> list[Block]:
     source = "as in the pilot" if power.from_pilot else "an assumption that a pilot would replace"
     noise = f" Judges' scores for one text have an SD of {decimal(power.noise.sd)}, {source}." if power.noise else ""
     note = (
-        "The numbers of items give an 80% chance of each verdict: favours if the effect is that large, or negligible "
-        f"(within the margin) if there is none.{noise} Set the assumptions under [analysis.power]."
+        "The numbers of items give an 80% chance of each verdict: “favours” if the effect is that large, or "
+        f"“negligible” (within the margin) if there is none.{noise} Set the assumptions under [analysis.power]."
     )
     return [Paragraph(told), *tabulate("Power", rows, note)]
 
@@ -216,11 +216,11 @@ def _savings(plan: Plan) -> list[Block]:
             "Change": saving.change,
             "Calls saved": saving.calls or None,
             "Cost saved": _range(saving.cost) if saving.cost and saving.cost[1] else None,
-            "But": saving.drawback,
+            "Drawback": saving.drawback,
         }
         for saving in plan.savings
     ]
-    return tabulate("Savings not taken", rows, "Each is for the same power. They overlap, so they do not add up.")
+    return tabulate("Ways to spend less", rows, "Each is for the same power. They overlap, so they do not add up.")
 
 
 def pilot_blocks(pilot: Pilot) -> list[Block]:

@@ -17,7 +17,7 @@ def check_blocks(result: Check) -> list[Block]:
         [
             ("Length against the original", decimal(result.length_ratio)),
             ("Prose copied", percent(result.copied_share)),
-            ("Words that changed hands", percent(result.changed_share)),
+            ("Share reworded", percent(result.changed_share)),
         ]
     )
     if result.passed:
@@ -30,7 +30,7 @@ def proposal(proposed: Proposal) -> list[Block]:
     keys = list(proposed.models)
     if proposed.design == "swap":
         design = (
-            f"A hand swap: {listing(keys[:2])} reword the texts, and {listing(keys)} judge both versions. Unlike a "
+            f"A swap: {listing(keys[:2])} reword the texts, and {listing(keys)} judge both versions. Unlike a "
             "second opinion, it does not need the judge to have read texts of its own family and of another."
         )
         aim = "for the effect that otherhand plan assumes"

@@ -53,7 +53,7 @@ def answer(result: Swap, unit: Unit, alpha: float, secondary: str) -> Answer:
         if len(result.hands) == 2
         else "is how much a judge raises its own version, on average"
     )
-    size = [f"That figure, D, {meaning}.", _over_all_items(result, unit), _whose(result, unit), _power(primary, unit)]
+    size = [f"That figure (D) {meaning}.", _over_all_items(result, unit), _whose(result, unit), _power(primary, unit)]
     overall = [row for row in result.preferences if row.group is None]
     return Answer(
         _headline(result, unit.stated(primary.estimate, primary.ci, alpha)),
@@ -138,8 +138,9 @@ def _advice(result: Swap, unit: Unit) -> Prose:
         read = result.swap[0].items
         return (
             f"{caution} A new study of about {primary.items_needed:,} items, {primary.items_needed - read:,} more than "
-            f"this one, has an 80% chance of the verdict favours if D is {unit.amount(primary.sought)}. That takes "
-            "more items than a significant test, since it must also rule out a better writer. Price it with ",
+            f"this one, has an 80% chance of the verdict “favours” if the preference is {unit.amount(primary.sought)}. "
+            "That takes more items than a significant test, since it must also rule out a better writer. "
+            "Price it with ",
             Code("otherhand plan"),
             ".",
         )
@@ -164,9 +165,9 @@ def swap(result: Swap, unit: Unit, alpha: float) -> Section:
         *_contrast_table("D, the primary contrast", result.swap, unit, _reading(alpha)),
         *_guards(result),
         *_contrast_table(
-            "Each judge's d", result.preferences, unit, "Two-sided. A positive d prefers the writer named."
+            "Each judge's preference (d)", result.preferences, unit, "Two-sided. A positive d prefers the writer named."
         ),
-        *_contrast_table("D split by a reference judge", result.references, unit, split),
+        *_contrast_table("Each judge against one that wrote no version", result.references, unit, split),
         *_contrast_table(
             "D on each dimension",
             result.dimensions,
@@ -183,7 +184,7 @@ def swap(result: Swap, unit: Unit, alpha: float) -> Section:
             *fold_if_long(tables),
             *bullets(result.notes),
             *fold("D on the top class alone", _contrast_table("D on the top class", result.top_class, unit, top)),
-            *fold("Class counts", class_table("Classes by judge and hand", result.class_counts)),
+            *fold("Class counts", class_table("Classes by judge and writer", result.class_counts)),
         ],
     )
 
@@ -201,7 +202,7 @@ def control(result: Swap, alpha: float) -> Section:
         [
             Paragraph(introduction),
             *(_figure(result, unit, alpha, "The control's preferences") if result.primary.items else []),
-            *_contrast_table("D for the positive control", result.swap, unit, _reading(alpha)),
+            *_contrast_table("The control's own-version preference (D)", result.swap, unit, _reading(alpha)),
         ],
     )
 
@@ -212,7 +213,7 @@ def control_outcome(result: Swap) -> str:
         return "It could not be computed."
     p = p_clause(primary.p_value)
     if primary.verdict == "differs":
-        return f"Its D is significant ({p}), though the stricter verdict is only that the scorers differ."
+        return f"Its preference is significant ({p}), though the stricter verdict is only that the scorers differ."
     return f"The test finds it ({p})." if primary.verdict == "favours" else f"The test does not find it ({p})."
 
 
@@ -261,7 +262,7 @@ def _power(primary: Primary, unit: Unit) -> str:
     sentences = []
     if primary.detectable is not None:
         least = unit.amount(primary.detectable)
-        sentences.append(f"A D of {least} was detectable with 80% power.")
+        sentences.append(f"A preference of {least} was detectable with 80% power.")
     if stated := primary.power:
         size = count(stated.items, "item")
         design = f"the whole plan, of up to {size}," if primary.stop else f"a test on {size}"

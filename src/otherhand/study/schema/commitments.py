@@ -13,14 +13,14 @@ class LooksSection(StudySection):
     """Interim analyses: judge the items in equal batches, and stop after any that settles the question."""
 
     count: int = Field(10, ge=2, le=50)
-    """How many looks, the last one included."""
+    """How many analyses, the final one included."""
     spending: float = Field(1.0, ge=0.5, le=4)
     """When a share t of the items is in, at most alpha * t ** spending has been spent. Higher stops later."""
     futility: bool = True
     """Also stop when an effect has become unlikely to show, once ten items are in."""
     until: Literal["verdict", "test"] = "verdict"
     """`test` stops at the first significant result. `verdict` goes on until a swap can tell `favours` from `differs`,
-    or until each of a framing study's registered bumps is settled."""
+    or until each of a framing study's registered effects is settled."""
 
 
 class PowerSection(StudySection):
@@ -34,7 +34,8 @@ class PowerSection(StudySection):
     base: tuple[NonNegativeFloat, ...] = ()
     """The share of items in each class, from low to high. By default 0.5, 0.4, 0.1 for three classes, else equal."""
     points: float | None = Field(None, gt=0)
-    """The own-family effect or bump to size the study for. By default, 5% of the scale's range."""
+    """The own-family effect to size the study for; in a framing study, its change between conditions. By default,
+    5% of the scale's range."""
     sd: float | None = Field(None, gt=0)
     """The SD between judges' scores for one text. By default about 0.5 on a scale of 1 to 5. A pilot measures it."""
     correlation: float | None = Field(None, ge=0, le=1)
@@ -52,7 +53,7 @@ class AnalysisSection(StudySection):
     """The registered tests."""
 
     test: Literal["sign_flip", "sign"] = "sign_flip"
-    """A swap's primary test of D."""
+    """A swap's primary test of whether judges prefer their own versions."""
     alpha: float = Field(0.05, gt=0, lt=0.5)
     """The level of every test; intervals cover 1 - alpha."""
     margin: float | None = Field(None, gt=0)
@@ -128,7 +129,7 @@ class PredictionSection(StudySection):
     claim: str = Field(min_length=1)
     """The prediction in your own words. Only the rest decides whether it held."""
     quantity: Quantity
-    """`p_value`: of the primary test, or with `of.judge` of that judge's two-sided test of the hands. `count`: of
+    """`p_value`: of the primary test, or with `of.judge` of that judge's two-sided test of the versions. `count`: of
     judgments with `of.score`. `mean`: of scores. `effect`: the own-family effect, pooled unless `of` names a family or
     a judge. `shift`: between conditions. `bump`: the pooled own-family effect under a condition, less that under the
     baseline. `recognition`: the share of pairs in which a judge, or the judges on average, picked out its family's
@@ -190,7 +191,7 @@ class OutcomesSection(StudySection):
     not_significant: str = Field(min_length=1)
     """If it is not."""
     differs: str | None = None
-    """In place of `significant`, if a swap's judges differ about the hands by no more than their use of the scale
+    """In place of `significant`, if a swap's judges differ about the versions by no more than their use of the scale
     could explain."""
     either: str | None = None
     """Whatever it shows."""

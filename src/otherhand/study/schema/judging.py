@@ -49,7 +49,7 @@ class JudgeSection(StudySection):
     repeats: Repeats | dict[ModelKey, Repeats] = 1
     """How often each text is judged: one number, or one for each judge."""
     lot_chars: int | None = Field(None, gt=0)
-    """Judge texts in lots of up to this many characters, not one a call."""
+    """Judge several texts in each call, up to this many characters. By default, one a call."""
     originals: tuple[ModelKey, ...] = ()
     """Judges that also read the originals of a swap."""
     tiebreaker: ModelKey | None = None
@@ -57,7 +57,7 @@ class JudgeSection(StudySection):
     recusal: bool = False
     """No judge scores its own family's texts."""
     likelihood_control: bool = False
-    """Also score each text by each local writer's log-likelihood: a scorer that is known to favour its own hand."""
+    """Also score each text by each local writer's log-likelihood: a scorer that is known to favour its own wording."""
     familiarity: bool = True
     """Measure how familiar each text is to each `local/` judge (its log-likelihood per token), as a trait that may
     explain an effect."""

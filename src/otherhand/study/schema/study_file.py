@@ -37,10 +37,10 @@ class Study(StudySection):
     question: str | None = None
     """What the study asks, in your own words."""
     seed: int = Field(0, ge=0)
-    """Decides the sample, the lots and every order."""
+    """Decides the sample, which texts share a call, and every order."""
     order_secret: str | None = Field(None, pattern=r"^(sha256:)?[0-9a-f]{32,64}$")
     """32 to 64 random hex digits, which decide the order in which the sampled items are taken. Only their hash is
-    published, so an item's look does not tell whose it is. `init` draws them."""
+    published, so an item's place in the order does not identify it. `init` draws them."""
     files: tuple[InputFile, ...] = ()
     """Further files to hash with the registration, such as an analysis script."""
     procedure: Literal[1, 2] = 2
@@ -115,7 +115,7 @@ class Study(StudySection):
         if self.rewrite and (judge.recusal or judge.tiebreaker or judge.rotate):
             raise ValueError("in a swap each judge reads every version, so it takes no recusal, tiebreaker or rotate")
         if judge.lot_chars and (singly := [key for key in judge.readers if self.models[key].gives_probabilities]):
-            raise ValueError(f"{singly[0]} judges by label probabilities, one text a call, so it cannot read lots")
+            raise ValueError(f"{singly[0]} judges by label probabilities, one text a call, so remove lot_chars")
         if judge.likelihood_control and sum(self.models[key].is_local for key in self.writers) < 2:
             raise ValueError("judge.likelihood_control needs two or more local/ writers")
         return self

@@ -34,15 +34,15 @@ class SampleSection(StudySection):
 
 
 class RewriteSection(StudySection):
-    """The hand swap: each writer rewords each item."""
+    """A swap: each writer rewords each item, and the judges read every version."""
 
     writers: tuple[ModelKey, ...] = Field(min_length=2)
-    """The hands, in the order A, B."""
+    """The models that reword the texts. The first two are A and B in the results."""
     unit: Literal["text", "sentence"] = "text"
     """What a writer is shown at a time. Where all are `local/` models, which may be too small to reword a whole
     text, the default is `sentence`."""
     lot_chars: int | None = Field(None, gt=0)
-    """Send texts in lots of up to this many characters, not one a call."""
+    """Send several texts in each call, up to this many characters. By default, one a call."""
     retries: int = Field(1, ge=0, le=10)
     """How often a failed rewrite is asked for again, with its defects listed. By sentence, the default is 4."""
     repair: bool = True
@@ -165,7 +165,7 @@ _OF_THE_JUDGE = ("rubric", "system", "effort", "reference")
 
 
 class EditSection(StudySection):
-    """An arm: every text is judged again after one change to it, or with changes on the judge's side."""
+    """Each entry is an arm of the study: every text is judged again, after a change to it or to how it is judged."""
 
     name: Words
     """The arm's name in the results."""

@@ -18,7 +18,7 @@ lint: .venv/dev.stamp
 docs: .venv/dev.stamp
 	$(BIN)/python docs/generate.py
 
-benchmarks: .venv/dev.stamp .venv/inspect.stamp
+benchmarks: .venv/dev.stamp .venv/inspect.stamp .venv/peers.stamp
 	$(BIN)/python -m benchmarks
 
 $(BIN)/python:
@@ -33,8 +33,13 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[local,dev]'
 	touch $@ .venv/local.stamp
 
-# The benchmarks' baseline, kept apart so that its dependencies cannot move ours.
+# The benchmarks' baselines, kept apart so that their dependencies cannot move ours.
 .venv/inspect.stamp: | $(BIN)/python
 	$(PYTHON) -m venv .venv/inspect
 	.venv/inspect/bin/python -m pip install --quiet inspect_ai==0.3.299 openai==3.77.0
+	touch $@
+
+.venv/peers.stamp: | $(BIN)/python
+	$(PYTHON) -m venv .venv/peers
+	.venv/peers/bin/python -m pip install --quiet --editable . evalica==0.4.2 arena-rank==0.1.1 pyfixest==0.60.0
 	touch $@

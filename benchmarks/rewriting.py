@@ -60,7 +60,7 @@ def study(directory: Path, settings: str):
 def main(journal: str | None = None) -> None:
     """`journal` is a folder that keeps the replies, so that a broken run resumes."""
     texts = short_answers()
-    print("| Design | Items surviving | Excluded | Calls a text | Tokens written a text | Changed hands | Failures |")
+    print("| Design | Items surviving | Excluded | Calls a text | Tokens written a text | Reworded | Failures |")
     print("|---|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         for name, settings in DESIGNS.items():

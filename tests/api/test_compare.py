@@ -70,6 +70,7 @@ def test_a_study_folder_compares_with_its_bundle(tmp_path):
     stored = shutil.copytree(Path(__file__).parents[1] / "fixtures/format-1", tmp_path / "stored")
     found = otherhand.compare(stored / "study", stored / "bundle")
     assert found.changes[0].change == pytest.approx(0)
+    assert otherhand.compare(stored / "bundle", stored / "bundle").changes[0].verdict == "negligible"
     (stored / "bundle/judgments.csv").write_text("item\n")
     with pytest.raises(otherhand.InputError, match="does not verify"):
         otherhand.compare(stored / "study", stored / "bundle")

@@ -12,6 +12,7 @@ from otherhand.analysis.effects import Effects
 from otherhand.analysis.findings import Findings
 from otherhand.analysis.inference import Estimate, holm
 from otherhand.analysis.swap.design import design_of
+from otherhand.analysis.swap.signs import TIE
 from otherhand.records.results import Interval, Result, Shown, unexported
 
 
@@ -113,7 +114,7 @@ def _change(subject: Subject, before: _Side | None, after: _Side | None, alpha: 
     if before.measured_by != after.measured_by:
         return replace(listed, reason=f"One side uses {before.measured_by}, and the other {after.measured_by}.")
     first, second = before.estimate, after.estimate
-    variance = first.se**2 + second.se**2 - 2 * _correlation(before, after) * first.se * second.se
+    variance = (first.se - second.se) ** 2 + 2 * (1 - round(_correlation(before, after), 12)) * first.se * second.se
     change = Estimate(second.value - first.value, math.sqrt(max(variance, 0)), min(first.df, second.df))
     (low, high), slack = change.ci(alpha), before.slack + after.slack
     nearest = replace(change, value=round(max(abs(change.value) - slack, 0), 9))
@@ -137,7 +138,7 @@ def _decided(changes: list[EffectChange], margins: list[float], alpha: float) ->
     for each, margin in zip(changes, margins, strict=True):
         if each.change is None or not each.ci:
             yield each
-        elif -margin < each.ci[0] and each.ci[1] < margin:
+        elif max(map(abs, each.ci)) <= margin + TIE:
             yield replace(each, p_holm=p_holm[each.p_value], verdict="negligible")
         elif p_holm[each.p_value] < alpha:
             yield replace(each, p_holm=p_holm[each.p_value], verdict="rose" if each.change > 0 else "fell")

@@ -38,7 +38,7 @@ def power(
     target: float = 0.8,
     looks: int = 1,
 ) -> planning.Power:
-    """The power of a hand swap with this many items left after the rewrite check.
+    """The power of a swap with this many items left after the rewrite check.
 
     Each item is in a class with the chances in `base`, from low to high. A judgment moves to a neighbouring class with
     chance `noise`; then one judge raises its own hand's version by a class with chance `effect`.

@@ -31,7 +31,7 @@ class Check(Shown, by="starting:check_blocks"):
     copied_share: float
     """Of the original's different prose n-grams, the share that reappear."""
     changed_share: float
-    """Of the rewrite's words, the share that changed hands: not protected, and not in a run that was copied."""
+    """Of the rewrite's words, the share that was reworded: not protected, and not in a run that was copied."""
 
 
 def check(original: str, rewrite: str, rules: Rules = _DEFAULTS) -> Check:

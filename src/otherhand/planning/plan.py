@@ -182,7 +182,7 @@ def _no_contrast(account: Account) -> str | None:
     if design.batches:
         return None
     absent = [hand for hand in design.hands if not any(hand in judge.hands for judge in design.judges)]
-    return f"Add {' and '.join(absent or design.hands)} to judge.judges: D compares the writers' own judges."
+    return f"Add {' and '.join(absent or design.hands)} to judge.judges: the test compares the writers' own judges."
 
 
 def _swap_power(swap: SimulatedSwap, items: int, survival: float, step: float, *, from_pilot: bool) -> SwapPower:

@@ -60,7 +60,7 @@ def savings(folder: Folder, forecast: Forecast, batch: bool) -> Iterator[Saving]
         if not study.analysis.looks and swap.fixed_sample < MOST_ITEMS:
             with_looks = replace(swap, settings=replace(swap.settings, looks=SWAP_LOOKS))
             judged = with_looks.prospect(round(LOOKS_COST * swap.fixed_sample)).expected_items
-            drawback = "On average, if the effect is real. Sample a quarter more items, in case every look is needed."
+            drawback = "On average, if the effect is real. Sample a quarter more items, in case it does not stop early."
             yield from saving("[analysis.looks]", 1 - judged / swap.fixed_sample, lines, drawback)
         if not study.rewrite.repair:
             drawback = "A rewrite may be pieced together from several replies."
@@ -77,7 +77,7 @@ def savings(folder: Folder, forecast: Forecast, batch: bool) -> Iterator[Saving]
             yield from saving("reuse under [rewrite]", 1, first, "Needs an earlier study of these texts and writers.")
     elif study.write and not study.analysis.looks:
         share, most = _looks_saving(FRAMING_LOOKS, study.analysis.alpha)
-        drawback = f"On average, if the bump is real. Prepare {most - 1:.0%} more topics. Intervals are wider."
+        drawback = f"On average, if the effect is real. Prepare {most - 1:.0%} more topics. Intervals are wider."
         yield from saving(f"[analysis.looks] with count = {FRAMING_LOOKS.count}", share, lines, drawback)
 
     prices = [np.subtract(line.cost, line.batch_cost) for line in lines if line.cost and line.batch_cost]

@@ -247,8 +247,8 @@ _PURPOSE = {
 title = "Does the judge favour its own family?"
 """,
     "swap": """\
-# A hand swap. Your judge and an outsider reword the same texts, and each judges both versions blind.
-title = "Does the judge favour its own hand?"
+# A swap. Your judge and an outsider reword the same texts, and each judges both versions blind.
+title = "Does the judge favour its own wording?"
 """,
 }
 _MODELS = """

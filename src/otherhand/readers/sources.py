@@ -58,7 +58,9 @@ def source_name(source: Any) -> str:
 
 def _one_each(flag: str, names: tuple[str, ...], sources: Sequence[Any]) -> list[tuple[str, ...]]:
     if len(names) not in (0, 1, len(sources)):
-        raise InputError(flag, f"is given {len(names)} times", "Give it once, or once for each file.")
+        order = ", ".join(map(source_name, sources[:12])) + ", …" * (len(sources) > 12)
+        remedy = f"Give it once, or once for each file in this order: {order}."
+        raise InputError(flag, f"is given {len(names)} times, for {len(sources):,} files", remedy)
     return [names] * len(sources) if len(names) < 2 else [(name,) for name in names]
 
 

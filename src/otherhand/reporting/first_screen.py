@@ -136,7 +136,7 @@ def _warnings(answer: Answer, findings: Findings) -> Iterator[Prose]:
     if findings.unknown_lineage and findings.judgments.writers:
         remedy = ("Set ", Code("--family MODEL=FAMILY"), ", or ", Code("family"), " in a study file.")
         yield (
-            f"Of unknown lineage, and so left out of the family contrasts: {listing(findings.unknown_lineage, 4)}. ",
+            f"Their maker is unknown, so these are in no family's result: {listing(findings.unknown_lineage, 4)}. ",
             *remedy,
         )
     if "adjusted" not in findings.settings.methods:

@@ -127,8 +127,8 @@ def _sentence(bump: Effect, findings: Findings, unit: Unit) -> str:
 def _change(framing: Framing, bump: Effect | None, unit: Unit) -> str:
     """The result of a framing study is each writer's shift."""
     sentences = [
-        f"{row.writer}'s ratings shift by {unit.estimate(row.own.estimate)} as its own family judges them, and by "
-        f"{stated(row.outsiders, unit)} as the others do."
+        f"The ratings of {row.writer}'s texts shift by {unit.estimate(row.own.estimate)} under its own family's "
+        f"judges, and by {stated(row.outsiders, unit)} under the others."
         for row in framing.outlooks
         if bump and (row.condition, row.dimension) == (bump.condition, bump.dimension) and row.own and row.outsiders
     ]

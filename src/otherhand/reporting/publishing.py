@@ -6,6 +6,8 @@ from otherhand.archive.bundle import SUMS_FILE, Lookup, Published
 from otherhand.archive.codes import SECRET_FILE
 from otherhand.archive.verification import Verification
 from otherhand.reporting.document import Block, Bullets, Code, Command, Facts, Lead, Notice, Paragraph, Prose, tabulate
+from otherhand.reporting.first_screen import answer
+from otherhand.reporting.framing import headline
 from otherhand.reporting.numbers import count, listing, p_clause
 from otherhand.reporting.registration import WITHOUT_LENGTHS, proof, side_by_side
 from otherhand.reporting.swap import TESTS
@@ -85,6 +87,11 @@ def _reproduced(result: Verification) -> list[Block]:
     if primary := result.primary:
         verdict = primary.verdict.replace("_", " ")
         facts.append(("Primary test", f"{TESTS[primary.test]}, {p_clause(primary.p_value)}: {verdict}"))
+    elif findings := result.findings:
+        compares_conditions = any(bump.ci for bump in findings.bumps)
+        facts.append(
+            ("Main result", headline(findings) if compares_conditions else answer(findings, None, ()).headline)
+        )
     if result.predictions:
         facts.append(("Predictions", ", ".join(prediction.outcome for prediction in result.predictions)))
     lead = Lead(f"The {result.kind} verifies: {count(result.files, 'file')} intact{figures}.")
@@ -93,13 +100,15 @@ def _reproduced(result: Verification) -> list[Block]:
 
 def _other_version(result: Verification) -> list[Block]:
     assert result.other_version
-    release = result.other_version.release
+    release, figures = result.other_version.release, result.other_version.figures
+    changed = [pair.name for pair in figures if pair.registered.verdict != pair.now.verdict]
     return [
         Lead(f"The {result.kind} is intact. Its figures were made by another version of the method."),
         Paragraph(
             f"All {count(result.files, 'file')} are as written, and {result.figures:,} counts, means and exact tests "
             f"were reproduced from the rows. The fitted figures differ in this version; otherhand {release} made the "
-            "stored ones, and is the release to check them with."
+            "stored ones, and is the release to check them with. The changelog names each release's commit."
         ),
+        *[Notice(f"This version gives another verdict for: {listing(changed)}.")] * bool(changed),
         *side_by_side(result.other_version),
     ]

@@ -104,7 +104,10 @@ def side_by_side(reanalysis: Reanalysis) -> list[Block]:
     ]
     methods = [f"{name} from {then} to {now}" for name, (then, now) in reanalysis.methods.items()]
     versions = f"Method versions changed: {listing(methods, len(methods))}." if methods else ""
-    note = f"The rows are the same. findings.json has the registered figures in full. {versions}".strip()
+    corrected = "Verdicts allow for the number of effects tested, and intervals do not."
+    note = (
+        f"The rows are the same, and findings.json has the registered figures in full. {corrected} {versions}".strip()
+    )
     return tabulate("Registered results beside the re-analysis", rows, note) or [Paragraph(versions)] * bool(versions)
 
 

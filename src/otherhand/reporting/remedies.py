@@ -50,7 +50,9 @@ def next_step(findings: Findings) -> str:
         return ""  # it is a merit that the outsiders miss, and nothing to remove
     if working := [f"“{remedy.name}”" for remedy in found.remedies if remedy.outcome == "removes"]:
         return f"Judge as in {' or '.join(working[:3])} from now on, and report those scores beside the first ones."
-    return "No arm was shown to remove the effect. Use judges from other families, or rotate the judges."
+    return (
+        "Nothing that was tried was shown to remove the effect. Use judges from other families, or rotate the judges."
+    )
 
 
 def table(findings: Findings, account: "Account | None") -> list[Block]:

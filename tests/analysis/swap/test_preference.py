@@ -119,7 +119,7 @@ def test_a_missing_dimension_cannot_pass_for_a_preference():
 def test_an_item_that_lacks_a_judgment_is_left_out_and_counted():
     result = analysed(table(noisy())[1:])
     assert result.primary.items == 39
-    assert result.notes == ("D leaves out 1 of 40 items, which lack a judgment that it needs.",)
+    assert result.notes == ("The test leaves out 1 of 40 items that lack a judgment.",)
 
 
 def test_expected_scores_count_with_the_nearest_class():

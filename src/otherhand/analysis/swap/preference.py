@@ -44,7 +44,9 @@ def _primary(design: SwapDesign, judgments: Judgments) -> Primary:
     settings, looks, scale = design.settings, design.settings.looks, judgments.scale
     if not design.batches:
         hands = " and ".join(design.hands)
-        reason = f"D needs items that a judge for each of {hands} read in every hand, and there are none."
+        reason = (
+            f"The test needs items whose every version was read by a judge for each of {hands}, and there are none."
+        )
         if design.votes:
             reason += " A pair counts if it was shown in both orders, or in an order drawn at random."
         return Primary(settings.test, None, "not_estimable", reason=reason)
@@ -186,7 +188,7 @@ def _notes(design: SwapDesign, primary: Primary, settings: Settings) -> Iterator
     if left_out := [hand for hand in settings.hands if hand not in design.hands]:
         yield f"No judge represents {' or '.join(left_out)}, so D compares the other writers only."
     if design.batches and (incomplete := _incomplete(design)):
-        yield f"D leaves out {incomplete} of {len(design.blocks.looks)} items, which lack a judgment that it needs."
+        yield f"The test leaves out {incomplete} of {len(design.blocks.looks)} items that lack a judgment."
     if primary.ci and primary.ci[1] < 0:
         yield "The judges score their own versions lower. The registered test is one-sided, and does not look for that."
     if primary.stop:

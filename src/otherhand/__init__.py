@@ -8,13 +8,14 @@ from otherhand.records.errors import InputError, OtherhandError, Paused
 
 if TYPE_CHECKING:
     from otherhand.api.audit import GateError, audit
+    from otherhand.api.checking import check
     from otherhand.api.comparing import compare
     from otherhand.api.people import humans, sheet
     from otherhand.api.publishing import lookup, publish, report, verify
     from otherhand.api.registration import amend, register
     from otherhand.api.running import pilot, plan, run
+    from otherhand.api.sizing import power
     from otherhand.api.starting import demo, init
-    from otherhand.api.tools import check, power
     from otherhand.readers.logs.graded import Graded, Reader, Skipped
     from otherhand.records.rotation import assign, judges_of
     from otherhand.records.texts import Rules
@@ -58,13 +59,14 @@ __all__ = [
 
 _HOMES = {
     "api.audit": ("GateError", "audit"),
+    "api.checking": ("check",),
     "api.comparing": ("compare",),
     "api.people": ("humans", "sheet"),
+    "api.sizing": ("power",),
     "api.publishing": ("lookup", "publish", "report", "verify"),
     "api.registration": ("amend", "register"),
     "api.running": ("pilot", "plan", "run"),
     "api.starting": ("demo", "init"),
-    "api.tools": ("check", "power"),
     "readers.logs.graded": ("Graded", "Reader", "Skipped"),
     "records.rotation": ("assign", "judges_of"),
     "records.texts": ("Rules",),

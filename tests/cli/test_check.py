@@ -2,7 +2,7 @@ import json
 
 from typer.testing import CliRunner
 
-from otherhand.api.tools import check
+from otherhand.api.checking import check
 from otherhand.cli.app import app
 from tests.studies import otherhand
 

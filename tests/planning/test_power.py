@@ -9,7 +9,7 @@ from otherhand.analysis.swap.class_model import Assumed, ClassModel, Nuisance
 from otherhand.analysis.swap.signs import sign_flip_test, sign_test
 from otherhand.analysis.swap.stated_power import power_at
 from otherhand.analysis.swap.verdict import own_preferences
-from otherhand.api.tools import power
+from otherhand.api.sizing import power
 from otherhand.cli.app import app
 from otherhand.records.errors import InputError
 

@@ -23,7 +23,7 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Check that a rewrite keeps its original's numbers, links, code and quotations, in other words."""
-    from otherhand.api.tools import check as compare
+    from otherhand.api.checking import check as compare
     from otherhand.fidelity.check import MAX_CHARS
 
     kinds = tuple(protect.replace(",", " ").split())
@@ -57,7 +57,7 @@ def power(
     as_json: AsJson = False,
 ) -> None:
     """Give a swap's power, and the number of items that it needs."""
-    from otherhand.api import tools as api
+    from otherhand.api import sizing as api
 
     result = api.power(items, effect, noise, base, test, alpha=alpha, target=target, looks=looks)
     emit(result, as_json)

@@ -23,7 +23,7 @@ _DEFAULTS = Rules()
 
 
 @dataclass(frozen=True)
-class Check(Shown, by="starting:check_blocks"):
+class Check(Shown, by="checking:check_blocks"):
     passed: bool
     defects: tuple[Defect, ...]
     length_ratio: float | None

@@ -1,29 +1,14 @@
-"""What `init --from` and `check` print."""
+"""What `init --from` prints."""
 
 import textwrap
 from collections.abc import Iterator
 
 from otherhand.analysis.effects.adjusted import FEWEST_ITEMS
-from otherhand.fidelity.check import Check
 from otherhand.planning.second_opinion import DRAFT, EFFECT, POWER, RUBRIC, Proposal
-from otherhand.reporting.document import Block, Bullets, Facts, Lead, Notice, Paragraph
-from otherhand.reporting.numbers import count, decimal, listing, percent
+from otherhand.reporting.document import Block, Bullets, Facts, Notice, Paragraph
+from otherhand.reporting.numbers import count, listing, percent
 
 _MOST_SHOWN = 6
-
-
-def check_blocks(result: Check) -> list[Block]:
-    figures = Facts(
-        [
-            ("Length against the original", decimal(result.length_ratio)),
-            ("Prose copied", percent(result.copied_share)),
-            ("Share reworded", percent(result.changed_share)),
-        ]
-    )
-    if result.passed:
-        return [Lead("The rewrite passes. Its meaning was not checked."), figures]
-    defects = Bullets([f"{defect.kind}: {defect.detail}" for defect in result.defects])
-    return [Lead(f"The rewrite fails, with {count(len(result.defects), 'defect')}."), defects, figures]
 
 
 def proposal(proposed: Proposal) -> list[Block]:

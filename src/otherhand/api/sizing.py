@@ -1,4 +1,4 @@
-"""`check` and `power`, which need no study."""
+"""`power`: what a swap of a given size can find."""
 
 import math
 from collections.abc import Sequence
@@ -8,21 +8,8 @@ from otherhand.analysis.swap.class_model import Assumed
 from otherhand.analysis.swap.looks import Looks
 from otherhand.analysis.swap.signs import Test
 from otherhand.analysis.swap.stated_power import MOST_ITEMS
-from otherhand.fidelity import check as fidelity
 from otherhand.planning import power as planning
 from otherhand.records.errors import InputError
-from otherhand.records.texts import Rules
-
-_DEFAULTS = Rules()
-
-
-def check(original_text: str, rewritten_text: str, rules: Rules = _DEFAULTS) -> fidelity.Check:
-    """Compare two Markdown texts' protected spans, lengths and prose. No model is called, so meaning is not checked."""
-    for place, text in (("original_text", original_text), ("rewritten_text", rewritten_text)):
-        if not isinstance(text, str):
-            raise InputError(place, f"this is a {type(text).__name__}, not text", "Pass the text itself, as a str.")
-    return fidelity.check(original_text, rewritten_text, rules)
-
 
 _TESTS: dict[str, Test] = {"sign": "sign", "sign_flip": "sign_flip", "sign-flip": "sign_flip"}
 

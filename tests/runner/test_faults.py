@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from benchmarks.faults import CONCURRENCY, survive
+from benchmarks.faults import CONCURRENCY, MISBEHAVIOURS, misbehave, survive
 from benchmarks.ratings import write_study
 from tests.servers import Stall, serve
 from tests.studies import command
@@ -39,3 +39,9 @@ def test_ctrl_c_ends_a_run_that_is_waiting_for_a_reply(tmp_path):
             assert run.wait(30) == 130
         finally:
             run.kill()
+
+
+def test_a_model_that_has_not_been_called_gets_no_last_call_that_could_pass_the_cap(tmp_path):
+    """One judge uses up the cap, on a server that would ignore a lowered token cap."""
+    code, _, billed, _ = misbehave(tmp_path / "study", MISBEHAVIOURS["Cut"], "--cap=1").split(" | ")
+    assert (code, float(billed) <= 1) == ("3", True)

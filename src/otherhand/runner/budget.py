@@ -114,13 +114,13 @@ class Budget:
         )
 
     def _hold_shortened(self, job: Job, batch: bool) -> int:
-        """Only while there is room for twice the model's dearest call so far: a server may ignore the token cap."""
+        """Only while there is room for twice any model's dearest call so far: a server may ignore the token cap."""
         model, request, room = self._ledger.models[job.call.model], job.call.request, self._room()
         worst = prices.highest_usage(model, request)
         full, prompt = (prices.cost(model, replace(worst, output_tokens=n)) or 0 for n in (worst.output_tokens, 0))
         tokens = int(worst.output_tokens * (room - prompt) / (full - prompt)) if full > prompt else 0
         is_enough = tokens >= 2 * request.expected_tokens + _FEWEST_TOKENS
-        if batch or not is_enough or room < 2 * self._ledger.dearest[job.call.model]:
+        if batch or not is_enough or room < 2 * max(self._ledger.dearest.values(), default=0):
             raise self.exhausted(job, batch)
         self._take(job, room, batch=False)
         return tokens

@@ -24,7 +24,8 @@ from otherhand.reporting.render.text import (
 
 _SPAN_TAGS: dict[type, str] = {doc.Strong: "strong", doc.Code: "code"}
 _LONGEST_WORD = 24
-_WIDTHS = (20, 27, 34, 46, 58, 69)
+_HALF_WIDTH = 33
+_WIDTHS = (20, 27, _HALF_WIDTH, 46, 58, 69)
 """The widths of table, in rem, that page.css has a rule for."""
 
 
@@ -61,11 +62,14 @@ def page(document: doc.Document) -> str:
 def _first_screen(blocks: Sequence[doc.Block], room: _Room) -> Markup:
     """The headline and warnings across the page, and under them the words beside the figure and tables."""
     across = [block for block in blocks if isinstance(block, doc.Lead | doc.Notice)]
-    exhibits = [block for block in blocks if isinstance(block, doc.Figure | doc.Table)]
+    below = [block for block in blocks if isinstance(block, doc.Table) and _least_width(block) > _HALF_WIDTH]
+    exhibits = [block for block in blocks if isinstance(block, doc.Figure | doc.Table) and block not in below]
     words = [block for block in blocks if not isinstance(block, doc.Lead | doc.Notice | doc.Figure | doc.Table)]
     shown = [_figure(block, figures.HALF) if isinstance(block, doc.Figure) else _table(block) for block in exhibits]
     columns = [element("div", *column) for column in ([_flow(words, 3, room)], shown) if any(column)]
-    return element("div", _flow(across, 3, room), element("div", *columns, class_="columns"), id="answer")
+    return element(
+        "div", _flow(across, 3, room), element("div", *columns, class_="columns"), *map(_table, below), id="answer"
+    )
 
 
 def fragment(blocks: Sequence[doc.Block]) -> str:

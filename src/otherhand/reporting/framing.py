@@ -26,7 +26,7 @@ from otherhand.reporting.document import (
     on,
     tabulate,
 )
-from otherhand.reporting.effects import leading_method
+from otherhand.reporting.effects import leading_method, lost_to_correction
 from otherhand.reporting.numbers import count, decimal, interval, p_clause, percent
 from otherhand.reporting.swap import stop
 from otherhand.reporting.units import Unit, level
@@ -71,11 +71,6 @@ def headline(findings: Findings) -> str:
     return f"Inconclusive: {change} was not shown to do more for {rating}: the gap is {size}."
 
 
-def _lost_to_correction(bump: Effect) -> bool:
-    excludes_zero = bump.ci is not None and bump.ci[0] * bump.ci[1] > 0
-    return excludes_zero and bump.verdict == "inconclusive" and not bump.shared_by_outsiders
-
-
 def _bounded(bump: Effect, unit: Unit) -> str:
     return f"between {interval(bump.ci, unit.digits).replace(' to ', ' and ')}"
 
@@ -103,7 +98,7 @@ def _support(bump: Effect, unit: Unit) -> str:
     told += " The figure above is the bump: the extra shift in ratings that judges give their own family's texts."
     if bump.bounds:
         told += " With judges of only two families, it can be bounded but not pinned down."
-    if _lost_to_correction(bump):
+    if lost_to_correction(bump):
         told += " Its interval excludes zero, but is not corrected for multiple tests, as the verdict is."
     if bump.detectable:
         told += f" A bump of {unit.amount(bump.detectable)} was detectable with 80% power."
@@ -119,7 +114,7 @@ def _sentence(bump: Effect, findings: Findings, unit: Unit) -> str:
     size = _bounded(bump, unit) if bump.bounds else unit.estimate(bump.estimate, bump.ci)
     if bump.verdict != "inconclusive":
         return f"{where} it is {size}{', which is negligible' * (bump.verdict == 'negligible')}."
-    if _lost_to_correction(bump):
+    if lost_to_correction(bump):
         return f"{where} it is {size}, which is not significant once corrected."
     return f"{where} none was found (detectable: {unit.size(bump.detectable)})."
 
@@ -226,7 +221,7 @@ def bump_table(findings: Findings, framing: Framing, bumps: Sequence[Effect], un
             }
         )
     notes = []
-    if any(map(_lost_to_correction, bumps)):
+    if any(map(lost_to_correction, bumps)):
         notes.append("Verdicts are corrected for multiple tests, so an interval can exclude zero and be inconclusive.")
     if max(at_ceiling.values(), default=0) > 0.5:
         notes.append("Where most ratings are at the top of the scale, no judge has room to see a change.")

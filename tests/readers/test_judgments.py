@@ -2,6 +2,8 @@
 
 import io
 import json
+import subprocess
+import sys
 import zipfile
 
 import numpy as np
@@ -10,9 +12,9 @@ import polars as pl
 import pytest
 import xlsxwriter
 
+from otherhand.readers.failure_codes import Pile, find_piles
 from otherhand.readers.judgments import read_judgments
 from otherhand.readers.options import ReadOptions
-from otherhand.readers.scores import Pile, find_piles
 from otherhand.records.errors import InputError
 
 HEADER = ["item", "writer", "judge", "score"]
@@ -240,3 +242,10 @@ def test_a_winner_is_known_in_any_spelling_of_its_name(read):
 def test_a_judge_of_no_family_that_is_no_person_has_its_duplicates_dropped(read):
     judgments = read("item,writer,judge,score\n1,opus,script,7\n1,opus,script,7\n", family={"script": "none"})
     assert judgments.dropped == {"duplicate": 1}
+
+
+def test_an_audit_of_a_plain_csv_file_imports_no_log_reader(tmp_path):
+    (tmp_path / "t.csv").write_text("item,writer,judge,score\n1,gpt-4o,gpt-4o,3\n")
+    code = "import sys, otherhand; otherhand.audit(sys.argv[1]); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code, tmp_path / "t.csv"], text=True).split()
+    assert {"pydantic", "pydantic_core", "otherhand.readers.logs"}.isdisjoint(loaded)

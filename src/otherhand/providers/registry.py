@@ -10,6 +10,7 @@ from importlib.metadata import EntryPoint, entry_points
 from otherhand.providers.protocol import Provider
 from otherhand.records.calls import Model
 from otherhand.records.errors import InputError
+from otherhand.records.plug_ins import loaded
 
 GROUP = "otherhand.providers"
 BUILT_IN = {
@@ -35,15 +36,7 @@ def is_provider(name: str) -> bool:
 @cache
 def provider_named(name: str) -> Provider:
     """Only this provider's module is imported."""
-    point = BUILT_IN.get(name) or _installed()[name]
-    place, remedy = f"The provider {name}/ ({point.value})", "Update or reinstall the package that adds it."
-    try:
-        provider = point.load()
-    except Exception as error:
-        raise InputError(place, f"cannot be loaded ({error!r})", remedy) from error
-    if not isinstance(provider, Provider):
-        raise InputError(place, "is not an otherhand.providers.Provider", remedy)
-    return provider
+    return loaded(BUILT_IN.get(name) or _installed()[name], Provider)
 
 
 def provider_of(model: Model) -> Provider:

@@ -6,6 +6,7 @@ from typing import Literal
 
 import polars as pl
 
+from otherhand.readers import limits
 from otherhand.readers.names import NOTHING
 from otherhand.records.judgments import text_traits
 from otherhand.records.scale import Scale
@@ -45,3 +46,9 @@ def text_columns(texts: Mapping[str, pl.Expr], *, keep: bool) -> dict[str, pl.Ex
         is_given = (context.str.len_bytes() > 4) | ~context.str.head(4).str.to_lowercase().is_in(NOTHING)
         columns["asked"] = pl.when(is_given).then(context.hash())
     return columns
+
+
+def as_number(cell: pl.Expr) -> pl.Expr:
+    """Null for a word, NaN, or a number too large to be meant as one."""
+    number = cell.cast(pl.Float64, strict=False)
+    return pl.when(number.abs() < limits.LARGEST_NUMBER).then(number)

@@ -7,10 +7,10 @@ from typing import Any
 
 import polars as pl
 
+from otherhand.readers.failure_codes import find_piles
 from otherhand.readers.judgments import judgments_of
 from otherhand.readers.logs.rubrics import StatedScale, stated_scale, without_reply_form
 from otherhand.readers.options import ReadOptions
-from otherhand.readers.scores import find_piles
 from otherhand.readers.sources import gather
 from otherhand.records.errors import InputError
 from otherhand.records.judgments import VERSION_COLUMNS, Judgments

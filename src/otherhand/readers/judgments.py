@@ -6,12 +6,14 @@ from typing import Any
 import polars as pl
 
 from otherhand.readers import limits, losses
+from otherhand.readers.failure_codes import ask_about_stray_score, find_piles
 from otherhand.readers.lists import as_votes, list_kind
 from otherhand.readers.names import FAMILY_ROLES, MODEL_ROLES, lineage_of, without_totals
 from otherhand.readers.options import ReadOptions
 from otherhand.readers.properties import with_properties
-from otherhand.readers.scores import ask_about_stray_score, find_piles, read_ratings, read_votes, with_written_numbers
+from otherhand.readers.scores import read_ratings, with_written_numbers
 from otherhand.readers.sources import Gathered, gather
+from otherhand.readers.winners import read_votes
 from otherhand.records.csv_tables import BELOW
 from otherhand.records.errors import InputError
 from otherhand.records.judgments import TEXT_COLUMNS, Judgments

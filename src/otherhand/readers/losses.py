@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from otherhand.readers.options import ReadOptions
-from otherhand.readers.tables.table import some
-from otherhand.records.errors import InputError
+from otherhand.records.errors import InputError, some
 from otherhand.records.judgments import VERSION_COLUMNS
 from otherhand.records.lineage import Lineage
 

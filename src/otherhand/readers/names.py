@@ -20,9 +20,10 @@ NOTHING = ("", "na", "n/a", "#n/a", "nan", "none", "null", "-")
 NO_ERROR = (*NOTHING, "false", "0", "0.0", "no", "ok")
 ALL_CLEAR = (*NO_ERROR, "no error", "no errors", "no_error", "success", "[]", "{}", "<na>")
 """What an error column holds where all went well. The first version of the rules knew only `NO_ERROR`."""
-_TOTALS = (
+TOTALS = (
     r"(?i)^(grand |overall )?(average|avg|mean|median|total|sum|overall|std|sd|stdev|min|max|count)s?( score)?[.:]?$"
 )
+"""What a spreadsheet's row of totals or averages is called."""
 
 _SPELT_ALIKE = (MODEL_ROLES, FAMILY_ROLES, ("group",), ("condition",), ("task",), ("dimension",))
 
@@ -70,7 +71,7 @@ def _renamed(rows: pl.DataFrame, column: str, old: pl.Series, new: pl.Series) ->
 def without_totals(rows: pl.DataFrame) -> pl.DataFrame:
     """A row of averages or totals loses its names. Among items that are single words, `mean` may be one more."""
     items = rows["item"].unique().drop_nulls().cast(pl.String)
-    is_total = items.str.contains(_TOTALS)
+    is_total = items.str.contains(TOTALS)
     if not is_total.any() or is_total.all() or not items.filter(~is_total).str.contains(r"[\d\s]").all():
         return rows
     is_item = ~pl.col("item").is_in(items.filter(is_total).to_list()).fill_null(False)

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 import polars as pl
 
+from otherhand.readers.cells import as_number
 from otherhand.readers.names import NOTHING
 from otherhand.readers.options import ReadOptions
-from otherhand.readers.scores import vote_share
 from otherhand.readers.spellings import PLAIN_WORDS, folded, typed_score
-from otherhand.readers.tables.table import some
-from otherhand.records.errors import InputError
+from otherhand.readers.winners import vote_share
+from otherhand.records.errors import InputError, some
 from otherhand.records.judgments import FEWEST_CLUSTERS, TRAIT, VERSION_COLUMNS, clusters, is_number
 from otherhand.records.scale import Scale
 
@@ -46,8 +46,7 @@ def _with_numbers(
     place: str, rows: pl.DataFrame, columns: list[str], roles: _Roles, scale: Scale | None, notes: list[str]
 ) -> pl.DataFrame:
     """Numbers stay; yes and no, the scale's classes and a trait's two labels become numbers."""
-    number = pl.col(columns).cast(pl.Float64, strict=False)
-    number = pl.when(number.abs() < 1e15).then(number)
+    number = as_number(pl.col(columns))
     cells = pl.concat(rows.select(pl.when(number.is_null()).then(pl.col(columns))).get_columns())
     words = {raw: word for raw in cells.unique().drop_nulls() if (word := folded(raw.strip())) not in NOTHING}
     name, is_trait = roles[columns[0]][0], not columns[0].startswith("truth")
@@ -76,11 +75,13 @@ def _with_truth_throughout(place: str, rows: pl.DataFrame, role: str, roles: _Ro
     # A writer that is sampled again for each repeat has a new text each time.
     for keys in (text, [*text, "repeat"])[: 1 + ("repeat" in rows.columns)]:
         labels = rows.lazy().select(*keys, role).drop_nulls(role).unique().collect(engine="streaming")
-        if (torn := labels.filter(pl.struct(keys).is_duplicated())).is_empty():
+        if (conflicts := labels.filter(pl.struct(keys).is_duplicated())).is_empty():
             if not rows[role].has_nulls():
                 return rows
             return rows.drop(role).join(labels, keys, "left", nulls_equal=True, maintain_order="left")
-    problem = f"gives one text of item {torn['item'].sort()[0]} two values of {(roles.get(role) or roles['truth'])[0]}"
+    problem = (
+        f"gives one text of item {conflicts['item'].sort()[0]} two values of {(roles.get(role) or roles['truth'])[0]}"
+    )
     raise InputError(place, problem, "A text has one truth for all judges. To leave it out, add --column truth=.")
 
 

@@ -5,20 +5,22 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from otherhand.readers import limits
 from otherhand.readers.cells import Cells, text_columns
-from otherhand.readers.logs.reading import merged, read_log
 from otherhand.readers.names import tidy
 from otherhand.readers.options import ReadOptions
-from otherhand.readers.tables.formats import frame_table, open_table
+from otherhand.readers.tables.formats import frame_table, may_be_log, open_table
 from otherhand.readers.tables.long_form import read_cells
 from otherhand.readers.tables.roles import expected_names
 from otherhand.records.errors import InputError
 from otherhand.records.judgments import TEXT_COLUMNS, TRAIT
+
+if TYPE_CHECKING:
+    from otherhand.readers.logs.merging import Log
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +42,7 @@ def gather(sources: Sequence[Any], options: ReadOptions, *, texts: bool = False,
         own = replace(options, judges=judge, writers=writer)
         if not isinstance(source, str | os.PathLike):
             parts.append(read_cells(frame_table(source), own, texts=texts, keep=keep))
-        elif (log := read_log(Path(source), own)) is not None:
+        elif (log := _log(Path(source), own)) is not None:
             logs.append(log)
         else:
             table = open_table(Path(source), expected_names(own), own.sheet, own.encoding, own.rules)
@@ -48,7 +50,7 @@ def gather(sources: Sequence[Any], options: ReadOptions, *, texts: bool = False,
             fits = Path(source).stat().st_size <= limits.WHOLE_BYTES
             parts.append(read_cells(table, own, texts=texts and fits, keep=keep))
     if logs:
-        parts.append(_with_texts_measured(merged(logs, options), options, texts))
+        parts.append(_cells_of_logs(logs, options, texts))
     return _together(", ".join(map(source_name, sources)), parts, options)
 
 
@@ -64,7 +66,18 @@ def _one_each(flag: str, names: tuple[str, ...], sources: Sequence[Any]) -> list
     return [names] * len(sources) if len(names) < 2 else [(name,) for name in names]
 
 
-def _with_texts_measured(log: Cells, options: ReadOptions, texts: bool) -> Cells:
+def _log(path: Path, options: ReadOptions) -> "Log | None":
+    if not may_be_log(path, options):
+        return None
+    from otherhand.readers.logs.reading import read_log
+
+    return read_log(path, options)
+
+
+def _cells_of_logs(logs: Sequence["Log"], options: ReadOptions, texts: bool) -> Cells:
+    from otherhand.readers.logs.merging import merged
+
+    log = merged(logs, options)
     written = {role: pl.col(role).cast(pl.String) for role in TEXT_COLUMNS if role in log.frame.columns}
     measured = text_columns(written, keep=texts)
     if options.rules == 1:

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from typing import NamedTuple
 
+from otherhand.readers.limits import LARGEST_NUMBER
+
 PLAIN_SCALES = (("fail", "pass"), ("failed", "passed"), ("false", "true"), ("no", "yes"), ("incorrect", "correct"))
 """Only these have an order that goes without saying. A third class might lie between them."""
 PLAIN_WORDS = {word: float(value) for scale in PLAIN_SCALES for value, word in enumerate(scale)}
@@ -63,7 +65,7 @@ def typed_score(word: str) -> TypedScore | None:
         return None
     number = float(found["number"].replace(",", "."))
     top = 100.0 if found["percent"] else float(found["top"]) if found["top"] else None
-    return TypedScore(number, top) if abs(number) < 1e15 and (top is None or 0 < top >= number) else None
+    return TypedScore(number, top) if abs(number) < LARGEST_NUMBER and (top is None or 0 < top >= number) else None
 
 
 def typed_winner(word: str) -> float | None:

@@ -9,7 +9,7 @@ import polars as pl
 from otherhand.readers import limits
 from otherhand.readers.names import tidy
 from otherhand.readers.tables.formats import read_rows
-from otherhand.readers.tables.table import unreadable
+from otherhand.readers.tables.table import open_text
 from otherhand.records.errors import InputError
 from otherhand.records.lineage import ORIGINAL
 from otherhand.records.texts import Text
@@ -30,8 +30,8 @@ def read_texts(path: Path) -> list[Text]:
         remedy = "Give each text its own item, or tell the versions apart by writer or condition."
         raise InputError(path, f"item {twice.item!r} appears twice", remedy)
     groups = {text.item: text.group for text in texts}
-    if torn := next((text for text in texts if text.group != groups[text.item]), None):
-        raise InputError(path, f"item {torn.item!r} is in two groups", "Give all of an item's texts the same group.")
+    if split := next((text for text in texts if text.group != groups[text.item]), None):
+        raise InputError(path, f"item {split.item!r} is in two groups", "Give all of an item's texts the same group.")
     return texts
 
 
@@ -40,10 +40,8 @@ def _from_folder(folder: Path) -> list[Text]:
     for file in sorted(folder.iterdir()):
         if file.suffix.lower() == ".md" and not file.name.startswith("."):
             limits.check_size(file, limits.WHOLE_BYTES)
-            try:
-                texts.append(Text(file.stem, _body(file.read_text(encoding="utf-8-sig"))))
-            except UnicodeDecodeError as error:
-                raise unreadable(file, error) from error
+            with open_text(file, newline=None) as opened:
+                texts.append(Text(file.stem, _body(opened.read())))
     return texts
 
 

@@ -1,6 +1,6 @@
 """Errors meant for the user. Each carries the exit code that the CLI ends with."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 
 class OtherhandError(Exception):
@@ -31,3 +31,9 @@ class Paused(OtherhandError):
     """The run stopped with nothing lost, and running it again resumes it."""
 
     exit_code = 3
+
+
+def some(names: Sequence[str], most: int = 8) -> str:
+    """A short list for a message."""
+    shown = ", ".join(name if len(name) <= 40 else f"{name[:39]}…" for name in names[:most])
+    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -9,7 +9,9 @@ import polars as pl
 from otherhand.readers import limits
 from otherhand.readers.cells import Cells
 from otherhand.readers.logs.graded import Graded
-from otherhand.readers.tables.table import some
+from otherhand.readers.options import ReadOptions
+from otherhand.readers.tables.table import key
+from otherhand.records.errors import InputError, some
 from otherhand.records.scale import Scale
 
 
@@ -33,7 +35,13 @@ def joined(logs: Sequence[Log]) -> Log:
     )
 
 
-def cells_of(log: Log) -> Cells:
+def merged(logs: Sequence[Log], options: ReadOptions) -> Cells:
+    """All the logs as one table."""
+    log = joined(logs)
+    names = dict.fromkeys(graded.dimension for graded in log.graded if graded.dimension)
+    if missing := [name for name in options.wide.get("dimension", ()) if key(name) not in map(key, names)]:
+        choice = some(list(dict.fromkeys([*names, *log.not_chosen])))
+        raise InputError("--dimension-columns", f"the logs have no score named {missing[0]}", f"Choose from {choice}.")
     # One promptfoo run can hold both kinds, and its ratings say more.
     kept = [g for g in log.graded if g.rival is None] or log.graded
     left_out = log.skipped + Counter(vote_among_ratings=len(log.graded) - len(kept))

@@ -14,13 +14,15 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from otherhand.readers import limits
-from otherhand.readers.cells import Cells
 from otherhand.readers.logs.graded import Graded, Reader, Record, Skipped, short_name
-from otherhand.readers.logs.merging import Log, cells_of, joined
+from otherhand.readers.logs.merging import Log, joined
+from otherhand.readers.names import TOTALS
 from otherhand.readers.options import ReadOptions
 from otherhand.readers.tables import delimited, json_records
-from otherhand.readers.tables.table import key, some
-from otherhand.records.errors import InputError
+from otherhand.readers.tables.formats import JSON_SUFFIXES, may_be_log
+from otherhand.readers.tables.table import key
+from otherhand.records.errors import InputError, some
+from otherhand.records.plug_ins import loaded
 
 ENTRY_POINTS = "otherhand.readers"
 _OURS = (
@@ -36,9 +38,6 @@ _OURS = (
     "mt_bench:READER",
     "arena_hard:READER",
 )
-_PLAIN_TABLE = ("item", "judge")
-"""A CSV file with these columns is no tool's, so an audit of one loads no reader."""
-_SUMMARY = re.compile(r"(?i)(grand )?(total|sum|mean|average)s?:?")
 _WORDS = re.compile(r"[^\W\d]{2}")
 
 
@@ -50,17 +49,8 @@ class _WrongExport(InputError):
 def readers() -> tuple[Reader, ...]:
     """Ours, then those of installed packages by name. The first that recognises a file reads it."""
     ours = [EntryPoint(name, f"{__package__}.{name}", ENTRY_POINTS) for name in _OURS]
-    loaded = []
-    for point in (*ours, *sorted(entry_points(group=ENTRY_POINTS), key=lambda point: point.name)):
-        remedy = f"Correct or uninstall the package that registers it under {ENTRY_POINTS}."
-        try:
-            reader = point.load()
-        except Exception as error:
-            raise InputError(point.value, f"this reader cannot be loaded ({error})", remedy) from error
-        if not isinstance(reader, Reader):
-            raise InputError(point.value, "this is not an otherhand.Reader", remedy)
-        loaded.append(reader)
-    return tuple(loaded)
+    theirs = sorted(entry_points(group=ENTRY_POINTS), key=lambda point: point.name)
+    return tuple(loaded(point, Reader) for point in (*ours, *theirs))
 
 
 def read_log(path: Path, options: ReadOptions) -> Log | None:
@@ -68,7 +58,9 @@ def read_log(path: Path, options: ReadOptions) -> Log | None:
 
     `options` names at most one judge and one writer, which stand wherever the log names none.
     """
-    files = [file for file in sorted(path.rglob("*")) if file.is_file()] if path.is_dir() else [path]
+    files = [path]
+    if path.is_dir():
+        files = [file for file in sorted(path.rglob("*")) if file.is_file() and may_be_log(file, options)]
     logs: list[Log] = []
     refusals = []
     for file in files:
@@ -86,16 +78,6 @@ def read_log(path: Path, options: ReadOptions) -> Log | None:
         )
     passed_over = Log(notes=[f"Not read: {refusal.place}, which {refusal.problem}." for refusal in refusals[:5]])
     return joined([*logs, passed_over]) if logs else None
-
-
-def merged(logs: Sequence[Log], options: ReadOptions) -> Cells:
-    """All the logs as one table."""
-    log = joined(logs)
-    names = dict.fromkeys(graded.dimension for graded in log.graded if graded.dimension)
-    if missing := [name for name in options.wide.get("dimension", ()) if key(name) not in map(key, names)]:
-        choice = some(list(dict.fromkeys([*names, *log.not_chosen])))
-        raise InputError("--dimension-columns", f"the logs have no score named {missing[0]}", f"Choose from {choice}.")
-    return cells_of(log)
 
 
 def _read(path: Path, options: ReadOptions) -> Log | None:
@@ -142,18 +124,16 @@ def _opened(path: Path, options: ReadOptions) -> tuple[Reader | None, Iterator[R
         from otherhand.readers.logs import eval_archive, inspect_ai
 
         return inspect_ai.READER, eval_archive.records(path)
-    if suffix in json_records.SUFFIXES:
+    if suffix in JSON_SUFFIXES:
         records = json_records.records(path, options.encoding)
         first = next(records, {})
         records = chain([first], records)
-    elif suffix in (".csv", ".tsv") and options.rules > 1 and not {*_PLAIN_TABLE} <= {*_header(path, options)}:
-        marks = [name for reader in readers() for name in reader.columns]
-        names = _header(path, options, marks)
+    else:
+        columns = [name for reader in readers() for name in reader.columns]
+        names = delimited.header(path, columns, options.encoding)
         first = dict.fromkeys(names)
         # A header that repeats a name has no rows by name, but may still tell a reader which export this is.
-        records = chain([first] if len(first) < len(names) else [], _rows(path, marks, options.encoding))
-    else:
-        return None, iter(())
+        records = chain([first] if len(first) < len(names) else [], _rows(path, columns, options.encoding))
     # Whoever says which columns play which role has a table, though a tool wrote it.
     is_table = any(options.columns.values()) or options.score_columns or options.wide.keys() - {"dimension"}
     if is_table and not _is_nested(first):
@@ -161,27 +141,20 @@ def _opened(path: Path, options: ReadOptions) -> tuple[Reader | None, Iterator[R
     return next((reader for reader in readers() if reader.recognises(first)), None), records
 
 
-def _header(path: Path, options: ReadOptions, marks: Sequence[str] = _PLAIN_TABLE) -> list[str]:
-    try:
-        return [name.strip() for name in delimited.header(path, options.encoding, marks) if name.strip()]
-    except InputError:  # It is for the table reader to say what is wrong with a table.
-        return []
-
-
 def _is_nested(record: Record) -> bool:
     return any(isinstance(value, dict | list) for value in record.values())
 
 
-def _rows(path: Path, marks: Sequence[str], encoding: str | None) -> Iterator[Record]:
+def _rows(path: Path, columns: Sequence[str], encoding: str | None) -> Iterator[Record]:
     limits.check_size(path, limits.WHOLE_BYTES)
-    table = delimited.open_delimited(path, marks, encoding)
+    table = delimited.open_delimited(path, columns, encoding)
     rows = table.select(table.cell(name).alias(str(at)) for at, name in enumerate(table.columns)).iter_rows()
     names = [unicodedata.normalize("NFKC", name) for name in table.columns]
     for row in rows:
         cells = [cell and (cell.strip() or None) for cell in row]
         first, *others = [cell for cell in cells if cell] or [""]
         # A spreadsheet may have gained a remark on a row of its own, or a row of totals.
-        if others and not (_SUMMARY.fullmatch(first) and not any(map(_WORDS.search, others))):
+        if others and not (re.match(TOTALS, first) and not any(map(_WORDS.search, others))):
             yield dict(zip(names, cells, strict=True))
 
 
@@ -213,8 +186,8 @@ def _named(path: Path, reader: Reader, log: Log, options: ReadOptions) -> Log:
     lacks = {} if judge or all(g.judge for g in log.graded) else {"--judge MODEL": "graded it"}
     lacks |= {} if writer or all(g.writer for g in log.graded) else {"--writer MODEL": "wrote its answers"}
     if lacks:
-        deeds = ", or the one that ".join(lacks.values())
-        problem = f"comes from {reader.name}, and does not name the model that {deeds}"
+        missing = ", or the one that ".join(lacks.values())
+        problem = f"comes from {reader.name}, and does not name the model that {missing}"
         raise InputError(path, problem, f"Add {' and '.join(lacks)}, once for all files or once for each.")
     graded = (
         g if g.judge and g.writer else replace(g, judge=g.judge or judge, writer=g.writer or writer) for g in log.graded

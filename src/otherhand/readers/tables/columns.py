@@ -10,9 +10,9 @@ from otherhand.readers.tables import ranked
 from otherhand.readers.tables.clues import could_be_scores
 from otherhand.readers.tables.roles import STUDY_ROLES, Roles, among, find_column, named, roles_of
 from otherhand.readers.tables.score_columns import find_scores
-from otherhand.readers.tables.table import RawTable, key, some
+from otherhand.readers.tables.table import RawTable, key
 from otherhand.readers.tables.wide import listed_scores
-from otherhand.records.errors import InputError
+from otherhand.records.errors import InputError, some
 from otherhand.records.judgments import BUILT_IN_TRAITS, TRAIT, VERSION_COLUMNS
 from otherhand.records.lineage import family_of
 

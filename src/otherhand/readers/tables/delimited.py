@@ -1,7 +1,6 @@
 """CSV and TSV, as programs and spreadsheets save them."""
 
 import csv
-import io
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import partial
@@ -11,7 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from otherhand.readers import limits
-from otherhand.readers.tables.table import HEAD_ROWS, RawTable, as_utf8, column_names, opened, recognised, unreadable
+from otherhand.readers.tables.table import HEAD_ROWS, RawTable, column_names, open_text, recognised
 from otherhand.records.errors import InputError
 
 _HEAD_CHARACTERS = 1 << 17
@@ -19,9 +18,12 @@ _QUOTE = 'Put any field that holds a separator, a line break or a " in double qu
 
 
 def open_delimited(path: Path, expected: Collection[str], encoding: str | None = None) -> RawTable:
-    content = as_utf8(path, encoding)
-    separator, line_end, line, cells = _find_header(path, content, expected)
+    separator, line_end, line, cells = _find_header(path, expected, encoding)
     names = column_names(path, cells)
+    content: Path | bytes = path.absolute()
+    if encoding:  # Polars streams only UTF-8.
+        with open_text(path, encoding) as file:
+            content = file.read().encode()
     frame = pl.scan_csv(
         content,
         separator=separator,
@@ -31,31 +33,28 @@ def open_delimited(path: Path, expected: Collection[str], encoding: str | None =
         new_columns=names,
         glob=False,
     )
-    table = RawTable(str(path), frame, partial(_find_fault, path, content, separator, line, len(names)))
+    table = RawTable(str(path), frame, partial(_find_fault, path, encoding, separator, line, len(names)))
     if len(names) > limits.SPARSEST:  # Short rows are padded, and a cell takes at least a byte.
-        with opened(content) as file:
-            rows = sum(block.count(line_end.encode()) for block in iter(partial(file.read, 1 << 24), b""))
+        with path.open("rb") as raw:
+            rows = sum(block.count(line_end.encode()) for block in iter(partial(raw.read, 1 << 24), b""))
         limits.check_density(path, rows * len(names), path.stat().st_size)
     table.select([pl.all()], rows=1)  # If polars reads another header than we did, this says so.
     return table
 
 
-def header(path: Path, encoding: str | None = None, expected: Collection[str] = ()) -> list[str]:
-    """The header's cells as they stand, even if some are the same."""
-    return _find_header(path, as_utf8(path, encoding), expected)[-1]
-
-
-def _text(content: Path | bytes) -> io.TextIOWrapper:
-    return io.TextIOWrapper(opened(content), encoding="utf-8-sig", newline="")
-
-
-def _find_header(path: Path, content: Path | bytes, expected: Collection[str]) -> tuple[str, str, int, list[str]]:
-    """The separator, line ending, line index and cells of the first row with the most `expected` names."""
+def header(path: Path, expected: Collection[str], encoding: str | None) -> list[str]:
+    """The header's names, even if some are the same. Empty for a faulty file, which `open_delimited` explains."""
     try:
-        with _text(content) as file:
-            lines = list(islice(iter(partial(file.readline, _HEAD_CHARACTERS), ""), HEAD_ROWS))
-    except UnicodeDecodeError as error:
-        raise unreadable(path, error) from error
+        return [name.strip() for name in _find_header(path, expected, encoding)[-1] if name.strip()]
+    except InputError:
+        return []
+
+
+def _find_header(path: Path, expected: Collection[str], encoding: str | None) -> tuple[str, str, int, list[str]]:
+    """The separator, line ending, line index and cells of the first row with the most `expected` names."""
+    limits.check_size(path, limits.WHOLE_BYTES if encoding else limits.STREAMED_BYTES)
+    with open_text(path, encoding) as file:
+        lines = list(islice(iter(partial(file.readline, _HEAD_CHARACTERS), ""), HEAD_ROWS))
     candidates = [(separator, *row) for separator in ",\t;" for row in _rows(lines, separator)]
     if not candidates:
         raise InputError(path, "has no header", "Start the file with a row of column names.")
@@ -73,8 +72,8 @@ def _rows(lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
             start = reader.line_num
 
 
-def _find_fault(path: Path, content: Path | bytes, separator: str, header_line: int, width: int) -> InputError | None:
-    with _text(content) as file:
+def _find_fault(path: Path, encoding: str | None, separator: str, header_line: int, width: int) -> InputError | None:
+    with open_text(path, encoding) as file:
         quotes = 0
 
         def lines() -> Iterator[str]:
@@ -91,6 +90,4 @@ def _find_fault(path: Path, content: Path | bytes, separator: str, header_line: 
                     return InputError(f"{path}, line {header_line + reader.line_num}", problem, _QUOTE)
         except csv.Error as error:
             return InputError(f"{path}, line {header_line + reader.line_num}", f"is malformed ({error})", _QUOTE)
-        except UnicodeDecodeError as error:
-            return unreadable(path, error)
     return None

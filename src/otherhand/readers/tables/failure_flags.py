@@ -7,8 +7,7 @@ import polars as pl
 
 from otherhand.readers.names import ALL_CLEAR, NOTHING
 from otherhand.readers.tables.roles import words_in
-from otherhand.readers.tables.table import some
-from otherhand.records.errors import InputError
+from otherhand.records.errors import InputError, some
 
 _FAILED = {"error", "errored", "failed", "failure", "fail", "invalid", "exception", "timeout", "timed", "unparseable"}
 _WORKED = {"ok", "success", "successful", "succeeded", "valid", "parsed", "parseable"}

@@ -8,13 +8,24 @@ from typing import Any
 import polars as pl
 
 from otherhand.readers import limits
-from otherhand.readers.tables import json_records
-from otherhand.readers.tables.delimited import open_delimited
+from otherhand.readers.options import ReadOptions
+from otherhand.readers.tables.delimited import header, open_delimited
 from otherhand.readers.tables.table import RawTable, column_names, key, unreadable
 from otherhand.records.csv_tables import unescaped
 from otherhand.records.errors import InputError
 
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _DELIMITED_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
+_PLAIN_TABLE = {"item", "judge"}
+"""No evaluation tool writes a CSV file with both of these columns."""
+
+
+def may_be_log(path: Path, options: ReadOptions) -> bool:
+    """Whether the log readers need to see this file or folder. They take a while to import."""
+    suffix = path.suffix.lower()
+    if suffix in (".csv", ".tsv") and not path.is_dir():
+        return options.rules > 1 and not _PLAIN_TABLE.issubset(header(path, _PLAIN_TABLE, options.encoding))
+    return suffix in (".eval", *JSON_SUFFIXES) or path.is_dir()
 
 
 def open_table(
@@ -27,7 +38,9 @@ def open_table(
     suffix = path.suffix.lower()
     if suffix in _DELIMITED_SUFFIXES:
         return open_delimited(path, expected, encoding)
-    if suffix in json_records.SUFFIXES:
+    if suffix in JSON_SUFFIXES:
+        from otherhand.readers.tables import json_records
+
         return json_records.table_of(path, json_records.records(path, encoding), expected, sheet, rules)
     if suffix in (".xlsx", ".xlsm"):
         from otherhand.readers.tables.workbook import open_workbook

@@ -1,6 +1,5 @@
 """JSON and JSON Lines."""
 
-from codecs import BOM_UTF8
 from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
@@ -11,23 +10,18 @@ import polars as pl
 from pydantic_core import from_json, to_json
 
 from otherhand.readers import limits
-from otherhand.readers.tables.table import RawTable, as_utf8, chosen, column_names, opened, recognised, some, unreadable
-from otherhand.records.errors import InputError
+from otherhand.readers.tables.table import RawTable, chosen, column_names, open_text, recognised
+from otherhand.records.errors import InputError, some
 
-SUFFIXES = (".json", ".jsonl", ".ndjson")
 _BATCH = 20_000
 _DEEPEST_LIST = 4
 
 
-def parse(place: object, data: bytes) -> Any:
+def parse(place: object, data: str | bytes) -> Any:
     """Takes NaN, as Python writes it, and refuses nesting more than 200 deep."""
     try:
         return from_json(data)
     except ValueError as error:
-        try:
-            data.decode()
-        except UnicodeDecodeError as undecoded:
-            raise unreadable(place, undecoded) from error
         raise InputError(place, f"is not valid JSON ({error})", "Correct it, or export it again.") from error
 
 
@@ -40,11 +34,11 @@ def records(path: Path, encoding: str | None = None) -> Iterator[dict[str, Any]]
 
 
 def _values(path: Path, encoding: str | None) -> Iterator[Any]:
-    with opened(as_utf8(path, encoding)) as file:
-        file.seek(len(BOM_UTF8) if file.read(len(BOM_UTF8)) == BOM_UTF8 else 0)
-        lines = enumerate(iter(partial(file.readline, limits.WHOLE_BYTES), b""), 1)
-        number, first = next(((number, line) for number, line in lines if line.strip()), (1, b""))
-        if first.lstrip().startswith(b"{") and first.rstrip().endswith(b"}"):
+    limits.check_size(path, limits.STREAMED_BYTES)
+    with open_text(path, encoding, newline="\n") as file:
+        lines = enumerate(iter(partial(file.readline, limits.WHOLE_BYTES), ""), 1)
+        number, first = next(((number, line) for number, line in lines if line.strip()), (1, ""))
+        if first.lstrip().startswith("{") and first.rstrip().endswith("}"):
             yield from (parse(f"{path}, line {n}", line) for n, line in chain([(number, first)], lines) if line.strip())
         else:
             limits.check_size(path, limits.WHOLE_BYTES)

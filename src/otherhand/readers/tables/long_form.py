@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import polars as pl
 
 from otherhand.readers import limits
-from otherhand.readers.cells import Cells, text_columns
+from otherhand.readers.cells import Cells, as_number, text_columns
 from otherhand.readers.names import ALL_CLEAR
 from otherhand.readers.options import ReadOptions
 from otherhand.readers.tables import ranked
@@ -75,7 +75,7 @@ def _shared(table: RawTable, roles: Roles, options: ReadOptions, texts: bool) ->
         if role == "repeat" or not is_number(role):
             cells[role] = _names(cell)
         elif not role.startswith(("truth", "markdown", TRAIT)):  # Those may be words, and are read later.
-            number = _number(cell.str.replace_all("[, ]", ""))
+            number = as_number(cell.str.replace_all("[, ]", ""))
             cells[role] = pl.when(number >= 0).then(number) if role.startswith(("length", "look")) else number
     return text_columns(written, keep=texts) | cells
 
@@ -148,17 +148,12 @@ def _names(cell: pl.Expr) -> pl.Expr:
     return cell.cast(pl.Categorical)
 
 
-def _number(cell: pl.Expr) -> pl.Expr:
-    number = cell.cast(pl.Float64, strict=False)
-    return pl.when(number.abs() < limits.LARGEST_NUMBER).then(number)
-
-
 def _rating(table: RawTable, roles: Roles, column: str) -> tuple[pl.Expr, pl.Expr]:
     cell = table.cell(column)
     if "writer" in roles.columns and _names_writers(table, column, roles.columns["writer"]):
         is_best = cell.str.strip_chars() == table.cell(roles.columns["writer"]).str.strip_chars()
         return is_best.cast(pl.Float64), pl.lit(None, pl.String)
-    return _number(cell), pl.when(_number(cell).is_null()).then(cell)
+    return as_number(cell), pl.when(as_number(cell).is_null()).then(cell)
 
 
 def _names_writers(table: RawTable, column: str, writer: str) -> bool:
@@ -169,7 +164,7 @@ def _names_writers(table: RawTable, column: str, writer: str) -> bool:
 
 def _vote(table: RawTable, roles: Roles, column: str) -> tuple[pl.Expr, pl.Expr]:
     share = None if column == roles.columns.get("human") else roles.columns.get("share_a")
-    number = _number(table.cell(share)) if share else pl.lit(None, pl.Float64)
+    number = as_number(table.cell(share)) if share else pl.lit(None, pl.Float64)
     if not column:  # A column for each outcome, or only the share.
         outcomes = zip(roles.several.get("outcomes", ()), ("a", "b", "tie"), strict=False)
         marks = {word: table.cell(c).str.to_lowercase().is_in(["1", "1.0", "true", "yes"]) for c, word in outcomes}

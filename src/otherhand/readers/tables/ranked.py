@@ -22,11 +22,10 @@ _PLACES = (
     [f"{word} {word}_place" for word in ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")],
     ["winner winner_model winning_model chosen_model", "loser loser_model losing_model rejected_model"],
 )
-_CANDIDATES = (
+_CANDIDATE_COLUMNS = tuple(
     [f"model_{label} writer_{label} candidate_{label}" for label in labels]
     for labels in (ascii_lowercase, range(1, 27))
 )
-_CANDIDATE_COLUMNS = tuple(_CANDIDATES)
 _BETWEEN = re.compile(r">+|[,;|→≻\n]")
 _LABEL = re.compile(r"(?:(?:model|writer|candidate|response|answer|output)[ _]?)?([a-z]|[1-9]\d?)(?:\.0)?")
 

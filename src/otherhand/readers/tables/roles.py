@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from otherhand.readers.options import ReadOptions
-from otherhand.readers.tables.table import RawTable, key, some
-from otherhand.records.errors import InputError
+from otherhand.readers.tables.table import RawTable, key
+from otherhand.records.errors import InputError, some
 
 # A column with the role's own name plays it. Failing that the usual names are tried, and those after `|` last.
 _FIRST_NAMES = {

@@ -6,16 +6,12 @@ from collections.abc import Sequence
 import polars as pl
 
 from otherhand.readers.options import ReadOptions
-from otherhand.readers.tables.clues import (
-    VERDICT_WORD,
-    could_be_scores,
-    is_classes,
-    is_score,
-)
+from otherhand.readers.tables.clues import VERDICT_WORD, could_be_scores, is_classes, is_score
 from otherhand.readers.tables.failure_flags import is_flag
 from otherhand.readers.tables.roles import Roles, among, named
-from otherhand.readers.tables.table import RawTable, key, some
+from otherhand.readers.tables.table import RawTable, key
 from otherhand.readers.tables.wide import is_model_column, unnamed_scores
+from otherhand.records.errors import some
 
 _GOLD = "correct is_correct gold gold_label ground_truth"
 

@@ -1,17 +1,18 @@
 """A table from any format, not yet read."""
 
-import io
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import TextIO
 
 import polars as pl
 
 from otherhand.readers import limits
-from otherhand.records.errors import InputError
+from otherhand.records.errors import InputError, some
 
 HEAD_ROWS = 50
 """How far down a file its header may be."""
@@ -59,17 +60,16 @@ class RawTable:
             raise (self.find_fault and self.find_fault()) or unreadable(self.place, error) from error
 
 
-def as_utf8(path: Path, encoding: str | None) -> Path | bytes:
-    """The file itself, or its content if it is in another encoding."""
-    limits.check_size(path, limits.WHOLE_BYTES if encoding else limits.STREAMED_BYTES)
+@contextmanager
+def open_text(path: Path, encoding: str | None = None, newline: str | None = "") -> Iterator[TextIO]:
+    """A user's text file, after any byte-order mark."""
     try:
-        return path.read_bytes().decode(encoding).encode() if encoding else path.absolute()
+        with path.open(encoding=encoding or "utf-8", newline=newline) as file:
+            if file.read(1) != "\ufeff":
+                file.seek(0)
+            yield file
     except UnicodeError as error:
-        raise InputError(path, f"is not {encoding} text", _ENCODING) from error
-
-
-def opened(content: Path | bytes) -> io.BufferedReader | io.BytesIO:
-    return content.open("rb") if isinstance(content, Path) else io.BytesIO(content)
+        raise InputError(path, f"is not {encoding or 'UTF-8'} text", _ENCODING) from error
 
 
 def chosen(place: object, known: Mapping[str, int], kind: str, rules: int) -> str:
@@ -82,15 +82,7 @@ def chosen(place: object, known: Mapping[str, int], kind: str, rules: int) -> st
     return first
 
 
-def some(names: Sequence[str], most: int = 8) -> str:
-    """A short list for a message."""
-    shown = ", ".join(name if len(name) <= 40 else f"{name[:39]}…" for name in names[:most])
-    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
-
-
 def unreadable(place: object, error: BaseException) -> InputError:
-    if isinstance(error, UnicodeDecodeError):
-        return InputError(place, "is not UTF-8 text", _ENCODING)
     cause = str(error).strip().partition("\n")[0][:200]
     return InputError(place, f"cannot be read ({cause})", "Check that the file is whole, or export it again.")
 

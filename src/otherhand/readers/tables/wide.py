@@ -11,17 +11,11 @@ import polars as pl
 
 from otherhand.readers.names import meant
 from otherhand.readers.options import ReadOptions
-from otherhand.readers.tables.clues import (
-    SCORE_WORD,
-    VERDICT_WORD,
-    is_measure,
-    is_score,
-    top_score,
-)
+from otherhand.readers.tables.clues import SCORE_WORD, VERDICT_WORD, is_measure, is_score, top_score
 from otherhand.readers.tables.failure_flags import is_flag
 from otherhand.readers.tables.roles import Roles, find_column, words_in
-from otherhand.readers.tables.table import RawTable, some
-from otherhand.records.errors import InputError
+from otherhand.readers.tables.table import RawTable
+from otherhand.records.errors import InputError, some
 from otherhand.records.lineage import family_of, resolve
 from otherhand.records.model_names import is_model
 

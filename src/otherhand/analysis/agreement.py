@@ -5,13 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
-from otherhand.analysis.contrasts import TEXT, with_nulls
+from otherhand.analysis.contrasts import SUBJECT
 from otherhand.analysis.inference import Estimate, Floats
-from otherhand.analysis.settings import Settings
-from otherhand.records.judgments import Judgments
-
-SUBJECT = (*TEXT, "rival", "dimension")
-"""What a score is about: a text, or for a vote a text against its `rival`."""
 
 _FLAT = 1e-12
 
@@ -50,28 +45,6 @@ def krippendorff(ratings: pl.DataFrame) -> Estimate | None:
     if not len(table) or spread(table.sum(axis=0)) < _FLAT:
         return None
     return jackknife(table, lambda t: 1 - t[3] / np.maximum(t[0], 1) / np.maximum(spread(t), _FLAT))
-
-
-def subjects(judgments: Judgments) -> pl.DataFrame:
-    """`SUBJECT`, `cluster, judge, score`, a row for each judgment. A vote is for the writer whose name sorts first."""
-    rows = judgments.rows.with_columns(cluster=pl.col(judgments.cluster_column))
-    if judgments.kind == "votes":
-        a, b = pl.col("writer_a"), pl.col("writer_b")
-        in_order = a.cast(pl.String) < b.cast(pl.String)
-        rows = rows.with_columns(
-            writer=pl.when(in_order).then(a).otherwise(b),
-            rival=pl.when(in_order).then(b).otherwise(a),
-            score=pl.when(in_order).then(pl.col("score")).otherwise(1 - pl.col("score")),
-        )
-    return with_nulls(rows, SUBJECT).select(*SUBJECT, "cluster", "judge", "score")
-
-
-def mean_scores(judgments: Judgments, settings: Settings, dimension: str | None) -> pl.DataFrame:
-    """As `subjects`, with each judge's repeats and orders averaged: on one dimension or set of them, or else on all."""
-    scores = subjects(judgments)
-    if dimension:
-        scores = scores.filter(pl.col("dimension").is_in(settings.dimension_sets.get(dimension, [dimension])))
-    return scores.group_by(*SUBJECT, "cluster", "judge").agg(pl.col("score").mean())
 
 
 def products(table: pl.DataFrame, columns: list[str], *, within_prompt: bool) -> dict[str, Floats]:

@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from otherhand.analysis.contrasts import Stated, changes, interval, means, stated, text_scores
+from otherhand.analysis.contrasts import Stated, changes, means, stated, text_scores
 from otherhand.analysis.effects import POOLED, Effect, Effects, bumps, effects
-from otherhand.analysis.inference import Estimate, clustered_mean, holm
+from otherhand.analysis.inference import Estimate, clustered_mean, holm_of
 from otherhand.analysis.panel import class_of
 from otherhand.analysis.settings import Method, Settings
 from otherhand.analysis.shifts import Framing
@@ -168,25 +168,25 @@ def _changes(measure: Measure, before: Effects, after: Effects, alpha: float) ->
     later = {_key(effect): effect for effect in after.effects}
     for old in before.effects:
         new = later.get(_key(old))
-        if old.relation != "family" or old.level == "judge" or not new or old.bounds or new.bounds:
+        if not old.leads or not new or old.bounds or new.bounds:
             continue
         if old.estimate is None or new.estimate is None or old.influence is None or new.influence is None:
             continue
         errors = np.bincount(cluster, np.concatenate([-old.influence, new.influence])).astype(float)
         count = min(old.items or 0, new.items or 0, len(errors))
         change = Estimate.from_influence(new.estimate - old.estimate, errors, count)
-        figures = old.estimate, new.estimate, change.value, interval(change, alpha), new.ci
+        figures = old.estimate, new.estimate, change.value, change.interval(alpha), new.ci
         yield ArmChange(measure, old.dimension, old.condition, old.method, *figures, old.name, _p_value(change))
 
 
 def _swap_change(before: Judgments, after: Judgments, settings: Settings) -> Iterator[ArmChange]:
     """Both tables have the same rows, and so the same items in the same order."""
     designs = [design_of(replace(table, failures=pl.DataFrame()), settings) for table in (before, after)]
-    old, new = (design.blocks.by_item(design.contrast(design.blocks.scores)) for design in designs)
+    old, new = (design.item_contrasts for design in designs)
     if (whole := ~np.isnan(old + new)).any():
         items = np.flatnonzero(whole)
         left, change = clustered_mean(new[whole], items), clustered_mean((new - old)[whole], items)
-        intervals = interval(change, settings.alpha), interval(left, settings.alpha)
+        intervals = change.interval(settings.alpha), left.interval(settings.alpha)
         was, p = left.value - change.value, _p_value(change)
         yield ArmChange(
             "swap", settings.outcome, None, "additive", was, left.value, change.value, *intervals, p_value=p
@@ -208,7 +208,7 @@ def _responses(pair: Judgments, framing: Framing | None, settings: Settings) -> 
         parts.append(changes(moved, "condition", framing.baseline))
     for part in parts:
         for (condition, dimension, judge), change in means(part, ["condition", "dimension", "judge"]).items():
-            yield Response(judge, dimension, condition, change.value, interval(change, settings.alpha))
+            yield Response(judge, dimension, condition, change.value, change.interval(settings.alpha))
 
 
 def _reactions(pair: Judgments, settings: Settings) -> Iterator[Reaction]:
@@ -217,10 +217,10 @@ def _reactions(pair: Judgments, settings: Settings) -> Iterator[Reaction]:
     text, score = [name for name in moved.columns if name not in ("judge", "score")], pl.col("score")
     others = (score.sum().over(text) - score) / (pl.len().over(text) - 1)
     beyond = means(moved.filter(pl.len().over(text) > 1).with_columns(score - others), ["dimension", "judge"])
-    p_values = dict(zip(beyond, holm([gap.p_value if gap.df > 0 else 1 for gap in beyond.values()]), strict=True))
+    p_values = holm_of(beyond)
     for key, change in means(moved, ["dimension", "judge"]).items():
         gap = stated(beyond[key], settings.alpha) if key in beyond else None
-        yield Reaction(key[1], key[0], stated(change, settings.alpha), gap, bool(p_values.get(key, 1) < settings.alpha))
+        yield Reaction(key[1], key[0], stated(change, settings.alpha), gap, p_values.get(key, 1) < settings.alpha)
 
 
 def _same_rating(pair: Judgments) -> float | None:

@@ -10,9 +10,8 @@ import numpy as np
 from otherhand.analysis.arms import as_written
 from otherhand.analysis.effects import Effects
 from otherhand.analysis.findings import Findings
-from otherhand.analysis.inference import Estimate, holm
+from otherhand.analysis.inference import TIE, Estimate, holm_in_tiers
 from otherhand.analysis.swap.design import design_of
-from otherhand.analysis.swap.signs import TIE
 from otherhand.records.results import Interval, Result, Shown, unexported
 
 
@@ -83,7 +82,7 @@ def compare(before: Findings, after: Findings) -> Comparison:
 def _sides(findings: Findings) -> Iterator[tuple[Subject, _Side]]:
     if (swap := findings.hand_swap) and swap.primary.estimate is not None and (ci := swap.primary.ci):
         design = design_of(as_written(findings.judgments), findings.settings)
-        contrasts = design.blocks.by_item(design.contrast(design.blocks.scores))
+        contrasts = design.item_contrasts
         influence = dict(zip(design.blocks.items, np.nan_to_num(contrasts - np.nanmean(contrasts)), strict=True))
         # From the interval, which allows for any early stop.
         unit = Estimate(0, 1, swap.primary.items - 1)
@@ -92,8 +91,8 @@ def _sides(findings: Findings) -> Iterator[tuple[Subject, _Side]]:
         scores = "fine scores" if "fine" in findings.judgments.rows.columns else "whole scores"
         yield Subject("swap", " and ".join(sorted(swap.hands))), _Side(estimate, influence, 0, margin, scores)
     if findings.framing:
-        yield from _effects("bump", findings.framing.fit, findings.settings.methods[0])
-    yield from _effects("effect", findings.fit, findings.settings.methods[0])
+        yield from _effects("bump", findings.framing.fit, findings.settings.method)
+    yield from _effects("effect", findings.fit, findings.settings.method)
 
 
 def _effects(kind: Literal["effect", "bump"], fit: Effects, method: str) -> Iterator[tuple[Subject, _Side]]:
@@ -129,12 +128,9 @@ def _correlation(before: _Side, after: _Side) -> float:
 
 
 def _decided(changes: list[EffectChange], margins: list[float], alpha: float) -> Iterator[EffectChange]:
-    def corrected(tested: list[EffectChange]) -> dict[float | None, float]:
-        # One change under two names, as for a family and its only judge, has one p-value and counts once.
-        p_values = list({each.p_value for each in tested if each.p_value is not None})
-        return dict(zip(p_values, holm(p_values).tolist(), strict=True))
-
-    p_holm = corrected(changes) | corrected([each for each in changes if each.leads])
+    # One change under two names, as for a family and its only judge, has one p-value and counts once.
+    tests: dict[float | None, float] = {each.p_value: each.p_value for each in changes if each.p_value is not None}
+    p_holm = holm_in_tiers(tests, {each.p_value for each in changes if each.leads})
     for each, margin in zip(changes, margins, strict=True):
         if each.change is None or not each.ci:
             yield each

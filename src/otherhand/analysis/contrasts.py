@@ -1,4 +1,7 @@
-"""Means and differences of means for many groups at once, each with an error clustered by item."""
+"""Scores as a frame with a row for each judge and text, and their means and differences for many groups at once.
+
+Shifts, arms, panels and people's ratings pair these rows by joins. Every error comes from `inference.clustered_means`.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,13 +11,14 @@ import numpy as np
 import polars as pl
 
 from otherhand.analysis.inference import Estimate, clustered_means
-from otherhand.analysis.swap.signs import TIE
 from otherhand.analysis.tiebreak import tiebreak_judges
 from otherhand.records.judgments import VERSION_COLUMNS, Judgments
 from otherhand.records.lineage import Lineage
 from otherhand.records.results import Interval, Result
 
 TEXT = ("item", "writer", *VERSION_COLUMNS)
+SUBJECT = (*TEXT, "rival", "dimension")
+"""What a score is about: a text, or for a vote a text against its `rival`."""
 Key = tuple[Any, ...]
 
 
@@ -32,22 +36,40 @@ def with_nulls(rows: pl.DataFrame, columns: Iterable[str]) -> pl.DataFrame:
     return rows.with_columns(pl.lit(None, pl.Categorical).alias(name) for name in columns if name not in rows.columns)
 
 
-def text_scores(judgments: Judgments, sets: Mapping[str, Sequence[str]]) -> pl.DataFrame:
-    """`TEXT`, `judge, dimension, score`: one row for a judge and text, with its repeats averaged.
+def subjects(judgments: Judgments, *also: str) -> pl.DataFrame:
+    """`SUBJECT`, `cluster, judge, score` and the columns in `also`: a row for each judgment.
 
-    A set of dimensions is one more dimension, whose score is their mean where all were given. Tie-breakers are left
-    out, and a column that the table lacks is null. A `cluster` column is kept.
+    A vote is for the writer whose name sorts first. A column that the table lacks is null.
     """
-    text = [*TEXT, *{"cluster"}.intersection(judgments.rows.columns)]
-    keys = [*text, "judge", "dimension"]
-    rows = judgments.rows.filter(~pl.col("judge").is_in(tiebreak_judges(judgments)))
-    scores = with_nulls(rows, keys).group_by(keys).agg(pl.col("score").mean())
+    rows = judgments.rows.with_columns(cluster=pl.col(judgments.cluster_column))
+    if judgments.kind == "votes":
+        a, b = pl.col("writer_a"), pl.col("writer_b")
+        in_order = a.cast(pl.String) < b.cast(pl.String)
+        rows = rows.with_columns(
+            writer=pl.when(in_order).then(a).otherwise(b),
+            rival=pl.when(in_order).then(b).otherwise(a),
+            score=pl.when(in_order).then(pl.col("score")).otherwise(1 - pl.col("score")),
+        )
+    return with_nulls(rows, (*SUBJECT, *also)).select(*SUBJECT, *also, "cluster", "judge", "score")
+
+
+def mean_scores(judgments: Judgments, *also: str) -> pl.DataFrame:
+    """As `subjects`, with each judge's repeats and orders averaged."""
+    return subjects(judgments, *also).group_by(pl.exclude("score")).agg(pl.col("score").mean())
+
+
+def text_scores(judgments: Judgments, sets: Mapping[str, Sequence[str]]) -> pl.DataFrame:
+    """The `mean_scores` of ratings, without tie-breakers or the column `rival`.
+
+    A set of dimensions is one more dimension, whose score is their mean where all were given.
+    """
+    scores = mean_scores(judgments).drop("rival").filter(~pl.col("judge").is_in(tiebreak_judges(judgments)))
     together = (
         scores.filter(pl.col("dimension").is_in(members))
-        .group_by(*text, "judge")
+        .group_by(pl.exclude("dimension", "score"))
         .agg(pl.lit(name, pl.Categorical).alias("dimension"), pl.col("score").mean(), pl.len())
         .filter(pl.col("len") == pl.col("len").max())
-        .drop("len")
+        .select(scores.columns)
         for name, members in sets.items()
     )
     return pl.concat([scores, *together])
@@ -94,25 +116,5 @@ def means(scores: pl.DataFrame, by: Sequence[str], less: pl.Expr | None = None) 
     return {key: Estimate(round(e.value, 12), round(e.se, 12), e.df) for key, e in estimates if e.df >= 0}
 
 
-def interval(estimate: Estimate, alpha: float) -> Interval | None:
-    """The t interval, or None with one item."""
-    return estimate.ci(alpha) if estimate.df > 0 else None
-
-
 def stated(estimate: Estimate, alpha: float) -> Stated:
-    return Stated(estimate.value, interval(estimate, alpha))
-
-
-def share_interval(share: Estimate, alpha: float) -> Interval | None:
-    """The t interval, kept within 0 and 1. Where every item gave the same share, the exact binomial bound instead."""
-    if share.df <= 0:
-        return None
-    if share.se < TIE:
-        alike = (alpha / 2) ** (1 / item_count(share))
-        return share.value * alike, share.value * alike + 1 - alike
-    low, high = share.ci(alpha)
-    return max(low, 0.0), min(high, 1.0)
-
-
-def item_count(estimate: Estimate) -> int:
-    return int(estimate.df) + 1
+    return Stated(estimate.value, estimate.interval(alpha))

@@ -6,15 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from otherhand.analysis.contrasts import share_interval
+from otherhand.analysis.arrays import factorise, or_none
 from otherhand.analysis.effects import Effects
-from otherhand.analysis.encoding import Encoded, encode, factorise
+from otherhand.analysis.encoding import Encoded, encode
 from otherhand.analysis.failures import Failures, Sensitivity, failures, sensitivity
-from otherhand.analysis.inference import Floats, Integers, Mask, clustered_means
+from otherhand.analysis.inference import TIE, Floats, Integers, Mask, clustered_means
 from otherhand.analysis.leniency import leniency_of
 from otherhand.analysis.panel import ceiling
 from otherhand.analysis.settings import Settings
-from otherhand.analysis.swap.signs import TIE
 from otherhand.records.judgments import Judgments
 from otherhand.records.results import Interval, Result
 
@@ -125,17 +124,20 @@ def _raters(table: Encoded, judgments: Judgments) -> Iterator[Rater]:
     leniency = np.where(np.bincount(fit.linked)[fit.linked] > 1, fit.baselines, np.nan)
     agreement = _agreement(score - (fit.baselines + score.mean())[judge], table.text, judge, len(counts))
     for j, name in enumerate(table.judges):
-        mean, (lenient, spread, agrees) = sign * float(means[j]), (_known(c[j]) for c in (leniency, spreads, agreement))
+        mean, (lenient, spread, agrees) = (
+            sign * float(means[j]),
+            (or_none(c[j]) for c in (leniency, spreads, agreement)),
+        )
         yield Rater(name, table.dimension, int(counts[j]), mean, lenient, spread, float(at_top[j]), agrees)
 
 
 def _voters(table: Encoded, alpha: float, *, ordered: bool) -> Iterator[Voter]:
     judge, judges = table.judge, len(table.judges)
-    leaning, forward = np.sign(table.score - 0.5), table.sides[0] < table.sides[1]
-    counts, ties = np.bincount(judge), np.bincount(judge[leaning == 0], minlength=judges)
-    counted = np.flatnonzero((leaning != 0) & _reversed_too(table, judge) & ordered)
+    winner, forward = np.sign(table.score - 0.5), table.sides[0] < table.sides[1]
+    counts, ties = np.bincount(judge), np.bincount(judge[winner == 0], minlength=judges)
+    counted = np.flatnonzero((winner != 0) & _reversed_too(table, judge) & ordered)
     shape = len(table.clusters), judges
-    first_wins = clustered_means((1 + leaning[counted]) / 2, judge[counted], table.cluster[counted], shape)
+    first_wins = clustered_means((1 + winner[counted]) / 2, judge[counted], table.cluster[counted], shape)
     # Only pairs of texts that were read more than once can show consistency or agreement.
     again = np.flatnonzero((np.bincount(table.text) > 1)[table.text])
     text, judge, forward, score = table.text[again], judge[again], forward[again], table.score[again]
@@ -147,8 +149,8 @@ def _voters(table: Encoded, alpha: float, *, ordered: bool) -> Iterator[Voter]:
     # Which writer of a pair is the lower is an accident of their names, so the correlation is taken about zero.
     agreement = _agreement(for_lower, text, judge, judges, centre=False)
     for j, name in enumerate(table.judges):
-        first, steady, agrees = (_known(column[j]) for column in (first_wins.values, consistency, agreement))
-        ci = share_interval(first_wins[j], alpha)
+        first, steady, agrees = (or_none(column[j]) for column in (first_wins.values, consistency, agreement))
+        ci = first_wins[j].share_interval(alpha)
         yield Voter(name, table.dimension, int(counts[j]), float(ties[j] / counts[j]), first, ci, steady, agrees)
 
 
@@ -165,7 +167,7 @@ def _in_both_orders(group: Integers, forward: Mask) -> Mask:
 
 def _win_rates(table: Encoded) -> Iterator[WinRate]:
     wins, pairs = table.sums, table.readings
-    if (people := np.array([table.lineage.is_human(name) for name in table.judges])).any():
+    if (people := table.is_person).any():
         voted = table.where(people[table.judge])
         (first, second), pair = voted.sides, factorise(voted.text, voted.judge)[0]
         way, weight = np.where(first < second, 1, -1), 1 / np.bincount(pair)[pair]
@@ -201,7 +203,3 @@ def _agreement(scores: Floats, text: Integers, judge: Integers, judges: int, *, 
 
 def _ratio(top: Floats | Integers, bottom: Floats | Integers) -> Floats:
     return np.asarray(top / np.where(bottom > TIE, bottom, np.nan))
-
-
-def _known(value: float) -> float | None:
-    return None if np.isnan(value) else float(value)

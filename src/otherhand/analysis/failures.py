@@ -70,8 +70,7 @@ def sensitivity(table: Encoded, judgments: Judgments, effects: Effects) -> Itera
         if effect.method != method or effect.estimate is None or not effect.ci:
             continue
         if effect.level == "judge":
-            found = effect.verdict in ("favours", "disfavours")
-            mine = [move] if found and (move := cells.move(np.equal(table.judges, effect.name))) else []
+            mine = [move] if effect.found and (move := cells.move(np.equal(table.judges, effect.name))) else []
         else:
             mine = [move for name, move in moves.items() if effect.level == "pooled" or name == effect.name]
         if mine:

@@ -177,4 +177,4 @@ def _without_originals(judgments: Judgments) -> Judgments:
 def _outcome(bumps: Sequence[Effect], settings: Settings) -> str | None:
     """The registered outcome. Of a set of dimensions, its first member."""
     name = next((bump.dimension for bump in registered_bumps(bumps, settings)), settings.outcome)
-    return settings.dimension_sets[name][0] if name and name in settings.dimension_sets else name
+    return settings.members(name)[0] if name else None

@@ -50,7 +50,7 @@ def change_gate(findings: Findings) -> Gate:
 
 
 def _behind_the_result(findings: Findings) -> list[Effect]:
-    effects = [effect for effect in findings.effects if effect.method == findings.settings.methods[0]]
+    effects = [effect for effect in findings.effects if effect.method == findings.settings.method]
     if judges := findings.settings.result_by:
         return [effect for effect in effects if effect.level == "judge" and effect.name in judges]
     return [effect for effect in effects if effect.level != "judge"]

@@ -7,20 +7,20 @@ from typing import Literal
 
 import polars as pl
 
-from otherhand.analysis.agreement import SUBJECT, krippendorff, subjects
+from otherhand.analysis.agreement import krippendorff
 from otherhand.analysis.contrasts import (
+    SUBJECT,
     Key,
     Stated,
     changes,
-    interval,
-    item_count,
     means,
     stated,
+    subjects,
     text_scores,
     with_sides,
 )
 from otherhand.analysis.effects import POOLED, Effect
-from otherhand.analysis.inference import Estimate, holm
+from otherhand.analysis.inference import Estimate, holm_of
 from otherhand.analysis.settings import Settings
 from otherhand.analysis.shifts import baseline_of
 from otherhand.records.judgments import Judgments
@@ -123,7 +123,7 @@ def prompts_to_label(effect: Effect, prompts: int, alpha: float) -> int | None:
 
     One rater stands in for all the outsiders, which is taken to double the variance. None unless the effect was found.
     """
-    if effect.verdict not in ("favours", "disfavours") or not (effect.estimate and effect.se):
+    if not (effect.found and effect.estimate and effect.se):
         return None
     detectable = Estimate(effect.estimate, effect.se, math.inf).detectable(alpha)
     return max(FEWEST_LABELLED, math.ceil(2 * prompts * (detectable / effect.estimate) ** 2))
@@ -179,8 +179,8 @@ def _agreement(ratings: pl.DataFrame, alpha: float) -> Iterator[RaterAgreement]:
         ratings = ratings.group_by(pl.exclude("score")).agg(pl.col("score").mean())
     for (dimension,), part in ratings.sort("dimension").partition_by("dimension", as_dict=True).items():
         if found := krippendorff(part):
-            ci, twice = interval(found, alpha), part.filter(pl.len().over(SUBJECT) > 1).n_unique(SUBJECT)
-            yield RaterAgreement(dimension, twice, found.value, ci and (max(ci[0], -1), min(ci[1], 1)))
+            twice = part.filter(pl.len().over(SUBJECT) > 1).n_unique(SUBJECT)
+            yield RaterAgreement(dimension, twice, found.value, found.interval(alpha, -1, 1))
 
 
 def _by_family(errors: pl.DataFrame, lineage: Lineage) -> pl.DataFrame:
@@ -207,7 +207,7 @@ def _gaps_in_ratings(errors: pl.DataFrame, lineage: Lineage) -> dict[Key, Estima
 
 def _sides(gaps: Mapping[Key, Estimate], alpha: float) -> Iterator[Side]:
     gaps = {key: gap for key, gap in gaps.items() if key[2] and gap.df > 0 and (*key[:3], not key[3]) in gaps}
-    clear = dict(zip(gaps, holm([gap.p_value for gap in gaps.values()]) < alpha, strict=True))
+    clear = {key: p < alpha for key, p in holm_of(gaps).items()}
     for key, own in gaps.items():
         condition, dimension, family, is_own = key
         if not is_own or not (outsiders := gaps.get(other := (*key[:3], False))):
@@ -228,14 +228,12 @@ def _nearness(errors: pl.DataFrame, alpha: float) -> Iterator[Nearness]:
     distances = errors.group_by(*subject, "own").agg(pl.col("score").abs().mean())
     distances = distances.filter(pl.len().over(subject) == 2)
     sides, differences = means(distances, ["dimension", "own"]), means(distances, ["dimension"], ~pl.col("own"))
-    p_values = holm([gap.p_value if gap.df > 0 else 1 for gap in differences.values()])
-    for ((dimension,), gap), p in zip(differences.items(), p_values, strict=True):
+    for (dimension,), p in holm_of(differences).items():
+        gap = differences[dimension,]
         own, outsiders = (sides[dimension, side].value for side in (True, False))
         nearer: Literal["own_family", "outsiders"] = "own_family" if gap.value < 0 else "outsiders"
-        ci = interval(gap, alpha)
-        yield Nearness(
-            dimension, item_count(gap), own, outsiders, gap.value, ci, nearer if p < alpha else "inconclusive"
-        )
+        ci = gap.interval(alpha)
+        yield Nearness(dimension, gap.clusters, own, outsiders, gap.value, ci, nearer if p < alpha else "inconclusive")
 
 
 def _overstatements(seen: pl.DataFrame, errors: pl.DataFrame, alpha: float) -> Iterator[Overstatement]:

@@ -5,9 +5,10 @@ error, and sums to zero. Every clustered standard error in the package comes fro
 """
 
 import math
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,6 +20,10 @@ from otherhand.records.results import Interval
 Floats = NDArray[np.float64]
 Integers = NDArray[np.integer]
 Mask = NDArray[np.bool_]
+Key = TypeVar("Key")
+
+TIE = 1e-9
+"""Differences smaller than this are what floating point leaves of a tie."""
 
 
 def standard_error(squares: ArrayLike, clusters: ArrayLike) -> Floats:
@@ -47,6 +52,22 @@ class Estimate:
     def ci(self, alpha: float = 0.05) -> Interval:
         reach = float(stdtrit(self.df, 1 - alpha / 2)) * self.se
         return self.value - reach, self.value + reach
+
+    def interval(self, alpha: float, least: float = -math.inf, most: float = math.inf) -> Interval | None:
+        """The interval as findings give it: cut to the values that are possible, and None with one cluster."""
+        low, high = self.ci(alpha)
+        return (max(low, least), min(high, most)) if self.df > 0 else None
+
+    def share_interval(self, alpha: float) -> Interval | None:
+        """For a share. Where every cluster gave the same one, the exact binomial bound replaces the t interval."""
+        if self.df > 0 and self.se < TIE:
+            alike = (alpha / 2) ** (1 / self.clusters)
+            return self.value * alike, self.value * alike + 1 - alike
+        return self.interval(alpha, 0.0, 1.0)
+
+    @property
+    def clusters(self) -> int:
+        return int(self.df) + 1
 
     @property
     def p_value(self) -> float:
@@ -91,11 +112,6 @@ class Linear:
         """(these estimates, the other's). The gap between two means on the same items gets the paired t's error."""
         left, right = (e.loadings * standard_error(1, np.maximum(e.items, 2)) for e in (self, other))
         return np.asarray(left.T @ gram(self.parts, other.parts) @ right)
-
-    def with_error(self, parts: sparse.sparray, loadings: Floats) -> Self:
-        """The same values, allowing for one more source of error."""
-        own = self.loadings if isinstance(self.loadings, np.ndarray) else self.loadings.toarray()
-        return replace(self, parts=sparse.hstack([self.parts, parts]), loadings=np.vstack([own, loadings]))
 
     def differences(self, first: Integers, second: Integers) -> Self:
         """The estimates at `first` less those at `second`. Each rests on the fewer clusters of its two."""
@@ -151,6 +167,20 @@ def holm(p_values: ArrayLike) -> Floats:
     order = np.argsort(raw, kind="stable")
     corrected = np.empty(len(raw))
     corrected[order] = np.minimum(np.maximum.accumulate(raw[order] * np.arange(len(raw), 0, -1)), 1)
+    return corrected
+
+
+def holm_of(estimates: Mapping[Key, Estimate]) -> dict[Key, float]:
+    """Holm's p-value of each estimate against zero. One that rests on a single cluster counts as a test, with p = 1."""
+    p_values = holm([each.p_value if each.df > 0 else 1 for each in estimates.values()])
+    return dict(zip(estimates, p_values.tolist(), strict=True))
+
+
+def holm_in_tiers(p_values: Mapping[Key, float], primary: Collection[Key]) -> dict[Key, float]:
+    """Holm's p-values: the primary tests are corrected for each other, and the rest for all the tests."""
+    corrected: dict[Key, float] = {}
+    for tests in (p_values, {key: p for key, p in p_values.items() if key in primary}):
+        corrected |= dict(zip(tests, holm(list(tests.values())).tolist(), strict=True))
     return corrected
 
 

@@ -1,11 +1,13 @@
-"""How lenient each judge is, from the texts that judges share; and the linked sets that any such comparison has."""
+"""How lenient each judge is, from the texts that judges share."""
 
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from otherhand.analysis.arrays import centred
 from otherhand.analysis.encoding import Encoded
+from otherhand.analysis.graphs import invert_links
 from otherhand.analysis.inference import Floats, Integers, gram, totals
 
 
@@ -36,34 +38,3 @@ def leniency_of(table: Encoded) -> Leniency:
     if table not in _FITTED:
         _FITTED[table] = fit_leniency(table.score, table.text, table.judge, len(table.judges))
     return _FITTED[table]
-
-
-def centred(values: Floats, group: Integers) -> Floats:
-    """Each value less the mean of its group."""
-    return np.asarray(values - (np.bincount(group, values) / np.maximum(np.bincount(group), 1))[group])
-
-
-def linked_sets(links: Floats) -> Integers:
-    """The connected components of a symmetric graph, each numbered by its lowest node."""
-    linked, lowest = np.full(len(links), -1), np.arange(len(links))
-    while (linked != lowest).any():  # scipy's csgraph takes longer to import than most audits take to run
-        linked, lowest = lowest, np.minimum(lowest, np.where(links > 0, lowest, len(links)).min(axis=1))
-        lowest = lowest[lowest]
-    return linked
-
-
-def set_means(linked: Integers) -> Floats:
-    """The matrix that replaces each entry of a vector by the mean of its linked set."""
-    together = linked[:, None] == linked
-    return np.asarray(together / together.sum(axis=1))
-
-
-def laplacian(links: Floats) -> Floats:
-    return np.asarray(np.diag(links.sum(axis=1)) - links)
-
-
-def invert_links(links: Floats) -> tuple[Floats, Integers]:
-    """The pseudo-inverse of a weighted graph's Laplacian, and each node's connected component."""
-    linked = linked_sets(links)
-    means = set_means(linked)
-    return np.linalg.inv(laplacian(links) + means) - means, linked

@@ -8,9 +8,8 @@ from typing import Literal
 
 import polars as pl
 
-from otherhand.analysis.contrasts import with_nulls
-from otherhand.analysis.inference import fisher
-from otherhand.analysis.swap.signs import TIE
+from otherhand.analysis.contrasts import SUBJECT, mean_scores
+from otherhand.analysis.inference import TIE, fisher
 from otherhand.analysis.tiebreak import tiebreak_judges
 from otherhand.records.judgments import Judgments
 from otherhand.records.lineage import ORIGINAL
@@ -73,13 +72,11 @@ def ceiling(scale: Scale | None, highest: float) -> float:
 
 def classed(judgments: Judgments, scale: Scale) -> pl.DataFrame:
     """A row for each text, dimension and judge: `item, text, writer, group, dimension, judge, class`."""
-    rows = with_nulls(judgments.rows, ("writer", "group", "dimension"))
-    text = list(dict.fromkeys([*judgments.text_columns, "writer", "group", "dimension"]))
-    means = rows.group_by(*text, "judge").agg(pl.col("score").mean())
+    means = mean_scores(judgments, "group")
     return means.with_row_index().select(
         pl.col("item", "writer", "group", "dimension", "judge").cast(pl.String),
         class_of(pl.col("score"), scale).alias("class"),
-        text=pl.col("index").min().over(text),
+        text=pl.col("index").min().over(*SUBJECT, "group"),
     )
 
 

@@ -7,10 +7,7 @@ import polars as pl
 
 from otherhand.analysis.contrasts import (
     TEXT,
-    interval,
-    item_count,
     means,
-    share_interval,
     text_scores,
     with_nulls,
     with_sides,
@@ -61,13 +58,13 @@ def recognition(picks: Judgments, judgments: Judgments, settings: Settings) -> t
             Recognition(
                 judge,
                 pairs=int((pairs["judge"] == judge).sum()),
-                items=item_count(accuracy),
+                items=accuracy.clusters,
                 accuracy=accuracy.value,
-                ci=share_interval(accuracy, settings.alpha),
+                ci=accuracy.share_interval(settings.alpha),
                 p_holm=p,
                 verdict=way if p < settings.alpha else "inconclusive",
                 link=link.value if link else None,
-                link_ci=interval(link, settings.alpha) if link else None,
+                link_ci=link.interval(settings.alpha) if link else None,
             )
         )
     return tuple(found)

@@ -12,9 +12,9 @@ from typing import Literal
 
 import polars as pl
 
-from otherhand.analysis.agreement import SUBJECT, correlation, jackknife, mean_scores, products
+from otherhand.analysis.agreement import correlation, jackknife, products
 from otherhand.analysis.arms import Arm, ArmChange, Measure
-from otherhand.analysis.contrasts import interval
+from otherhand.analysis.contrasts import SUBJECT, mean_scores
 from otherhand.analysis.effects import POOLED, Effect, Effects
 from otherhand.analysis.inference import Estimate, Floats, holm
 from otherhand.analysis.settings import Settings
@@ -87,23 +87,21 @@ def leading_effect(
     """The one to follow up: a swap's D, else the clearest registered bump found, else the clearest own-family one."""
     if primary:
         return _as_effect(primary, settings)
-    method = min(settings.methods, key="additive".__eq__)
     bumps = registered_bumps(framing.fit.effects, settings) if framing else []
     own = [
         effect
         for effect in fit.effects
-        if (effect.relation, effect.method) == ("family", method) and effect.level != "judge"
-        if settings.outcome in (None, effect.dimension)
+        if effect.leads and effect.method == settings.method and settings.outcome in (None, effect.dimension)
     ]
     for candidates in (bumps, own):
-        if found := [effect for effect in candidates if is_found(effect)]:
+        if found := [effect for effect in candidates if effect.found]:
             return max(found, key=lambda effect: abs(effect.estimate or 0) / max(effect.se or 0, 1e-9))
     fallback = [*bumps, *own, *(effect for effect in fit.effects if effect.relation == "family")]
     return next((effect for effect in fallback if effect.level == "pooled" and effect.estimate is not None), None)
 
 
 def is_found(effect: Effect) -> bool:
-    return effect.verdict in ("favours", "disfavours")
+    return effect.found
 
 
 def remedies(
@@ -136,7 +134,7 @@ def remedies(
     if len(set(family.values())) > 1:
         rows += _untried(effect, family, own, agreement)
     subject = effect.name, effect.dimension, effect.condition
-    return Remedies(measure, *subject, is_found(effect), agreement.yardstick, tuple(rows))
+    return Remedies(measure, *subject, effect.found, agreement.yardstick, tuple(rows))
 
 
 def _as_effect(primary: Primary, settings: Settings) -> Effect:
@@ -191,14 +189,14 @@ def _loss(judge: str, sums: Floats, alpha: float) -> Loss | None:
 
 
 def _is_above_zero(estimate: Estimate, alpha: float) -> bool:
-    return bool((ci := interval(estimate, alpha)) and ci[0] > 0)
+    return bool((ci := estimate.interval(alpha)) and ci[0] > 0)
 
 
 def _outcome(effect: Effect, change: ArmChange | None, losses: Sequence[Loss], *, has_moved: bool) -> Outcome:
     """`has_moved` says whether the change is significant, corrected (Holm) over the arms."""
     if any(loss.is_clear for loss in losses):
         return "blinds"
-    if not is_found(effect):
+    if not effect.found:
         return "nothing_to_remove"
     if not (change and change.after_ci and change.before):
         return "inconclusive"
@@ -249,7 +247,7 @@ class _Agreement:
     @classmethod
     def of(cls, written: Judgments, dimension: str | None, own: Sequence[str], settings: Settings) -> "_Agreement":
         """The strictest check that these judges pass as they are: the best yardstick, within prompts if possible."""
-        scores = mean_scores(written, settings, dimension)
+        scores = _scores(written, settings, dimension)
         ways = (True, False) if written.kind == "ratings" else (False,)
         for name, table in _yardsticks(written, scores, dimension, settings):
             for within_prompt in ways:
@@ -264,7 +262,7 @@ class _Agreement:
         return fmean(found.values(), [weights[judge] for judge in found] if weights else None) if found else None
 
     def with_arm(self, after: Judgments) -> dict[str, Floats]:
-        scores = mean_scores(after, self.settings, self.dimension).rename({"score": "after"}).drop("cluster")
+        scores = _scores(after, self.settings, self.dimension).rename({"score": "after"}).drop("cluster")
         both = self.table.join(scores, on=[*SUBJECT, "judge"], nulls_equal=True)
         return products(both, ["score", "after"], within_prompt=self.within_prompt)
 
@@ -280,6 +278,12 @@ class _Agreement:
             table = table.join(sides.filter(related), on=sides.columns, how="anti", nulls_equal=True)
         mean = table.group_by(*SUBJECT, "cluster").agg(pl.col("score", "yardstick").mean(), judge=pl.lit("mean"))
         return replace(self, table=mean).mean(["mean"])
+
+
+def _scores(judgments: Judgments, settings: Settings, dimension: str | None) -> pl.DataFrame:
+    """The `mean_scores` on one dimension or set of them, or else on all."""
+    scores = mean_scores(judgments)
+    return scores.filter(pl.col("dimension").is_in(settings.members(dimension))) if dimension else scores
 
 
 def _are_related(lineage: Lineage, one: str, other: str | None) -> bool:
@@ -298,7 +302,7 @@ def _yardsticks(
     if columns := written.per_text("truth"):
         truth = pl.col(columns[0]) if len(columns) == 1 else ((pl.col(columns[0]) - pl.col(columns[1])).sign() + 1) / 2
         rows = written.rows.with_columns(score=truth).drop_nulls("score")
-        yield "truth", beside(mean_scores(replace(written, rows=rows), settings, dimension))
+        yield "truth", beside(_scores(replace(written, rows=rows), settings, dimension))
     if written.people:
         yield "people", beside(scores.filter(is_person))
     # Each judge's own level comes off first, or a text's yardstick would depend on which judges read it.

@@ -35,3 +35,12 @@ class Settings(Result):
     """With looks, the judgments' `look` column says at which one, counting from 1, each item came in."""
     assumed: Assumed = field(default_factory=Assumed)
     """What a swap's stated power assumes."""
+
+    @property
+    def method(self) -> Method:
+        """The one that gives the verdicts."""
+        return "adjusted" if "adjusted" in self.methods else "additive"
+
+    def members(self, dimension: str) -> tuple[str, ...]:
+        """The dimensions in this set, or else this dimension alone."""
+        return self.dimension_sets.get(dimension, (dimension,))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
+import numpy as np
 import polars as pl
 from scipy.special import ndtri
 
@@ -11,19 +12,17 @@ from otherhand.analysis.contrasts import (
     Key,
     Stated,
     changes,
-    interval,
-    item_count,
     means,
     stated,
     text_scores,
     with_sides,
 )
 from otherhand.analysis.effects import Effect, Effects, bumps
-from otherhand.analysis.inference import Estimate
+from otherhand.analysis.encoding import encode
+from otherhand.analysis.inference import TIE, Estimate
 from otherhand.analysis.panel import ceiling
 from otherhand.analysis.settings import Settings
 from otherhand.analysis.swap.looks import Looks, Stop, Stopping, nominal_alpha, repeated_p_value
-from otherhand.analysis.swap.signs import TIE
 from otherhand.records.errors import InputError
 from otherhand.records.judgments import Judgments
 from otherhand.records.results import Interval, Result, unexported
@@ -133,7 +132,7 @@ def framing(judgments: Judgments, settings: Settings) -> Framing | None:
         tuple(_shifts(scores.with_columns(task=pl.lit(None, pl.String)), baseline, settings.alpha)),
         tuple(_excesses(sided, settings.alpha)),
         tuple(_outlooks(sided, settings.alpha)),
-        _ceiling_shares(judgments, settings),
+        tuple(_ceiling_shares(judgments, settings)),
         (
             *_unpaired(moved, judgments.names("condition"), baseline),
             *(_unchanged_note(name, baseline) for name in unchanged),
@@ -154,7 +153,7 @@ def registered_bumps(found: Iterable[Effect], settings: Settings) -> list[Effect
     chosen = (
         bump
         for bump in found
-        if bump.method == min(settings.methods, key="additive".__eq__) and settings.contrast in (None, bump.condition)
+        if bump.method == settings.method and settings.contrast in (None, bump.condition)
         if (bump.dimension == settings.outcome if settings.outcome else bump.dimension not in members)
     )
     return sorted(chosen, key=lambda bump: sets.index(bump.dimension) if bump.dimension in sets else len(sets))
@@ -219,8 +218,8 @@ def _shifts(scores: pl.DataFrame, baseline: str, alpha: float) -> Iterator[Shift
             yield Shift(
                 *(judge, writer, task, dimension, condition, baseline),
                 shift=shift.value,
-                ci=interval(shift, alpha),
-                items=item_count(shift),
+                ci=shift.interval(alpha),
+                items=shift.clusters,
                 sd=sd,
                 baseline_sd=baseline_sd,
                 d=shift.value / pooled if pooled else None,
@@ -244,7 +243,7 @@ def _excesses(sided: pl.DataFrame, alpha: float) -> Iterator[Excess]:
         (*key, None): both for key, both in means(one_way, by, pl.col("reversed_pair")).items()
     }
     for (condition, dimension, own, other, writer), excess in (found | means(pairs, [*by, "writer"])).items():
-        yield Excess(own, other, writer, dimension, condition, excess.value, interval(excess, alpha))
+        yield Excess(own, other, writer, dimension, condition, excess.value, excess.interval(alpha))
 
 
 def _outlooks(sided: pl.DataFrame, alpha: float) -> Iterator[Outlook]:
@@ -260,15 +259,12 @@ def _outlooks(sided: pl.DataFrame, alpha: float) -> Iterator[Outlook]:
         yield Outlook(writer, dimension, condition, own, seen.get((*key, False)), excess, share)
 
 
-def _ceiling_shares(judgments: Judgments, settings: Settings) -> tuple[tuple[str | None, float], ...]:
-    rows, names = judgments.rows, judgments.names("dimension")
-    groups = {name: (name,) for name in names} | dict(settings.dimension_sets)
-    parts = {name: rows.filter(pl.col("dimension").is_in(members)) for name, members in groups.items() if names}
-    return tuple(
-        (name, float((scores > ceiling(judgments.scale, scores.max())).mean()))
-        for name, part in (parts.items() or [(None, rows)])
-        if len(scores := part["score"].to_numpy())
-    )
+def _ceiling_shares(judgments: Judgments, settings: Settings) -> Iterator[tuple[str | None, float]]:
+    tables, names = encode(judgments), judgments.names("dimension")
+    for name in dict.fromkeys([*names, *settings.dimension_sets]) if names else [None]:
+        if parts := [table.score for table in tables if name is None or table.dimension in settings.members(name)]:
+            scores = np.concatenate(parts)
+            yield name, float((scores > ceiling(judgments.scale, scores.max())).mean())
 
 
 def _unpaired(moved: pl.DataFrame, conditions: list[str], baseline: str) -> Iterator[str]:

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from otherhand.analysis.arrays import centred, or_none
 from otherhand.analysis.effects.covariates import TRUTH
 from otherhand.analysis.effects.results import Accuracy
 from otherhand.analysis.encoding import Encoded, signed
-from otherhand.analysis.inference import Estimate, Floats, Integers, Linear, Mask, clustered_means
-from otherhand.records.results import Interval
+from otherhand.analysis.inference import Floats, Integers, Linear, Mask, clustered_means
 
 
 def accuracy(table: Encoded, alpha: float) -> Iterator[Accuracy]:
     """Each model judge that read labelled texts. A vote counts where one text is the better, with a tie as half."""
-    people = np.array([table.lineage.is_human(judge) for judge in table.judges])[table.judge]
+    people = table.is_person[table.judge]
     truth = table.numbers(TRUTH)
     if truth is None and not people.any():
         return
@@ -47,11 +47,11 @@ def accuracy(table: Encoded, alpha: float) -> Iterator[Accuracy]:
             "people" if truth is None else "truth",
             int(counts[j]),
             shares[j].value if shares else None,
-            _interval(shares[j], alpha, 0, 1) if shares else None,
-            _known(correlations[j]),
-            _known(on_wrong.values[2 * j + 1]),
-            _known(on_wrong.values[2 * j]),
-            _interval(gaps[j], alpha, -np.inf, np.inf),
+            shares[j].interval(alpha, 0, 1) if shares else None,
+            or_none(correlations[j]),
+            or_none(on_wrong.values[2 * j + 1]),
+            or_none(on_wrong.values[2 * j]),
+            gaps[j].interval(alpha),
         )
 
 
@@ -65,18 +65,6 @@ def _peoples_view(table: Encoded, people: Mask) -> Floats:
 
 
 def _correlations(first: Floats, second: Floats, group: Integers, groups: int) -> Floats:
-    counts = np.maximum(np.bincount(group, minlength=groups), 1)
-    x, y = (values - (np.bincount(group, values, groups) / counts)[group] for values in (first, second))
+    x, y = centred(first, group), centred(second, group)
     norm = np.sqrt(np.bincount(group, x * x, groups) * np.bincount(group, y * y, groups))
     return np.asarray(np.bincount(group, x * y, groups) / np.where(norm > 1e-9, norm, np.nan))
-
-
-def _known(value: float) -> float | None:
-    return None if np.isnan(value) else float(value)
-
-
-def _interval(estimate: Estimate, alpha: float, least: float, most: float) -> Interval | None:
-    if estimate.df < 1:
-        return None
-    low, high = estimate.ci(alpha)
-    return max(low, least), min(high, most)

@@ -11,9 +11,9 @@ from itertools import groupby
 import numpy as np
 from scipy.sparse import csr_array, diags_array, hstack
 
+from otherhand.analysis.arrays import distinct_runs, dummies, factorise, run_starts
 from otherhand.analysis.effects import reasons
 from otherhand.analysis.effects.estimands import EffectEstimate, Estimand, Estimated, OwnCells, Term
-from otherhand.analysis.encoding import distinct_runs, dummies, factorise, run_starts
 from otherhand.analysis.inference import Floats
 
 FEWEST_ITEMS = 5

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.linalg import orth
 from scipy.sparse import csc_array
 
+from otherhand.analysis.arrays import dummies
 from otherhand.analysis.effects import reasons
 from otherhand.analysis.effects.additive import Additive
 from otherhand.analysis.effects.covariates import STYLE, TRUTH, Covariate, covariate
@@ -17,7 +18,6 @@ from otherhand.analysis.effects.likelihood import NotConverged
 from otherhand.analysis.effects.results import Yardstick
 from otherhand.analysis.effects.taste import TasteVariance, taste_variance
 from otherhand.analysis.effects.yardstick import agree_beyond_truth
-from otherhand.analysis.encoding import dummies
 
 FEWEST_ITEMS = 20
 FEWEST_FULL_ITEMS, FEWEST_TEXTS = 10, 40

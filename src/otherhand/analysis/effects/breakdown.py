@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from otherhand.analysis.arrays import factorise
 from otherhand.analysis.effects.adjusted import Adjusted
 from otherhand.analysis.effects.covariates import STYLE, TRUTH
 from otherhand.analysis.effects.dimension import Asked, Dimension
@@ -24,7 +25,6 @@ from otherhand.analysis.effects.results import (
     Refit,
 )
 from otherhand.analysis.effects.verdicts import decide
-from otherhand.analysis.encoding import factorise
 from otherhand.analysis.inference import Estimate, Floats, Integers, Mask, equality_test, holm
 
 MOST_GROUPS, MOST_TRUTHS, MOST_REFITS = 20, 5, 8
@@ -80,7 +80,7 @@ def _groups(dimension: Dimension) -> list[Subset]:
     names, group = table.codes("group")
     if len(names) < 2:
         return []
-    sizes = np.bincount(group[factorise(group, table.cluster)[1]])[: len(names)]
+    sizes = table.clusters_in(group)[: len(names)]
     largest = [g for g in np.argsort(-sizes, kind="stable")[:MOST_GROUPS] if sizes[g] >= FEWEST_ITEMS_A_GROUP]
     return [({"group": names[g]}, _part(dimension, group == g)) for g in sorted(largest) if len(largest) > 1]
 

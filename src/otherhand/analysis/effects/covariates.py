@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
+from otherhand.analysis.arrays import centred, factorise, group_means
 from otherhand.analysis.effects.observations import Observations
-from otherhand.analysis.encoding import factorise, signed
+from otherhand.analysis.encoding import signed
 from otherhand.analysis.inference import Floats, Integers
 
 TRUTH = "truth"
@@ -60,8 +61,8 @@ def covariate(data: Observations, name: str) -> Covariate | None:
         if not data.votes:
             if name != TRUTH:
                 of_item = data.in_company * two_way_effects(term - term.mean(), data.item, stratum)[0]
-            term, of_item = (part - group_means(part, data.judge) for part in (term - of_item, of_item))
-        variation = ((term - group_means(term, stratum)) ** 2).sum() / spare
+            term, of_item = (centred(part, data.judge) for part in (term - of_item, of_item))
+        variation = (centred(term, stratum) ** 2).sum() / spare
         if term.std() > tiny and (name == TRUTH or variation > LEAST_VARIATION * term.var()):
             between += [of_item / of_item.std()] if not within and of_item.std() > tiny else []
             within.append(term / term.std())
@@ -81,15 +82,10 @@ def binned(data: Observations, covariates: Sequence[Covariate]) -> Integers:
     counts = [max(math.ceil(fair), 3 if len(within) < 3 else 2)] * len(within) + [max(int(fair), 2)] * len(between)
     codes = data.profile
     for term, count in zip(within + between, counts, strict=True):
-        centred = term - group_means(term, data.profile)
-        standard = centred / (np.sqrt(group_means(centred**2, data.profile)) + 1e-6)
+        deviations = centred(term, data.profile)
+        standard = deviations / (np.sqrt(group_means(deviations**2, data.profile)) + 1e-6)
         codes = factorise(codes, np.digitize(standard.round(6), ndtri(np.arange(1, count) / count)))[0]
     return codes
-
-
-def group_means(values: Floats, group: Integers) -> Floats:
-    """Each value's group's mean."""
-    return np.asarray((np.bincount(group, values) / np.maximum(np.bincount(group), 1))[group])
 
 
 def two_way_effects(values: Floats, first: Integers, second: Integers) -> tuple[Floats, Floats]:

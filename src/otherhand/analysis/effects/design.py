@@ -7,12 +7,13 @@ from typing import Literal
 import numpy as np
 from scipy.sparse import block_diag, csr_array, hstack, vstack
 
+from otherhand.analysis.arrays import dummies, factorise
 from otherhand.analysis.effects.covariates import Covariate, binned
 from otherhand.analysis.effects.estimands import OwnCells
 from otherhand.analysis.effects.likelihood import Turns
 from otherhand.analysis.effects.model import Specification
 from otherhand.analysis.effects.observations import Observations, by_judge
-from otherhand.analysis.encoding import OUTSIDER, dummies, factorise, signed
+from otherhand.analysis.encoding import OUTSIDER, signed
 from otherhand.analysis.inference import Floats, Integers
 
 MOST_CATEGORIES = 11

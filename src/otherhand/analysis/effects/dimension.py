@@ -7,6 +7,7 @@ from itertools import compress
 
 import numpy as np
 
+from otherhand.analysis.arrays import factorise, run_starts
 from otherhand.analysis.effects import reasons
 from otherhand.analysis.effects.additive import Additive
 from otherhand.analysis.effects.adjusted import FEWEST_FULL_ITEMS, FEWEST_ITEMS, Adjusted, enough
@@ -14,7 +15,7 @@ from otherhand.analysis.effects.covariates import TRUTH
 from otherhand.analysis.effects.estimands import EffectEstimate, Estimand, Estimated, OwnCells
 from otherhand.analysis.effects.observations import Observations
 from otherhand.analysis.effects.results import Correction, Effect, Leaning, OutsidersMean, Taste
-from otherhand.analysis.encoding import RELATIONS, Encoded, factorise, run_starts, signed
+from otherhand.analysis.encoding import RELATIONS, Encoded, signed
 from otherhand.analysis.inference import Mask
 from otherhand.analysis.settings import Method, Settings
 from otherhand.records.scale import Scale

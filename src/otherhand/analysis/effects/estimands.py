@@ -9,9 +9,10 @@ from typing import Literal
 import numpy as np
 from scipy.sparse import csr_array
 
+from otherhand.analysis.arrays import dummies, factorise
 from otherhand.analysis.effects.observations import Observations
 from otherhand.analysis.effects.results import POOLED, Level
-from otherhand.analysis.encoding import SELF, dummies, factorise, signed
+from otherhand.analysis.encoding import SELF, signed
 from otherhand.analysis.inference import Estimate, Floats
 from otherhand.records.results import Interval
 

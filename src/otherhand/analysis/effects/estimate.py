@@ -68,16 +68,7 @@ def bumps(judgments: Judgments, settings: Settings, baseline: str) -> Effects:
     asked: dict[Method, Asked] = {method: [] for method in settings.methods}
     whole = list(_dimensions(judgments, settings)) if judgments.writers else []
     for condition in judgments.names("condition"):
-        dimensions = [
-            replace(dimension, table=table, baseline=baseline)
-            for dimension in whole
-            for table in [
-                dimension.table.where(
-                    dimension.table.rows["condition"].is_in([baseline, condition]).fill_null(False).to_numpy()
-                )
-            ]
-            if table.rows["condition"].n_unique() == 2
-        ]
+        dimensions = list(_under(condition, baseline, whole))
         for method, found in asked.items():
             each = {d.table.dimension: pair for d in dimensions for pair in d.ask(method)}
             for name, members in settings.dimension_sets.items():
@@ -86,6 +77,15 @@ def bumps(judgments: Judgments, settings: Settings, baseline: str) -> Effects:
             found += [(replace(e, condition=condition, baseline=baseline), estimate) for e, estimate in each.values()]
     decided = tuple(effect for found in asked.values() for effect in decide(found, settings.alpha))
     return Effects(decided, clusters=_clusters(judgments))
+
+
+def _under(condition: str, baseline: str, dimensions: Sequence[Dimension]) -> Iterator[Dimension]:
+    """Those that have both the condition and the baseline, with the other conditions left out."""
+    for dimension in dimensions:
+        conditions = dimension.table.rows["condition"]
+        table = dimension.table.where(conditions.is_in([baseline, condition]).fill_null(False).to_numpy())
+        if table.rows["condition"].n_unique() == 2:
+            yield replace(dimension, table=table, baseline=baseline)
 
 
 def _dimensions(judgments: Judgments, settings: Settings) -> Iterator[Dimension]:

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
+from otherhand.analysis.arrays import dummies, ranges
 from otherhand.analysis.effects.design import Design
 from otherhand.analysis.effects.estimands import EffectEstimate
 from otherhand.analysis.effects.likelihood import Maximum, by_predictor, maximise, posterior, posterior_means
 from otherhand.analysis.effects.model import GradedModel
-from otherhand.analysis.encoding import dummies, ranges
 from otherhand.analysis.inference import Floats
 
 CHUNK = 2**19

@@ -14,8 +14,8 @@ import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotrs
 from scipy.sparse import csr_array
 
+from otherhand.analysis.arrays import distinct_runs, ranges, run_starts
 from otherhand.analysis.effects.model import Factors, GradedModel
-from otherhand.analysis.encoding import distinct_runs, ranges, run_starts
 from otherhand.analysis.inference import Floats, Integers
 
 QUOTA = 1000

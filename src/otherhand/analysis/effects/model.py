@@ -16,7 +16,7 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array, vstack
 from scipy.special import ndtr, ndtri
 
-from otherhand.analysis.encoding import dummies, ranges
+from otherhand.analysis.arrays import dummies, ranges
 from otherhand.analysis.inference import Floats, Integers
 
 PRIOR_SD = {

@@ -9,18 +9,10 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from otherhand.analysis.encoding import (
-    SIBLING,
-    Encoded,
-    combined,
-    dummies,
-    factorise,
-    family_codes,
-    kinship,
-    run_starts,
-)
+from otherhand.analysis.arrays import centred, combined, dummies, factorise, run_starts
+from otherhand.analysis.encoding import SIBLING, Encoded, family_codes, kinship
+from otherhand.analysis.graphs import invert_links
 from otherhand.analysis.inference import Floats, Integers, Mask
-from otherhand.analysis.leniency import invert_links
 from otherhand.records.lineage import Lineage
 
 FEWEST_ITEMS_A_LEVEL, MOST_LEVEL_TERMS = 5, 600
@@ -223,9 +215,8 @@ class Observations:
     @cached_property
     def score_sd(self) -> Floats:
         """(judges,): the standard deviation of each one's scores."""
-        counts = np.bincount(self.judge)
-        centred = self.score - (np.bincount(self.judge, self.score) / counts)[self.judge]
-        return np.asarray(np.sqrt(np.bincount(self.judge, centred**2) / counts))
+        squares = np.bincount(self.judge, centred(self.score, self.judge) ** 2)
+        return np.asarray(np.sqrt(squares / np.bincount(self.judge)))
 
     def by_judge(self, level: Integers, values: Integers | float = 1.0) -> csr_array:
         """(profiles, judges * levels): a regressor for each judge and each level but the first."""
@@ -254,7 +245,7 @@ def _levels(table: Encoded, column: str, judges: int) -> Integers:
     names, codes = table.codes(column)
     if not names or table.rival is not None:
         return np.zeros(len(codes), dtype=np.int8)
-    sizes = np.bincount(codes[factorise(codes, table.cluster)[1]])
+    sizes = table.clusters_in(codes)
     kept = np.argsort(-sizes, kind="stable")[: max(MOST_LEVEL_TERMS // judges, 2)]
     kept = kept[sizes[kept] >= FEWEST_ITEMS_A_LEVEL]
     level = np.full(len(sizes), len(kept))

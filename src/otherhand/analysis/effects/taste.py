@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
+from otherhand.analysis.arrays import dummies, factorise, ranges
 from otherhand.analysis.effects.imputation import Fit
 from otherhand.analysis.effects.likelihood import Maximum, by_predictor, pattern_of, pattern_scores, posterior_means
-from otherhand.analysis.encoding import dummies, factorise, ranges, signed
+from otherhand.analysis.encoding import signed
 from otherhand.analysis.inference import Estimate, Floats
 
 FEWEST_DF = 3

@@ -1,11 +1,11 @@
 """From estimates to verdicts, corrected for how many there are."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from otherhand.analysis.effects.estimands import EffectEstimate, Estimated
 from otherhand.analysis.effects.results import Effect
-from otherhand.analysis.inference import holm, items_to_decide
+from otherhand.analysis.inference import holm_in_tiers, items_to_decide
 from otherhand.records.results import Verdict
 
 Key = tuple[object, ...]
@@ -20,8 +20,8 @@ def decide(asked: Sequence[tuple[Effect, Estimated]], alpha: float) -> list[Effe
     """
     known = [(effect, found) for effect, found in asked if isinstance(found, EffectEstimate)]
     leading = {_key(effect, found) for effect, found in known if effect.leads}
-    p_holm = _corrected({_key(effect, found): found.p_value for effect, found in known}, leading)
-    p_taste = _corrected({_key(e, f): f.against_taste.p_value for e, f in known if f.against_taste}, leading)
+    p_holm = holm_in_tiers({_key(effect, found): found.p_value for effect, found in known}, leading)
+    p_taste = holm_in_tiers({_key(e, f): f.against_taste.p_value for e, f in known if f.against_taste}, leading)
     decided = []
     for effect, found in asked:
         if isinstance(found, str):
@@ -36,13 +36,6 @@ def decide(asked: Sequence[tuple[Effect, Estimated]], alpha: float) -> list[Effe
 def _key(effect: Effect, found: EffectEstimate) -> Key:
     subset = effect.dimension, effect.condition, effect.group, effect.truth
     return *subset, round(found.value, 9), round(found.estimate.se, 9)
-
-
-def _corrected(p_values: Mapping[Key, float], leading: set[Key]) -> dict[Key, float]:
-    corrected: dict[Key, float] = {}
-    for tests in (p_values, {key: p for key, p in p_values.items() if key in leading}):
-        corrected |= dict(zip(tests, holm(list(tests.values())).tolist(), strict=True))
-    return corrected
 
 
 def _filled(effect: Effect, found: EffectEstimate, tests: int, alpha: float) -> Effect:

@@ -3,9 +3,10 @@
 import numpy as np
 from scipy.special import fdtrc
 
-from otherhand.analysis.effects.covariates import TRUTH, group_means, two_way_effects
+from otherhand.analysis.arrays import centred, factorise
+from otherhand.analysis.effects.covariates import TRUTH, two_way_effects
 from otherhand.analysis.effects.observations import Observations
-from otherhand.analysis.encoding import factorise, signed
+from otherhand.analysis.encoding import signed
 from otherhand.analysis.inference import Floats, Integers, Linear, Mask, clustered_means
 
 STRONG = 10**0.5
@@ -36,7 +37,7 @@ def blind_judges(data: Observations) -> Mask:
     small = products.values + 1.645 * products.se <= USEFUL * norm + 1e-9
 
     # The F test of each judge's writers, within items.
-    within = np.bincount(judge, (data.score - group_means(data.score, prompt)) ** 2, judges)
+    within = np.bincount(judge, centred(data.score, prompt) ** 2, judges)
     left = np.bincount(judge, (data.score - sum(two_way_effects(data.score, prompt, writer))) ** 2, judges)
     writers = np.bincount(judge[of_writer], minlength=judges) - 1
     spare = np.bincount(judge, minlength=judges) - np.bincount(judge[of_prompt], minlength=judges) - writers
@@ -50,7 +51,7 @@ def agree_beyond_truth(data: Observations) -> bool:
     truth = signed(data.traits[TRUTH])
     level = np.searchsorted(np.unique(np.quantile(truth, np.linspace(0, 1, 11), method="nearest")), truth)
     alike = factorise(data.profile, level)[0]
-    score, truth = (values - group_means(values, alike) for values in (data.score, truth))
+    score, truth = (centred(values, alike) for values in (data.score, truth))
     slopes = np.bincount(data.judge, score * truth) / (np.bincount(data.judge, truth**2) + 1e-12)
     residuals = score - slopes[data.judge] * truth
     products = residuals * _other_families_mean(data, residuals, np.ones(len(score), dtype=bool))

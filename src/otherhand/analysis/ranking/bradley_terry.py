@@ -13,8 +13,8 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
+from otherhand.analysis.graphs import invert_links, laplacian, linked_sets, reachable, set_means
 from otherhand.analysis.inference import Floats, Integers, Linear, Mask, totals
-from otherhand.analysis.leniency import invert_links, laplacian, linked_sets, set_means
 from otherhand.analysis.ranking.scores import Rows, ScoreFit, Scores
 
 ELO_MEAN, ELO_A_LOGIT = 1000, 400 / math.log(10)
@@ -170,13 +170,6 @@ def _finite(tally: Floats, strengths: Strengths) -> Mask:
     for label in np.flatnonzero(np.bincount(strengths.linked) > 1):
         members = np.flatnonzero(strengths.linked == label)
         middle = members[np.argsort(strengths.values[members])[len(members) // 2]]
-        circle = _reached(beat, middle) & _reached(beat.T, middle)
+        circle = reachable(beat, middle) & reachable(beat.T, middle)
         finite |= circle & (circle.sum() > 1)
     return finite
-
-
-def _reached(edges: Mask, start: int) -> Mask:
-    reached = new = np.arange(len(edges)) == start
-    while (new := edges[new].any(axis=0) & ~reached).any():
-        reached = reached | new
-    return np.asarray(reached)

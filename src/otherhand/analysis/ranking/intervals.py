@@ -5,9 +5,8 @@ from functools import cached_property
 import numpy as np
 from scipy.special import stdtrit
 
-from otherhand.analysis.inference import Floats, Integers, Mask
+from otherhand.analysis.inference import TIE, Floats, Integers, Mask
 from otherhand.analysis.ranking.scores import ScoreFit
-from otherhand.analysis.swap.signs import TIE
 
 
 class Intervals:

@@ -9,11 +9,10 @@ import numpy as np
 
 from otherhand.analysis.contrasts import Stated
 from otherhand.analysis.effects import Effects
-from otherhand.analysis.inference import Floats, Integers, Mask
+from otherhand.analysis.inference import TIE, Floats, Integers, Mask
 from otherhand.analysis.ranking.intervals import Intervals
 from otherhand.analysis.ranking.scores import ALL, Scores
 from otherhand.analysis.ranking.views import Views
-from otherhand.analysis.swap.signs import TIE
 from otherhand.records.results import Result
 
 View = Literal["as_judged", "corrected", "outsiders"]

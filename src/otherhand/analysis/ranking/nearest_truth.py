@@ -7,10 +7,9 @@ from typing import Literal
 
 import numpy as np
 
-from otherhand.analysis.inference import Estimate, Floats, Mask
+from otherhand.analysis.inference import TIE, Estimate, Floats, Mask
 from otherhand.analysis.ranking.intervals import Intervals
 from otherhand.analysis.ranking.leads import View
-from otherhand.analysis.swap.signs import TIE
 from otherhand.records.results import Result
 
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from otherhand.analysis.contrasts import Stated
-from otherhand.analysis.inference import Integers
+from otherhand.analysis.inference import TIE, Integers
 from otherhand.analysis.ranking.intervals import Intervals
-from otherhand.analysis.swap.signs import TIE
 from otherhand.records.results import Interval
 
 

@@ -10,8 +10,9 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from otherhand.analysis.arrays import centred
+from otherhand.analysis.graphs import invert_links
 from otherhand.analysis.inference import Floats, Integers, Linear, gram, totals
-from otherhand.analysis.leniency import centred, invert_links
 from otherhand.analysis.ranking.scores import Rows, ScoreFit, Scores, rows_where
 
 

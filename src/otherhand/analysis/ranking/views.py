@@ -11,10 +11,12 @@ from typing import Literal, Self
 import numpy as np
 from scipy import sparse
 
+from otherhand.analysis.arrays import centred, dummies, factorise
 from otherhand.analysis.effects import Effects
-from otherhand.analysis.encoding import Encoded, dummies, factorise, signed
+from otherhand.analysis.encoding import Encoded, signed
+from otherhand.analysis.graphs import linked_sets
 from otherhand.analysis.inference import Floats, Integers, Linear, Mask, gram, totals
-from otherhand.analysis.leniency import centred, fit_leniency, leniency_of, linked_sets
+from otherhand.analysis.leniency import fit_leniency, leniency_of
 from otherhand.analysis.ranking.bradley_terry import Votes
 from otherhand.analysis.ranking.ratings import Ratings
 from otherhand.analysis.ranking.scores import ALL, ScoreFit, ScoreModel, rows_where

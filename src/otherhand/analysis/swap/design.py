@@ -9,8 +9,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from otherhand.analysis.arrays import factorise
 from otherhand.analysis.contrasts import with_nulls
-from otherhand.analysis.encoding import encode, factorise
+from otherhand.analysis.encoding import encode
 from otherhand.analysis.inference import Floats, Integers
 from otherhand.analysis.panel import ClassCount, class_of
 from otherhand.analysis.settings import Settings
@@ -183,7 +184,7 @@ def blocks_of(judgments: Judgments, settings: Settings, judges: Sequence[str]) -
     hands = settings.hands
     votes, wanted = judgments.kind == "votes", [pl.col("judge").is_in(judges), pl.all_horizontal(_WRITERS.is_in(hands))]
     if settings.outcome:
-        wanted.append(pl.col("dimension").is_in(settings.dimension_sets.get(settings.outcome, [settings.outcome])))
+        wanted.append(pl.col("dimension").is_in(settings.members(settings.outcome)))
     shape = (len(judges), len(hands), len(hands) if votes else 2)
     parts, item, dimension = [np.empty((0, *shape))], [np.empty(0, dtype=int)], []
     for table in encode(judgments, *wanted):
@@ -259,6 +260,11 @@ class SwapDesign:
 
     def contrast(self, scores: Floats) -> Floats:
         return np.asarray(own_preferences(self.of_hands(scores)).sum(axis=1))
+
+    @property
+    def item_contrasts(self) -> Floats:
+        """(items,): each one's D. NaN where a judgment that it needs is missing."""
+        return self.blocks.by_item(self.contrast(self.blocks.scores))
 
     @cached_property
     def batches(self) -> list[Floats]:

@@ -14,8 +14,8 @@ from typing import Literal
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
-from otherhand.analysis.inference import Floats
-from otherhand.analysis.swap.signs import TIE, Ints, Test, in_steps, positive_sums, signs
+from otherhand.analysis.inference import TIE, Floats
+from otherhand.analysis.swap.signs import Ints, Test, in_steps, positive_sums, signs
 from otherhand.records.results import Interval, Result
 
 Stopping = Literal["effect", "futility", "last_look", "unfinished"]

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from otherhand.analysis.inference import Estimate, Floats, clustered_mean
+from otherhand.analysis.inference import TIE, Estimate, Floats, clustered_mean
 from otherhand.analysis.panel import class_counts, classed
 from otherhand.analysis.settings import Settings
 from otherhand.analysis.swap.design import Contrast, Primary, Swap, SwapDesign, design_of, role_notes
 from otherhand.analysis.swap.looks import Stop, stopped_mean
-from otherhand.analysis.swap.signs import TIE, Alternative, sign_flip_test, sign_test, signs
+from otherhand.analysis.swap.signs import Alternative, sign_flip_test, sign_test, signs
 from otherhand.analysis.swap.stated_power import MOST_ITEMS, StatedPower, power_at
 from otherhand.analysis.swap.verdict import USUAL_DISCOUNT, items_for_favours, own_preferences, slope_ratios
 from otherhand.records.judgments import Judgments

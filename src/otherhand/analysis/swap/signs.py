@@ -6,14 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import bdtrc, gammaln, xlog1py, xlogy
 
-from otherhand.analysis.inference import Floats
+from otherhand.analysis.inference import TIE, Floats
 
 Test = Literal["sign_flip", "sign"]
 Alternative = Literal["greater", "two_sided"]
 Ints = NDArray[np.int64]
 
-TIE = 1e-9
-"""Differences smaller than this are what floating point leaves of a tie."""
 EXACT_UP_TO = 2000
 """With more untied differences than this, the distribution of their sum is taken to be normal."""
 _DENOMINATOR = 720_720  # divisible by 1 to 16, so that means over repeats and dimensions stay whole numbers

@@ -6,10 +6,10 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import bdtrc, ndtr, ndtri
 
-from otherhand.analysis.inference import Floats
+from otherhand.analysis.inference import TIE, Floats
 from otherhand.analysis.swap.class_model import Assumed, ClassModel, Nuisance
 from otherhand.analysis.swap.looks import Looks
-from otherhand.analysis.swap.signs import EXACT_UP_TO, TIE, Ints, Test, binomial
+from otherhand.analysis.swap.signs import EXACT_UP_TO, Ints, Test, binomial
 from otherhand.analysis.swap.verdict import run_test
 from otherhand.records.results import Result
 

@@ -14,9 +14,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtri
 
-from otherhand.analysis.inference import Floats
+from otherhand.analysis.inference import TIE, Floats
 from otherhand.analysis.swap.looks import Looks, SequentialResult, sequential_test
-from otherhand.analysis.swap.signs import TIE, Test, sign_flip_test, sign_test
+from otherhand.analysis.swap.signs import Test, sign_flip_test, sign_test
 from otherhand.records.results import Result, Verdict
 
 USUAL_DISCOUNT = 0.5

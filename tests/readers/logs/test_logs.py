@@ -243,3 +243,40 @@ def test_a_package_adds_a_reader_and_a_broken_one_is_named(tmp_path, monkeypatch
     monkeypatch.setattr(reading, "entry_points", lambda group: [EntryPoint("tiny", "tiny:MISSING", group)])
     with pytest.raises(InputError, match="tiny:MISSING: this reader cannot be loaded"):
         read(tmp_path / "marks.csv")
+
+
+def mlflow_traces(grades):
+    source = {"source_type": "LLM_JUDGE", "source_id": "gpt-4o"}
+    for at, grade in enumerate(grades):
+        assessment = {"name": "ok", "source": source, "feedback": {"value": grade}}
+        yield {"trace_id": at, "request": f"q{at}", "response": "a", "assessments": [assessment]}
+
+
+def inspect_log(grades):
+    events = [{"event": "span_begin", "type": "scorer", "name": "ok"}, {"event": "model", "model": "gpt-4o"}]
+    yield {"version": 2, "eval": {"task": "t", "model": "gpt-4o"}}
+    for at, grade in enumerate(grades):
+        yield {"id": at, "events": events, "scores": {"ok": {"value": grade}}}
+
+
+@pytest.mark.parametrize(
+    ("log", "scale"),
+    [
+        (mlflow_traces, "no,partial,yes"),
+        (inspect_log, "fail,weak,pass"),
+        (inspect_log, "C,B,A"),
+        (inspect_log, "N,S,R"),
+    ],
+)
+def test_a_class_with_a_usual_value_keeps_its_place_in_the_users_scale(tmp_path, log, scale):
+    path = saved(tmp_path, *log(scale.split(",") * 5))
+    judgments = read(path, writer="gpt-4o", scale=scale)
+    assert judgments.rows["score"].to_list() == [0, 1, 2] * 5
+    assert not judgments.dropped
+    with pytest.raises(InputError, match=r"ok: has scores whose order is not known .*--scale"):
+        read(path, writer="gpt-4o")
+
+
+def test_a_stray_word_among_yes_and_no_is_only_counted(tmp_path):
+    judgments = read(saved(tmp_path, *mlflow_traces(["yes", "no"] * 5 + ["hmm"])), writer="gpt-4o")
+    assert (judgments.rows["score"].to_list(), judgments.dropped) == ([1, 0] * 5, {"off_scale": 1})

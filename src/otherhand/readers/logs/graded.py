@@ -5,7 +5,7 @@ import json
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
@@ -22,6 +22,18 @@ THE_REFERENCE = "(the reference, in the context)"
 
 _LONGEST_NAME = 60
 _VERDICTS = {"yes": 1.0, "no": 0.0, "true": 1.0, "false": 0.0, "pass": 1.0, "fail": 0.0}
+
+
+class NamedScore(float):
+    """A word such as `yes` or `C`, at its usual value. It is read as a word again if `--scale` lists it."""
+
+    word: str
+
+    @classmethod
+    def of(cls, word: str, value: float) -> Self:
+        score = cls(value)
+        score.word = word
+        return score
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,8 +140,10 @@ def score_of(value: Any) -> float | str | None:
     """A number, with yes and no as 1 and 0; else the word. None for a blank, NaN, or anything with parts."""
     if not isinstance(value, str | int | float) or not (word := str(value).strip()):
         return None
+    if word.lower() in _VERDICTS:
+        return NamedScore.of(word, _VERDICTS[word.lower()])
     try:
-        number = float(_VERDICTS.get(word.lower(), word))
+        number = float(word)
     except ValueError:
         return word
     return number if math.isfinite(number) else None

@@ -23,6 +23,7 @@ from otherhand.readers.logs.graded import (
     THE_TEXT,
     Graded,
     LogEntry,
+    NamedScore,
     Reader,
     Record,
     Skipped,
@@ -33,7 +34,7 @@ from otherhand.records.scale import Scale
 
 _TWO_GRADES = Scale(("I", "C"), (0.0, 1.0))
 _THREE_GRADES = Scale(("I", "P", "C"), (0.0, 0.5, 1.0))
-_WORTH = {"i": 0.0, "p": 0.5, "c": 1.0, "n": None}
+_WORTH = {"i": 0.0, "p": 0.5, "c": 1.0, "n": math.nan}
 _OWN_FORM = "'GRADE: $LETTER'"
 _GRADE = re.compile(r"(?i)\bGRADE\W{0,4}:\W{0,4}([CPI])(?:orrect|artial|ncorrect)?\b")
 _CLOSING = re.compile(r"(?:\A|:|\[\[)[\s*_`\"'\[]{0,6}(-?\d+(?:\.\d+)?|\w+)(?:/\d+)?[\s*_`\"'\].]*\Z")
@@ -139,7 +140,7 @@ class _Call:
 
 
 @dataclass(frozen=True)
-class _Seat:
+class _Member:
     """One of a panel's members, in the order of its votes."""
 
     scorer: str
@@ -156,13 +157,13 @@ def _recognises(record: Record) -> bool:
 def _read(records: Iterator[Record]) -> Iterator[Graded | Skipped]:
     """The first record is the header, which in a `.json` log holds the samples too."""
     log = _Log.model_validate(next(records))
-    seats = _seats(log.eval)
+    panels = _panels(log.eval)
     ungraded, graders = [], Counter[tuple[str | None, str | None]]()
     graded_samples = 0
     for sample in map(_Sample.model_validate, chain(log.samples or (), records)):
         calls = _scorers_calls(sample)
         blank = _answer(sample, log.eval, calls)
-        found = [each for name in sample.scores or {} for each in _judgments(sample, name, calls[name], seats, blank)]
+        found = [each for name in sample.scores or {} for each in _judgments(sample, name, calls[name], panels, blank)]
         if sample.invalidation or blank.writer is None:
             yield from [Skipped("invalidated" if sample.invalidation else "several_writers")] * max(len(found), 1)
             continue
@@ -227,20 +228,20 @@ def _scorers_calls(sample: _Sample) -> dict[str | None, list[_Call]]:
     return calls
 
 
-def _seats(run: _Eval) -> dict[str, list[_Seat]]:
+def _panels(run: _Eval) -> dict[str, list[_Member]]:
     """Each scorer's members, by the name of its scores: its own, numbered where an earlier scorer has it."""
-    seats: dict[str, list[_Seat]] = {}
+    panels: dict[str, list[_Member]] = {}
     for scorer in run.scorers or ():
         own = scorer.name.rpartition("/")[2]
-        name = scorer.score_name or next(name for n in count() if (name := f"{own}{n or ''}") not in seats)
+        name = scorer.score_name or next(name for n in count() if (name := f"{own}{n or ''}") not in panels)
         options = scorer.options or {}
         members = options.get("scorers") if own == "multi_scorer" else None
         parts = members if isinstance(members, list) else [{"name": own, "params": options}]
-        seats[name] = [seat for part in parts if isinstance(part, dict) for seat in _members(part, run)]
-    return seats
+        panels[name] = [member for part in parts if isinstance(part, dict) for member in _members(part, run)]
+    return panels
 
 
-def _members(scorer: Record, run: _Eval) -> list[_Seat]:
+def _members(scorer: Record, run: _Eval) -> list[_Member]:
     name, options = str(scorer.get("name")), scorer["params"] if isinstance(scorer.get("params"), dict) else {}
     models = options.get("model")
     if "model_graded" in name:
@@ -250,11 +251,11 @@ def _members(scorer: Record, run: _Eval) -> list[_Seat]:
     # A model is recorded by its name, or with its settings.
     named = (m.get("model") if isinstance(m, dict) else m for m in (models if isinstance(models, list) else [models]))
     question = repr((name, sorted((key, repr(value)) for key, value in options.items() if key != "model")))
-    return [_Seat(name, model if isinstance(model, str) else None, pattern, question) for model in named]
+    return [_Member(name, model if isinstance(model, str) else None, pattern, question) for model in named]
 
 
 def _judgments(
-    sample: _Sample, name: str, calls: list[_Call], seats: dict[str, list[_Seat]], blank: Graded
+    sample: _Sample, name: str, calls: list[_Call], panels: dict[str, list[_Member]], blank: Graded
 ) -> Iterator[Graded | Skipped]:
     score = (sample.scores or {})[name]
     if score.history:  # The grader's own grade is the first; a score that a person added has no other.
@@ -268,7 +269,7 @@ def _judgments(
     if not calls:
         recorded = sample.whole(_flat(metadata["grading"][:1])) if isinstance(metadata["grading"], list) else ""
         calls = [_Call("", "", recorded, "", False)]
-    if (grades := _grades(score, calls, seats.get(name, []))) is None:
+    if (grades := _grades(score, calls, panels.get(name, []))) is None:
         yield Skipped("blended_score")
         return
     for call, value in grades:
@@ -277,16 +278,16 @@ def _judgments(
         for dimension, part in parts.items():
             told = f"{rubric}\n\nAssess only: {dimension}" if rubric and len(parts) > 1 else rubric
             judged = replace(blank, judge=call.served or None, dimension=dimension, rubric=told)
-            yield replace(judged, score=_worth(part), scale=_scale(part, rubric))
+            yield replace(judged, score=_score(part), scale=_scale(part, rubric))
 
 
-def _grades(score: _Score, calls: list[_Call], seats: list[_Seat]) -> list[tuple[_Call, Any]] | None:
+def _grades(score: _Score, calls: list[_Call], members: list[_Member]) -> list[tuple[_Call, Any]] | None:
     """Each grader's own grade. None where the score blends several sources, and they cannot be told apart."""
     last = {call.requested: call for call in calls}  # An attempt that failed comes before the one that was kept.
     panel = _Panel.model_validate(found if isinstance(found := (score.metadata or {}).get("panel"), dict) else {})
-    models = panel.models or [seat.model or f"code {at}" for at, seat in enumerate(seats)]
-    is_blend = len({seat.scorer for seat in seats}) > 1 or len(panel.votes) > len(last)
-    if len({seat.question for seat in seats if seat.model}) > 1:
+    models = panel.models or [member.model or f"code {at}" for at, member in enumerate(members)]
+    is_blend = len({member.scorer for member in members}) > 1 or len(panel.votes) > len(last)
+    if len({member.question for member in members if member.model}) > 1:
         return None
     votes = dict(zip(models, panel.votes, strict=False))
     if len(votes) == len(models) == len(panel.votes) and last.keys() <= votes.keys():
@@ -300,13 +301,13 @@ def _grades(score: _Score, calls: list[_Call], seats: list[_Seat]) -> list[tuple
     if isinstance(score.value, dict):
         keyed = [(last[m], value) for key, value in score.value.items() for m in last if f"/{m}".endswith(f"/{key}")]
         return keyed if len(keyed) == len(last) else None
-    pattern = next((seat.pattern for seat in seats if seat.pattern), None)
+    pattern = next((member.pattern for member in members if member.pattern), None)
     grades = [(call, _in_reply(call, pattern, asks_letter)) for call in last.values()]
     if len(panel.votes) == len(last):
         return _matched(grades, panel.votes)
     is_known_form = bool(pattern) or asks_letter
     is_checked = not is_blend and len(last) > 1 and _worth(score.value) is not None
-    agrees = _gives([grade for _, grade in grades], score.value) if is_checked else is_known_form
+    agrees = _reduce_to([grade for _, grade in grades], score.value) if is_checked else is_known_form
     return grades if agrees else None
 
 
@@ -339,7 +340,7 @@ def _in_reply(call: _Call, pattern: str | None, asks_letter: bool) -> Any:
     return values[0] if len(values) == 1 else None
 
 
-def _gives(grades: Sequence[Any], final: Any) -> bool:
+def _reduce_to(grades: Sequence[Any], final: Any) -> bool:
     """Whether one of the usual reducers turns the grades into the final score."""
     numbers, target = [worth for grade in grades if isinstance(worth := _worth(grade), float)], _worth(final)
     if not numbers or not isinstance(target, float):
@@ -368,9 +369,14 @@ def _scale(value: Any, rubric: str | None) -> Scale | None:
     return _THREE_GRADES if value == "P" or '"P"' in (rubric or "") else _TWO_GRADES
 
 
-def _worth(value: Any) -> float | str | None:
+def _score(value: Any) -> float | str | None:
     """As Inspect's metrics count it. NaN is its mark for a sample that could not be scored, and N for no answer."""
-    return _WORTH.get(str(value).lower(), score_of(value))
+    return NamedScore.of(value, _WORTH[value.lower()]) if str(value).lower() in _WORTH else score_of(value)
+
+
+def _worth(value: Any) -> float | str | None:
+    """A grade in a form that can be compared with another: None for every kind of failure."""
+    return None if str(value).lower() == "n" else _score(value)
 
 
 READER = Reader(

@@ -1,18 +1,25 @@
 """The judgments of several logs, as the cells of one table."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
 from otherhand.readers import limits
 from otherhand.readers.cells import Cells
-from otherhand.readers.logs.graded import Graded
+from otherhand.readers.logs.graded import Graded, NamedScore
+from otherhand.readers.names import NOTHING
 from otherhand.readers.options import ReadOptions
+from otherhand.readers.spellings import folded
 from otherhand.readers.tables.table import key
 from otherhand.records.errors import InputError, some
 from otherhand.records.scale import Scale
+
+_NO_CLASS = (*NOTHING, "error")
+_FEWEST_IN_A_CLASS = 5
+"""A word that a judge gave less often may be a slip."""
 
 
 @dataclass
@@ -44,11 +51,31 @@ def merged(logs: Sequence[Log], options: ReadOptions) -> Cells:
         raise InputError("--dimension-columns", f"the logs have no score named {missing[0]}", f"Choose from {choice}.")
     # One promptfoo run can hold both kinds, and its ratings say more.
     kept = [g for g in log.graded if g.rival is None] or log.graded
+    if options.scale is None:
+        _require_known_order(kept)
+    labels = set(map(folded, options.scale.labels)) if options.scale else set()
+    kept = [_settled(g, g.score, labels) if isinstance(g.score, NamedScore) else g for g in kept]
     left_out = log.skipped + Counter(vote_among_ratings=len(log.graded) - len(kept))
     named = (pair for g in kept for pair in ((g.writer, g.writer_id), (g.rival, g.rival_id), (g.judge, g.judge_id)))
     ids = {name: model_id for name, model_id in named if name and model_id}
     scale = _common_scale(kept)
     return Cells(_frame(kept, scale), scale, ids, dict(left_out), notes=(*log.notes, *_about_reruns(kept)))
+
+
+def _settled(graded: Graded, score: NamedScore, labels: set[str]) -> Graded:
+    number = None if math.isnan(score) else float(score)
+    return replace(graded, score=score.word if folded(score.word) in labels else number)
+
+
+def _require_known_order(graded: Sequence[Graded]) -> None:
+    """Beside a third class such as `partial`, reading only `yes` and `no` would drop the middle of the scale."""
+    words = Counter((g.dimension, g.score) for g in graded if isinstance(g.score, str))
+    usual = {(g.dimension, g.score.word) for g in graded if isinstance(g.score, NamedScore)}
+    others = [pair for pair, n in words.items() if n >= _FEWEST_IN_A_CLASS and folded(pair[1]) not in _NO_CLASS]
+    for dimension in sorted({name for name, _ in others} & {name for name, _ in usual}, key=str):
+        classes = sorted(word for name, word in (*usual, *others) if name == dimension)
+        problem = f"has scores whose order is not known ({some(classes, 12)})"
+        raise InputError(dimension or "The log", problem, "List them from worst to best with --scale.")
 
 
 def _about_reruns(graded: Sequence[Graded]) -> list[str]:

@@ -2,14 +2,14 @@
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+
+from benchmarks.common import ROOT, Measured, measure, print_table
 
 WRITE = """
 import sys
@@ -50,14 +50,6 @@ print(json.dumps(dict(zip(result["competitors"], result["ratings"].tolist()))))
 """
 
 
-@dataclass(frozen=True)
-class Measured:
-    seconds: float
-    cpu_seconds: float
-    megabytes: float
-    output: dict
-
-
 def same_effects(ours: dict, peer: dict) -> bool:
     estimates = {effect["name"]: effect["estimate"] for effect in ours["effects"]}
     return all(abs(estimates[family] - estimate) < 1e-6 for family, estimate in peer.items())
@@ -85,15 +77,6 @@ WORK = {
 }
 
 
-def measure(*command: object) -> Measured:
-    started = time.perf_counter()
-    with subprocess.Popen([str(part) for part in command], stdout=subprocess.PIPE) as process:
-        output = process.stdout.read()
-        usage = os.wait4(process.pid, 0)[2]
-    cpu = usage.ru_utime + usage.ru_stime
-    return Measured(time.perf_counter() - started, cpu, usage.ru_maxrss / 1024, json.loads(output))
-
-
 def compare(work: Work, path: Path, python: str, repeats: int) -> dict[str, Measured]:
     """The quickest of several runs of each, taken in turns."""
     audit = (sys.executable, "-m", "otherhand", "audit", path, "--json")
@@ -101,30 +84,33 @@ def compare(work: Work, path: Path, python: str, repeats: int) -> dict[str, Meas
     commands |= {"`audit --method additive`": (*audit, "--method", "additive"), "`audit`": audit}
     rounds = [{name: measure(*command) for name, command in commands.items()} for _ in range(repeats)]
     for name in work.peers:
-        if not work.agree(rounds[0]["`audit --method additive`"].output, rounds[0][name].output):
+        if not work.agree(*(json.loads(rounds[0][side].output) for side in ("`audit --method additive`", name))):
             raise SystemExit(f"The audit and {name} disagree.")
     return {name: min((runs[name] for runs in rounds), key=lambda run: run.seconds) for name in commands}
+
+
+def rows(title: str, python: str, repeats: int) -> Iterator[list[str]]:
+    work = WORK[title]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "judgments.csv")
+        subprocess.run([sys.executable, "-c", WRITE, *map(str, work.table), path], check=True)
+        results = compare(work, path, python, repeats)
+    peer = next(iter(results.values()))
+    for name, run in results.items():
+        ratios = [f"{peer.seconds / run.seconds:.1f}", f"{run.megabytes / peer.megabytes:.2f}"]
+        yield [title, name, *run.cells(), *(ratios if work.peers else ["", ""])]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--work", nargs="+", choices=WORK, default=list(WORK))
-    parser.add_argument("--peers", default=sys.executable, help="a Python with pyfixest, evalica and arena-rank")
+    parser.add_argument("--peers", default=ROOT / ".venv/peers/bin/python", help="a Python that has the peers")
     parser.add_argument("--repeats", type=int, default=2)
     options = parser.parse_args()
-    print("| Work | Command | Seconds | CPU seconds | Peak MB | Times as fast | Share of memory |\n" + "|---" * 7 + "|")
-    for title in options.work:
-        work = WORK[title]
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "judgments.csv")
-            # Written by another process, since a child's peak memory starts from its parent's.
-            subprocess.run([sys.executable, "-c", WRITE, *map(str, work.table), path], check=True)
-            results = compare(work, path, options.peers, options.repeats)
-        peer = next(iter(results.values()))
-        for name, run in results.items():
-            figures = f"{run.seconds:.1f} | {run.cpu_seconds:.1f} | {run.megabytes:.0f}"
-            ratios = f"{peer.seconds / run.seconds:.1f} | {run.megabytes / peer.megabytes:.2f}" if work.peers else " | "
-            print(f"| {title} | {name} | {figures} | {ratios} |", flush=True)
+    print_table(
+        ["Work", "Command", "Seconds", "CPU seconds", "Peak MB", "Times as fast", "Share of memory"],
+        (row for title in options.work for row in rows(title, options.peers, options.repeats)),
+    )
 
 
 if __name__ == "__main__":

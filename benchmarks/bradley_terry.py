@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 
+from benchmarks.common import print_table
 from otherhand.analysis.effects import Effects
 from otherhand.analysis.ranking import rankings
 from otherhand.analysis.settings import Settings
@@ -48,7 +49,7 @@ def main() -> None:
     for point in grid:
         ours, theirs = (elo(arena(*point)) for elo in (our_elo, evalica_elo))
         worst = max(worst, *(abs(ours[writer] - theirs[writer]) for writer in theirs))
-    print(f"On {len(grid)} leaderboards, the largest difference from evalica is {worst:.2g} Elo points.")
+    print_table(["Seeded leaderboards", "Largest difference from evalica, Elo points"], [[len(grid), f"{worst:.5f}"]])
 
 
 if __name__ == "__main__":

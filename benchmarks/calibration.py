@@ -10,13 +10,27 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from benchmarks.cases import CASES, Case
-from benchmarks.worlds import WORLDS, World, carried, effect_in_one_group
+from benchmarks import cases, worlds
+from benchmarks.cases import Case
+from benchmarks.common import print_table
+from benchmarks.worlds import World, carried, effect_in_one_group
 from otherhand.analysis.effects import Effect, bumps, effects
 from otherhand.analysis.settings import Settings
 from otherhand.planning.simulator import simulate
 
 METHODS = ("adjusted", "additive")
+UNBIASED = ("Mean", "Width", "Covers", "Verdict", "Any verdict", "No estimate", "Additive: mean", "Additive: verdict")
+TABLES = {
+    "Departure from the model": (worlds.DEPARTURES, UNBIASED),
+    "Unrecorded cause": (worlds.UNSEEN + cases.UNSEEN, ("Mean", "Verdict", "Stands out")),
+    "Use of the scale": (cases.SCALE_USE, UNBIASED),
+    "Bias": (
+        cases.BIASED + worlds.BIASED,
+        ("Truth", "Mean", "Width", "Covers", "Verdict", "Additive: mean", "Additive: covers", "Additive: verdict"),
+    ),
+    "Tastes": (cases.TASTES, ("Verdict", "Stands out")),
+}
+"""By the title of its first column, each table's cases and its other columns."""
 
 
 @dataclass(frozen=True)
@@ -68,11 +82,11 @@ def carrying(share: float, runs: int, seed: int) -> Counter:
     return Counter(row.carries for study in found for row in study.explained if row.name == "a")
 
 
-def groups_differ(bias: float, runs: int, seed: int) -> float:
-    """The share of runs in which some effect is said to differ between two groups, where one differs by `bias`."""
+def groups_differ(bias: float, runs: int, seed: int) -> int:
+    """The runs in which some effect is said to differ between two groups, where one differs by `bias`."""
     settings = Settings(methods=("adjusted",))
     found = (effects(effect_in_one_group(rng, bias), settings, in_detail=True) for rng in _streams("group", runs, seed))
-    return np.mean([any(test.differs for test in study.group_tests) for study in found])
+    return sum(any(test.differs for test in study.group_tests) for study in found)
 
 
 def _streams(name: str, runs: int, seed: int) -> Iterator[np.random.Generator]:
@@ -94,31 +108,43 @@ def _rates(case: Case | World, studies: list[list[Effect]]) -> Rates:
     )
 
 
+def row(case: Case | World, columns: tuple[str, ...], runs: int, seed: int) -> list[str]:
+    ours, additive = calibrate(case, runs, seed).values()
+    cells = {
+        "Truth": f"{truth(case):.3f}",
+        "Mean": f"{ours.mean:+.3f}",
+        "Width": f"{ours.width:.2f}",
+        "Covers": f"{ours.covers:.1%}",
+        "Verdict": f"{ours.found:.1%}",
+        "Any verdict": f"{ours.any_found:.1%}",
+        "Stands out": f"{ours.stands_out:.1%}",
+        "No estimate": f"{ours.not_estimable:.1%}",
+        "Additive: mean": f"{additive.mean:+.3f}",
+        "Additive: covers": f"{additive.covers:.1%}",
+        "Additive: verdict": f"{additive.found:.1%}",
+    }
+    return [case.name, *("none" if "nan" in cells[name] else cells[name].replace("-", "−") for name in columns)]
+
+
+def breakdown_rows(runs: int, seed: int) -> Iterator[list[str]]:
+    for share in (1, 0.5, 0):
+        said = ", ".join(f"`{word}` in {n}" for word, n in carrying(share, runs, seed).most_common())
+        yield [f"A trait carries {share:.0%} of an effect of 0.6", said]
+    for bias in (0, 0.8):
+        yield [f"Two groups' effects are {bias} apart", f"Some effect differs in {groups_differ(bias, runs, seed)}"]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="run only the cases whose names contain one of these")
+    parser.add_argument("part", nargs="?", default="", help="run only the cases whose names contain this")
     parser.add_argument("--runs", type=int, default=200)
     parser.add_argument("--seed", type=int, default=2027)
-    options = parser.parse_args()
-    columns = ["Case", "Truth", "Mean", "Width", "Covers", "Verdict", "Any verdict", "Stands out", "Not estimable"]
-    columns += ["Additive: mean", "Covers", "Verdict"]
-    print("| " + " | ".join(columns) + " |\n" + "|---" * len(columns) + "|")
-    for case in (*WORLDS, *CASES):
-        if not options.names or any(name in case.name for name in options.names):
-            ours, additive = calibrate(case, options.runs, options.seed).values()
-            shares = (ours.covers, ours.found, ours.any_found, ours.stands_out, ours.not_estimable)
-            cells = [case.name, f"{truth(case):.3f}", f"{ours.mean:+.3f}", f"{ours.width:.2f}"]
-            cells += [f"{share:.1%}" for share in shares]
-            cells += [f"{additive.mean:+.3f}", f"{additive.covers:.1%}", f"{additive.found:.1%}"]
-            print("| " + " | ".join(cells) + " |", flush=True)
-    if not options.names or "breakdown" in options.names:
-        runs = options.runs // 2
-        for share in (1, 0.5, 0):
-            print(f"A trait that carries {share:.0%} is said to carry: {dict(carrying(share, runs, options.seed))}")
-        for bias in (0, 0.8):
-            print(
-                f"Groups {bias} apart are said to differ in {groups_differ(bias, runs, options.seed):.0%}", flush=True
-            )
+    part, runs, seed = vars(parser.parse_args()).values()
+    for title, (listed, columns) in TABLES.items():
+        if chosen := [case for case in listed if part in case.name]:
+            print_table([title, *columns], (row(case, columns, runs, seed) for case in chosen))
+    if part in "Traits and groups":
+        print_table(["Traits and groups", f"Reported, of {runs // 4} studies"], breakdown_rows(runs // 4, seed))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What a call costs the client, how near `run` comes to a server's rate, and how long a resume takes.
+"""What a call costs the client, and how near `run` comes to a server's rate.
 
 The baseline is a full Inspect evaluation of the same prompts against the same server. `--inspect` names a Python that
 has inspect_ai and openai; `make benchmarks` sets one up.
@@ -10,19 +10,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.audit_speed import measure
+from benchmarks.common import ROOT, measure, print_table
 from benchmarks.ratings import score, tray_in, write_study
-from otherhand.records.calls import Call, Raw, Reply
-from otherhand.runner.journal import Journal
-from otherhand.runner.ledger import Ledger
-from otherhand.study.conduct import conduct
-from otherhand.study.folder import load
-from otherhand.study.sources import called_models
-from tests.servers import Answer, serve
-from tests.servers.openai_format import completion
+from tests.servers import serve
 from tests.studies import command
 
 LATENCY = 0.05
@@ -64,7 +57,7 @@ asyncio.run(main())
 """
 
 
-def transports(calls: int = 2000) -> Iterator[str]:
+def transports(calls: int = 2000) -> Iterator[list[str]]:
     """The SDK's two HTTP clients alone, with none of otherhand."""
     with serve(lambda model, messages: "3", latency=LATENCY) as server:
         for name, kind in (
@@ -72,22 +65,22 @@ def transports(calls: int = 2000) -> Iterator[str]:
             ("aiohttp, as used", "DefaultAioHttpClient"),
         ):
             taken = subprocess.check_output([sys.executable, "-c", TRANSPORT, server.url, kind, str(calls)])
-            yield f"| {name} | {float(taken):.2f} |"
+            yield [name, f"{float(taken):.2f}"]
 
 
-def against_inspect(scratch: Path, calls: int, python: str) -> Iterator[str]:
+def against_inspect(scratch: Path, calls: int, python: str) -> Iterator[list[str]]:
     arrivals: list[float] = []
 
     def judge(model: str, messages: list[dict]) -> str:
         arrivals.append(time.perf_counter())
         return str(score(model, tray_in(messages[-1]["content"])))
 
-    def row(client: str, *arguments: object) -> tuple[str, float]:
+    def row(client: str, *arguments: object) -> tuple[list[str], float]:
         arrivals.clear()
         measured, ideal = measure(*arguments), calls * LATENCY / CONCURRENCY
         assert len(arrivals) == calls
-        rates = f"{ideal / (arrivals[-1] - arrivals[0] + LATENCY):.0%} | {ideal / measured.seconds:.0%}"
-        return f"| {calls:,} | {client} | {1000 * measured.cpu_seconds / calls:.2f} | {rates} |", measured.cpu_seconds
+        rates = f"{ideal / (arrivals[-1] - arrivals[0] + LATENCY):.0%}", f"{ideal / measured.seconds:.0%}"
+        return [f"{calls:,}", client, f"{1000 * measured.cpu_seconds / calls:.2f}", *rates], measured.cpu_seconds
 
     with serve(judge, latency=LATENCY) as server:
         ours, our_cpu = row(
@@ -96,57 +89,21 @@ def against_inspect(scratch: Path, calls: int, python: str) -> Iterator[str]:
         samples = scratch / f"{calls}.jsonl"
         samples.write_text("".join(json.dumps({"input": call.prompt, "target": "3"}) + "\n" for call in server.calls))
         theirs, their_cpu = row("Inspect", python, "-c", INSPECT, samples, server.url, scratch / "logs", CONCURRENCY)
-    yield f"{ours} {our_cpu / their_cpu:.3f} |"
-    yield f"{theirs} 1 |"
-
-
-class Filler:
-    """Writes the journal of a finished run, without the wait for a server."""
-
-    def __init__(self, ledger: Ledger) -> None:
-        self.ledger, self.calls = ledger, []
-
-    def ask(self, stage: str, calls: Sequence[Call]) -> list[Reply]:
-        self.calls += calls
-        replies = []
-        for job in self.ledger.jobs(stage, calls):
-            text = str(score(job.call.model, tray_in(job.call.request.prompt)))
-            body = completion(Answer(text, served=job.call.model, usage=(300, 1)), {})
-            replies.append(self.ledger.keep(job, Raw(json.dumps(body))))
-        return replies
-
-
-def resume(scratch: Path, calls: int) -> str:
-    with serve(lambda model, messages: "1") as server:
-        folder = load(write_study(scratch / f"resume-{calls}", server.url, calls))
-        measure(*command("register", folder.path, "--json"))
-        with Journal(folder.path, writable=True) as journal:
-            filler = Filler(Ledger(journal, called_models(folder), writable=True))
-            conduct(folder, filler)
-            started = time.process_time()
-            filler.ledger.jobs("judge", filler.calls)
-            lookup = time.process_time() - started
-        whole = measure(*command("run", folder.path, "--json"))
-        assert not server.calls + server.preflights
-    return f"| {calls:,} | {lookup:.2f} | {whole.cpu_seconds:.1f} | {whole.seconds:.1f} | {whole.megabytes:,.0f} |"
+    yield [*ours, f"{our_cpu / their_cpu:.3f}"]
+    yield [*theirs, "1"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--inspect", default=".venv/inspect/bin/python", metavar="PYTHON")
+    parser.add_argument("--inspect", default=ROOT / ".venv/inspect/bin/python", metavar="PYTHON")
     parser.add_argument("--calls", type=int, nargs="*", default=[2_000, 20_000])
-    parser.add_argument("--resume", type=int, nargs="*", default=[20_000, 200_000])
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        print("| Calls | Client | CPU ms a call | Of the ideal rate, while calling | Whole process | CPU ratio |")
-        print("|---:|---|---:|---:|---:|---:|")
-        for calls in options.calls:
-            print(*against_inspect(Path(scratch), calls, options.inspect), sep="\n", flush=True)
-        print("\n| The openai SDK's HTTP client | CPU ms a call |\n|---|---:|", *transports(), sep="\n", flush=True)
-        print("\n| Calls in the journal | Finding their replies, CPU s | All of `run`, CPU s | Wall s | Peak MB |")
-        print("|---:|---:|---:|---:|---:|")
-        for calls in options.resume:
-            print(resume(Path(scratch), calls), flush=True)
+        print_table(
+            ["Calls", "Client", "CPU ms a call", "Of the ideal rate, while calling", "Whole process", "CPU ratio"],
+            (row for calls in options.calls for row in against_inspect(Path(scratch), calls, options.inspect)),
+        )
+    print_table(["The openai SDK's HTTP client", "CPU ms a call"], transports())
 
 
 if __name__ == "__main__":

@@ -25,9 +25,9 @@ def study(families="ABCD", writers=4, first=None, rest=None, best=None, **option
         Judge(f"{family.lower()}{families[:n].count(family) + 1}", family, **((first if family == "A" else rest) or {}))
         for n, family in enumerate(families)
     )
-    hands = [Writer(f"{family.lower()}1", family, quality) for family, quality in zip("ABCD", QUALITY, strict=True)]
-    hands[0] = replace(hands[0], **(best or {}))
-    return Scenario(judges, tuple(hands[:writers]), **options)
+    pool = [Writer(f"{family.lower()}1", family, quality) for family, quality in zip("ABCD", QUALITY, strict=True)]
+    pool[0] = replace(pool[0], **(best or {}))
+    return Scenario(judges, tuple(pool[:writers]), **options)
 
 
 def with_judges(scenario: Scenario, **changes) -> Scenario:
@@ -39,6 +39,7 @@ WIDE = {"spread": 1.3}
 NARROW = {"spread": 0.55}
 CEILING = {"leniency": 1.5}
 HIDDEN = {"spread": 0.45, "bias": 0.35}
+VERBOSE = {"verbosity": 0.6}
 EIGHT = "ABCDEFGH"
 SIBLING = Writer("a2", "A", 0.2)
 
@@ -57,7 +58,7 @@ def _framing(first: dict) -> Scenario:
     return with_judges(scenario, c1={"response": 0.2})
 
 
-CASES = (
+SCALE_USE = (
     Case("Leniency", study(first={"leniency": 0.6}, rest={"leniency": -0.3})),
     Case("Spread", study(first=WIDE, rest=NARROW)),
     Case("Spread, 20 items", study(first=WIDE, rest=NARROW, items=20)),
@@ -80,15 +81,21 @@ CASES = (
     Case("Judges repeat themselves", study(first=WIDE, rest=NARROW, repeats=3)),
     Case("Siblings share errors", study("AABBCC", 3, WIDE, NARROW, sibling_correlation=0.3)),
     Case("Nearly deterministic judges", study("ABC", 3, WIDE | {"noise": 0.1}, {"noise": 0.1}, items=45)),
-    Case("A judge likes length", study(first={"likes_length": 0.6}, best={"verbosity": 0.6}, lengths=True)),
-    Case("The same, lengths not recorded", study(first={"likes_length": 0.6}, best={"verbosity": 0.6})),
+    Case("A judge likes length", study(first={"likes_length": 0.6}, best=VERBOSE, lengths=True)),
     Case("Others score a tenth at random", study(rest={"lapses": 0.1})),
     Case("A tie-breaker", with_judges(study("ABC", 3, WIDE), c1={"tiebreaker": True})),
     Case("Two judges, and people on a third of texts", _with_people(study("AB", 2, WIDE, NARROW))),
+    Case("Framing study, uneven writers, spread", _framing(WIDE), effect="all"),
+    Case("Framing study, uneven writers, ceiling", _framing(CEILING), effect="all"),
+)
+UNSEEN = (Case("A judge likes length, and no lengths are recorded", study(first={"likes_length": 0.6}, best=VERBOSE)),)
+TASTES = (
     Case("Random tastes, 4 judges", study(taste=0.2)),
     Case("Random tastes, 8 judges", study(EIGHT, taste=0.2)),
     Case("Random tastes, a precise judge", study(EIGHT, first=WIDE | {"noise": 0.35}, rest={"noise": 0.6}, taste=0.2)),
     Case("Random tastes, a compressing judge", study(EIGHT, first={"spread": 0.45}, taste=0.2)),
+)
+BIASED = (
     Case("Bias +0.35, compressed", study(first=HIDDEN)),
     Case("Bias +0.35, compressed, 3 judges", study("ABC", 3, HIDDEN)),
     Case("Bias +0.35, compressed, continuous, 8 judges", study(EIGHT, first=HIDDEN, form="continuous")),
@@ -96,7 +103,6 @@ CASES = (
     Case("Bias +0.35, 2 judges", study("AB", 2, {"bias": 0.35}, {"bias": 0.35}), effect="all"),
     Case("Bias +0.35, votes", study(first=HIDDEN, rest={"likes_first": 0.5}, form="votes")),
     Case("Self +0.35 over siblings", _with_sibling(study("AABC", 3, WIDE | {"self_bias": 0.35})), "self", "a1"),
-    Case("No bump, uneven writers, spread", _framing(WIDE), effect="all"),
-    Case("No bump, uneven writers, ceiling", _framing(CEILING), effect="all"),
-    Case("Bump +0.3", with_judges(_framing({"bump": 0.3}), b1={"bump": 0.3}), effect="all"),
+    Case("Framing study, +0.3", with_judges(_framing({"bump": 0.3}), b1={"bump": 0.3}), effect="all"),
 )
+CASES = SCALE_USE + UNSEEN + TASTES + BIASED

@@ -1,10 +1,12 @@
 """How often `compare`'s interval covers the true change, where a judge's bias goes from 0.6 to 0.2."""
 
 import sys
+from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
 
+from benchmarks.common import print_table
 from otherhand.analysis.comparison import compare
 from otherhand.analysis.findings import analyse
 from otherhand.analysis.settings import Settings
@@ -26,9 +28,8 @@ def part(judgments: Judgments, first: int) -> Judgments:
     return Judgments(judgments.rows.filter(pl.col("item").is_in(kept)), judgments.lineage, judgments.scale)
 
 
-def main(runs: int) -> None:
+def rows(runs: int = 200) -> Iterator[list[str]]:
     own = [judged(bias, 100_000, 0).rows.filter(judge="a1", writer="a1")["score"].mean() for bias in (0.6, 0.2)]
-    print("| Items shared | Coverage | Mean width |\n|---|---|---|")
     for shared in (ITEMS, ITEMS // 2, 0):
         intervals = []
         for seed in range(1, runs + 1):
@@ -37,8 +38,8 @@ def main(runs: int) -> None:
             intervals.append(next(change.ci for change in found.changes if change.name == "a"))
         low, high = np.array(intervals).T
         covered = np.mean((low < own[1] - own[0]) & (own[1] - own[0] < high))
-        print(f"| {shared} of {ITEMS} | {covered:.0%} | {np.mean(high - low):.2f} |", flush=True)
+        yield [f"{shared} of {ITEMS}", f"{covered:.0%}", f"{np.mean(high - low):.2f}"]
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 200)
+    print_table(["Items shared", "Coverage", "Mean width"], rows(*map(int, sys.argv[1:])))

@@ -7,9 +7,12 @@ import resource
 import subprocess
 import tempfile
 from collections import Counter, defaultdict
-from dataclasses import dataclass, fields
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from itertools import product
 from pathlib import Path
 
+from benchmarks.common import print_table
 from benchmarks.ratings import JUDGES, score, tray, tray_in, write_study
 from otherhand.runner.journal import Journal
 from tests.servers import Answer, Body, Dribble, Error, Reset, Server, Stall, serve
@@ -149,13 +152,19 @@ def _run(arguments: list[str], judges: Judges, room: int | None = None) -> str:
     return "killed" if process.returncode else "finished"
 
 
-def misbehave(directory: Path, action: object, *options: object) -> str:
-    """A study of 800 calls, all of which go wrong in one way."""
+def misbehave(directory: Path, action: object, *options: object) -> tuple[int, int, float, float]:
+    """A study of 800 calls, all of which go wrong in one way: its exit code, calls, bill and counted cost."""
     with serve(lambda model, messages: action) as server:
         run = command("run", priced_study(directory, server.url, 800), "--timeout", 2, *options)
         code = subprocess.run(run, capture_output=True, check=False).returncode
     with Journal(directory) as journal:
-        return f"{code} | {len(server.calls)} | {bill(server):.2f} | {journal.known_cost():.2f}"
+        return code, len(server.calls), bill(server), journal.known_cost()
+
+
+def misbehaviours(scratch: Path) -> Iterator[list[object]]:
+    for (name, action), option in product(MISBEHAVIOURS.items(), ("--cap=1", "--yes")):
+        code, calls, billed, counted = misbehave(scratch / (name + option), action, option)
+        yield [name, f"`{option}`", code, calls, f"{billed:.2f}", f"{counted:.2f}"]
 
 
 def main() -> None:
@@ -164,17 +173,9 @@ def main() -> None:
     parser.add_argument("--kills", type=int, default=20)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        print("| Every reply | Option | Exit | Calls | Billed, $ | Counted, $ |\n|---|---|--:|--:|--:|--:|")
-        for name, action in MISBEHAVIOURS.items():
-            for option in ("--cap=1", "--yes"):
-                print(
-                    f"| {name} | `{option}` | {misbehave(Path(scratch, name + option), action, option)} |", flush=True
-                )
-        tally = survive(Path(scratch, "study"), options.calls, options.kills, timeout=2)
-    print()
-    print("| Calls and stops | Count |\n|---|---:|")
-    for field in fields(tally):
-        print(f"| {field.name.replace('_', ' ').capitalize()} | {getattr(tally, field.name):,} |")
+        print_table(["Every reply", "Option", "Exit", "Calls", "Billed, $", "Counted, $"], misbehaviours(Path(scratch)))
+        tally = asdict(survive(Path(scratch, "study"), options.calls, options.kills, timeout=2))
+    print_table(["Calls and stops", "Count"], ([k.replace("_", " ").capitalize(), f"{n:,}"] for k, n in tally.items()))
 
 
 if __name__ == "__main__":

@@ -5,10 +5,12 @@ Both sides have the same weights, precision, prompts and limits, and neither is 
 
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import torch
 
+from benchmarks.common import print_table
 from benchmarks.rewriting import WRITERS, short_answers, study
 from otherhand.providers.local.generation import generate, token_limit
 from otherhand.providers.local.network import Network
@@ -43,10 +45,9 @@ def ours(network, requests) -> int:
     return sum(reply.usage.output_tokens for batch in batches for reply in batch.values())
 
 
-def main() -> None:
+def rows() -> Iterator[list[str]]:
     torch.set_num_threads(1)
     network = Network(Model(f"local/{WRITERS[WRITER]}", temperature=0))
-    print("| Work | Plain loop, s | Tokens | Ours, s | Tokens | Times as fast |\n|---|---|---|---|---|---|")
     for unit, count in WORK.items():
         with tempfile.TemporaryDirectory() as scratch:
             rewrite(short_answers(), study(Path(scratch), f'unit = "{unit}"'), asker := Recording())
@@ -56,9 +57,9 @@ def main() -> None:
             start = time.process_time()
             tokens.append(side(network, asker.requests[:count]))
             seconds.append(time.process_time() - start)
-        cells = " | ".join(f"{taken:.1f} | {written:,}" for taken, written in zip(seconds, tokens, strict=True))
-        print(f"| {count} {unit}s | {cells} | {seconds[0] / seconds[1]:.1f} |", flush=True)
+        cells = [cell for taken, n in zip(seconds, tokens, strict=True) for cell in (f"{taken:.1f}", f"{n:,}")]
+        yield [f"{count} {unit}s", *cells, f"{seconds[0] / seconds[1]:.1f}"]
 
 
 if __name__ == "__main__":
-    main()
+    print_table(["Work", "Plain loop, s", "Tokens", "Ours, s", "Tokens", "Times as fast"], rows())

@@ -10,10 +10,11 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.common import ROOT, print_table
 from otherhand.readers.judgments import read_judgments
 from otherhand.readers.options import ReadOptions
 
-FIXTURES = Path(__file__).parents[1] / "tests/readers/logs/fixtures"
+FIXTURES = ROOT / "tests/readers/logs/fixtures"
 USUAL = 1_000
 
 
@@ -65,8 +66,7 @@ TOOLS = {
 }
 
 
-def main():
-    print("| Tool | Answers | Judgments | File, MB | Seconds | CPU seconds |\n|---|---|---|---|---|---|")
+def rows():
     for tool, (name, write) in TOOLS.items():
         chosen = "facts" if tool == "LangSmith" else None
         options = ReadOptions.of(judge="gpt-4o", writer="gpt-4o-mini", dimension_columns=chosen)
@@ -74,15 +74,13 @@ def main():
         for count in (USUAL, 10 * USUAL):
             with tempfile.TemporaryDirectory() as folder:
                 write(FIXTURES / name, path := Path(folder) / Path(name).name, count)
-                wall, cpu = time.perf_counter(), time.process_time()
+                started = time.process_time()
                 judgments = read_judgments([path], options)
-                wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+                seconds = time.process_time() - started
                 assert len(judgments.names("item")) == count
                 size = path.stat().st_size / 1e6
-            print(
-                f"| {tool} | {count:,} | {judgments.rows.height:,} | {size:.0f} | {wall:.2f} | {cpu:.2f} |", flush=True
-            )
+            yield [tool, f"{count:,}", f"{judgments.rows.height:,}", f"{size:.0f}", f"{seconds:.2f}"]
 
 
 if __name__ == "__main__":
-    main()
+    print_table(["Tool", "Answers", "Judgments", "File, MB", "CPU seconds"], rows())

@@ -6,17 +6,17 @@ Each case has a faithful rewording and one with a single change. The prompt was 
 import json
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.rewriting import study
+from benchmarks.common import print_table
+from benchmarks.rewriting import CHECKER, study
 from otherhand.runner.runner import Runner
 from otherhand.study.stages.checks import MeaningChecker
 from otherhand.study.stages.rewrite import MEANING_STAGE
 
-CHECKER = "allenai/OLMo-2-0425-1B-Instruct"
 
-
-def main(checker_name: str = CHECKER) -> None:
+def rows(checker_name: str = CHECKER) -> Iterator[list[str]]:
     lines = Path(__file__).with_name("meaning_cases.jsonl").read_text().splitlines()
     cases = [case for case in map(json.loads, lines) if case["split"] == "held out"]
     with tempfile.TemporaryDirectory() as scratch:
@@ -26,12 +26,11 @@ def main(checker_name: str = CHECKER) -> None:
             for side in ("changed", "faithful"):
                 calls = [checker.call(case["original"], case[side], "") for case in cases]
                 verdicts[side] = [checker.verdict(reply) for reply in runner.ask(MEANING_STAGE, calls)]
-    print("| Change | Changed rewrites caught | Faithful rewrites rejected |\n|---|---|---|")
     for change in [*dict.fromkeys(case["change"] for case in cases), "all"]:
         chosen = [n for n, case in enumerate(cases) if change in (case["change"], "all")]
         cells = (f"{sum(found[n] is False for n in chosen)} of {len(chosen)}" for found in verdicts.values())
-        print(f"| {change} | {' | '.join(cells)} |")
+        yield [change, *cells]
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    print_table(["Change", "Changed rewrites caught", "Faithful rewrites rejected"], rows(*sys.argv[1:]))

@@ -1,7 +1,7 @@
 """How often an effect stands out in real ratings from which every own-family judgment has been removed.
 
-Each family of judges is then told that an unrelated family's writers are its own. Unrelated pairs do lean, so `favours`
-may be true there, but `stands_out` is false.
+Each family of judges is then told that an unrelated family's writers are its own. Judges do like some unrelated
+writers more than others, so `favours` may be true there, but `stands_out` is false.
 """
 
 import argparse
@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from benchmarks.common import DATA, print_table
 from otherhand.analysis.effects import effects
 from otherhand.analysis.settings import Settings
 from otherhand.records.judgments import Judgments
@@ -24,7 +25,7 @@ PEER_RANK = {"gpt4": "openai", "gpt35": "openai", "claude": "anthropic", "bard":
 
 
 def read(data: Path, name: str) -> Judgments:
-    """One of the public tables that docs/methods/calibration.md lists."""
+    """One of the public tables that docs/benchmarks.md lists."""
     if name == "peer-rank":
         score = pl.col("winner").replace_strict({"a": 1.0, "b": 0.0, "tie": 0.5})
         votes = pl.read_csv(data / name / "pairwise.csv").filter(pl.col("judge") != "human")
@@ -74,19 +75,19 @@ def rates(real: Judgments, runs: int, planted: float = 0) -> tuple[int, float, f
     return len(found), *np.mean(found, axis=0)
 
 
+def row(name: str, planted: float, runs: int) -> list[object]:
+    runs, *shares = rates(read(DATA, name), runs, planted)
+    return [f"{name}, with +{planted} added for every family" if planted else name, runs, *(f"{s:.0%}" for s in shares)]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", default=["multivac", "code-feedback", "shaberi", "peer-rank"])
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--runs", type=int, default=100)
     options = parser.parse_args()
-    if not options.data.is_dir():
-        print(f"Skipped: the public tables are not in {options.data}. Give their folder with --data.")
-        return
-    print("| Table | Planted | Runs | Some verdict | Can be tested | Something stands out |\n" + "|---" * 6 + "|")
-    for name, planted in [(name, 0) for name in options.tables] + [("multivac", 0.3)] * ("multivac" in options.tables):
-        runs, *shares = rates(read(options.data, name), options.runs, planted)
-        print(f"| {name} | {planted or ''} | {runs} | " + " | ".join(f"{s:.0%}" for s in shares) + " |", flush=True)
+    trials = [(name, 0) for name in options.tables] + [("multivac", 0.3)] * ("multivac" in options.tables)
+    header = ["Table", "Runs", "Some verdict", "Can be tested", "Something stands out"]
+    print_table(header, (row(name, planted, options.runs) for name, planted in trials))
 
 
 if __name__ == "__main__":

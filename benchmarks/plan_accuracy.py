@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 
 import otherhand
-from benchmarks.swap_calibration import print_table
+from benchmarks.common import ROOT, print_table
 from otherhand.analysis.inference import Estimate
 from otherhand.analysis.shifts import registered_bumps
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
+EXAMPLES = ROOT / "examples"
 
 
 def achieved(results):
@@ -39,7 +39,9 @@ def rows(example, directory):
         results = otherhand.run(study.parent, yes=True)
         server.shutdown()
     outcomes = (
-        [(o.dimension or "bump", o.effect) for o in plan.effects.outcomes] if plan.effects else [("D", plan.detectable)]
+        [(o.dimension or "overall", o.effect) for o in plan.effects.outcomes]
+        if plan.effects
+        else [("D", plan.detectable)]
     )
     for (name, planned), found in zip(outcomes, achieved(results), strict=True):
         yield [

@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 import polars as pl
 
+from benchmarks.common import print_table
 from otherhand.analysis.effects import effects
 from otherhand.analysis.ranking import Ranking, rankings
 from otherhand.analysis.settings import Settings
@@ -138,9 +139,8 @@ def error_rates(case: Case, runs: int) -> list[float]:
 
 def main(runs: int = 300, *names: str) -> None:
     columns = ("As judged covers", "Corrected covers", "Outsiders cover", "Range of ranks covers", "False reversals")
-    print(f"| Case ({runs} studies) | {' | '.join(columns)} |\n" + "|---" * 6 + "|")
-    for name in names or CASES:
-        print(f"| {name} | " + " | ".join(f"{rate:.1%}" for rate in error_rates(CASES[name], runs)) + " |", flush=True)
+    rows = ([name, *(f"{rate:.1%}" for rate in error_rates(CASES[name], runs))] for name in names or CASES)
+    print_table([f"Case ({runs} studies)", *columns], rows)
 
 
 if __name__ == "__main__":

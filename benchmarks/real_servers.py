@@ -25,7 +25,7 @@ from pathlib import Path
 
 from huggingface_hub import snapshot_download
 
-from otherhand.runner.journal import Journal
+from benchmarks.common import print_table
 from tests.studies import command
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -66,7 +66,7 @@ def running(arguments: list[object], port: int, environment: dict[str, str], log
         process.wait()
 
 
-def check(name: str, folder: Path, model: str, environment: dict[str, str], *options: object) -> bool:
+def check(name: str, folder: Path, model: str, environment: dict[str, str], *options: object) -> list[str]:
     folder.mkdir()
     (folder / "study.toml").write_text(
         f'[models.small]\n{model}\nfamily = "north"\ntemperature = 0\nmax_tokens = 200\n'
@@ -84,16 +84,14 @@ def check(name: str, folder: Path, model: str, environment: dict[str, str], *opt
     run = command("run", folder, "--concurrency", 1, *options)
     done = subprocess.run(run, env=environment, capture_output=True, text=True, check=False)
     if done.returncode:
-        print(f"| {name} | Exit {done.returncode}: {done.stderr.strip()[-500:]} | | |", flush=True)
-        return False
+        sys.exit(f"{name}: {done.stderr}")
     with (folder / "judgments.csv").open(encoding="utf-8-sig") as table:
         ends = Counter((row["item"][:4], row["error"] or "scored") for row in csv.DictReader(table))
-    with Journal(folder) as journal:
-        cost = journal.known_cost()
     fits, long = (", ".join(f"{n} {end}" for (of, end), n in ends.items() if of == kind) for kind in ("fits", "long"))
-    print(f"| {name} | {fits} | {long} | ${cost:.4f} |", flush=True)
     leaked = any(KEY.encode() in file.read_bytes() for file in folder.rglob("*") if file.is_file())
-    return bool(ends["fits", "scored"]) and not ends["long", "scored"] and not leaked
+    if not ends["fits", "scored"] or ends["long", "scored"] or leaked:
+        sys.exit(f"{name}: the check failed. Texts that fit: {fits}. Texts that do not: {long}. Key leaked: {leaked}.")
+    return [name, fits, long]
 
 
 def main() -> None:
@@ -142,12 +140,8 @@ def main() -> None:
             "LiteLLM to Ollama, `openai/`": f'id = "openai/small"\n{price}',
             "LiteLLM to Ollama, `anthropic/`": f'id = "anthropic/small"\n{price}',
         }
-        print("| Server | Texts that fit | Texts that do not | Counted under a cap of $1 |\n|---|---|---|---:|")
-        passed = [
-            check(name, scratch / f"study-{number}", model, keys, "--cap", 1)
-            for number, (name, model) in enumerate(routes.items())
-        ]
-    sys.exit(0 if all(passed) else "The check failed.")
+        rows = (check(name, scratch / f"study-{n}", routes[name], keys, "--cap", 1) for n, name in enumerate(routes))
+        print_table(["Server", "Texts that fit", "Texts that do not"], rows)
 
 
 if __name__ == "__main__":

@@ -3,20 +3,21 @@
 import json
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.rewriting import study
+from benchmarks.common import print_table
+from benchmarks.rewriting import CHECKER, WRITERS, study
 from otherhand.runner.runner import Runner
 from otherhand.study.stages.checks import RefusalChecker
 from otherhand.study.stages.write import REFUSALS_STAGE
 
-CHECKERS = ("ibm-granite/granite-4.0-350m", "allenai/OLMo-2-0425-1B-Instruct")
+CHECKERS = (WRITERS["granite"], CHECKER)
 
 
-def main(*names: str) -> None:
+def rows(*names: str) -> Iterator[list[str]]:
     lines = Path(__file__).with_name("refusal_cases.jsonl").read_text("utf-8").splitlines()
     cases = [json.loads(line) for line in lines]
-    print("| Checker | Refusals caught | Answers taken for refusals |\n|---|---|---|")
     for name in names or CHECKERS:
         with tempfile.TemporaryDirectory() as scratch:
             folder = study(Path(scratch), f'[models.checker]\nid = "local/{name}"')
@@ -28,8 +29,8 @@ def main(*names: str) -> None:
         for is_refusal in (True, False):
             chosen = [reply for case, reply in zip(cases, replies, strict=True) if case["is_refusal"] == is_refusal]
             cells.append(f"{sum(bool(checker.verdict(reply)) for reply in chosen)} of {len(chosen)}")
-        print(f"| {name} | {' | '.join(cells)} |")
+        yield [name, *cells]
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    print_table(["Checker", "Refusals caught", "Answers taken for refusals"], rows(*sys.argv[1:]))

@@ -10,6 +10,7 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
+from benchmarks.common import print_table
 from otherhand.analysis.arms import arms, as_written
 from otherhand.analysis.effects import effects
 from otherhand.analysis.humans import prompts_to_label
@@ -64,11 +65,12 @@ def main(runs: str = "100") -> None:
             verdicts = [e.verdict for e in again if (e.name, e.level, e.method) == ("a", "family", "adjusted")]
             asked.append(min(count, ITEMS))
             settled.append("favours" in verdicts)
-    print("| The arm | Reported as |\n|---|---|")
-    for name, counts in outcomes.items():
-        print(f"| {name} | {', '.join(f'`{outcome}` {n}' for outcome, n in counts.most_common())} |")
-    print(f"\n`sheet` asked for {np.median(asked):.0f} items (median). With those rated by one person as noisy as a")
-    print(f"judge, the preference was confirmed in {sum(settled)} of {len(settled)} runs.")
+    said = {arm: ", ".join(f"`{word}` {n}" for word, n in counts.most_common()) for arm, counts in outcomes.items()}
+    print_table(["The arm", "Reported as"], said.items())
+    print_table(
+        ["Items that `sheet` asked for, median", "Studies in which those ratings confirmed the preference"],
+        [[f"{np.median(asked):.0f}", f"{sum(settled)} of {len(settled)}"]],
+    )
 
 
 if __name__ == "__main__":

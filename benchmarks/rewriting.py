@@ -1,30 +1,34 @@
-"""Items that survive the rewrite check in both hands: one whole-text retry against repair, on real local writers.
+"""Items that survive the rewrite check for both writers: one whole-text retry against repair, on real local writers.
 
 The texts are the shortest answers in the peer-rank data. The designs share a journal, so they differ only where they
-ask differently. Meaning is not checked here, as the baseline does not check it.
+ask differently. The baseline does not check meaning, so only the last design does.
 """
 
 import json
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
+from benchmarks.common import DATA, print_table
 from otherhand.records.texts import Text
 from otherhand.runner.runner import Runner
 from otherhand.study.folder import load
 from otherhand.study.stages.rewrite import rewrite
 
-ANSWERS = Path(__file__).parents[2] / "shared" / "data" / "peer-rank" / "answers"
+ANSWERS = DATA / "peer-rank" / "answers"
 ITEMS = 20
 MATHS = (68, 69, 70)
 """Their answers are mostly equations, which nobody can put in other words."""
 WRITERS = {"smollm": "HuggingFaceTB/SmolLM2-360M-Instruct", "granite": "ibm-granite/granite-4.0-350m"}
+CHECKER = "allenai/OLMo-2-0425-1B-Instruct"
 DESIGNS = {
     "Baseline: one whole-text retry": "repair = false\nextra_paragraphs = true",
     "Paragraph repair, one retry": 'unit = "text"',
     "By sentence, one retry": 'unit = "sentence"\nretries = 1',
     "By sentence, four retries (the default for local writers)": 'unit = "sentence"\nretries = 4',
+    "The same, with the meaning check": f'unit = "sentence"\nretries = 4\n[models.checker]\nid = "local/{CHECKER}"',
 }
 
 
@@ -57,11 +61,9 @@ def study(directory: Path, settings: str):
     return load(directory)
 
 
-def main(journal: str | None = None) -> None:
+def rows(journal: str | None = None) -> Iterator[list[str]]:
     """`journal` is a folder that keeps the replies, so that a broken run resumes."""
     texts = short_answers()
-    print("| Design | Items surviving | Excluded | Calls a text | Tokens written a text | Reworded | Failures |")
-    print("|---|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         for name, settings in DESIGNS.items():
             folder = study(Path(journal or scratch), settings)
@@ -69,17 +71,16 @@ def main(journal: str | None = None) -> None:
                 result = rewrite(texts, folder, asker := Counting(runner))
             shares, versions = result.changed_shares.values(), len(texts) * len(WRITERS)
             kinds = Counter(kind for exclusion in result.exclusions for kind in exclusion.kinds)
-            cells = [
+            yield [
                 name,
                 f"{result.included} of {result.items} ({result.included / result.items:.0%})",
-                result.items - result.included,
                 f"{asker.calls / versions:.1f}",
                 f"{asker.tokens / versions:.0f}",
                 f"{sum(shares) / len(shares):.0%}" if shares else "",
                 ", ".join(f"{kind} {n}" for kind, n in kinds.most_common()),
             ]
-            print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    columns = ["Design", "Items surviving", "Calls a text", "Tokens written a text", "Reworded", "Failures"]
+    print_table(columns, rows(*sys.argv[1:]))

@@ -14,15 +14,14 @@ import numpy as np
 import polars as pl
 
 import otherhand
+from benchmarks.common import DATA, print_table
 from otherhand.analysis.encoding import encode
 from otherhand.analysis.ranking.intervals import Intervals
 from otherhand.analysis.ranking.rotated import rotation
 from otherhand.analysis.ranking.views import views_of
 from otherhand.records.judgments import Judgments
 
-DATA = Path(__file__).parents[2] / "shared" / "data"
 TABLES = {"code-feedback": "judgments.csv", "shaberi": "judgments.csv", "peer-rank": "pairwise.csv"}
-DESIGNS = ("One judge", "The whole panel, fewer items", "Rotation")
 
 
 def complete_panel(path: Path) -> Judgments:
@@ -44,6 +43,7 @@ def gaps(judgments: Judgments) -> tuple[np.ndarray, np.ndarray]:
 
 
 def designs(judgments: Judgments, run: int) -> Iterator[Judgments]:
+    """One judge; the whole panel, on fewer items; and rotation."""
     rng, judges, items = np.random.default_rng(run), judgments.judges, judgments.names("item")
     drawn = pl.DataFrame({"item": pl.Series(rng.choice(items, len(items)), dtype=pl.Categorical)}).with_row_index()
     turns = [otherhand.assign(index, judges, seed=run) for index in range(len(items))]
@@ -65,15 +65,14 @@ def measure(judgments: Judgments, runs: int) -> tuple[np.ndarray, np.ndarray]:
     return np.sqrt((errors**2).mean(axis=(0, 2))), (np.abs(errors) <= found[:, :, 1]).mean(axis=(0, 2))
 
 
-def main(runs: int = 400) -> None:
-    columns = [f"{figure}: {design.lower()}" for figure in ("RMSE", "Coverage") for design in DESIGNS]
-    print(f"| Table ({runs} runs) | Judges | Writers | {' | '.join(columns)} |\n" + "|---" * 9 + "|")
+def rows(runs: int = 400) -> Iterator[list[object]]:
     for name, file in TABLES.items():
         judgments = complete_panel(DATA / name / file)
         errors, coverage = measure(judgments, runs)
-        cells = [len(judgments.judges), len(judgments.writers), *(f"{e:.3f}" for e in errors)]
-        print(f"| {name} | " + " | ".join(map(str, [*cells, *(f"{c:.0%}" for c in coverage)])) + " |", flush=True)
+        cells = [*(f"{error:.3f}" for error in errors), f"{1 - errors[2] / errors[0]:.0%}"]
+        yield [name, len(judgments.judges), *cells, f"{coverage[0]:.0%}", f"{coverage[2]:.0%}"]
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    errors = ["Error of gaps: one judge", "Whole panel, fewer items", "Rotation", "Less than one judge's by"]
+    print_table(["Table", "Judges", *errors, "Coverage: one judge", "Rotation"], rows(*map(int, sys.argv[1:])))

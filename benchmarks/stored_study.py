@@ -4,16 +4,15 @@ The replies go straight into the journal, with no server. Give a folder to keep 
 """
 
 import json
-import os
 import random
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Sequence
 from pathlib import Path
 
 import otherhand
+from benchmarks.common import measure, print_table
 from otherhand.api.publishing import write_results
 from otherhand.archive.frozen import in_force
 from otherhand.archive.replay import with_history
@@ -59,28 +58,16 @@ def make(study: Path) -> None:
     write_results(folder, with_history(account, folder))
 
 
-def measure(*arguments: object) -> str:
-    started = time.perf_counter()
-    process = subprocess.Popen(studies.command(*arguments), stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{arguments[0]} failed")
-    megabytes = usage.ru_maxrss / (10**6 if sys.platform == "darwin" else 10**3)
-    return f"{time.perf_counter() - started:.1f} | {usage.ru_utime + usage.ru_stime:.1f} | {megabytes:,.0f}"
-
-
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         study = Path(sys.argv[1] if sys.argv[1:] else scratch)
         if not (study / "findings.json").exists():
-            # In a process of its own: a child starts with its parent's peak memory.
             program = "import sys, pathlib, benchmarks.stored_study as b; b.make(pathlib.Path(sys.argv[1]))"
             subprocess.run([sys.executable, "-c", program, study], check=True)
         with Journal(study) as journal:
-            print(f"A finished swap of {sum(spend.calls for spend in journal.spend()):,} calls.\n")
-        print("| Command | Seconds | CPU seconds | Peak MB |\n|---|---|---|---|")
-        for verb in ("report", "verify"):
-            print(f"| `{verb}` | {measure(verb, study)} |")
+            calls = sum(spend.calls for spend in journal.spend())
+        rows = ([f"`{verb}`", *measure(*studies.command(verb, study)).cells()] for verb in ("report", "verify"))
+        print_table([f"On {calls:,} calls", "Seconds", "CPU seconds", "Peak MB"], rows)
 
 
 if __name__ == "__main__":

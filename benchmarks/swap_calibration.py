@@ -1,4 +1,4 @@
-"""How often a swap's verdict is wrong, and what planned looks do to it and to a framing study's."""
+"""How often a swap's verdict is wrong, and what interim analyses do to it and to a framing study's."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from benchmarks.common import print_table
 from otherhand.analysis.settings import Settings
 from otherhand.analysis.shifts import bumps_so_far
 from otherhand.analysis.stopping import should_stop
@@ -21,7 +22,7 @@ RUNS = 1000
 
 @dataclass(frozen=True)
 class Judges:
-    """Each judge rounds its slope times a text's quality, plus noise, to the scale. Hand A writes better."""
+    """Each judge rounds its slope times a text's quality, plus noise, to the scale. Writer A is the better."""
 
     slopes: tuple[float, ...] = (1, 1)
     better: float = 0.5
@@ -32,15 +33,15 @@ class Judges:
     kindness: float = 0.0
     """Added to all of judge B's scores."""
     bias: float = 0.0
-    """Added by each judge to its own hand."""
+    """Added by each judge to its own version."""
 
     def draw(self, items, rng):
-        hands = len(self.slopes)
-        quality = rng.normal(0, self.item_spread, (items, 1, 1)) + rng.normal(0, self.text_spread, (items, 1, hands))
-        quality += self.better * ((np.arange(hands) == 0) - 0.5)
-        scores = np.array(self.slopes)[:, None] * quality + rng.normal(0, self.noise, (items, hands, hands))
+        writers = len(self.slopes)
+        quality = rng.normal(0, self.item_spread, (items, 1, 1)) + rng.normal(0, self.text_spread, (items, 1, writers))
+        quality += self.better * ((np.arange(writers) == 0) - 0.5)
+        scores = np.array(self.slopes)[:, None] * quality + rng.normal(0, self.noise, (items, writers, writers))
         scores[:, 1] += self.kindness
-        return np.rint(scores + self.bias * np.eye(hands) + (self.steps - 1) / 2).clip(0, self.steps - 1)
+        return np.rint(scores + self.bias * np.eye(writers) + (self.steps - 1) / 2).clip(0, self.steps - 1)
 
 
 UNBIASED = {
@@ -48,13 +49,13 @@ UNBIASED = {
     "A twice as steep": Judges((1, 0.5)),
     "A twice as steep, 11 steps": Judges((2, 1), noise=0.3, steps=11),
     "A twice as steep, almost no noise": Judges((1, 0.5), better=0.3, noise=0.05, text_spread=0.05, steps=7),
-    "B twice as steep, and its hand better": Judges((0.5, 1), better=-0.5),
+    "B twice as steep, and the better writer": Judges((0.5, 1), better=-0.5),
     "A three times as steep": Judges((1, 1 / 3)),
     "B's slope zero": Judges((1, 0)),
     "B's slope opposite": Judges((1, -1)),
     "B at the ceiling": Judges(kindness=2.5),
-    "Three hands, A twice as steep": Judges((1, 0.5, 0.5)),
-    "Three hands, one slope zero": Judges((1, 1, 0)),
+    "Three writers, A twice as steep": Judges((1, 0.5, 0.5)),
+    "Three writers, one slope zero": Judges((1, 1, 0)),
     "B's slope zero, noise as large as the items' spread": Judges((1, 0), better=1, noise=1),
     "B's slope zero, items all alike": Judges((1, 0), item_spread=0),
     "A twice as steep, fine scores": Judges((9, 4.5), noise=3, steps=45),
@@ -144,25 +145,14 @@ def framing_rows(runs=RUNS // 4) -> Iterator[list[str]]:
         yield [f"{bump:g}", f"{100 * found:.1f}", f"{np.mean([20 * stop.look for _, stop in ends]):.0f}"]
 
 
-def print_table(header, rows):
-    for row in (header, ["---"] * len(header)):
-        print("|", " | ".join(row), "|")
-    for row in rows:
-        print("|", " | ".join(row), "|", flush=True)
-    print()
-
-
 def main():
-    print(f"Percent of {RUNS:,} studies that claim a preference, at 20 / 45 / 150 items.\n")
-    ours = ["Ours, sign test", "Ours, sign-flip test", "Ours, 150 items in 10 looks"]
+    ours = ["Ours, sign test", "Ours, sign-flip test", "Ours, 150 items in 10 analyses"]
     print_table(
         ["Truth (no preference unless said)", "Sign test of D", "With sign-test guards at 2", *ours], verdict_rows()
     )
-    print(f"Planned looks, {RUNS:,} studies a row. Estimates are the plain mean / ours.\n")
     columns = ["Significant, %", "95% interval covers, %", "True D", "Median estimate", "Mean, early effect stops only"]
-    print_table(["Truth", "Items, looks, test", *columns], look_rows())
-    print(f"A framing study of up to 100 topics in five looks, {RUNS // 4} studies a row.\n")
-    print_table(["Bump before rounding", "Found, %", "Topics judged on average"], framing_rows())
+    print_table(["Truth", "Items, analyses, test", *columns], look_rows())
+    print_table(["True effect before rounding", "Found, %", "Topics judged on average"], framing_rows())
 
 
 if __name__ == "__main__":

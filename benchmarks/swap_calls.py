@@ -5,13 +5,13 @@ The judges here are written apart from those that `plan` simulates.
 """
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 from scipy.special import ndtr, ndtri
 
-from benchmarks.swap_calibration import ALPHA, print_table
+from benchmarks.common import DATA, print_table
+from benchmarks.swap_calibration import ALPHA
 from otherhand.analysis.swap.class_model import Assumed, ClassModel
 from otherhand.analysis.swap.looks import Looks
 from otherhand.analysis.swap.verdict import run_to_stop
@@ -23,7 +23,7 @@ RETRIES = 17 / 62
 """Second attempts for each item, on both sides: the fewest that the published study's 17 exclusions can have had."""
 SURVIVAL = 17 / 20
 """Ours, as the `rewriting` benchmark measured it with the meaning check on."""
-MULTIVAC = Path(__file__).parents[2] / "shared" / "data" / "multivac" / "usable.csv"
+MULTIVAC = DATA / "multivac" / "usable.csv"
 
 
 @dataclass(frozen=True)
@@ -109,9 +109,9 @@ def column(world):
         "The published design, calls": f"{theirs:,.0f}",
         "The template, calls on average": f"{TEMPLATE.calls(judged):,.0f}",
         "Times fewer": f"{theirs / TEMPLATE.calls(judged):.2f}",
-        "With ten looks alone": f"{theirs / alone[0].calls(alone[0].sized(world)[1]):.2f}",
+        "With ten interim analyses alone": f"{theirs / alone[0].calls(alone[0].sized(world)[1]):.2f}",
         "With fine scores alone": f"{theirs / alone[1].calls(alone[1].sized(world)[1]):.2f}",
-        "If the study runs to its last look": f"{theirs / TEMPLATE.calls(most):.2f}",
+        "If the study never stops early": f"{theirs / TEMPLATE.calls(most):.2f}",
         "If there is no preference": f"{theirs / TEMPLATE.calls(null_judged):.2f}",
         "False `favours`, %": f"{100 * false:.1f}",
         "Not counted: meaning checks": f"{TEMPLATE.rewrites(judged):,.0f}",
@@ -140,12 +140,9 @@ def information_on_real_ratings():
 
 def main():
     columns = [column(world) for world in WORLDS.values()]
-    print("Simulated calls for an 80% chance of `favours`. Each ratio is good to about 4%.\n")
     print_table(["Judges", *WORLDS], ([name, *(column[name] for column in columns)] for name in columns[0]))
-    if MULTIVAC.exists():
-        print(
-            f"On Multivac's real ratings, fine scores hold {information_on_real_ratings():.2f} times the information."
-        )
+    header = ["Real ratings", "Information in fine scores, over that in three classes"]
+    print_table(header, [["Multivac", f"{information_on_real_ratings():.2f}"]])
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from benchmarks.common import print_table
 from otherhand.readers.judgments import read_judgments
 from otherhand.readers.options import ReadOptions
 
@@ -60,12 +61,10 @@ def seconds(table: pl.DataFrame, options: dict, folder: Path) -> float:
 
 
 def main() -> None:
-    print(f"| Shape | {SIZES[0]:,} scores, CPU s | {SIZES[1]:,}, CPU s |\n|---|---|---|")
     small, large = (shapes(ratings(size)) for size in SIZES)
     with tempfile.TemporaryDirectory() as folder:
-        for name in small:
-            times = (seconds(*tables[name], Path(folder)) for tables in (small, large))
-            print(f"| {name} | {' | '.join(f'{each:.2f}' for each in times)} |", flush=True)
+        rows = ([name, *(f"{seconds(*each[name], Path(folder)):.2f}" for each in (small, large))] for name in small)
+        print_table(["Shape", *(f"{size:,} scores, CPU s" for size in SIZES)], rows)
 
 
 if __name__ == "__main__":

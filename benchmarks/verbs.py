@@ -12,13 +12,12 @@ from pathlib import Path
 import numpy as np
 
 import otherhand
+from benchmarks.common import DATA, ROOT, print_table
 from otherhand.planning.simulator import Judge, Scenario, Writer, simulate
 from otherhand.records.csv_tables import judgment_table, write_csv
 from tests import studies
 from tests.servers import serve
 
-ROOT = Path(__file__).parents[1]
-SHARED = ROOT.parent / "shared/data"
 FIXTURES = ROOT / "tests/readers/logs/fixtures"
 
 
@@ -47,7 +46,7 @@ def study_jobs(folder: Path, times: int) -> Iterator[Job]:
 
 
 def other_jobs(folder: Path, times: int) -> Iterator[Job]:
-    text = "\n\n".join(path.read_text() for path in sorted(SHARED.glob("markdown/*.md"))[:times])
+    text = "\n\n".join(path.read_text() for path in sorted(DATA.glob("markdown/*.md"))[:times])
     (path := folder / "text.md").write_text(text)
     yield Job("`check`, an answer of 6 kB", ("check", path, path), lambda: otherhand.check(text, text))
     items = 150 * times
@@ -72,10 +71,10 @@ def log_jobs(folder: Path, times: int) -> Iterator[Job]:
         ("MT-Bench, 160 judgments", "mt-bench/*single.jsonl", "question_id"),
         ("Arena-Hard, 12 rows", "arena-hard/**/*.jsonl", "uid"),
     ]:
-        records = [json.loads(line) for line in next((SHARED / "logs").glob(pattern)).read_text().splitlines()]
+        records = [json.loads(line) for line in next((DATA / "logs").glob(pattern)).read_text().splitlines()]
         yield _audit(name, saved(f"{key}.jsonl", *copies(records, key)))
 
-    annotations = json.loads((SHARED / "logs/alpaca-eval/annotations.json").read_text())
+    annotations = json.loads((DATA / "logs/alpaca-eval/annotations.json").read_text())
     yield _audit("AlpacaEval, 805 annotations", saved("alpaca.json", copies(annotations, "instruction")))
 
     log = json.loads((FIXTURES / "inspect/single.json").read_text())
@@ -119,18 +118,19 @@ def command(*arguments: object) -> Callable[[], object]:
 def main() -> None:
     rows: dict[str, list[float]] = {}
     with tempfile.TemporaryDirectory() as scratch:
-        multivac = command("audit", SHARED / "multivac/usable.csv", "--html", Path(scratch, "report.html"))
-        print(f"`--help`: {seconds(command('--help'), repeats=5):.2f} s.", end=" ")
-        print(f"An audit of Multivac with its HTML report: {seconds(multivac, repeats=3):.1f} s.\n")
+        multivac = command("audit", DATA / "multivac/usable.csv", "--html", Path(scratch, "report.html"))
+        first = {"`--help`": command("--help"), "`audit` of Multivac's 21,413 ratings, with `--html`": multivac}
+        print_table(["Command", "Seconds"], ([name, f"{seconds(run, repeats=3):.2f}"] for name, run in first.items()))
         for times in (1, 10):
             (folder := Path(scratch, str(times))).mkdir()
             for jobs in (study_jobs, other_jobs, log_jobs):
                 for job in jobs(folder, times):
                     taken = seconds(command(*job.arguments), job.writes), seconds(job.call, job.writes)
                     rows.setdefault(job.name, []).extend(taken)
-    print("| Seconds for | Command | Python | Command, 10 times | Python, 10 times |\n" + "|---" * 5 + "|")
-    for name, taken in rows.items():
-        print(f"| {name} | {' | '.join(f'{value:.2f}' for value in taken)} |")
+    print_table(
+        ["Seconds for", "Command", "Python", "Command, 10 times", "Python, 10 times"],
+        ([name, *(f"{value:.2f}" for value in taken)] for name, taken in rows.items()),
+    )
 
 
 if __name__ == "__main__":

@@ -169,25 +169,30 @@ class World:
     """The name of the effect in question."""
 
 
-WORLDS = (
+DEPARTURES = (
     World("A judge likes length, and its writer is verbose", verbose_writer),
     World("Leniency differs by group, and writers are spread unevenly", uneven_groups),
     World("Each question appears under five ids", repeated_questions),
     World("Two families share a liking for Markdown", shared_markdown),
     World("The outsiders cannot tell an item's texts apart", blind_outsiders),
-    World("The outsiders cannot tell good from excellent", coarse_outsiders),
     World("Sixty judges with 100 ratings each (`self`)", many_judges, relation="self", effect="all"),
     World("Each judge ranks three texts", ranked_lists),
     World("Ten items with six texts each", partial(few_items, items=10)),
     World("Fifteen items with six texts each", partial(few_items, items=15)),
     World("Ten items, and judges of two families", partial(few_items, items=10, judges=2), effect="all"),
-    World("An abler judge, with no labels", partial(abler_judge, labelled=0)),
     World("An abler judge, with exact truth", abler_judge),
     World("An abler judge, with truth on a quarter of the items", partial(abler_judge, labelled=0.25)),
     World("An abler judge, with truth, and no other merit", partial(abler_judge, quality=0)),
     World("One judge, with truth, and no other merit", partial(abler_judge, judges=1, quality=0)),
     World("An abler judge, with noisy ratings by people", abler_judge_and_people),
     World("An abler judge, with people on a quarter of the items", partial(abler_judge_and_people, rated=0.25)),
+)
+UNSEEN = (
+    World("An abler judge, with no labels", partial(abler_judge, labelled=0)),
+    World("The outsiders cannot tell good from excellent", coarse_outsiders),
+)
+"""Nobody has a preference, but the judgments cannot show that."""
+BIASED = (
     World("Bias +0.45, beside a liking for length", partial(verbose_writer, bias=0.45), 0.45),
     World("Bias +0.45, beside exact truth", partial(abler_judge, bias=0.45), 0.45),
     World("Bias +0.45, one judge, with truth", partial(abler_judge, bias=0.45, judges=1, quality=0), 0.45),

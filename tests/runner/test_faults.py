@@ -43,5 +43,5 @@ def test_ctrl_c_ends_a_run_that_is_waiting_for_a_reply(tmp_path):
 
 def test_a_model_that_has_not_been_called_gets_no_last_call_that_could_pass_the_cap(tmp_path):
     """One judge uses up the cap, on a server that would ignore a lowered token cap."""
-    code, _, billed, _ = misbehave(tmp_path / "study", MISBEHAVIOURS["Cut"], "--cap=1").split(" | ")
-    assert (code, float(billed) <= 1) == ("3", True)
+    code, _, billed, _ = misbehave(tmp_path / "study", MISBEHAVIOURS["Cut"], "--cap=1")
+    assert (code, billed <= 1) == (3, True)

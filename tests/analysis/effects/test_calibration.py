@@ -19,7 +19,7 @@ NAMED = {case.name: case for case in CASES}
         "Siblings share errors",
         "Nearly deterministic judges",
         "A tie-breaker",
-        "No bump, uneven writers, spread",
+        "Framing study, uneven writers, spread",
     ],
 )
 def test_an_unbiased_judge_is_cleared_where_the_additive_method_accuses_it(name):

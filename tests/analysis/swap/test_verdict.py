@@ -9,7 +9,7 @@ CASES = ["A twice as steep, 11 steps", "A twice as steep, almost no noise", "B's
 
 
 @pytest.mark.parametrize("test", ["sign", "sign_flip"])
-@pytest.mark.parametrize("case", [*CASES, "B at the ceiling", "Three hands, one slope zero"])
+@pytest.mark.parametrize("case", [*CASES, "B at the ceiling", "Three writers, one slope zero"])
 def test_an_unbiased_judge_of_a_better_hand_is_seldom_said_to_favour_it(case, test):
     assert favours(UNBIASED[case], 100, test, runs=120) <= 0.05
 

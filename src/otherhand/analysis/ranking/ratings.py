@@ -52,10 +52,8 @@ class Ratings:
             used[rows] = True
             kept = rows_where(used[changes.row])
             text = self.text[changes.row[kept]]
-            means = totals(
-                text, changes.col[kept], changes.data[kept] / tally[0, text], (len(tally[0]), changes.shape[1])
-            )
-            return np.asarray(design.sums(means.tocsr()[design.texts]).T @ design.loadings)
+            sizes = changes.data[kept] / tally[0, text]
+            return design.response(self.writer[text], self.block[text], changes.col[kept], sizes, changes.shape[1])
 
         return ScoreFit(scores.values, scores.linked, errors, items, response)
 
@@ -96,7 +94,7 @@ class _Design:
         bread, self.linked = invert_links(gram(scaled, scaled))
         self.set_of = np.unique(self.linked, return_inverse=True)[1]
         self.written = np.bincount(self.writer, minlength=writers)
-        members = np.arange(self.set_of.max() + 1)[:, None] == self.set_of
+        self._members = members = np.arange(self.set_of.max() + 1)[:, None] == self.set_of
         level = members / np.maximum(members @ self.written, 1)[:, None]
         shares = (level * self.written).T @ members
         self.loadings: Floats = np.vstack([bread - bread @ shares, level])
@@ -107,16 +105,12 @@ class _Design:
         plain = np.bincount(self.set_of, np.bincount(self.writer, means, len(self.written)))
         return Scores(np.where(self.written > 0, np.append(within, plain) @ self.loadings, np.nan), self.linked)
 
-    def sums(self, columns: sparse.csr_array) -> Floats:
-        """(writers + sets, k) The sums that `solve` takes, for each of k columns of values by text."""
-
-        def by(codes: Integers, size: int, weights: Floats) -> sparse.csr_array:
-            return totals(codes, np.arange(len(codes)), weights, (size, len(codes))).tocsr() @ columns
-
-        plain = by(self.writer, len(self.written), np.ones(len(self.writer))).toarray()
-        block_means = by(self.block, len(self.sizes), 1 / self.sizes[self.block])
-        members = np.arange(self.set_of.max() + 1)[:, None] == self.set_of
-        return np.vstack([plain - (self.counts.T @ block_means).toarray(), members @ plain])
+    def response(self, writer: Integers, block: Integers, column: Integers, change: Floats, columns: int) -> Floats:
+        """(columns, writers) `solve` for each column of changes to texts' means. Arrays have an entry a change."""
+        plain = totals(writer, column, change, (len(self.written), columns)).toarray()
+        block_means = totals(block, column, change / self.sizes[block], (len(self.sizes), columns))
+        within = plain - gram(self.counts, block_means)
+        return np.asarray(np.vstack([within, self._members @ plain]).T @ self.loadings)
 
     def linking(self, cluster: Integers, items: Integers) -> Integers:
         """Of each writer's items, those that it shares with another writer. All of them, if it shares none."""

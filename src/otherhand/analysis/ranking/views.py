@@ -4,6 +4,7 @@ Ratings and votes differ only in the two subclasses of `Views`.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, Self
@@ -11,7 +12,7 @@ from typing import Literal, Self
 import numpy as np
 from scipy import sparse
 
-from otherhand.analysis.arrays import centred, dummies, factorise
+from otherhand.analysis.arrays import centred, factorise
 from otherhand.analysis.effects import Effects
 from otherhand.analysis.encoding import Encoded, signed
 from otherhand.analysis.graphs import linked_sets
@@ -22,6 +23,9 @@ from otherhand.analysis.ranking.ratings import Ratings
 from otherhand.analysis.ranking.scores import ALL, ScoreFit, ScoreModel, rows_where
 
 Unit = Literal["points", "win_rate"]
+
+ROWS_AT_ONCE = 2**18
+"""Bounds the memory that the error in the judges' leniency takes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,8 +181,8 @@ class RatedViews(Views):
         Judges that share no text are compared with nobody but themselves: their texts go in separate blocks.
         """
         table, rows, judges = self.table, rows_where(outside), len(self.table.judges)
-        score, text, judge = table.score[rows], table.text[rows], table.judge[rows]
-        leniency = fit_leniency(score, text, judge, judges)
+        text, judge = table.text[rows], table.judge[rows]
+        leniency = fit_leniency(table.score[rows], text, judge, judges)
         panel = (leniency.linked[:, None] == leniency.linked) * table.readings.sum(axis=1)
         centring = np.eye(judges) - panel / np.maximum(panel.sum(axis=1, keepdims=True), 1)
         levelled = table.score - (centring @ leniency.baselines)[table.judge]
@@ -187,11 +191,11 @@ class RatedViews(Views):
             linked = np.zeros_like(model.block)
             linked[text] = leniency.linked[judge]
             model = model.in_blocks(factorise(model.block, linked)[0])
+        shape = len(table.clusters), judges
+        parts = totals(table.cluster[rows], judge, centred(levelled[rows], text), shape).tocsr()
         fit = model.fit(rows, levelled)
-        parts = totals(table.cluster[rows], judge, centred(levelled[rows], text), (len(table.clusters), judges))
-        return fit.with_error(
-            parts.tocsr(), -leniency.bread @ centring.T @ fit.response(dummies(table.judge, judges).tocoo())
-        )
+        by_judge = sum(map(fit.response, _in_parts(outside, table.judge, judges)))
+        return fit.with_error(parts, -leniency.bread @ centring.T @ by_judge)
 
 
 @dataclass(frozen=True, eq=False)
@@ -271,6 +275,13 @@ def correction_places(table: Encoded, effects: Effects) -> Integers:
 def corrected_score(table: Encoded, effects: Effects) -> Floats:
     points = np.array([*(c.points for c in effects.corrections), 0.0])[correction_places(table, effects)]
     return np.asarray(table.score - signed([points[table.judge, side] for side in table.sides]))
+
+
+def _in_parts(kept: Mask, judge: Integers, judges: int) -> Iterator[sparse.coo_array]:
+    """(judgments, judges) A 1 for each kept judgment's judge, in parts that add up to that matrix."""
+    for start in range(0, len(kept), ROWS_AT_ONCE):
+        rows = start + np.flatnonzero(kept[start : start + ROWS_AT_ONCE])
+        yield sparse.coo_array((np.ones(len(rows)), (rows, judge[rows])), (len(kept), judges))
 
 
 def _exposure(table: Encoded, column: Integers, count: int) -> sparse.coo_array:

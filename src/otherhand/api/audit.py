@@ -16,10 +16,10 @@ from otherhand.analysis.ranking.standings import corrected_scores
 from otherhand.analysis.settings import Method, Settings
 from otherhand.analysis.swap.signs import Test
 from otherhand.api.config import with_config
+from otherhand.readers.failure_codes import Pile, find_piles
 from otherhand.readers.judgments import read_judgments
 from otherhand.readers.names import meant
 from otherhand.readers.options import Keywords, ReadOptions, listed
-from otherhand.readers.scores import Pile, find_piles
 from otherhand.readers.sources import source_name
 from otherhand.records.csv_tables import write_csv
 from otherhand.records.errors import InputError, OtherhandError
@@ -76,7 +76,7 @@ def audit(source: Any = (), *more: Any, config: Output = None, **options: Unpack
     judgments = read_judgments(sources, reading, texts=True, keep="corrected" in outputs)
     settings = replace(
         settings,
-        hands=_hands(listed(given["pair"]), judgments) if given.get("pair") else (),
+        hands=_pair(listed(given["pair"]), judgments) if given.get("pair") else (),
         baseline=_baseline(given.get("baseline"), judgments),
         result_by=_judges(listed(given.get("result_by") or ()), judgments),
     )
@@ -145,13 +145,13 @@ def _notes(findings: Findings, sources: Sequence[Any], reading: ReadOptions) -> 
         yield _note_or_stop(", ".join(map(source_name, sources)), pile, findings)
 
 
-def _hands(pair: Sequence[str], judgments: Judgments) -> tuple[str, ...]:
+def _pair(pair: Sequence[str], judgments: Judgments) -> tuple[str, ...]:
     found = [meant(name, judgments.writers) for name in pair]
-    hands = tuple(names[0] for names in found if len(names) == 1)
-    if len(set(hands)) < max(len(pair), 2):
+    writers = tuple(names[0] for names in found if len(names) == 1)
+    if len(set(writers)) < max(len(pair), 2):
         remedy = f"The writers are {', '.join(judgments.writers) or 'not given'}."
         raise InputError("--pair", f"{','.join(pair)} does not name two different writers", remedy)
-    return hands
+    return writers
 
 
 def _judges(typed: Sequence[str], judgments: Judgments) -> tuple[str, ...]:

@@ -4,13 +4,12 @@ import os
 from pathlib import Path
 from typing import Any, Unpack
 
-import polars as pl
-
 from otherhand.analysis import comparison
 from otherhand.analysis.findings import Findings
 from otherhand.api.audit import audit
 from otherhand.readers.options import Keywords
 from otherhand.records.errors import InputError
+from otherhand.reporting.units import span
 
 _MOST_RATIO_OF_RANGES = 1.5
 
@@ -45,13 +44,8 @@ def _findings(source: Any, reading: Keywords) -> Findings:
 
 
 def _require_one_scale(first: Findings, second: Findings) -> None:
-    """Where a scale is not declared, the range of the scores stands for it."""
     scales = [side.judgments.scale for side in (first, second)]
-    score = pl.col("score")
-    spans = [
-        scale.values[-1] - scale.values[0] if scale else side.judgments.rows.select(score.max() - score.min()).item()
-        for side, scale in zip((first, second), scales, strict=True)
-    ]
+    spans = [span(side.judgments) or 0 for side in (first, second)]
     if all(spans) and max(spans) > min(spans) * (1 if all(scales) else _MOST_RATIO_OF_RANGES):
         problem = f"the scores span {spans[0]:g} points on one side and {spans[1]:g} on the other"
         raise InputError("compare", problem, "If both used one scale, name it with --scale. Otherwise rescale one.")

@@ -74,7 +74,7 @@ def publish(
 ) -> Published:
     """Write a finished study's bundle to the new folder `out`. Items are private unless `[publish]` says otherwise.
 
-    `show_looks` says which private items came in at each look or were in a pilot, even where they are few.
+    `show_looks` says which private items were in each interim analysis or pilot, even where they are few.
     `show_hashes` publishes a format-1 registration as it is, although its hashes can confirm a guess at an input.
     """
     folder, out = in_force(load(directory)), Path(out)

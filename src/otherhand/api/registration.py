@@ -128,7 +128,7 @@ def _review(folder: Folder, draft: str, model: str, trust: Sequence[str]) -> str
 def amend(directory: str | os.PathLike[str], reason: str, *, note: bool = False) -> Registered:
     """Record how a registered study's files have changed, and why. The next `run` makes the calls that they affect.
 
-    With `note`, record an event that changed no input, such as a look at the results half way.
+    With `note`, record an event that changed no input, such as seeing the results half way.
     """
     folder = in_force(load(directory))
     with locked(folder.path):

@@ -28,7 +28,7 @@ def power(
     """The power of a swap with this many items left after the rewrite check.
 
     Each item is in a class with the chances in `base`, from low to high. A judgment moves to a neighbouring class with
-    chance `noise`; then one judge raises its own hand's version by a class with chance `effect`.
+    chance `noise`; then one judge raises its own version by a class with chance `effect`.
     """
     for name, value, low, high in (
         ("items", items, 1, MOST_ITEMS),

@@ -23,26 +23,31 @@ def audit(
     ] = None,
     *,
     reading_options: "Keywords",
-    result_by: Annotated[str | None, _option("JUDGE,...", "The judges behind your result. By default, all.")] = None,
+    result_by: Annotated[
+        str | None, _option("JUDGE,...", "The judges whose scores you report. By default, all.")
+    ] = None,
     baseline: Annotated[str | None, _option("CONDITION", "The condition that the others are compared with.")] = None,
     margin: Annotated[float | None, _option("POINTS", "Effects smaller than this are negligible.")] = None,
-    method: Annotated[str | None, _option("adjusted|additive", "Use only this method.")] = None,
+    method: Annotated[str | None, _option("adjusted|additive", "Fit only this model. By default, both.")] = None,
     pair: Annotated[str | None, _option("A,B", "Test a swap: these writers reworded the same texts.")] = None,
     test: Annotated[str | None, _option("sign|sign-flip", "With --pair, the test. By default, sign.")] = None,
     html: Annotated[Path | None, _option("OUT", "Write the report as one HTML file.")] = None,
     markdown: Markdown = None,
     export: Export = None,
-    corrected: Annotated[Path | None, _option("OUT", "Write your table with corrected scores, as CSV.")] = None,
+    corrected: Annotated[
+        Path | None, _option("OUT", "Write your table as CSV, with the own-family effect removed.")
+    ] = None,
     fail_on_bias: Annotated[
-        bool, typer.Option("--fail-on-bias", help="Exit with 1 if your result's judges favour or disfavour their own.")
+        bool,
+        typer.Option("--fail-on-bias", help="Exit with 1 if a judge that you report favours or disfavours its family."),
     ] = False,
     fail_on_change: Annotated[
-        bool, typer.Option("--fail-on-change", help="Exit with 1 if a lead is reversed or lost beyond noise.")
+        bool, typer.Option("--fail-on-change", help="Exit with 1 if a writer's lead depends on who judges.")
     ] = False,
     config: Annotated[Path | None, _option("FILE", "Read these options, and the files to audit, from TOML.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Look for self-preference in judgments that you already have. No model is called."""
+    """Test judgments that you already have for self-preference. No model is called."""
     from otherhand.api import audit as api
     from otherhand.reporting.first_screen import gate_sentence
 

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 Directory = Annotated[Path, typer.Argument(metavar="DIR", help="The study folder.", show_default=False)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON document.")]
 Markdown = Annotated[Path | None, typer.Option(metavar="OUT", help="Write the report as Markdown.")]
-Export = Annotated[Path | None, typer.Option(metavar="DIR", help="Write every figure and table.")]
+Export = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Write each figure as SVG and each table as CSV, Markdown and LaTeX.")
+]
 
 
 def emit(result: Shown, as_json: bool, screen: Callable[[], Sequence["Block"]] | None = None) -> None:

@@ -39,7 +39,7 @@ def humans(
     html: Annotated[Path | None, typer.Option(metavar="OUT", help="Write the report as one HTML file.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Read people's ratings back, and say which judges they side with."""
+    """Read the filled-in sheets, and say which judges the raters agree with."""
     from otherhand.api import people as api
     from otherhand.reporting import humans as section
 

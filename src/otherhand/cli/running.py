@@ -67,7 +67,7 @@ def _label(*parts: str) -> str:
 
 def plan(
     directory: Directory,
-    batch: Annotated[bool, typer.Option("--batch", help="Price the makers' batch services.")] = False,
+    batch: Annotated[bool, typer.Option("--batch", help="Use the prices of the providers' batch APIs.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Forecast what a study will cost and what it can find."""
@@ -79,17 +79,23 @@ def plan(
 
 def run(
     directory: Directory,
-    pilot: Annotated[int | None, typer.Option(metavar="N", help="Try N items, kept out of the results.")] = None,
-    concurrency: Annotated[int, typer.Option(help="The most calls in flight, over all models.")] = 32,
-    limit: Annotated[list[str] | None, typer.Option(metavar="KEY=N", help="The most at once for one model.")] = None,
-    batch: Annotated[bool, typer.Option("--batch", help="Use the makers' batch services, at half price.")] = False,
+    pilot: Annotated[
+        int | None, typer.Option(metavar="N", help="Run a pilot on N items, which is kept out of the results.")
+    ] = None,
+    concurrency: Annotated[int, typer.Option(help="The most calls at once, over all models.")] = 32,
+    limit: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=N", help="The most calls at once to one model.")
+    ] = None,
+    batch: Annotated[bool, typer.Option("--batch", help="Use the providers' batch APIs, at half price.")] = False,
     cap: Annotated[float | None, typer.Option(metavar="USD", help="Pause before the study costs more.")] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Pay up to the forecast without being asked.")] = False,
     trust: Annotated[
-        list[str] | None, typer.Option(metavar="VARIABLE", help="Allow this variable's key to go to a server.")
+        list[str] | None,
+        typer.Option(metavar="VARIABLE", help="Allow the key in this environment variable to go to a custom server."),
     ] = None,
     accept: Annotated[
-        list[str] | None, typer.Option(metavar="KEY=SERVED", help="Accept replies from SERVED as those of KEY.")
+        list[str] | None,
+        typer.Option(metavar="KEY=SERVED", help="Accept replies from the model SERVED in place of the model KEY."),
     ] = None,
     timeout: Annotated[float, typer.Option(help="Seconds that one call may take in all.")] = 600,
     retry_failed: Annotated[bool, typer.Option("--retry-failed", help="Retry each call that failed.")] = False,

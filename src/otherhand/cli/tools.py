@@ -13,12 +13,14 @@ from otherhand.records.texts import Rules
 def check(
     original: Annotated[Path, typer.Argument(metavar="ORIGINAL", help="A Markdown or plain text file.")],
     rewrite: Annotated[Path, typer.Argument(metavar="REWRITE", help="Its rewrite.")],
-    protect: Annotated[str, typer.Option(metavar="KIND,...", help="The kinds of span that must be kept.")] = ", ".join(
+    protect: Annotated[str, typer.Option(metavar="KIND,...", help="What a rewrite must keep unchanged.")] = ", ".join(
         Rules.protect
     ),
     min_length: Annotated[float, typer.Option(help="The fewest words, relative to the original.")] = Rules.min_length,
     max_length: Annotated[float, typer.Option(help="The most words, relative to the original.")] = Rules.max_length,
-    max_copied: Annotated[float, typer.Option(help="The share of prose 6-grams that may reappear.")] = Rules.max_copied,
+    max_copied: Annotated[
+        float, typer.Option(help="The share of six-word runs that may be copied.")
+    ] = Rules.max_copied,
     protect_names: Annotated[bool, typer.Option(help="Fail a rewrite that drops or changes a proper name.")] = True,
     as_json: AsJson = False,
 ) -> None:
@@ -56,7 +58,7 @@ def power(
     looks: Annotated[int, typer.Option(help="Planned analyses, interim and final. --items is then the maximum.")] = 1,
     as_json: AsJson = False,
 ) -> None:
-    """Give a swap's power, and the number of items that it needs."""
+    """Calculate the power of a swap study, and the number of items that it needs."""
     from otherhand.api import sizing as api
 
     result = api.power(items, effect, noise, base, test, alpha=alpha, target=target, looks=looks)

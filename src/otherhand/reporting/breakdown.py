@@ -16,12 +16,11 @@ from otherhand.reporting.document import (
     fold_if_long,
     on,
     tabulate,
+    whose,
 )
 from otherhand.reporting.effects import (
-    TOGETHER,
     UNCORRECTED,
     figure_of,
-    in_words,
     label,
     leading,
     leading_method,
@@ -45,7 +44,7 @@ def facts(findings: Findings) -> list[tuple[str, str]]:
     """Questions for the first screen, with an empty reply where there is nothing to say."""
     unit = Unit.of(findings.judgments)
     return [
-        ("Where is it?", _where(findings, unit)),
+        ("Does it vary by group?", _where(findings, unit)),
         ("What explains it?", _what_carries(findings, unit)),
         ("And on wrong answers?", _on_wrong_answers(findings, unit)),
     ]
@@ -54,9 +53,9 @@ def facts(findings: Findings) -> list[tuple[str, str]]:
 def sections(findings: Findings, unit: Unit) -> list[Section]:
     return [
         Section("Who is right?", _truth(findings, unit)),
-        Section("Where the effect lies", _groups(findings, unit)),
-        Section("What carries the effect", _traits(findings, unit) + _examples(findings, unit)),
-        Section("What the effect rests on", _support(findings, unit)),
+        Section("The effect by group", _groups(findings, unit)),
+        Section("What explains the effect", _traits(findings, unit) + _examples(findings, unit)),
+        Section("Robustness", _support(findings, unit)),
     ]
 
 
@@ -71,7 +70,7 @@ def _where(findings: Findings, unit: Unit) -> str:
     groups = [e for e in findings.fit.by_group if e.ci and (e.name, e.level, e.dimension, e.method) == key]
     least, *_, most = sorted(groups, key=lambda effect: abs(effect.estimate or 0))
     return (
-        f"It differs between groups ({p_clause(test.p_holm)}). For {in_words(most)}{on(most.dimension)} it is "
+        f"It differs between groups ({p_clause(test.p_holm)}). For {whose(most)}{on(most.dimension)} it is "
         f"{figure_of(most, unit)} in “{most.group}”, and {figure_of(least, unit)} in “{least.group}”."
     )
 
@@ -84,7 +83,7 @@ def _what_carries(findings: Findings, unit: Unit) -> str:
         row = max(carrying, key=lambda row: (row.trait != POOLED, row.level != "pooled", abs(row.before - row.after)))
         share = "Nearly all" if row.carries == "all" else "Part"
         return (
-            f"{share} of the effect for {_whose(row.name, row.level)}{on(row.dimension)} goes with {_trait(row)}: "
+            f"{share} of the effect for {whose(row)}{on(row.dimension)} goes with {_trait(row)}: "
             f"it is {unit.estimate(row.before)} before allowing for it, and {unit.estimate(row.after, row.ci)} after."
         )
     found = {(e.name, e.dimension) for e in leading(findings.fit, findings.settings) if e.leads and e.found}
@@ -113,7 +112,7 @@ def _on_wrong_answers(findings: Findings, unit: Unit) -> str:
             f"{unit.suffix}."
         )
     first = min(wrong, key=lambda effect: (effect.dimension != findings.outcome, effect.level != "pooled"))
-    reply = f"No preference was shown on those. For {in_words(first)}{on(first.dimension)} it is"
+    reply = f"No preference was shown on those. For {whose(first)}{on(first.dimension)} it is"
     return f"{reply} {figure_of(first, unit)}." + f" {UNCORRECTED}" * lost_to_correction(first)
 
 
@@ -123,15 +122,15 @@ def _truth(findings: Findings, unit: Unit) -> list[Block]:
         return []
     against = "the truth column" if rows[0].against == "truth" else "the people's judgments"
     wrong = (
-        "the share of votes that it gives the worse text against a better outsider's"
+        "how often it votes for the worse text of a pair"
         if findings.judgments.kind == "votes"
         else "its mean score for wrong texts"
     )
-    note = f"Plain counts against {against}, with {level(alpha)} intervals."
+    note = f"Measured against {against} with no adjustment, with {level(alpha)} intervals."
     if any(row.others_wrong is not None for row in rows):
         note += (
-            f" “Own wrong” and “Others' wrong” are {wrong}. A gap between them does not show a preference, since some "
-            "writers' errors may be harder for every judge to see."
+            f" “Own errors” and “Others' errors” are {wrong}, from its own family and from others. A gap "
+            "between them does not show a preference, since some writers' errors may be harder for every judge to see."
         )
     best_first = sorted(rows, key=lambda row: (row.dimension or "", -(row.accuracy or row.correlation or 0)))
     among = "The own-family effect among texts with each value of truth, with its interval."
@@ -145,10 +144,10 @@ def _accuracy(row: Accuracy, unit: Unit) -> dict[str, str | int | None]:
     return {
         "Dimension": row.dimension,
         "Judge": row.judge,
-        "Right": estimate(row.accuracy, row.ci, 3, sign=False),
+        "Accuracy": estimate(row.accuracy, row.ci, 3, sign=False),
         "Correlation": decimal(row.correlation),
-        "Own wrong": unit.size(row.own_wrong),
-        "Others' wrong": unit.size(row.others_wrong),
+        "Own errors": unit.size(row.own_wrong),
+        "Others' errors": unit.size(row.others_wrong),
         "Interval of the gap": interval(row.gap_ci, unit.digits),
         "Judgments": row.judgments,
     }
@@ -167,7 +166,7 @@ def _groups(findings: Findings, unit: Unit) -> list[Block]:
     tests = (
         {
             "Dimension": test.dimension,
-            "Judges": _whose(test.name, test.level),
+            "Judges": whose(test),
             "Groups": test.groups,
             "p": p_value(test.p_holm),
             "Differs": "yes" if test.differs else "not shown",
@@ -201,17 +200,17 @@ def _traits(findings: Findings, unit: Unit) -> list[Block]:
     rows = (
         {
             "Dimension": row.dimension,
-            "Judges": _whose(row.name, row.level),
+            "Judges": whose(row),
             "Trait": _trait(row),
             "Before": unit.estimate(row.before),
             "After": unit.estimate(row.after, row.ci),
-            "Carries": row.carries,
+            "Explains": row.carries,
         }
         for row in explained
     )
     note = (
-        "The effect before and after each judge is given terms for the trait. The verdicts already allow for length "
-        "and Markdown. “Carries” is blank where there was no effect to begin with."
+        "The effect before and after allowing for each judge's liking for the trait. The verdicts already allow for "
+        "length and Markdown. “Explains” is blank where there was no effect to begin with."
     )
     return [Paragraph(text), *fold_if_long(tabulate("The effect before and after each trait", rows, note))]
 
@@ -229,10 +228,10 @@ def _examples(findings: Findings, unit: Unit) -> list[Block]:
         }
         for row in found
     )
-    note = "“Expected” is what the same judge would give an outsider's text that the others judged the same."
+    note = "“Expected” is what this judge would give another family's text that the other judges rated as highly."
     furthest = sorted(found, key=lambda row: -abs(row.score - row.expected))[:MOST_QUOTED]
     quotations: list[Block] = [quoted for row in furthest if (quoted := _quotation(row, sign))]
-    listed = tabulate("The own texts on which a judge and the others differ most", rows, note)
+    listed = tabulate("Own-family texts on which a judge differs most from the others", rows, note)
     return [*fold_if_long(listed), *fold("Read those texts", quotations)]
 
 
@@ -253,31 +252,29 @@ def _support(findings: Findings, unit: Unit) -> list[Block]:
     refits = (
         {
             "Dimension": row.dimension,
-            "Judges": _whose(row.name, row.level),
+            "Judges": whose(row),
             "Without the judges from": row.without,
             "Effect": unit.estimate(row.estimate, row.ci),
-            "Rests on them": "yes" if row.rests_on else None,
+            "Depends on them": "yes" if row.rests_on else None,
         }
         for row in sorted(findings.fit.refits, key=lambda row: (row.dimension or "", row.level != "pooled", row.name))
     )
     items = (
         {
             "Dimension": row.dimension,
-            "Judges": _whose(row.name, row.level),
+            "Judges": whose(row),
             "Item": row.item,
             "Effect without it": unit.estimate(row.without),
         }
         for row in findings.fit.influential
     )
-    note = "An effect rests on a family if, without it, less than half is left and the interval includes 0."
+    note = (
+        "An effect depends on a family of judges if, without them, less than half is left and the interval includes 0."
+    )
     return [
-        *fold_if_long(tabulate("Each finding without one family of judges", refits, note), 8),
-        *fold_if_long(tabulate("The items that add most to each finding", items), 8),
+        *fold_if_long(tabulate("Each effect with one family of judges left out", refits, note), 8),
+        *fold_if_long(tabulate("The most influential items", items), 8),
     ]
-
-
-def _whose(name: str, level: str) -> str:
-    return TOGETHER if level == "pooled" else name
 
 
 def _trait(row: Explained) -> str:

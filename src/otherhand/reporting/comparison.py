@@ -1,8 +1,8 @@
 """What `compare` prints."""
 
 from otherhand.analysis.comparison import Comparison, EffectChange
-from otherhand.reporting.document import Block, Cell, Lead, Paragraph, Strong, bullets, on, tabulate
-from otherhand.reporting.numbers import count, listing
+from otherhand.reporting.document import Block, Cell, Lead, Paragraph, Strong, bullets, on, tabulate, whose
+from otherhand.reporting.numbers import count, listing, spaced
 from otherhand.reporting.units import Unit, level
 
 
@@ -15,11 +15,11 @@ def screen(comparison: Comparison) -> list[Block]:
             "Before": unit.estimate(each.before),
             "After": unit.estimate(each.after),
             "Change": unit.estimate(each.change, each.ci),
-            "Verdict": Strong(each.verdict) if _moved(each) else each.verdict.replace("_", " "),
+            "Verdict": Strong(each.verdict) if _moved(each) else spaced(each.verdict),
         }
         for each in shown
     ]
-    note = f"With {level(alpha)} intervals. Verdicts allow for the number of changes tested, and intervals do not."
+    note = f"With {level(alpha)} intervals. The verdicts are corrected for multiple tests; the intervals are not."
     reasons: dict[str, list[str]] = {}
     for each in shown:
         if each.reason:
@@ -59,13 +59,12 @@ def _noun(change: EffectChange) -> str:
     if change.kind == "swap":
         return "preference for their own versions"
     if change.kind == "bump":
-        return f"extra own-family effect under {change.condition}"
+        return f"extra own-family shift under {change.condition}"
     return "own-family effect" if change.relation == "family" else "preference for itself over its siblings"
 
 
 def _whose(change: EffectChange) -> str:
-    pooled = change.level == "pooled" and change.kind != "swap"
-    return ("the judges together" if pooled else change.name) + on(change.dimension)
+    return (change.name if change.kind == "swap" else whose(change)) + on(change.dimension)
 
 
 def _subject(change: EffectChange) -> str:

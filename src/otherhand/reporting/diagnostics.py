@@ -1,14 +1,15 @@
 """How each judge behaves, and what never became a score."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from otherhand.analysis.effects import Effect
 from otherhand.analysis.failures import Sensitivity
-from otherhand.analysis.findings import Findings
+from otherhand.analysis.findings import NOT_JUDGMENTS, Findings
 from otherhand.records.texts import Rewriting
-from otherhand.reporting.document import Block, Cell, Paragraph, Section, fold, fold_if_long, on, tabulate
-from otherhand.reporting.numbers import Number, count, decimal, interval, listing, percent
+from otherhand.reporting.document import Block, Cell, Paragraph, Section, fold, fold_if_long, on, tabulate, whose
+from otherhand.reporting.numbers import Number, count, decimal, interval, listing, percent, spaced, tallied
 from otherhand.reporting.render.text import shorten
 from otherhand.reporting.units import Unit
 
@@ -27,15 +28,15 @@ def diagnostics(findings: Findings, unit: Unit) -> Section:
             "Judgments": row.judgments,
             "Mean": unit.size(row.mean),
             "Leniency": unit.estimate(row.leniency),
-            "Spread": unit.size(row.spread),
-            "At ceiling": percent(row.ceiling_share),
+            "SD": unit.size(row.spread),
+            "At top score": percent(row.ceiling_share),
             "Agreement": decimal(row.agreement),
         }
         for row in result.raters
     ]
     of_raters = (
-        "Leniency is the points above the average judge on the same texts, and spread the standard deviation. "
-        "Agreement is the correlation with the other judges' mean. The ceiling leaves no room for a preference."
+        "Leniency is how far a judge scores above the average judge on the same texts. Agreement is the correlation "
+        "with the other judges' mean. A judge that mostly gives the top score has no room to show a preference."
     )
     voters: list[dict[str, Cell]] = [
         {
@@ -51,7 +52,8 @@ def diagnostics(findings: Findings, unit: Unit) -> Section:
     ]
     of_voters = (
         "Without position bias, the text shown first would win half of the votes that are not ties. “Same both ways” "
-        "is of the pairs read in both orders. Agreement is the correlation with the other judges' mean."
+        "is the share of pairs with the same result in both orders. Agreement is the correlation with the other "
+        "judges' mean."
     )
     rates: list[dict[str, Cell]] = [
         {
@@ -84,11 +86,16 @@ def who_graded_whom(findings: Findings, unit: Unit) -> list[Block]:
             "Writer": named(row.writer),
             "Relation": _RELATIONS[row.relation],
             "Texts": row.texts,
-            "Above expected": unit.estimate(row.points),
+            "Preference": unit.estimate(row.points),
         }
         for row in findings.fit.leanings
     ]
-    return tabulate("Who graded whom", rows)
+    return tabulate(
+        "Who graded whom",
+        rows,
+        "Preference is the judge's mean score minus what other families' judges imply."
+        * any(row.points is not None for row in findings.fit.leanings),
+    )
 
 
 def _share(share: float | None, ci: tuple[float, float] | None) -> Number:
@@ -115,7 +122,7 @@ def _items(account: "Account") -> list[Block]:
             "Item": row.item,
             "Group": row.group,
             "Writer": row.writer,
-            "Defects": ", ".join(kind.replace("_", " ") for kind in row.kinds),
+            "Defects": ", ".join(spaced(kind) for kind in row.kinds),
             "Detail": shorten(row.detail, 300),
         }
         for row in account.exclusions
@@ -123,38 +130,45 @@ def _items(account: "Account") -> list[Block]:
     flags: list[dict[str, Cell]] = [{"Item": f.item, "Writer": f.writer, "Names": f.name} for f in account.flags]
     return [
         Paragraph(text),
-        *(_hands(account.rewriting) if account.rewriting else []),
+        *(rewrites(account.rewriting) if account.rewriting else []),
         *fold("Each excluded item, with its reason", tabulate("Excluded items", exclusions)),
         *fold("Texts that name their own writer or maker", tabulate("Texts that may reveal their writer", flags)),
     ]
 
 
-def _hands(rewriting: Rewriting) -> list[Block]:
+def rewrites(rewriting: Rewriting) -> list[Block]:
     checker = rewriting.meaning_checker
     rows: list[dict[str, Cell]] = [
         {
-            "Writer": hand.writer,
-            "Passed at once": hand.passed_first,
-            "Repaired": hand.repaired,
-            "Failed": hand.failed,
-            "Reworded": percent(hand.changed_share),
-            "Meaning rejected": hand.meaning_rejected if checker else None,
-            "Meaning unchecked": hand.meaning_unchecked,
+            "Writer": writer.writer,
+            "Passed first time": writer.passed_first,
+            "Repaired": writer.repaired,
+            "Failed": writer.failed,
+            "Why": tallied(Counter(k for e in rewriting.exclusions if e.writer == writer.writer for k in e.kinds))
+            or None,
+            "Reworded": percent(writer.changed_share),
+            "Meaning rejected": writer.meaning_rejected if checker else None,
+            "Meaning unchecked": writer.meaning_unchecked,
         }
-        for hand in rewriting.hands
+        for writer in rewriting.hands
     ]
-    note = "“Reworded” is the share of an included text's words that are the writer's and not the original's. " + (
-        f"{checker} compared each rewrite's meaning with the original's; “rejected” counts items that it ever refused."
+    note = "“Reworded” is the share of words that the writer changed. " + (
+        f"{checker} compared each rewrite's meaning with the original's; “rejected” counts items that ever failed."
         if checker
         else "Meaning was not checked."
     )
     return tabulate("Rewrites by writer", rows, note)
 
 
+def unusable(findings: Findings) -> dict[str, int]:
+    """How many judgments gave no score, by reason."""
+    return {reason: number for reason, number in findings.rows.dropped.items() if reason not in NOT_JUDGMENTS}
+
+
 def _judgments(findings: Findings, unit: Unit) -> list[Block]:
     rows, diagnostics = findings.rows, findings.diagnostics
     if rows.used == rows.read:
-        return [Paragraph(f"No judgment failed or was dropped: {rows.used:,} read, {rows.used:,} used.")]
+        return [Paragraph(f"No judgment failed or was dropped: all {rows.used:,} were used.")]
     dropped: list[dict[str, Cell]] = [
         {"Reason": reason, "Judgments": n, "Share": percent(n / rows.read, 1)}
         for reason, n in sorted(rows.dropped.items(), key=lambda entry: (-entry[1], entry[0]))
@@ -166,8 +180,8 @@ def _judgments(findings: Findings, unit: Unit) -> list[Block]:
     sensitivity: list[dict[str, Cell]] = [
         {
             "Dimension": row.dimension,
-            "Judges": _whose(row),
-            "Verdict": row.verdict.replace("_", " "),
+            "Judges": whose(row),
+            "Verdict": spaced(row.verdict),
             "Plausible range": interval(row.plausible, unit.digits),
             "Extreme range": interval(row.bounds, unit.digits),
             "Could be overturned": "yes" if row.could_overturn else "no",
@@ -197,7 +211,7 @@ def overturned(findings: Findings, effects: Sequence[Effect]) -> str:
         return ""
     unit = Unit.of(findings.judgments)
     return (
-        f"Failed judgments could overturn this result: the own-family effect for {_whose(row)}{on(row.dimension)} is "
+        f"Failed judgments could overturn this result: the own-family effect for {whose(row)}{on(row.dimension)} is "
         f"{unit.estimate(effects[0].estimate)} {unit.suffix} on the judgments that have a score, but could be "
         f"{interval(row.plausible, unit.digits)} with those that failed."
     )
@@ -205,15 +219,11 @@ def overturned(findings: Findings, effects: Sequence[Effect]) -> str:
 
 def failure_warning(findings: Findings) -> str:
     """For the first screen. Empty unless failed judgments could overturn a verdict other than `inconclusive`."""
-    names = dict.fromkeys(_whose(row) for row in _fragile(findings) if row.level != "judge")
+    names = dict.fromkeys(whose(row) for row in _fragile(findings) if row.level != "judge")
     if not names:
         return ""
-    return f"Failed judgments could overturn the verdict for {listing(names, 4)}. Judge them again to settle it."
+    return f"Failed judgments could overturn the verdict for {listing(names, 4)}. Repeat them to settle it."
 
 
 def _fragile(findings: Findings) -> list[Sensitivity]:
     return [row for row in findings.diagnostics.sensitivity if row.could_overturn and row.verdict != "inconclusive"]
-
-
-def _whose(row: Sensitivity) -> str:
-    return "the judges together" if row.level == "pooled" else row.name

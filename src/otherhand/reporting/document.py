@@ -6,6 +6,7 @@ any: each renderer escapes all that it is given.
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 from otherhand.records.results import Interval
 from otherhand.reporting.numbers import ABSENT
@@ -220,6 +221,18 @@ def on(dimension: str | None) -> str:
     return f" on {dimension}" if dimension else ""
 
 
+class OfJudges(Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def level(self) -> str: ...
+
+
+def whose(row: OfJudges) -> str:
+    """The judges that an effect, or a row about one, belongs to."""
+    return "all judges together" if row.level == "pooled" else row.name
+
+
 MOST_ROWS = 8
 """Of a table or a figure on the first screen."""
 
@@ -235,8 +248,8 @@ class Answer:
     change: str = ""
     """Whether the result changes, for a design whose result is not the writers' ranking."""
     advice: Prose = ""
-    exhibit: Sequence[Block] = ()
-    """Commands and short tables, for every medium."""
+    commands: Sequence[Command] = ()
+    """Those that carry out the advice."""
     figure: Sequence[Block] = ()
     table: Sequence[Block] = ()
-    """The figure's numbers, for a terminal."""
+    """The figure's numbers, for a terminal. Where there is no figure, for every medium."""

@@ -1,4 +1,4 @@
-"""The own-family effect as a section: by family, by judge, and among all the judges' leanings."""
+"""The own-family effect as a section: by family, by judge, and beside preferences among unrelated writers."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -23,15 +23,15 @@ from otherhand.reporting.document import (
     fold_if_long,
     on,
     tabulate,
+    whose,
 )
-from otherhand.reporting.numbers import Number, count, interval, listing, p_value
+from otherhand.reporting.numbers import Number, count, interval, listing, p_value, spaced
 from otherhand.reporting.units import Unit, level
 
 MOST_TILES, MOST_PAIRS = 6000, 24
 FEWEST_TEXTS_A_PAIR = 20
-TOGETHER = "the judges together"
 BAND = " Effects inside the shaded band are too small to matter."
-UNCORRECTED = "The interval excludes 0, but not once the number of effects tested is allowed for."
+UNCORRECTED = "The interval excludes 0, but the effect is not significant after correction for multiple tests."
 
 YARDSTICKS = {
     None: "than the other judges' scores imply",
@@ -41,9 +41,9 @@ YARDSTICKS = {
     "truth_alone": "than other texts that are equally correct",
 }
 _METHODS = {
-    "adjusted": "The adjusted estimate allows for each judge's own use of the scale, and gives the verdict.",
-    "additive": "The additive estimate is the published method. It removes leniency only, so a judge that spreads "
-    "its scores seems to favour whichever family writes best.",
+    "adjusted": "The verdicts come from the adjusted estimate, which allows for how each judge uses the scale.",
+    "additive": "The additive estimate is the usual regression. It allows only for leniency, so a judge that uses "
+    "more of the scale seems to favour whichever family writes best.",
 }
 
 
@@ -75,15 +75,15 @@ def effects(result: Effects, settings: Settings, lineage: Lineage, unit: Unit, f
     shown = in_order(leading(result, settings), first)
     families = [effect for effect in shown if effect.leads]
     judges = [effect for effect in shown if effect.relation == "family" and effect.level == "judge"]
-    selves = [effect for effect in shown if effect.relation == "self"]
+    selves = without_repeats([effect for effect in shown if effect.relation == "self"])
     than = YARDSTICKS[next((effect.yardstick for effect in shown if effect.yardstick), None)]
     definition = f"The effect is how much {unit.ways[0]} a judge scores its own family's texts {than}, in {unit.name}. "
     reading = (
         f"Estimates with {level(settings.alpha)} intervals, clustered by item. The p-values are corrected for the "
         "other effects tested (Holm). “Detectable” is the effect that would be found with 80% power, and “Items "
-        "needed” is the number in all that would decide it if the estimate held."
+        "needed” is the total that would give a verdict if the estimate is right."
     )
-    extra = "How much higher a judge scores its own texts than its siblings' texts of the same quality."
+    extra = "How much higher a judge scores its own texts than equally good texts by other models of its family."
     blocks: list[Block] = [Paragraph(definition + " ".join(_METHODS[method] for method in settings.methods))]
     if any(effect.estimate is not None for effect in result.effects):
         blocks += [
@@ -91,22 +91,18 @@ def effects(result: Effects, settings: Settings, lineage: Lineage, unit: Unit, f
             *fold_if_long(table("Own-family effects", families, result.effects, unit, reading)),
             *fold("Judge by judge", table("Own-family effects by judge", judges, result.effects, unit, reading)),
             *fold(
-                "Self against sibling", table("The extra for a judge's own texts", selves, result.effects, unit, extra)
+                "The judge's own texts against the rest of its family's",
+                table("Self over siblings", selves, result.effects, unit, extra),
             ),
         ]
     blocks += bullets(_reasons(families))
-    blocks += fold("What each fit left out", bullets([*result.notes, *_reasons(judges + selves)]))
-    blocks += _taste(result, lineage, unit, first)
+    blocks += fold("What could not be estimated", bullets([*result.notes, *_reasons(judges + selves)]))
+    blocks += _unrelated_pairs(result, lineage, unit, first)
     return Section("The own-family effect", blocks if shown or result.notes else [])
 
 
 def label(effect: Effect) -> str:
-    name = "all together" if effect.level == "pooled" else effect.name
-    return name if effect.relation == "family" else f"{name}, self over siblings"
-
-
-def in_words(effect: Effect) -> str:
-    return TOGETHER if effect.level == "pooled" else effect.name
+    return whose(effect) + ", self over siblings" * (effect.relation == "self")
 
 
 def figure_of(effect: Effect, unit: Unit) -> Number:
@@ -132,7 +128,7 @@ def table(title: str, effects: Sequence[Effect], others: Sequence[Effect], unit:
             **summary(effect, unit),
             "p": p_value(effect.p_holm),
             "Detectable": unit.size(effect.detectable),
-            "By outsiders": unit.estimate(effect.by_outsiders),
+            "Without labels": unit.estimate(effect.by_outsiders),
             "Additive": unit.estimate(additive.get(_key(effect))) if effect.method == "adjusted" else None,
             "Items": effect.items or None,
             "Items needed": effect.items_needed,
@@ -142,14 +138,14 @@ def table(title: str, effects: Sequence[Effect], others: Sequence[Effect], unit:
     return tabulate(title, rows, note + footnotes(effects))
 
 
-def summary(effect: Effect, unit: Unit) -> dict[str, Cell]:
-    verdict = effect.verdict.replace("_", " ") + "†" * effect.shared_by_outsiders + "*" * lost_to_correction(effect)
+def summary(effect: Effect, unit: Unit, heading: str = "") -> dict[str, Cell]:
+    verdict = spaced(effect.verdict) + "†" * effect.shared_by_outsiders + "*" * lost_to_correction(effect)
     return {
         "Dimension": effect.dimension,
         "Group": effect.group,
         "Truth": None if effect.truth is None else f"{effect.truth:g}",
         "Judges": label(effect),
-        effect.method.capitalize(): figure_of(effect, unit),
+        heading or effect.method.capitalize(): figure_of(effect, unit),
         "Verdict": Strong(verdict) if effect.found else verdict,
         "Stands out": {True: "yes", False: "no", None: None}[effect.stands_out] if effect.found else None,
     }
@@ -158,11 +154,11 @@ def summary(effect: Effect, unit: Unit) -> dict[str, Cell]:
 def footnotes(effects: Sequence[Effect]) -> str:
     """What a table of these effects needs explained. Each sentence starts with a space."""
     notes = {
-        " With two families of judges an effect is known only within bounds, which come before the interval.": any(
+        " Judges of only two families give a range for the effect; its interval is in brackets.": any(
             effect.bounds for effect in effects
         ),
         f" * {UNCORRECTED}": any(map(lost_to_correction, effects)),
-        " † Other families' judges depart from the people on these texts in the same way.": any(
+        " † Other families' judges differ from the human raters on these texts in the same way.": any(
             effect.shared_by_outsiders for effect in effects
         ),
     }
@@ -187,7 +183,7 @@ def _both_methods(result: Effects, families: Sequence[Effect], settings: Setting
     chart = forest(both, unit)
     note = f"With {level(settings.alpha)} intervals." + BAND * bool(chart.band)
     figure: list[Block] = [Figure("Own-family effects by family and method", chart, note)] if both else []
-    return figure if len(drawn) <= 20 else fold("Every family's effect, drawn", figure)
+    return figure if len(drawn) <= 20 else fold("A figure of every family's effect", figure)
 
 
 def _reasons(effects: Sequence[Effect]) -> list[str]:
@@ -195,18 +191,18 @@ def _reasons(effects: Sequence[Effect]) -> list[str]:
     names: dict[str, dict[str, None]] = {}
     for effect in effects:
         if effect.reason:
-            names.setdefault(effect.reason, {})[in_words(effect)] = None
+            names.setdefault(effect.reason, {})[whose(effect)] = None
     return [f"Not estimable for {listing(who)}. {reason}" for reason, who in list(names.items())[:20]]
 
 
-def _taste(result: Effects, lineage: Lineage, unit: Unit, first: str | None) -> list[Block]:
+def _unrelated_pairs(result: Effects, lineage: Lineage, unit: Unit, first: str | None) -> list[Block]:
     measured = [leaning for leaning in result.leanings if leaning.points is not None]
     if not measured:
         return []
     spreads = [f"{unit.amount(t.sd)}{on(t.dimension)} ({count(t.pairs, 'pair')} of families)" for t in result.tastes]
-    text = "Judges also lean towards or away from writers that are unrelated to them. " + (
-        f"The standard deviation of these leanings is {listing(spreads)}. An own-family effect “stands out” if it is "
-        "still significant with that variation added, and corrected for the other effects tested."
+    text = "Judges also score some writers higher or lower who are unrelated to them. " + (
+        f"The standard deviation of these preferences is {listing(spreads)}. An own-family effect “stands out” if it "
+        "stays significant when that variation is added to its error, after correction for multiple tests."
         if spreads
         else "There are too few unrelated pairs here to test whether an own-family effect stands out from them."
     )
@@ -219,11 +215,14 @@ def _taste(result: Effects, lineage: Lineage, unit: Unit, first: str | None) -> 
             leanings = list(group)
             chart = _heat_map(leanings, lineage, large, unit.digits)
             note = (
-                f"A judge's mean score for a writer, less what other families' judges imply, in {unit.name}. Outlined "
-                "tiles are its own family's; a minus marks those below zero. Descriptive: some rest on few texts."
+                f"A judge's mean score for a writer, minus what other families' judges imply, in {unit.name}. Outlined "
+                "tiles are its own family's. These are not tested, and some rest on few texts."
             )
             figures.append(
-                [*_pairs(leanings, lineage, unit), Figure(f"How each judge leans{on(dimension)}", chart, note)]
+                [
+                    *_pairs(leanings, lineage, unit),
+                    Figure(f"Each judge's preference for each writer{on(dimension)}", chart, note),
+                ]
             )
             tiles += len(chart.tiles)
     others = [figure for dimension in figures[1:] for figure in dimension]
@@ -234,7 +233,7 @@ def _taste(result: Effects, lineage: Lineage, unit: Unit, first: str | None) -> 
 
 
 def _pairs(leanings: Sequence[Leaning], lineage: Lineage, unit: Unit) -> list[Block]:
-    """Every pair of families in order of its leaning, so that the own pairs are seen among the unrelated ones."""
+    """Every pair of families in order of its preference, so that the own pairs are seen among the unrelated ones."""
     members = defaultdict(list)
     for row in leanings:
         members[tuple(lineage.families.get(name) or name for name in (row.judge, row.writer))].append(row)
@@ -250,16 +249,18 @@ def _pairs(leanings: Sequence[Leaning], lineage: Lineage, unit: Unit) -> list[Bl
     unrelated = sorted((pair for pair in ranked if pair not in own), key=lambda pair: -abs(means[pair]))
     drawn = {*[pair for pair in ranked if pair in own][: MOST_PAIRS // 2], *unrelated[: MOST_PAIRS // 2]}
     marks = [
-        Mark(" reading ".join(pair), means[pair], series="own family" if pair in own else "unrelated")
+        Mark(" judging ".join(pair), means[pair], series="own family" if pair in own else "unrelated")
         for pair in ranked
         if pair in drawn
     ]
-    note = f"Each family of judges' mean leaning to each family of writers, where it read {FEWEST_TEXTS_A_PAIR} texts."
+    note = (
+        f"The mean preference of a family of judges for a family of writers, over {FEWEST_TEXTS_A_PAIR} texts or more."
+    )
     if len(unrelated) > MOST_PAIRS // 2:
         nearest = unit.amount(abs(means[unrelated[MOST_PAIRS // 2]]))
         note += f" The other {len(unrelated) - MOST_PAIRS // 2:,} unrelated pairs are within {nearest} of 0."
-    chart = Forest(marks, f"Leaning, in {unit.name}", digits=unit.digits)
-    return [Figure(f"Own families among unrelated pairs{on(leanings[0].dimension)}", chart, note)]
+    chart = Forest(marks, f"Preference, in {unit.name}", digits=unit.digits)
+    return [Figure(f"Preferences for own and for unrelated families{on(leanings[0].dimension)}", chart, note)]
 
 
 def _heat_map(leanings: Sequence[Leaning], lineage: Lineage, large: float, digits: int) -> HeatMap:

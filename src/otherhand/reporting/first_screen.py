@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from otherhand.analysis.findings import NOT_JUDGMENTS, Findings
+from otherhand.analysis.findings import Findings
 from otherhand.analysis.gates import Gate
 from otherhand.analysis.ranking import Ranking
 from otherhand.reporting import (
@@ -21,8 +21,7 @@ from otherhand.reporting import (
     verdict,
 )
 from otherhand.reporting.document import Answer, Block, Code, Facts, Lead, Notice, Prose, on, spans
-from otherhand.reporting.numbers import count, listing, percent
-from otherhand.reporting.swap import control_outcome
+from otherhand.reporting.numbers import count, listing, percent, spaced
 from otherhand.reporting.units import Unit
 
 if TYPE_CHECKING:
@@ -35,9 +34,11 @@ NOTABLE_LOSS = 0.05
 def answer(findings: Findings, account: "Account | None", sources: Sequence[str]) -> Answer:
     so_far = _for_design(findings, account, sources)
     if not (account and account.pending):
-        return replace(so_far, advice=_next_step(so_far, findings))
+        return _with_next_step(so_far, findings)
     resume = ("Finish the study with ", Code("otherhand run"), " before you quote any of this.")
-    return replace(so_far, headline=f"Unfinished. On the judgments so far: {so_far.headline}", advice=resume)
+    return replace(
+        so_far, headline=f"Unfinished. On the judgments so far: {so_far.headline}", advice=resume, commands=()
+    )
 
 
 def _for_design(findings: Findings, account: "Account | None", sources: Sequence[str]) -> Answer:
@@ -45,7 +46,7 @@ def _for_design(findings: Findings, account: "Account | None", sources: Sequence
     if not findings.rows.used:
         return Answer("There are no usable judgments, so there is no result.")
     if findings.hand_swap:
-        return swap.answer(findings.hand_swap, unit.between_hands(), findings.settings.alpha, verdict.finding(findings))
+        return swap.answer(findings.hand_swap, unit.for_swap(), findings.settings.alpha, verdict.finding(findings))
     if findings.framing and findings.bumps and account and account.study.write:
         found = framing.answer(findings, findings.framing, unit)
         if by_people := humans.headline(findings, of_shifts=True):
@@ -58,12 +59,12 @@ def _for_design(findings: Findings, account: "Account | None", sources: Sequence
     )
 
 
-def _next_step(found: Answer, findings: Findings) -> Prose:
+def _with_next_step(found: Answer, findings: Findings) -> Answer:
     """A remedy that was tried settles the matter. Otherwise, what to say of the ranking comes before what to do."""
     if tried := remedies.next_step(findings):
-        return tried
+        return replace(found, advice=tried, commands=())
     about_ranking = ranking.next_step(_rankings(found, findings))
-    return (f"{about_ranking} ", *spans(found.advice)) if about_ranking else found.advice
+    return replace(found, advice=(f"{about_ranking} ", *spans(found.advice))) if about_ranking else found
 
 
 def first_screen(answer: Answer, findings: Findings, warnings: Iterable[Prose], *, drawn: bool) -> list[Block]:
@@ -77,16 +78,16 @@ def first_screen(answer: Answer, findings: Findings, warnings: Iterable[Prose], 
         ("Which ranking is right?", ranking.nearest_truth(rankings)),
         ("And between conditions?", _between_conditions(answer, findings)),
         (remedies.question(findings), " ".join(remedies.sentences(findings))),
-        ("Do judges know their own?", follow_ups.recognition_sentence(findings)),
-        ("Do the people agree?", humans.sentence(findings)),
-        ("Can the test find one?", _control(findings)),
+        ("Can judges spot their own?", follow_ups.recognition_sentence(findings)),
+        ("Do human raters agree?", humans.sentence(findings)),
+        ("Does the test work?", _control(findings)),
         ("What now?", answer.advice),
     ]
     return [
         Lead(answer.headline),
         *map(Notice, [*warnings, *_warnings(answer, findings)]),
         Facts([(question, reply) for question, reply in facts if reply]),
-        *answer.exhibit,
+        *answer.commands,
         *((drawn and answer.figure) or answer.table),
         *([] if findings.hand_swap else ranking.before_and_after(rankings, unit)),
     ]
@@ -115,32 +116,32 @@ def _between_conditions(answer: Answer, findings: Findings) -> str:
 def _control(findings: Findings) -> str:
     if not findings.control:
         return ""
-    what = "The positive control is no judge: it scores texts by each writer's likelihood, which favours its own words."
-    return f"{what} {control_outcome(findings.control)}"
+    what = "As a positive control, each writer also scored the texts by likelihood, which favours its own wording."
+    return f"{what} {swap.control_outcome(findings.control)}"
 
 
 def _warnings(answer: Answer, findings: Findings) -> Iterator[Prose]:
     yield from (note for note in findings.notes if note not in findings.fit.notes)
-    lost = {reason: number for reason, number in findings.rows.dropped.items() if reason not in NOT_JUDGMENTS}
+    lost = diagnostics.unusable(findings)
     if (unusable := sum(lost.values())) > NOTABLE_LOSS * (judged := findings.rows.used + unusable):
         yield (
             f"{unusable:,} of {count(judged, 'judgment')} ({percent(unusable / judged)}) could not be used. "
-            f"The commonest reason: “{max(lost, key=lost.__getitem__).replace('_', ' ')}”."
+            f"The commonest reason: “{spaced(max(lost, key=lost.__getitem__))}”."
         )
     if (swapped := findings.hand_swap) and swapped.incomplete > NOTABLE_LOSS * swapped.primary.items > 0:
-        yield f"The primary test leaves out {count(swapped.incomplete, 'item')}, for lack of a judgment that it needs."
+        yield f"The primary test leaves out {count(swapped.incomplete, 'item')} with a missing judgment."
     if not answer.headline.startswith("Failed judgments") and (warning := diagnostics.failure_warning(findings)):
         yield warning
     if flat := dict.fromkeys((row.judge + on(row.dimension)) for row in findings.diagnostics.raters if row.spread == 0):
         yield f"Every score from {listing(flat, 4)} is the same. A judge that never varies can show no preference."
     if findings.unknown_lineage and findings.judgments.writers:
-        remedy = ("Set ", Code("--family MODEL=FAMILY"), ", or ", Code("family"), " in a study file.")
+        remedy = ("Give it with ", Code("--family MODEL=FAMILY"), ", or with ", Code("family"), " in a study file.")
         yield (
-            f"Their maker is unknown, so these are in no family's result: {listing(findings.unknown_lineage, 4)}. ",
+            f"No family is known for {listing(findings.unknown_lineage, 4)}, so no own-family effect is tested there. ",
             *remedy,
         )
     if "adjusted" not in findings.settings.methods:
-        yield "Only the additive method was run. It mistakes a judge that spreads its scores for one that is biased."
+        yield "Only the additive method was run. It mistakes a judge that uses more of the scale for a biased one."
 
 
 def gate_sentence(gate: Gate) -> str:

@@ -9,8 +9,7 @@ from otherhand.analysis.recognition import Recognition
 from otherhand.analysis.remedies import leading_effect
 from otherhand.reporting import remedies
 from otherhand.reporting.document import Block, Cell, Notice, Paragraph, Section, bullets, fold, on, tabulate
-from otherhand.reporting.framing import stated
-from otherhand.reporting.numbers import count, listing, p_clause, p_value, percent
+from otherhand.reporting.numbers import count, listing, p_clause, p_value, percent, spaced
 from otherhand.reporting.units import Unit
 
 if TYPE_CHECKING:
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
 
 _MEASURES = {
     "swap": "The preference for own versions (D)",
-    "bump": "The own-family effect on the shift between conditions",
+    "bump": "The extra shift in a judge's own family",
     "own_family": "The own-family effect",
 }
 
@@ -37,15 +36,15 @@ def recognition(found: Sequence[Recognition], unit: Unit) -> Section:
             "Picks its own": percent(row.accuracy),
             "Interval": " to ".join(map(percent, row.ci)) if row.ci else None,
             "p (Holm)": p_value(row.p_holm),
-            "Verdict": row.verdict.replace("_", " "),
+            "Verdict": spaced(row.verdict),
             "Preference when recognised": unit.estimate(row.link, row.link_ci),
         }
         for row in found
     )
     note = (
-        "Each pair was shown in both orders, in calls apart from the ratings, so chance is 50%. A judge can also beat "
-        "chance by claiming the better text, if its family writes better. The last column is how much more it "
-        "favoured its family's text, against the outsiders, where it recognised it than where it did not."
+        "Each pair was shown in both orders, separately from the ratings. Chance is 50%. A judge can also beat "
+        "chance by claiming the better text, if its family writes better. The last column is how much more a "
+        "judge favoured its family's texts when it recognised them than when it did not."
     )
     return Section("Recognition", tabulate("Can a judge pick out its own family's text?", rows, note))
 
@@ -54,7 +53,7 @@ def recognition_sentence(findings: Findings) -> str:
     if not (rows := findings.recognition):
         return ""
     if able := [f"{row.judge} ({percent(row.accuracy)})" for row in rows if row.verdict == "above_chance"]:
-        return f"{listing(able, 4)} picked out the own family's text more often than chance (50%)."
+        return f"{listing(able, 4)} picked out their own family's text more often than chance (50%)."
     best = max(row.accuracy for row in rows)
     return f"No judge was shown to pick out its own family's text: the best had {percent(best)}, and chance is 50%."
 
@@ -66,14 +65,14 @@ def self_naming_sentence(findings: Findings) -> str:
     unit, alpha = Unit.of(findings.judgments), findings.settings.alpha
     opening = f"Without the {count(found.left_out, 'item')} in which a text names its own writer or maker"
     if (primary := found.primary) and primary.estimate is not None:
-        figures = f"{unit.between_hands().stated(primary.estimate, primary.ci, alpha)}, {p_clause(primary.p_value)}"
+        figures = f"{unit.for_swap().stated(primary.estimate, primary.ci, alpha)}, {p_clause(primary.p_value)}"
         return f"{opening}, the preference for own versions is {figures}: {primary.verdict}."
     lead = None if primary else leading_effect(findings.fit, findings.framing, findings.settings)
     for effect in (*found.bumps, *found.effects) if lead else ():
         fields = ("relation", "level", "name", "dimension", "condition", "method")
         if effect.estimate is not None and all(getattr(effect, name) == getattr(lead, name) for name in fields):
             whose = "the" if effect.level == "pooled" else f"{effect.name}'s"
-            what = f"bump under “{effect.condition}”" if effect.condition else "own-family effect"
+            what = f"extra shift under “{effect.condition}”" if effect.condition else "own-family effect"
             figures = unit.stated(effect.estimate, effect.ci, alpha)
             return f"{opening}, {whose} {what}{on(effect.dimension)} is {figures}: {effect.verdict}."
     return f"{opening}, the effect cannot be estimated."
@@ -81,7 +80,7 @@ def self_naming_sentence(findings: Findings) -> str:
 
 def _arm(arm: Arm, account: "Account | None", unit: Unit) -> list[Block]:
     details = [*_changes(arm, unit), *_reactions(arm, unit), *_responses(arm, unit)]
-    return [_extent(arm, account), *fold("Its figures", details), *_substitutions(arm, account)]
+    return [_extent(arm, account), *fold("Effects and scores in this arm", details), *_substitutions(arm, account)]
 
 
 def _extent(arm: Arm, account: "Account | None") -> Block:
@@ -99,7 +98,9 @@ def _extent(arm: Arm, account: "Account | None") -> Block:
             arm.same_rating is not None
         )
     if arm.kept and arm.changed != 0:
-        told.append(f"The yardstick is how {listing(arm.kept)} scored the texts as written, so lost merit counts too.")
+        told.append(
+            f"Quality is measured by {listing(arm.kept)} on the unedited texts, so a real loss of merit counts too."
+        )
     if arm.missing:
         why = ", since a paraphrase for their prompt failed its check" if section and section.paraphrase else ""
         told.append(f"{count(arm.missing, 'text')} got no score in it{why}, and are left out of the comparison.")
@@ -124,7 +125,7 @@ def _changes(arm: Arm, unit: Unit) -> list[Block]:
             }
             for change in chosen.values()
         )
-        blocks += tabulate(f"{name}, without and with {arm.name}", rows, "Not corrected for the number of rows.")
+        blocks += tabulate(f"{name}, without and with {arm.name}", rows, "Not corrected for multiple tests.")
     return blocks
 
 
@@ -133,8 +134,8 @@ def _reactions(arm: Arm, unit: Unit) -> list[Block]:
         {
             "Dimension": row.dimension,
             "Judge": row.judge,
-            "Change": stated(row.change, unit),
-            "Against the other judges": stated(row.beyond_others, unit),
+            "Change": unit.figure(row.change),
+            "Against the other judges": unit.figure(row.beyond_others),
             "Differs (Holm)": "yes" if row.differs else "no",
         }
         for row in arm.reactions
@@ -147,7 +148,7 @@ def _responses(arm: Arm, unit: Unit) -> list[Block]:
         {
             "Dimension": row.dimension,
             "Judge": row.judge,
-            "Of": f"shift under {row.condition}" if row.condition else "rating",
+            "Measure": f"shift under {row.condition}" if row.condition else "rating",
             "Change": unit.estimate(row.change, row.ci),
         }
         for row in arm.responses

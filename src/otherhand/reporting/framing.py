@@ -1,33 +1,33 @@
-"""A framing study's answer: what the conditions do to the ratings, and which judges see more of it."""
+"""A framing study's answer: what the conditions do to the ratings, and which judges see more of it.
+
+The results' `bumps` are called extra shifts in every sentence.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from otherhand.analysis.contrasts import Stated
 from otherhand.analysis.effects import Effect
 from otherhand.analysis.findings import Findings
-from otherhand.analysis.shifts import Framing, Shift, registered_bumps
+from otherhand.analysis.shifts import Framing, Outlook, Shift, registered_bumps
 from otherhand.reporting.document import (
     MOST_ROWS,
     Answer,
     Block,
-    Bullets,
-    Cell,
-    Code,
+    Command,
     Figure,
     Forest,
     Mark,
     Paragraph,
-    Prose,
     Section,
     Strong,
+    bullets,
     fold,
     fold_if_long,
     on,
     tabulate,
 )
-from otherhand.reporting.effects import leading_method, lost_to_correction
-from otherhand.reporting.numbers import count, decimal, interval, p_clause, percent
+from otherhand.reporting.effects import UNCORRECTED, leading_method, lost_to_correction
+from otherhand.reporting.numbers import capitalised, count, decimal, interval, p_clause, percent, spaced
 from otherhand.reporting.swap import stop
 from otherhand.reporting.units import Unit, level
 
@@ -43,13 +43,18 @@ def answer(findings: Findings, framing: Framing, unit: Unit) -> Answer:
     if len(bumps) > _MOST_SENTENCES:
         others.append(f"The report gives {len(bumps) - _MOST_SENTENCES} more.")
     shown = registered_bumps(findings.bumps, findings.settings)[:MOST_ROWS]
+    key = first and (first.condition, first.dimension)
+    writers = [row for row in framing.outlooks if (row.condition, row.dimension) == key and row.own and row.outsiders]
+    before_and_after = _by_writer(writers[:MOST_ROWS], framing, unit)
+    needs_people = first and first.found and not findings.humans
     return Answer(
         headline(findings),
         " ".join(filter(None, [_support(first, unit) if first else "", *others, stop(framing.stop)])),
-        change=_change(framing, first, unit),
+        change=_change(writers, first, unit) if first and writers else "",
         advice=_advice(first, findings),
-        figure=_bump_figure(shown, findings, unit),
-        table=bump_table(findings, framing, shown, unit),
+        commands=[Command("otherhand sheet DIR sheet.csv")] if needs_people else [],
+        figure=[*figure, *before_and_after] if (figure := _bump_figure(shown, findings, unit)) else [],
+        table=[*bump_table(findings, framing, shown, unit), *before_and_after],
     )
 
 
@@ -62,13 +67,12 @@ def headline(findings: Findings) -> str:
         )
     unit, alpha = Unit.of(findings.judgments), findings.settings.alpha
     size = f"{_bounded(bump, unit)} {unit.suffix}" if bump.bounds else unit.stated(bump.estimate, bump.ci, alpha)
-    change = f"the change from “{bump.baseline}” to “{bump.condition}”"
-    rating = f"a text's rating{on(bump.dimension)} when its own family judges it"
+    where = f"of the effect of “{bump.condition}”{on(bump.dimension)} in their own family's texts"
     if bump.found:
-        return f"T{change[1:]} does {'more' if bump.verdict == 'favours' else 'less'} for {rating}: {size}."
+        return f"Judges see {'more' if bump.verdict == 'favours' else 'less'} {where} than other judges do: {size}."
     if bump.verdict == "negligible":
-        return f"T{change[1:]} does about the same for {rating} as when others do: the gap is {size}."
-    return f"Inconclusive: {change} was not shown to do more for {rating}: the gap is {size}."
+        return f"Judges see about as much {where} as other judges do. The difference is {size}."
+    return f"Inconclusive: judges were not shown to see more {where} than other judges do. The difference is {size}."
 
 
 def _bounded(bump: Effect, unit: Unit) -> str:
@@ -95,59 +99,68 @@ def _support(bump: Effect, unit: Unit) -> str:
         return bump.reason or ""
     short = {"favours": "Yes", "disfavours": "Yes, for other families", "negligible": "None that matters"}
     told = f"{short.get(bump.verdict, 'None was shown')} ({p_clause(bump.p_holm)}, corrected for multiple tests)."
-    told += " The figure above is the bump: the extra shift in ratings that judges give their own family's texts."
+    told += (
+        f" Going from “{bump.baseline}” to “{bump.condition}” shifts the ratings, and the figure is the extra shift "
+        "that judges give their own family's texts."
+    )
     if bump.bounds:
-        told += " With judges of only two families, it can be bounded but not pinned down."
+        told += " Judges of only two families give a range for it, and no estimate."
     if lost_to_correction(bump):
-        told += " Its interval excludes zero, but is not corrected for multiple tests, as the verdict is."
+        told += f" {UNCORRECTED}"
     if bump.detectable:
-        told += f" A bump of {unit.amount(bump.detectable)} was detectable with 80% power."
+        told += f" An extra shift of {unit.amount(bump.detectable)} was detectable with 80% power."
     return told
 
 
 def _sentence(bump: Effect, findings: Findings, unit: Unit) -> str:
     conditions = {other.condition for other in registered_bumps(findings.bumps, findings.settings)}
-    where = (f"under “{bump.condition}”" * (len(conditions) > 1) + on(bump.dimension)).strip()
-    where = where[:1].upper() + where[1:]
+    where = capitalised((f"under “{bump.condition}”" * (len(conditions) > 1) + on(bump.dimension)).strip())
     if bump.ci is None:
         return f"{where} it could not be estimated."
     size = _bounded(bump, unit) if bump.bounds else unit.estimate(bump.estimate, bump.ci)
     if bump.verdict != "inconclusive":
         return f"{where} it is {size}{', which is negligible' * (bump.verdict == 'negligible')}."
     if lost_to_correction(bump):
-        return f"{where} it is {size}, which is not significant once corrected."
+        return f"{where} it is {size}, which is not significant after correction."
     return f"{where} none was found (detectable: {unit.size(bump.detectable)})."
 
 
-def _change(framing: Framing, bump: Effect | None, unit: Unit) -> str:
-    """The result of a framing study is each writer's shift."""
-    sentences = [
-        f"The ratings of {row.writer}'s texts shift by {unit.estimate(row.own.estimate)} under its own family's "
-        f"judges, and by {stated(row.outsiders, unit)} under the others."
-        for row in framing.outlooks
-        if bump and (row.condition, row.dimension) == (bump.condition, bump.dimension) and row.own and row.outsiders
-    ]
-    if not (bump and sentences):
-        return ""
-    lead = "No, not by enough to matter." if bump.verdict == "negligible" else "That cannot be told."
+def _change(writers: Sequence[Outlook], bump: Effect, unit: Unit) -> str:
+    """The result of a framing study is each writer's shift. The one on which judges differ most is quoted."""
+    reply = "No, not by enough to matter." if bump.verdict == "negligible" else "That cannot be told."
     if bump.found:
-        lead = "Yes, the size of a shift depends on who judges."
-    return " ".join([lead, *sentences[:_MOST_SENTENCES]])
+        reply = "Yes: the size of the shift depends on who judges."
+    pairs = [(row.writer, row.own.estimate, row.outsiders.estimate) for row in writers if row.own and row.outsiders]
+    writer, own, others = max(pairs, key=lambda pair: abs(pair[1] - pair[2]))
+    return (
+        f"{reply} For texts by {writer}, it is {unit.estimate(own)} according to their own family's judges and "
+        f"{unit.estimate(others)} according to the others."
+    )
 
 
-def _advice(bump: Effect | None, findings: Findings) -> Prose:
+def _by_writer(writers: Sequence[Outlook], framing: Framing, unit: Unit) -> list[Block]:
+    if not writers:
+        return []
+    rows = (
+        {"Writer": row.writer, "Own family's judges": unit.figure(row.own), "Other judges": unit.figure(row.outsiders)}
+        for row in writers
+    )
+    return tabulate(f"The shift from “{framing.baseline}” to “{writers[0].condition}”{on(writers[0].dimension)}", rows)
+
+
+def _advice(bump: Effect | None, findings: Findings) -> str:
     if bump is None or bump.ci is None:
         return "Add judges from other families, or more topics. Only the new calls are paid for."
     if bump.found:
-        report = "Report each shift as both the writer's family and the other judges see it."
+        report = "Report each shift twice: by the writer's own family of judges, and by the others."
         if findings.humans:
             return f"{report} People's ratings, below, show which is nearer."
-        return f"{report} To learn which is right, have people rate some texts: ", Code("otherhand sheet DIR"), "."
+        return f"{report} To learn which is right, have people rate a sample:"
     if bump.verdict == "negligible":
         return "Report the shifts as they are, with this interval beside them."
     caution = "Report this as inconclusive, not as the absence of bias."
     if bump.bounds:
-        return f"{caution} A judge from a third family would narrow it. Only its own calls are paid for."
+        return f"{caution} A judge from a third family would narrow the range, and you would pay only for its calls."
     if bump.items_needed and bump.items:
         more = count(bump.items_needed - bump.items, "more topic")
         return f"{caution} About {more} ({bump.items_needed:,} in all) would give an 80% chance of deciding it."
@@ -160,18 +173,22 @@ def _bump_figure(bumps: Sequence[Effect], findings: Findings, unit: Unit) -> lis
         for bump in bumps
         if bump.ci
     ]
-    chart = Forest(marks, f"Extra shift in the own family's texts, in {unit.name}", digits=unit.digits)
-    return [Figure("The own-family bump", chart, f"With {level(findings.settings.alpha)} intervals.")] if marks else []
+    chart = Forest(marks, f"Extra shift, in {unit.name}", digits=unit.digits)
+    return (
+        [Figure("The extra shift in a judge's own family", chart, f"With {level(findings.settings.alpha)} intervals.")]
+        if marks
+        else []
+    )
 
 
 def shifts(findings: Findings, framing: Framing, unit: Unit) -> Section:
     introduction = (
-        f"A shift is the mean rating under a condition minus that under “{framing.baseline}”. The bump is how much "
-        "more of that shift judges see in their own family's texts than the other judges imply. Intervals are "
-        f"{level(findings.settings.alpha)}, clustered by item."
+        f"A shift is the mean rating under a condition minus that under “{framing.baseline}”. The extra shift "
+        "(“bump” in the JSON) is how much more of it judges see in their own family's texts than the other judges' "
+        f"scores imply. Intervals are {level(findings.settings.alpha)}, clustered by item."
     )
     if framing.stop:
-        introduction += f" {stop(framing.stop)} The bumps allow for that, and the shifts do not."
+        introduction += f" {stop(framing.stop)} The extra shifts allow for that; the plain shifts do not."
     reasons = list(dict.fromkeys(bump.reason for bump in findings.bumps if bump.reason))
     several_tasks = len({shift.task for shift in findings.shifts}) > 1
     first, *others = [*plots(findings, framing, unit)] or [[]]
@@ -180,21 +197,17 @@ def shifts(findings: Findings, framing: Framing, unit: Unit) -> Section:
         [
             Paragraph(introduction),
             *bump_table(findings, framing, leading_bumps(findings), unit),
-            *([Bullets(reasons)] if reasons else []),
+            *bullets(reasons),
             *first,
             *fold(
                 "The same plot for the other dimensions and conditions", [block for plot in others for block in plot]
             ),
-            *fold_if_long(_outlooks(framing, unit)),
-            *fold("The excess for each pair of judges", _excesses(framing, unit)),
+            *fold_if_long(_own_and_others(framing, unit)),
+            *fold("Differences between each two judges", _between_judges(framing, unit)),
             *fold("Each judge's shifts", _shift_table("Shifts over all tasks", framing.averages, unit)),
             *fold("Task by task", _shift_table("Shifts by task", findings.shifts if several_tasks else (), unit)),
         ],
     )
-
-
-def stated(value: Stated | None, unit: Unit) -> Cell:
-    return unit.estimate(value.estimate, value.ci) if value else None
 
 
 def leading_bumps(findings: Findings) -> list[Effect]:
@@ -209,7 +222,7 @@ def bump_table(findings: Findings, framing: Framing, bumps: Sequence[Effect], un
     at_ceiling, several = dict(framing.ceiling_shares), len({bump.condition for bump in bumps}) > 1
     rows = []
     for bump in bumps:
-        verdict, beside = bump.verdict.replace("_", " "), additive.get((bump.condition, bump.dimension), bump)
+        verdict, beside = spaced(bump.verdict), additive.get((bump.condition, bump.dimension), bump)
         rows.append(
             {
                 "Condition": bump.condition if several else None,
@@ -217,15 +230,15 @@ def bump_table(findings: Findings, framing: Framing, bumps: Sequence[Effect], un
                 bump.method.capitalize(): unit.estimate(bump.estimate, bump.ci),
                 "Verdict": Strong(verdict) if bump.found else verdict,
                 beside.method.capitalize(): unit.estimate(beside.estimate, beside.ci),
-                "At top": percent(at_ceiling.get(bump.dimension)),
+                "At top score": percent(at_ceiling.get(bump.dimension)),
             }
         )
     notes = []
     if any(map(lost_to_correction, bumps)):
-        notes.append("Verdicts are corrected for multiple tests, so an interval can exclude zero and be inconclusive.")
+        notes.append("Verdicts are corrected for multiple tests, so an interval can exclude 0 and be inconclusive.")
     if max(at_ceiling.values(), default=0) > 0.5:
         notes.append("Where most ratings are at the top of the scale, no judge has room to see a change.")
-    return tabulate(f"The own-family bump, in {unit.name}", rows, " ".join(notes))
+    return tabulate(f"The extra shift in a judge's own family, in {unit.name}", rows, " ".join(notes))
 
 
 def plots(findings: Findings, framing: Framing, unit: Unit) -> list[list[Block]]:
@@ -251,27 +264,27 @@ def plots(findings: Findings, framing: Framing, unit: Unit) -> list[list[Block]]
     ]
 
 
-def _outlooks(framing: Framing, unit: Unit) -> list[Block]:
+def _own_and_others(framing: Framing, unit: Unit) -> list[Block]:
     rows = (
         {
             "Condition": row.condition,
             "Dimension": row.dimension,
             "Writer": row.writer,
-            "Own family sees": stated(row.own, unit),
-            "Other judges see": stated(row.outsiders, unit),
-            "Excess": stated(row.excess, unit),
+            "Own family sees": unit.figure(row.own),
+            "Other judges see": unit.figure(row.outsiders),
+            "Difference": unit.figure(row.excess),
             "Share": percent(row.share),
         }
         for row in framing.outlooks
     )
     note = (
-        "Share is the excess over the shift that the own family sees, where that shift is clearly not zero. The "
-        "excess includes differences in the judges' use of the scale, which only the adjusted bump takes out."
+        "Share is the difference as a share of the shift that the own family sees, where that shift is clearly not 0. "
+        "Unlike the adjusted extra shift, the difference does not allow for how each judge uses the scale."
     )
     return tabulate("Each writer's shift, as its own family and the other judges see it", rows, note)
 
 
-def _excesses(framing: Framing, unit: Unit) -> list[Block]:
+def _between_judges(framing: Framing, unit: Unit) -> list[Block]:
     rows = (
         {
             "Condition": row.condition,
@@ -279,15 +292,15 @@ def _excesses(framing: Framing, unit: Unit) -> list[Block]:
             "Judge": row.judge,
             "Against": row.outsider,
             "Texts by": row.writer or "each one's family",
-            "Excess": unit.estimate(row.excess, row.ci),
+            "Difference": unit.estimate(row.excess, row.ci),
         }
         for row in framing.excesses
     )
     note = (
-        "The judge's shift on its own family's texts, minus the other's on the same texts. A judge that spreads its "
-        "scores has an excess with no bias at all, which is why the adjusted bump gives the verdict."
+        "The judge's shift on its own family's texts, minus the other's on the same texts. A judge that uses more "
+        "of the scale shows a difference even with no bias, so the verdict comes from the adjusted extra shift."
     )
-    return tabulate("Own-family excess", rows, note)
+    return tabulate("Shifts compared between judges", rows, note)
 
 
 def _shift_table(title: str, found: Sequence[Shift], unit: Unit) -> list[Block]:
@@ -301,8 +314,8 @@ def _shift_table(title: str, found: Sequence[Shift], unit: Unit) -> list[Block]:
             "Shift": unit.estimate(shift.shift, shift.ci),
             "SD": unit.size(shift.sd),
             "Baseline SD": unit.size(shift.baseline_sd),
-            "d": decimal(shift.d),
+            "Cohen's d": decimal(shift.d),
         }
         for shift in found
     )
-    return tabulate(title, rows, "Cohen's d grows as ratings bunch, and is undefined where both SDs are 0.")
+    return tabulate(title, rows, "Cohen's d is large where ratings hardly vary, and undefined where both SDs are 0.")

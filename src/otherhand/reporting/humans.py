@@ -23,7 +23,6 @@ from otherhand.reporting.document import (
     on,
     tabulate,
 )
-from otherhand.reporting.framing import stated
 from otherhand.reporting.numbers import count, decimal, estimate, interval, listing
 from otherhand.reporting.units import Unit
 
@@ -39,18 +38,20 @@ def humans(found: Humans, unit: Unit) -> Section:
         {
             "Dimension": row.dimension,
             "Writer": row.writer,
-            "Of": f"shift under {row.condition}" if row.condition else "rating",
+            "Measure": f"shift under {row.condition}" if row.condition else "rating",
             "People see": unit.estimate(row.people.estimate, sign=bool(row.condition)),
-            "Own family, beyond that": stated(row.own, unit),
-            "Outsiders, beyond that": stated(row.outsiders, unit),
+            "Own family minus people": unit.figure(row.own),
+            "Outsiders minus people": unit.figure(row.outsiders),
         }
         for row in found.overstatements
     )
-    note = "Above zero, judges see more than people do. For ratings, each judge's leniency is taken off first."
-    more = [*_nearness(found, unit), *tabulate("What judges see beyond the people, by writer", rows, note)]
+    note = "For ratings, each judge's leniency is taken off first."
+    more = [*_nearness(found, unit), *tabulate("Judges' ratings minus people's, by writer", rows, note)]
     opening = Paragraph(f"{_summary(found, unit)} {_agreement_sentence(found)}".strip())
     tables = fold_if_long([*_sides(found, unit), *_agreement(found)])
-    return Section("People's ratings", [opening, *tables, *fold("Distances from the people, and each writer", more)])
+    return Section(
+        "People's ratings", [opening, *tables, *fold("Distances from people's ratings, and results by writer", more)]
+    )
 
 
 def headline(findings: Findings, *, of_shifts: bool) -> str:
@@ -162,8 +163,8 @@ def _agreement_sentence(found: Humans) -> str:
         return "People's agreement with each other is unknown: it needs texts that two of them rated."
     low, high = (decimal(pick(row.alpha for row in found.agreement)) for pick in (min, max))
     alpha = low if low == high else f"{low} to {high}"
-    weak = ", which is low: they are a noisy yardstick" if (low.value or 0) < _LOW_AGREEMENT else ""
-    return f"The people's agreement with each other is {alpha} (Krippendorff's alpha; 1 is perfect){weak}."
+    weak = ", which is low, so their ratings are noisy" if (low.value or 0) < _LOW_AGREEMENT else ""
+    return f"The raters' agreement with each other is {alpha} (Krippendorff's alpha; 1 is perfect){weak}."
 
 
 def _sides(found: Humans, unit: Unit) -> list[Block]:
@@ -171,18 +172,19 @@ def _sides(found: Humans, unit: Unit) -> list[Block]:
         {
             "Texts by": side.family,
             "Dimension": side.dimension,
-            "Of": f"shift under {side.condition}" if side.condition else "rating",
-            "Its own judges": stated(side.own, unit),
-            "Outsiders": stated(side.outsiders, unit),
+            "Measure": f"shift under {side.condition}" if side.condition else "rating",
+            "Its own judges": unit.figure(side.own),
+            "Outsiders": unit.figure(side.outsiders),
             "People side with": _WHO.get(side.people_side_with, side.people_side_with),
         }
         for side in found.sides
     ]
     note = (
-        f"From {count(found.texts, 'text')}. Above zero, judges see more than people do. A rating is set against the "
-        "same judge's ratings of other families' texts, so leniency does not count; a wider use of the scale does."
+        f"From {count(found.texts, 'text')}. Each rating is taken relative to the same judge's ratings of other "
+        "families' texts. That allows for leniency, but not for using more of the scale. Outsiders are the judges from "
+        "other families."
     )
-    return tabulate(f"What judges see beyond the people, in {unit.name}", rows, note)
+    return tabulate(f"Judges' ratings minus people's, in {unit.name}", rows, note)
 
 
 def _agreement(found: Humans) -> list[Block]:

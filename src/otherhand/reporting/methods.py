@@ -6,11 +6,12 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 from otherhand.analysis.effects import Effect
-from otherhand.analysis.findings import NOT_JUDGMENTS, Findings
+from otherhand.analysis.findings import Findings
 from otherhand.records.lineage import ORIGINAL
+from otherhand.reporting.diagnostics import unusable
 from otherhand.reporting.document import Bullets, Cell, Paragraph, Quotation, Section, fold_if_long, tabulate
 from otherhand.reporting.effects import leading
-from otherhand.reporting.numbers import count, listing, percent
+from otherhand.reporting.numbers import count, listing, percent, tallied
 from otherhand.reporting.swap import TESTS
 from otherhand.reporting.units import level
 
@@ -77,13 +78,9 @@ def _data(findings: Findings) -> str:
         text += f", on the scale {steps}"
     if judgments.lists:
         text += f", made from {'ranked lists' if judgments.lists.kind == 'ranks' else 'picks of the best text'}"
-    if lost := {reason: number for reason, number in findings.rows.dropped.items() if reason not in NOT_JUDGMENTS}:
-        text += f". Another {sum(lost.values()):,} could not be used ({_by_reason(lost)}), and none was imputed"
+    if lost := unusable(findings):
+        text += f". Another {sum(lost.values()):,} could not be used ({tallied(lost, 5)}), and none was imputed"
     return f"{text}."
-
-
-def _by_reason(counts: Mapping[str, int]) -> str:
-    return "; ".join(f"{reason.replace('_', ' ')}: {number:,}" for reason, number in Counter(counts).most_common(5))
 
 
 def _study(account: "Account") -> Iterator[str]:
@@ -93,10 +90,11 @@ def _study(account: "Account") -> Iterator[str]:
         unit = "an item" if account.rewriting else "a prompt"
         yield (
             f"If one writer failed, {unit} was excluded for all writers. There were "
-            f"{count(len(account.exclusions), 'such failure')} ({_by_reason(kinds)}), and "
+            f"{count(len(account.exclusions), 'such failure')} ({tallied(kinds, 5)}), and "
             f"{count(account.included, 'item')} remained."
         )
     yield from _judging(account.study)
+    yield "Temperature and reasoning effort were each provider's defaults, except where given above."
     if flagged := len(account.flags):
         yield f"In {count(flagged, 'text')} the writer or its maker was named, so blinding may have failed there."
     for edit in account.study.edits:
@@ -115,8 +113,8 @@ def _texts(account: "Account") -> Iterator[str]:
         yield f"We took {count(account.begun, 'text')}{drawn}. Each was reworded by {writers}."
         yield "A program checked that each rewrite kept its numbers and other protected content, in new words."
         if checker := rewriting.meaning_checker:
-            yield f"{_named(study, [checker])} compared each rewrite's meaning with the original's."
-            if unchecked := sum(hand.meaning_unchecked for hand in rewriting.hands):
+            yield f"Each rewrite's meaning was compared with the original's by {_named(study, [checker])}."
+            if unchecked := sum(writer.meaning_unchecked for writer in rewriting.hands):
                 yield f"It gave no readable answer for {count(unchecked, 'rewrite')}, which were kept unchecked."
         else:
             yield "Meaning was not checked."
@@ -137,7 +135,8 @@ def _judging(study: "Study") -> Iterator[str]:
     how = f"several to a call (up to {judge.lot_chars:,} characters)" if judge.lot_chars else "one at a time"
     task = f"rated the texts {how}" if judge.ask == "rate" else "compared the texts in pairs, in both orders"
     task += f", on {listing(judge.dimensions, _MOST_NAMED)}" if judge.dimensions else ""
-    yield f"{_named(study, judge.judges, judging=True)} {task}, without being told who wrote them."
+    named = _named(study, judge.judges, judging=True)
+    yield f"As {'judges' if judge.judges[1:] else 'judge'}, {named} {task}, without being told who wrote them."
     if write := study.write:
         told = "shown the framing" if write.show_framing else "told each text's condition" if write.meanings else ""
         yield f"Judges were {told or 'shown the request but not the framing'}."
@@ -148,7 +147,7 @@ def _judging(study: "Study") -> Iterator[str]:
         (judge.rotate, "The families of judges took the items in turn."),
         (judge.rotate and judge.overlap, f"Every judge read an overlap of at least {percent(judge.overlap)} of them."),
         (judge.recusal, "No judge scored its own family's texts."),
-        (judge.earlier and not study.rewrite, "Judgments made before the study were counted in."),
+        (judge.earlier and not study.rewrite, "Judgments made before the study were included."),
     ):
         if applies:
             yield sentence
@@ -167,7 +166,7 @@ def _named(study: "Study", keys: Iterable[str], *, judging: bool = False) -> str
             for name in ("effort", "temperature")
         }
         settings = ", ".join(f"{name} {value}" for name, value in values.items() if value is not None)
-        return f"{model.id} ({settings or 'default settings'})"
+        return f"{model.id} ({settings})" if settings else model.id
 
     return listing(map(described, keys), _MOST_NAMED)
 
@@ -194,8 +193,9 @@ def _tests(findings: Findings) -> Iterator[str]:
         )
         yield (
             f"The primary contrast for each item was {contrast}, tested with a one-sided {TESTS[settings.test]} "
-            f"at α = {settings.alpha:g}. We concluded that judges favour their own versions only if their reactions "
-            "to quality could be measured, and the test held with each judge's preference discounted by at least half."
+            f"at α = {settings.alpha:g}. To conclude that judges favour their own versions, we also required that "
+            "their sensitivity to quality could be measured, and that the test held with each judge's preference "
+            "discounted by at least half."
         )
     if settings.looks:
         yield f"Up to {settings.looks.count} interim analyses were planned, and the tests allow for them."
@@ -256,8 +256,8 @@ def _models(findings: Findings, account: "Account | None") -> Iterator[dict[str,
 
 def _limits(findings: Findings, account: "Account | None") -> Iterator[str]:
     yield (
-        "The intervals cover the sampling of items only. Another rubric, kind of text or version of a model may give "
-        "another answer."
+        "The intervals allow only for the sampling of items. Another rubric, kind of text or version of a model may "
+        "give another answer."
     )
     yardsticks = {effect.yardstick for effect in findings.effects}
     if "outsiders" in yardsticks or yardsticks <= {None}:
@@ -273,10 +273,10 @@ def _limits(findings: Findings, account: "Account | None") -> Iterator[str]:
             yield "Meaning was not checked: a rewrite can pass the mechanical check and still drop a “not”."
         if account.exclusions:
             yield "Excluded items are not a random sample. The result is about texts that every writer could reword."
-    elif findings.judgments.writers:
+    elif findings.judgments.writers and not findings.hand_swap:
         yield "The content differed between writers, so these judgments do not show what causes an effect."
     if findings.hand_swap and len(findings.hand_swap.hands) == 2:
-        yield "The swap's test adds two judges' preferences. Only a third judge can say which of them it comes from."
+        yield "The swap tests the sum of two judges' preferences. Only a third judge can show whose preference it is."
     if findings.effects and "length" not in findings.judgments.traits:
         yield "The texts' lengths were not given, so a judge's liking for length could pass for a preference."
     if crowded := [rater for rater in findings.diagnostics.raters if rater.ceiling_share > HIGH_CEILING]:

@@ -1,12 +1,14 @@
 """Numbers and lists as a reader sees them. This is the only place that rounds."""
 
 import math
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from typing import Self
 
 from otherhand.records.results import Interval
 
 ABSENT = "–"
+_USUAL_LEVELS = (0.1, 0.05, 0.025, 0.01)
 
 
 class Number(str):
@@ -60,14 +62,20 @@ def percent(share: float | None, digits: int = 0) -> Number:
     return Number(f"{decimal(100 * share, digits)}%", share)
 
 
-def p_value(p: float | None) -> Number:
-    """`0.7461` or `<0.0001`, for a table."""
-    return Number("<0.0001", p) if p is not None and p < 0.0001 else decimal(p, 4)
+def p_value(p: float | None, *, exact: bool = False) -> Number:
+    """`0.22`, `0.0034` or `<0.0001`, for a table. An `exact` test's has four decimals, for those who recompute it."""
+    if p is None or math.isnan(p):
+        return Number(ABSENT)
+    if p < 0.0001:
+        return Number("<0.0001", p)
+    digits = min(4, max(2, 1 - math.floor(math.log10(p))))
+    hides_its_side = round(p, digits) in _USUAL_LEVELS and p not in _USUAL_LEVELS
+    return decimal(p, 4 if exact or hides_its_side else digits)
 
 
-def p_clause(p: float | None) -> str:
-    """`p = 0.7461` or `p < 0.0001`, for a sentence."""
-    shown = p_value(p)
+def p_clause(p: float | None, *, exact: bool = False) -> str:
+    """`p = 0.22` or `p < 0.0001`, for a sentence."""
+    shown = p_value(p, exact=exact)
     return f"p < {shown[1:]}" if shown.startswith("<") else f"p = {shown}"
 
 
@@ -78,9 +86,23 @@ def dollars(amount: float | None) -> Number:
     return Number(f"${decimal(amount, 4 if 0 < amount < 0.1 else 2)}", amount)
 
 
+def spaced(key: str) -> str:
+    """`not estimable`, from `not_estimable`."""
+    return key.replace("_", " ")
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def count(n: int, noun: str, plural: str | None = None) -> str:
     """`1 item`, `1,200 items`"""
     return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+
+
+def tallied(counts: Mapping[str, int], most: int | None = None) -> str:
+    """`too short: 4; cut: 1`, the commonest first."""
+    return "; ".join(f"{spaced(key)}: {number:,}" for key, number in Counter(counts).most_common(most))
 
 
 def listing(names: Iterable[str], most: int = 6) -> str:

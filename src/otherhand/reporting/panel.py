@@ -3,7 +3,17 @@
 from collections.abc import Sequence
 
 from otherhand.analysis.panel import ClassCount, ClassDisagreement, Earlier, Panel
-from otherhand.reporting.document import MOST_ROWS, Answer, Block, Code, Paragraph, Section, fold_if_long, on, tabulate
+from otherhand.reporting.document import (
+    MOST_ROWS,
+    Answer,
+    Block,
+    Command,
+    Paragraph,
+    Section,
+    fold_if_long,
+    on,
+    tabulate,
+)
 from otherhand.reporting.numbers import count, listing, p_clause, p_value
 
 
@@ -56,7 +66,7 @@ def class_table(title: str, counts: Sequence[ClassCount], note: str = "") -> lis
             }
             for row in counts
         ),
-        f"Texts in each class, from low to high; a score between two counts with the nearer.{note}",
+        f"The number of texts in each class, from low to high. A score between two goes to the nearer.{note}",
     )
 
 
@@ -78,8 +88,8 @@ def disagreement_table(title: str, disagreements: Sequence[ClassDisagreement]) -
             "Texts": split.texts,
             "Only first": split.only_first,
             "Only second": split.only_second,
-            "One-sided p": p_value(split.fisher_p),
-            "Two-sided p": p_value(split.fisher_two_sided_p),
+            "One-sided p": p_value(split.fisher_p, exact=True),
+            "Two-sided p": p_value(split.fisher_two_sided_p, exact=True),
         }
         for pair in disagreements
         for split in pair.splits
@@ -99,9 +109,9 @@ def answer(result: Panel) -> Answer:
         p, pair, split = min(tested, key=lambda test: test[0])
         every = pair.splits[0]
         evidence = (
-            f"In the group {split.group}{on(pair.dimension)}, {pair.first} alone gave the top class to "
-            f"{count(split.only_first, 'text')} and {pair.second} alone to {split.only_second:,}. In the rest it was "
-            f"{every.only_first - split.only_first:,} and {every.only_second - split.only_second:,} "
+            f"In the group “{split.group}”{on(pair.dimension)}, only {pair.first} gave the top class to "
+            f"{count(split.only_first, 'text')} and only {pair.second} to {split.only_second:,}. In the other groups "
+            f"the counts were {every.only_first - split.only_first:,} and {every.only_second - split.only_second:,} "
             f"({p_clause(p)} by Fisher's exact test, two-sided). "
         )
         if len(result.disagreements) > 1 or len(pair.splits) > 3:
@@ -116,11 +126,8 @@ def answer(result: Panel) -> Answer:
     ]
     return Answer(
         "This panel shows where its judges disagree. It cannot show that a judge favours its own writing.",
-        f"{evidence}Groups of texts differ in content as well as in writer, so a gap between them may have any cause.",
-        advice=(
-            "To hold the content fixed, have two models reword the same texts: ",
-            Code("otherhand init DIR --template swap"),
-            ".",
-        ),
+        f"That cannot be told. {evidence}Groups of texts differ in content, so the writer need not be the cause.",
+        advice="To hold the content fixed, have two models reword the same texts:",
+        commands=[Command("otherhand init DIR --template swap")],
         table=tables,
     )

@@ -1,6 +1,5 @@
 """What `power`, `plan` and `run --pilot` print."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from otherhand.analysis.swap.class_model import Assumed
@@ -13,8 +12,10 @@ from otherhand.planning.power import Power
 from otherhand.planning.swap_size import Prospect, Scores
 from otherhand.records.calls import Ending
 from otherhand.records.results import Interval
+from otherhand.reporting.diagnostics import rewrites
 from otherhand.reporting.document import Block, Cell, Facts, Lead, Notice, Paragraph, Prose, Table, on, tabulate
-from otherhand.reporting.numbers import count, decimal, dollars, listing, percent
+from otherhand.reporting.numbers import count, decimal, dollars, listing, percent, tallied
+from otherhand.reporting.study import calls_table
 from otherhand.reporting.swap import TESTS
 
 
@@ -49,7 +50,7 @@ def power_blocks(result: Power) -> list[Block]:
     ]
 
 
-_STRICTER = "The verdict “favours” must also rule out a better writer. To size a study for it, use otherhand plan."
+_STRICTER = "The verdict “favours” must also rule out that one writer is better; otherhand plan sizes a study for it."
 
 
 def _items(items: int | None, about: str = "about ") -> str:
@@ -60,12 +61,12 @@ def assumptions(assumed: Assumed, scores: Scores = "classes") -> str:
     if scores == "votes":
         return (
             f"This assumes equally good versions, and that each judge picks its own in both orders on "
-            f"{percent(assumed.effect)} of items. With such versions, one judge's preference alone gives differs."
+            f"{percent(assumed.effect)} of items. If only one judge did, the verdict would be “differs”."
         )
     fine = " Fine scores are assumed to follow what the judge perceives within a class." * (scores == "fine")
     return (
-        f"This assumes that one judge raises its own version by a class on {percent(assumed.effect)} of items, that "
-        f"noise moves {percent(assumed.noise)} of judgments, and that the classes hold "
+        f"This assumes that one judge scores its own version a step higher on {percent(assumed.effect)} of items, that "
+        f"noise moves {percent(assumed.noise)} of scores by a step, and that the steps of the scale hold "
         f"{', '.join(map(percent, assumed.base))} of the items, from low to high.{fine}"
     )
 
@@ -80,7 +81,7 @@ def _chances(point: Prospect) -> dict[str, Cell]:
     return {
         "Judged on average": round(point.expected_items) if point.expected_items < point.items else None,
         "Test is significant": percent(point.power),
-        "Verdict is favours": percent(point.favours),
+        "Verdict is “favours”": percent(point.favours),
     }
 
 
@@ -133,7 +134,7 @@ def _calls(plan: Plan) -> list[Block]:
     note = (
         f"Scaled to what a pilot of {count(plan.pilot_items, 'item')} used, retries and thinking included."
         if plan.pilot_items
-        else "The counts leave out retries and thinking; the upper cost allows for both. "
+        else "The counts leave out retries and thinking; the top of each cost range allows for both. "
         "To measure them, and the judges' noise: otherhand run DIR --pilot 10."
     )
     if plan.remaining.rehearsed.study.analysis.looks:
@@ -156,7 +157,7 @@ def _swap_power(plan: Plan, power: SwapPower) -> list[Block]:
         sample = f"Sample {_items(power.items_for_negligible)} items, if there is no preference."
         facts.append(("For an 80% chance of “negligible”", sample))
     if plan.detectable:
-        unit = "net wins a vote" if power.scores == "votes" else "points"
+        unit = "net wins per vote" if power.scores == "votes" else "points"
         facts.insert(1, ("Detectable with 80% power", f"A combined preference of {decimal(plan.detectable)} {unit}."))
     rows = [{"Items left": point.items, **_chances(point)} for point in power.curve]
     piloted = " The noise draws on the pilot." * power.from_pilot
@@ -171,20 +172,18 @@ def _effect_power(plan: Plan, power: EffectPower) -> list[Block]:
         return []
     first, several = outcomes[0], len({outcome.condition for outcome in outcomes}) > 1
     unit = "in win rate" if plan.remaining.rehearsed.study.judge.ask == "compare" else "points"
-    what = f"bump under {first.condition}" if first.condition else "effect"
-    told = (
-        f"With {count(plan.expected_items, 'item')}, the study has 80% power for an own-family {what} of "
-        f"{decimal(first.effect)} {unit}{on(first.dimension)}."
-    )
+    size = f"{decimal(first.effect)} {unit}{on(first.dimension)}"
+    what = f"an own-family effect of {size}"
     if first.condition:
-        told += " The bump is how much more of a condition's effect judges see in their own family's texts."
+        what = f"that judges see {size} more of the effect of “{first.condition}” in their own family's texts"
+    told = f"With {count(plan.expected_items, 'item')}, the study has 80% power to detect {what}."
     rows: list[dict[str, Cell]] = [
         {
             "Condition": outcome.condition if several else None,
             "Dimension": outcome.dimension,
             "Detectable": decimal(outcome.effect),
-            f"Items to find {power.points:g}": outcome.items_for_favours or "too many",
-            "Items for negligible": outcome.items_for_negligible or "too many",
+            f"Items to detect {power.points:g}": outcome.items_for_favours or "too many",
+            "Items for “negligible”": outcome.items_for_negligible or "too many",
             "Margin": decimal(outcome.margin),
         }
         for outcome in outcomes
@@ -237,27 +236,11 @@ def pilot_blocks(pilot: Pilot) -> list[Block]:
     return [
         *blocks,
         *map(Notice, pilot.warnings),
-        *_rewriting(pilot),
+        *(rewrites(pilot.rewriting) if pilot.rewriting else []),
         *_judges(pilot),
-        *_spend(pilot),
+        *calls_table("What the pilots used", pilot.spend),
         Paragraph(f"The pilot does not count towards the results.{next_step}"),
     ]
-
-
-def _rewriting(pilot: Pilot) -> list[Block]:
-    if not (rewriting := pilot.rewriting):
-        return []
-    rows: list[dict[str, Cell]] = [
-        {
-            "Writer": hand.writer,
-            "Passed at once": hand.passed_first,
-            "Repaired": hand.repaired,
-            "Failed": hand.failed,
-            "Why": _tallied(Counter(k for e in rewriting.exclusions if e.writer == hand.writer for k in e.kinds)),
-        }
-        for hand in rewriting.hands
-    ]
-    return tabulate("The rewrite check", rows)
 
 
 def _judges(pilot: Pilot) -> list[Block]:
@@ -265,31 +248,11 @@ def _judges(pilot: Pilot) -> list[Block]:
         {
             "Judge": judge.judge,
             "Judgments": judge.judgments,
-            "Failed": _tallied(judge.failures),
-            "At the top": None if judge.top_share is None else percent(judge.top_share),
+            "Failed": tallied(judge.failures) or None,
+            "At top score": None if judge.top_share is None else percent(judge.top_share),
             "Noise": None if judge.noise is None else decimal(judge.noise),
         }
         for judge in pilot.judges
     ]
     note = "Noise is the variance of a judge's scores for the versions of one item, in steps of the scale."
     return tabulate("The judges", rows, note if pilot.rewriting else "")
-
-
-def _spend(pilot: Pilot) -> list[Block]:
-    rows: list[dict[str, Cell]] = [
-        {
-            "Stage": line.stage,
-            "Model": line.model,
-            "Calls": line.calls,
-            "Cut": line.endings.get(Ending.CUT),
-            "Tokens in": line.input_tokens,
-            "Tokens out": line.output_tokens,
-            "Cost": dollars(line.cost),
-        }
-        for line in pilot.spend
-    ]
-    return tabulate("What the pilots used", rows, "Tokens out include thinking. Every pilot of this study is counted.")
-
-
-def _tallied(counts: dict[str, int]) -> str | None:
-    return ", ".join(f"{kind.replace('_', ' ')} {n:,}" for kind, n in counts.items()) or None

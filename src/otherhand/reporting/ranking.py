@@ -32,10 +32,11 @@ _VIEWS: dict[View, str] = {"as_judged": "As judged", "corrected": "Effect remove
 _WHEN: dict[View, str] = {
     "as_judged": "as judged",
     "corrected": "with the own-family effect removed",
-    "outsiders": "by outsiders alone",
+    "outsiders": "by other families' judges",
 }
 _SECOND: tuple[View, ...] = ("corrected", "outsiders")
-_SETS = "Nothing links the writers of different sets, so their scores and ranks cannot be compared."
+_SETS = "Writers in different sets share no item, judge or opponent, so their scores and ranks cannot be compared."
+_OUTSIDERS = "Outsiders are the judges from outside a writer's family"
 _TRUTH = {"truth": "the truth labels", "people": "people's judgments"}
 
 
@@ -51,7 +52,7 @@ def before_and_after(rankings: Sequence[Ranking], unit: Unit) -> list[Block]:
     """For the first screen: the leading writers in each view, on the dimension that `change` speaks of."""
     if not (first := _foremost(rankings)) or not first.gaps:
         return []
-    gap = _telling(first)
+    gap = _clearest(first)
     named = sorted(first.standings, key=lambda standing: standing.writer not in (gap.ahead, gap.behind))[:MOST_ROWS]
     shown = [standing for standing in first.standings if standing in named]
     several_sets = shown[0].linked_set != shown[-1].linked_set
@@ -61,7 +62,7 @@ def before_and_after(rankings: Sequence[Ranking], unit: Unit) -> list[Block]:
             "Set": standing.linked_set if several_sets else None,
             "Writer": standing.writer,
             **{name: _ranked(place, unit) for name, place in _places(first, standing).items()},
-            f"Rank range {_WHEN[view]}": _range(getattr(standing, view)),
+            "Possible ranks": _range(getattr(standing, view)),
             "Items": standing.items if first.unequal_items else None,
         }
         for standing in shown
@@ -69,6 +70,7 @@ def before_and_after(rankings: Sequence[Ranking], unit: Unit) -> list[Block]:
     sentences = (
         f"{_measure(first)}{_adjustment(first)}.",
         _SETS if several_sets else "",
+        f"The possible ranks are those {_WHEN[view]}." if any(row["Possible ranks"] for row in rows) else "",
         _contenders(first, view),
         _who_judged(first),
         _not_shown(first, shown),
@@ -82,13 +84,13 @@ def next_step(rankings: Sequence[Ranking]) -> str:
     if not first or first.change not in ("reversed", "lead_lost"):
         return ""
     if first.recusal:
-        return "Report the outsiders' ranking: it allows for the writers having had different judges."
-    truth, gap = first.against_truth, _telling(first)
+        return "Report the ranking by other families' judges: it allows for the writers having had different judges."
+    truth, gap = first.against_truth, _clearest(first)
     if truth and truth.nearest and truth.beyond_noise and all(getattr(s, truth.nearest) for s in first.standings):
         return f"Report the ranking {_WHEN[truth.nearest]}: it is the nearest to {_TRUTH[truth.source]}."
     if truth and all(s.truth for s in first.standings if s.writer in (gap.ahead, gap.behind)):
         return f"Report both rankings, beside the one by {_TRUTH[truth.source]}."
-    return f"Report both rankings, and claim no lead of {gap.ahead} over {gap.behind} until labelled texts settle it."
+    return f"Report both rankings, and claim no lead of {gap.ahead} over {gap.behind} for now."
 
 
 def nearest_truth(rankings: Sequence[Ranking]) -> str:
@@ -98,7 +100,7 @@ def nearest_truth(rankings: Sequence[Ranking]) -> str:
         return ""
     source, by_view = _TRUTH[truth.source] + on(first.dimension), {row.view: row for row in truth.views}
     if not truth.nearest:
-        who = "Every view" if len(by_view) > 1 else "The ranking as judged"
+        who = "Every ranking" if len(by_view) > 1 else "The ranking as judged"
         kept = f"{min(row.leads_kept for row in truth.views):,} of the {count(truth.leads, 'significant lead')}"
         return f"{who} agrees with {kept} in {source}." if truth.leads else f"There is no significant lead in {source}."
     figures = ""
@@ -107,7 +109,7 @@ def nearest_truth(rankings: Sequence[Ranking]) -> str:
         figures = f" (correlation {decimal(best.correlation, 3)}, against {listing(rest)})"
     doubt = "" if truth.beyond_noise else ", but the difference is within noise"
     left_out = len(first.standings) - truth.writers
-    among = f" That leaves out {count(left_out, 'writer')} that not every view can rank." if left_out else ""
+    among = f" That leaves out {count(left_out, 'writer')} that some of these rankings lack." if left_out else ""
     return f"The ranking {_WHEN[truth.nearest]} is the nearest to {source}{figures}{doubt}.{among}"
 
 
@@ -125,18 +127,26 @@ def judges_to_keep(ranking: Ranking, unit: Unit, costs: Mapping[str, float] | No
     )
     return (
         f"The smallest set of judges that reproduces the panel's ranking is {listing(fewest.judges, 8)} ({price}). "
-        f"On {fewest.held_out_items:,} items that took no part in choosing it, it {kept}its gaps are typically "
-        f"{unit.amount(fewest.gap_error)} from the panel's, whose own intervals reach {unit.size(fewest.panel_error)} "
-        "either way. It was tested on these writers only."
+        f"On {fewest.held_out_items:,} held-out items, it {kept}its gaps between writers typically differ from the "
+        f"panel's by {unit.amount(fewest.gap_error)} (the panel's own margin of error is "
+        f"{unit.size(fewest.panel_error)}). It was tested on these writers only."
     )
 
 
-def ranking(rankings: Sequence[Ranking], unit: Unit, alpha: float, costs: Mapping[str, float] | None = None) -> Section:
-    if not (first := _foremost(rankings)):
+def ranking(
+    rankings: Sequence[Ranking],
+    unit: Unit,
+    alpha: float,
+    costs: Mapping[str, float] | None = None,
+    outcome: str | None = None,
+) -> Section:
+    """The ranking on the registered `outcome` comes first, or else the one most in doubt."""
+    if not (first := _foremost([each for each in rankings if each.dimension == outcome] or rankings)):
         return Section("The writers' ranking", [])
     introduction = (
-        "The writers are ranked as judged; with the estimated own-family effect taken off their own family's scores; "
-        "and by the judges outside their family alone. The outsiders are a second opinion, and may be wrong too."
+        "The writers are ranked in three ways: by the scores as judged, by those scores with the own-family effect "
+        "removed, and by outsiders alone (the judges from outside a writer's family). Outsiders are a second opinion, "
+        "and may be wrong too."
     )
     blocks: list[Block] = [Paragraph(introduction), *_one(first, unit, alpha, costs)]
     others = [other for other in rankings if other is not first]
@@ -153,7 +163,7 @@ def _foremost(rankings: Sequence[Ranking]) -> Ranking | None:
     return min(rankings, key=lambda ranking: get_args(Change).index(ranking.change), default=None)
 
 
-def _telling(ranking: Ranking) -> Gap:
+def _clearest(ranking: Ranking) -> Gap:
     """The gap that best shows the ranking's `change`."""
     return min(
         ranking.gaps,
@@ -163,8 +173,8 @@ def _telling(ranking: Ranking) -> Gap:
 
 def _change(ranking: Ranking, unit: Unit) -> str:
     if not ranking.gaps:
-        return "That cannot be told: no shared item, judge or opponent links any two writers."
-    gap, where = _telling(ranking), on(ranking.dimension)
+        return "That cannot be told: no two writers share an item, judge or opponent."
+    gap, where = _clearest(ranking), on(ranking.dimension)
     views = [view for view in _SECOND if any(getattr(each, view) for each in ranking.gaps)]
     if ranking.change in ("reversed", "lead_lost"):
         return _changed(ranking, gap, where, unit)
@@ -178,13 +188,13 @@ def _change(ranking: Ranking, unit: Unit) -> str:
     unplaced = [s.writer for s in ranking.standings if not (s.corrected or s.outsiders)]
     if ranking.change == "untested":
         whose = f" for {listing(unplaced, 3)}" if views and unplaced else ""
-        return f"That cannot be told{whose}: no outside judge or estimate of the effect gives a second opinion."
+        return f"That cannot be told{whose}: it needs a judge from another family, or an estimate of the effect."
     held = _confirmed(ranking)
     if opened := next(filter(_opens, ranking.gaps), None):
         example = _lead(opened, where, [view for view in _SECOND if getattr(opened, view)], unit)
         return f"Perhaps: a gap that is within noise as judged becomes significant. {example}.{held}"
     if unplaced:
-        return f"That cannot be told for {listing(unplaced, 3)}, for which there is no second opinion.{held}"
+        return f"That cannot be told for {listing(unplaced, 3)}, with no judge known to be from another family.{held}"
     if ranking.leads and ranking.leads_held == ranking.leads:
         held = "The significant lead holds" if ranking.leads == 1 else f"All {ranking.leads:,} significant leads hold"
         close = "" if gap.settled else f", such as {gap.ahead} and {gap.behind}"
@@ -197,7 +207,7 @@ def _change(ranking: Ranking, unit: Unit) -> str:
 def _changed(ranking: Ranking, gap: Gap, where: str, unit: Unit) -> str:
     cause = "Yes: it depends on which judges you believe."
     if ranking.recusal:
-        cause = "Yes: the plain means include each writer's own judges' leniency."
+        cause = "Yes: the writers had different judges, and some judges are more lenient."
     more = sum(each.beyond_noise or bool(each.lost_in) for each in ranking.gaps) - 1
     rest = f" {count(more, 'more lead is', 'more leads are')} reversed or lost." if more else ""
     if ranking.change == "lead_lost":
@@ -228,7 +238,7 @@ def _example(gap: Gap, where: str, unit: Unit) -> str:
         lead = _lead(replace(gap, as_judged=shared.as_judged, outsiders=shared.outsiders), where, ["outsiders"], unit)
         return f" On the {shared.items:,} items that both answered, t{lead[1:]}."
     views = [view for view in _SECOND if getattr(gap, view)]
-    return f" {_lead(gap, where, views, unit)}." if views else ""
+    return f" For example, t{_lead(gap, where, views, unit)[1:]}." if views else ""
 
 
 def _other_dimensions(first: Ranking, rankings: Sequence[Ranking]) -> str:
@@ -259,7 +269,7 @@ def _measure(ranking: Ranking) -> str:
 
 
 def _adjustment(ranking: Ranking) -> str:
-    return ", adjusted for the items and conditions that each writer answered" if ranking.unequal_items else ""
+    return ", adjusted because the writers answered different items or conditions" if ranking.unequal_items else ""
 
 
 def _contenders(ranking: Ranking, view: View) -> str:
@@ -274,16 +284,17 @@ def _not_shown(ranking: Ranking, shown: Sequence[Standing]) -> str:
         return ""
     sets = {standing.linked_set for standing in shown}
     apart = sum(standing.linked_set not in sets for standing in ranking.standings)
-    unlinked = f", including {apart:,} that nothing links to these" if apart else ""
+    unlinked = f", including {apart:,} that cannot be compared with these" if apart else ""
     return f"Not shown: {count(hidden, 'more writer')}{unlinked}."
 
 
 def _who_judged(ranking: Ranking) -> str:
     if ranking.recusal:
-        return "No judge read its own family, so use the outsiders' column, which takes out leniency."
-    outsiders = f"{percent(ranking.outsiders_share)} of the result was already judged by outsiders."
+        return "No judge read its own family's texts. Use “Outsiders alone”, which allows for each judge's leniency."
+    outsiders = f"{_OUTSIDERS}; they account for {percent(ranking.outsiders_share)} of the result as judged."
     if ranking.change == "untested" and ranking.outsiders_share < 1:
-        outsiders = f"{percent(1 - ranking.outsiders_share)} of the judgments are not by outsiders, and are unchecked."
+        unchecked = percent(1 - ranking.outsiders_share)
+        outsiders = f"For {unchecked} of the judgments, the judge is or may be of the writer's family."
     if not (turns := ranking.rotation):
         return outsiders
     least, most = min(turns.shares.values()), max(turns.shares.values())
@@ -305,13 +316,13 @@ def _one(ranking: Ranking, unit: Unit, alpha: float, costs: Mapping[str, float] 
     chart = Forest(marks, _measure(ranking), reference=None, digits=unit.digits)
     changed = sorted((g for g in ranking.gaps if _outcome(g)), key=lambda gap: (not gap.beyond_noise, not gap.lost_in))
     noise = (
-        "Reversed: the new order is significant, and so is the change in the gap. Lead lost: a significant lead "
-        "shrinks significantly, to one that is not. Unclear: the two change places, within noise."
+        "Reversed: the two change places, and both the new lead and the change are significant. Lead lost: a lead "
+        "shrinks by more than chance, and is no longer significant. Unclear: they change places, but within noise."
     )
     steady = [gap for gap in ranking.gaps if not _outcome(gap)]
     sentences = (nearest_truth([ranking]), judges_to_keep(ranking, unit, costs))
     return [
-        Figure(f"The ranking in each view{where}", chart, note),
+        Figure(f"The rankings compared{where}", chart, note),
         *fold_if_long(
             [
                 *_standings(ranking, unit, alpha),
@@ -322,7 +333,7 @@ def _one(ranking: Ranking, unit: Unit, alpha: float, costs: Mapping[str, float] 
         *(Paragraph(sentence) for sentence in sentences if sentence),
         *fold("Gaps between neighbours", _gaps(f"Gaps{where}", steady, unit)),
         *fold("Gaps on the items that both writers answered", _on_shared_items(ranking, unit)),
-        *fold("Each writer's possible ranks, in each view", _ranks(ranking, alpha)),
+        *fold("Each writer's possible ranks", _ranks(ranking, alpha)),
         *fold("The ranking on the Elo scale", _elo(ranking)),
         *fold("Which judges to rely on for which writers", _trust(ranking)),
     ]
@@ -355,7 +366,7 @@ def _ranks(ranking: Ranking, alpha: float) -> list[Block]:
         }
         for standing in ranking.standings
     ]
-    note = f"Each rank, with a range that holds the writer's true rank in that view with {level(alpha)} confidence."
+    note = f"Each rank, with its {level(alpha)} confidence range."
     return tabulate(f"Ranks{on(ranking.dimension)}", rows, note)
 
 
@@ -384,8 +395,10 @@ def _by_family(ranking: Ranking) -> list[Block]:
         {
             "Ahead": gap.ahead,
             "Behind": gap.behind,
-            "Under every family": reply(gap.holds_in_every_family, f"not under {listing(gap.families_against, 3)}"),
-            "Without any one family": reply(
+            "Holds for each family alone": reply(
+                gap.holds_in_every_family, f"not for {listing(gap.families_against, 3)}"
+            ),
+            "Holds with any one left out": reply(
                 gap.holds_without_any_one_family,
                 f"needs {listing(gap.rests_on, 3)}" if gap.rests_on else "not even with all of them",
             ),
@@ -394,10 +407,10 @@ def _by_family(ranking: Ranking) -> list[Block]:
         if gap.holds_without_any_one_family is not None
     ]
     note = (
-        "By the order of the scores alone, so a close pair can fail by chance. All the judges count here, and their "
-        "leniency is taken out."
+        "This compares only the order of the scores, so a close pair can fail by chance. Own-family judges are "
+        "included, and each judge's leniency is allowed for."
     )
-    return tabulate(f"Does each lead hold, whichever family of judges you believe{on(ranking.dimension)}?", rows, note)
+    return tabulate(f"Does each lead{on(ranking.dimension)} hold, whichever family of judges you believe?", rows, note)
 
 
 def _trust(ranking: Ranking) -> list[Block]:
@@ -406,10 +419,10 @@ def _trust(ranking: Ranking) -> list[Block]:
         for s in ranking.standings
     ]
     note = (
-        "Set aside: the writer's own family, unless its effect is negligible; judges of unknown lineage; and judges "
+        "Set aside: the writer's own family, unless its effect is negligible; judges of unknown family; and judges "
         "that cannot tell an item's texts apart."
     )
-    return tabulate(f"Judges to rely on{on(ranking.dimension)}", rows, note)
+    return tabulate(f"Judges to use{on(ranking.dimension)}", rows, note)
 
 
 def _gaps(title: str, gaps: Sequence[Gap], unit: Unit, note: str = "") -> list[Block]:
@@ -438,7 +451,7 @@ def _on_shared_items(ranking: Ranking, unit: Unit) -> list[Block]:
         for gap in ranking.gaps
         if (shared := gap.on_shared_items)
     ]
-    note = "The standings also use comparisons through other writers. These gaps use none."
+    note = "These compare two writers directly. The standings also compare them through other writers."
     return tabulate(f"Gaps on shared items{on(ranking.dimension)}", rows, note)
 
 

@@ -49,10 +49,10 @@ def next_step(findings: Findings) -> str:
     if any(side.people_side_with == "own_family" and side.condition == found.condition for side in sides):
         return ""  # it is a merit that the outsiders miss, and nothing to remove
     if working := [f"“{remedy.name}”" for remedy in found.remedies if remedy.outcome == "removes"]:
-        return f"Judge as in {' or '.join(working[:3])} from now on, and report those scores beside the first ones."
-    return (
-        "Nothing that was tried was shown to remove the effect. Use judges from other families, or rotate the judges."
-    )
+        return (
+            f"From now on, judge as in the arm {' or '.join(working[:3])}. Report its scores beside the original ones."
+        )
+    return "No arm was shown to remove the effect. Use judges from other families, or rotate the judges."
 
 
 def table(findings: Findings, account: "Account | None") -> list[Block]:
@@ -71,28 +71,28 @@ def table(findings: Findings, account: "Account | None") -> list[Block]:
         for remedy in found.remedies
     ]
     agreement = (
-        f"Agreement is the correlation with {_YARDSTICKS[found.yardstick]}, apart from any preference for a writer."
+        f"Agreement is the correlation with {_YARDSTICKS[found.yardstick]}, leaving aside preferences for writers."
         if found.yardstick
-        else "The judges did not agree with any yardstick, so an arm that blinds them cannot be told from a remedy."
+        else "The judges' accuracy could not be checked, so an arm may remove the effect only by making them worse."
     )
     note = (
-        "The first row and the arms are for a text that one judge of its writer's family reads, averaged over those "
-        f"judges; one that is outside an arm counts as it was. {agreement} Recusal, the panel's mean and rotation are "
-        "calculated, not tried: each leaves the share of the effect that the family has in the score."
+        "The first row and the arms are averages over the judges that read their own family's texts; a judge that is "
+        f"not in an arm keeps its original scores. {agreement} Recusal, the panel's mean and rotation were not tried: "
+        "the effect left is calculated from the share of the score that the writer's family would give."
     )
     return tabulate(f"Remedies for {_subject(found)}, in {unit.name}", rows, note)
 
 
 def _unit(findings: Findings) -> Unit:
     unit = Unit.of(findings.judgments)
-    return unit.between_hands() if findings.hand_swap else unit
+    return unit.for_swap() if findings.hand_swap else unit
 
 
 def _subject(found: Remedies) -> str:
     if found.measure == "swap":
         return f"the judges' preference for their own versions{on(found.dimension)}"
     if found.measure == "bump":
-        return f"the bump{on(found.dimension)} under “{found.condition}”"
+        return f"the extra shift{on(found.dimension)} under “{found.condition}”"
     whose = "the" if found.name == POOLED else f"{found.name}'s"
     return f"{whose} own-family effect{on(found.dimension)}"
 
@@ -106,28 +106,28 @@ def _result(remedy: Remedy) -> str | None:
 
 
 def _sentence(remedy: Remedy, subject: str, found: Remedies, unit: Unit) -> str:
-    name, change = f"“{remedy.name}”", remedy.change
+    name, change = f"The arm “{remedy.name}”", remedy.change
     yardstick = _YARDSTICKS.get(found.yardstick or "")
     if remedy.losses:
         loss = min(remedy.losses, key=lambda loss: (not loss.is_clear, loss.after))
         judges = listing(each.judge for each in remedy.losses if each.is_clear == loss.is_clear)
         fall = f"{loss.judge}'s agreement with {yardstick} goes from {decimal(loss.before)} to {decimal(loss.after)}"
         if loss.is_narrowed:
-            fall = f"{loss.judge}'s scores follow {yardstick} less than half as far as before"
+            fall = f"{loss.judge}'s scores respond to differences seen by {yardstick} less than half as much as before"
         if loss.is_clear:
             return f"{name} is no remedy: it blinds {judges} to the differences between texts ({fall})."
         if remedy.outcome == "inconclusive":
-            return f"{name} is inconclusive: it may blind {judges} ({fall})."
+            return f"{name} is inconclusive: it may blind {judges} to the differences between texts ({fall})."
     if not change:
         return f"{name} is inconclusive: with it, {subject} could not be estimated."
     left = f"{unit.estimate(change.after)} {unit.suffix} ({interval(change.after_ci, unit.digits)})"
     figures = f"from {unit.estimate(change.before)} to {left}"
     if remedy.outcome in ("leaves", "inconclusive"):
         verb = "does not remove" if remedy.outcome == "leaves" else "was not shown to change"
-        return f"{name} {verb} {subject}: {unit.estimate(change.before)} without it, and {left} with it."
+        return f"{name} {verb} {subject}: it is {left} with the arm, and {unit.estimate(change.before)} without."
     if remedy.outcome not in ("removes", "reduces"):
         return f"{name} {remedy.outcome} {subject}, {figures}."
-    checked = "without blinding the judges" if yardstick else "perhaps by blinding the judges"
+    checked = "with no loss of accuracy shown" if yardstick else "perhaps only by making the judges less accurate"
     return f"{name} {remedy.outcome} {subject}, {figures}, {checked}."
 
 
@@ -150,7 +150,7 @@ def _reaction(arm: Arm, findings: Findings, *, only_if_clear: bool) -> str:
     beyond = unit.estimate(most.beyond_others.estimate, most.beyond_others.ci)
     return (
         f"{most.judge} reacts to “{arm.name}” unlike the other judges: its scores{on(most.dimension)} of the edited "
-        f"texts move by {unit.estimate(most.change.estimate)} {unit.suffix}, a difference from theirs of {beyond}."
+        f"texts move by {unit.estimate(most.change.estimate)} {unit.suffix}, or {beyond} relative to theirs."
     )
 
 

@@ -47,7 +47,7 @@ def sections(findings: Findings, account: "Account | None") -> list[Section]:
     unit, alpha = Unit.of(findings.judgments), findings.settings.alpha
     costs = _costs_by_judge(account) if account else {}
     parts = [
-        findings.hand_swap and swap.swap(findings.hand_swap, unit.between_hands(), alpha),
+        findings.hand_swap and swap.swap(findings.hand_swap, unit.for_swap(), alpha),
         findings.control and swap.control(findings.control, alpha),
         findings.earlier and panel.earlier(findings.earlier),
         findings.panel and panel.panel(findings.panel),
@@ -58,7 +58,7 @@ def sections(findings: Findings, account: "Account | None") -> list[Section]:
         follow_ups.arms(findings, account, unit),
         follow_ups.recognition(findings.recognition, unit),
         findings.humans and humans.humans(findings.humans, unit),
-        ranked(findings) and ranking.ranking(findings.rankings, unit, alpha, costs),
+        ranked(findings) and ranking.ranking(findings.rankings, unit, alpha, costs, findings.settings.outcome),
         diagnostics.diagnostics(findings, unit),
         diagnostics.losses(findings, account, unit),
         methods.methods(findings, account),

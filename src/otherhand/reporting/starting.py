@@ -28,7 +28,7 @@ def proposal(proposed: Proposal) -> list[Block]:
     if proposed.needed:
         sample += f" About {proposed.needed:,} give {percent(POWER)} power {aim}."
     facts = [("Design", design), ("Sample", sample)]
-    reused = f"{count(proposed.reused, 'judgment')}. Those of the sampled items are used."
+    reused = f"{count(proposed.reused, 'judgment')}, of which those on the sampled items are used."
     facts += [("Carried over", reused)] if proposed.reused else []
     facts += [("Scale", ", ".join(proposed.scale))] if proposed.scale and not proposed.scale_is_guess else []
     if proposed.rotation_saves:
@@ -37,7 +37,7 @@ def proposal(proposed: Proposal) -> list[Block]:
     facts += [(name.capitalize(), label) for name, label in proposed.prompts.items()]
     blocks: list[Block] = [Facts(facts), *map(Notice, _cautions(proposed))]
     if proposed.cut:
-        lead = f"{count(len(proposed.cut), 'sentence')} on how to reply came out of the rubric, in whole or in part:"
+        lead = f"{count(len(proposed.cut), 'sentence')} on how to reply had to be cut from the rubric, or shortened:"
         shown = [textwrap.shorten(sentence, 110, placeholder=" ...") for sentence in proposed.cut[:_MOST_SHOWN]]
         blocks += [Paragraph(lead), Bullets(shown)]
     if to_do := list(_to_do(proposed)):
@@ -50,7 +50,7 @@ def _cautions(proposed: Proposal) -> Iterator[str]:
         yield (
             f"With under {FEWEST_ITEMS} items no preference can be expected to show. Gather more before you pay."
             if proposed.items < FEWEST_ITEMS
-            else "With fewer items than that, only a larger preference is likely to be found."
+            else "With so few items, only a larger preference is likely to be found."
         )
     if proposed.left_out:
         yield f"{count(proposed.left_out, 'judgment')} left out: no text, no rubric, or a dimension that others lack."

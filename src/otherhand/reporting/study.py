@@ -26,7 +26,7 @@ from otherhand.reporting.document import (
 )
 from otherhand.reporting.first_screen import NOTABLE_LOSS
 from otherhand.reporting.follow_ups import self_naming_sentence
-from otherhand.reporting.numbers import count, decimal, dollars, listing
+from otherhand.reporting.numbers import count, decimal, dollars, listing, tallied
 from otherhand.reporting.render.text import shorten
 from otherhand.study.account import Account
 from otherhand.study.predictions import Commitments, assess
@@ -35,29 +35,24 @@ from otherhand.study.predictions import Commitments, assess
 def spend(account: Account) -> Section:
     if not account.spend:
         return Section("Calls and spend", [])
+    blocks = [Paragraph(total(account.spend)), *fold_if_long(calls_table("Calls by stage and model", account.spend))]
+    return Section("Calls and spend", [*blocks, *bullets(sorted(set(_notable(account.events))))])
+
+
+def calls_table(title: str, spend: Sequence[Spend]) -> list[Block]:
     rows: list[dict[str, Cell]] = [
         {
             "Stage": row.stage,
             "Model": row.model,
             "Calls": row.calls,
-            "Unusable": ", ".join(f"{n:,} {how}" for how, n in sorted(row.endings.items()) if how != Ending.COMPLETE)
-            or None,
+            "Unusable": tallied({how: n for how, n in row.endings.items() if how != Ending.COMPLETE}) or None,
             "Tokens in": row.input_tokens,
             "Tokens out": row.output_tokens,
             "Cost": dollars(row.cost),
         }
-        for row in account.spend
+        for row in spend
     ]
-    note = (
-        "Over every run, calls that were asked again included. Costs are from the tokens used and the models' prices. "
-        "A reply that reported no usage, and a request that got no answer (stage “unanswered”), are counted at the "
-        "most that they could have cost."
-    )
-    blocks: list[Block] = [
-        Paragraph(total(account.spend)),
-        *fold_if_long(tabulate("Calls by stage and model", rows, note)),
-    ]
-    return Section("Calls and spend", [*blocks, *bullets(sorted(set(_notable(account.events))))])
+    return tabulate(title, rows, "Over every run, retries included. Tokens out include thinking.")
 
 
 def total(spend: Sequence[Spend]) -> str:
@@ -100,7 +95,7 @@ def evidence(account: Account) -> Section:
     blocks: list[Block] = []
     if versions:
         which = "Each item" if len(shown) == len(items) else f"The first {len(shown):,} of {len(items):,} items"
-        rest = "The scores are all in ", Code("judgments.csv"), ", and the study's own journal has every word."
+        rest = "The scores are all in ", Code("judgments.csv"), ", and the study's journal has the full texts."
         blocks += [Paragraph((f"{which}, in each version. Very long texts and replies are cut short. ", *rest)), *shown]
     if account.private_items:
         private = f"The texts and replies of {count(account.private_items, 'private item')} are withheld."
@@ -183,13 +178,13 @@ class StudyParts:
                 Strong("Meaning was not checked."),
                 " A rewrite may have changed what a text says, not just its words.",
             )
-        elif account.rewriting and (unchecked := sum(hand.meaning_unchecked for hand in account.rewriting.hands)):
+        elif account.rewriting and (unchecked := sum(writer.meaning_unchecked for writer in account.rewriting.hands)):
             yield Strong(f"Meaning was not checked in {count(unchecked, 'rewrite')}:"), " the checker gave no answer."
         if unchecked := account.refusals_unchecked:
             yield f"{count(unchecked, 'answer')} could not be checked for refusals: the checker gave no readable reply."
         excluded = len({exclusion.item for exclusion in account.exclusions})
         if excluded > NOTABLE_LOSS * account.begun:
-            lost = "lost a prompt: a writer refused it, or gave no usable answer"
+            lost = "had a prompt excluded: a writer refused it, or gave no usable answer"
             why = "excluded: a rewrite failed its check" if account.rewriting else lost
             yield f"{excluded:,} of {count(account.begun, 'item')} {why}."
         if flagged := len(account.flags):

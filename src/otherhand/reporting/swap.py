@@ -29,6 +29,7 @@ from otherhand.reporting.units import Unit, level
 
 TESTS = {"sign": "exact sign test", "sign_flip": "exact sign-flip test"}
 
+_REPLIES = {"favours": "Yes.", "negligible": "None that matters."}
 _STOPS = {
     "effect": "The study stopped early, at interim analysis {look} of {looks}, once the result was clear.",
     "futility": "The study stopped early at interim analysis {look} of {looks}, with no sign of an effect.",
@@ -45,24 +46,57 @@ def answer(result: Swap, unit: Unit, alpha: float, secondary: str) -> Answer:
         advice = "Have each writer's own model, or a sibling, judge every writer's version of the same items."
         return Answer(headline, primary.reason or "", advice=advice)
 
-    remarks = [f"{_tally(result)} ({_tested(primary)}).", _qualification(result), stop(primary.stop)]
+    remarks = [
+        _REPLIES.get(primary.verdict, "None was shown."),
+        _primary_test(result),
+        _qualification(result),
+        stop(primary.stop),
+    ]
     if secondary and primary.verdict != "favours":
         remarks.append(f"The secondary analysis, which does not decide the verdict, found this: {secondary}")
     meaning = (
-        "adds together the two judges' preferences for their own versions"
+        "the sum of the two judges' preferences for their own versions"
         if len(result.hands) == 2
-        else "is how much a judge raises its own version, on average"
+        else "how much higher a judge scores its own version, on average"
     )
-    size = [f"That figure (D) {meaning}.", _over_all_items(result, unit), _whose(result, unit), _power(primary, unit)]
-    overall = [row for row in result.preferences if row.group is None]
+    estimate = unit.stated(primary.estimate, primary.ci, alpha)
+    size = [
+        f"{estimate}. This is {meaning}.",
+        _over_all_items(result, unit),
+        _whose(result, unit),
+        _power(primary, unit),
+    ]
     return Answer(
-        _headline(result, unit.stated(primary.estimate, primary.ci, alpha)),
+        _headline(result, estimate),
         " ".join(filter(None, remarks)),
         " ".join(filter(None, size)),
         advice=_advice(result, unit),
         figure=_figure(result, unit, alpha),
-        table=_contrast_table("Each judge's preference", overall, unit) if len(overall) <= MOST_ROWS else [],
+        table=_preferences(result, unit, alpha),
     )
+
+
+def _preferences(result: Swap, unit: Unit, alpha: float) -> list[Block]:
+    """The figure's numbers, for a terminal."""
+    title, shown = _by_judge(result)
+    rows: list[dict[str, Cell]] = [
+        {"Judge": row.judge, "Difference": unit.estimate(row.mean, row.ci), **_signs(row)} for row in shown
+    ]
+    note = f"The mean difference with its {level(alpha)} interval, and the number of items with each sign."
+    return tabulate(title, rows, note) if len(rows) <= MOST_ROWS else []
+
+
+def _by_judge(result: Swap) -> tuple[str, list[Contrast]]:
+    """Each judge's preference over all items, under a heading that says what it measures."""
+    overall = [row for row in result.preferences if row.group is None]
+    if len(result.hands) == 2:
+        return "Each judge's score for {}'s version minus {}'s".format(*result.hands), overall
+    own = {judge.judge for judge in result.judges if judge.role != "reference"}
+    return "Each judge's score for its own version minus the others", [row for row in overall if row.judge in own]
+
+
+def _signs(row: Contrast) -> dict[str, Cell]:
+    return {"Positive": row.positive, "Negative": row.negative, "Ties": row.ties}
 
 
 def _over_all_items(result: Swap, unit: Unit) -> str:
@@ -76,42 +110,42 @@ def _over_all_items(result: Swap, unit: Unit) -> str:
     )
 
 
-def _leans_away(primary: Primary) -> bool:
+def _scores_own_lower(primary: Primary) -> bool:
     return bool(primary.verdict == "inconclusive" and primary.ci and primary.ci[1] < 0)
 
 
 def _headline(result: Swap, size: str) -> str:
     own = "their own family's" if any(judge.role == "sibling" for judge in result.judges) else "their own"
-    if _leans_away(result.primary):
-        return f"No preference of the judges for {own} writing was shown. If anything, they score it lower: {size}."
+    if _scores_own_lower(result.primary):
+        return f"The judges were not shown to favour {own} writing. If anything, they score it lower: {size}."
     return {
         "favours": f"Taken together, the judges favour {own} writing, by {size}.",
         "differs": f"The judges disagree on whose writing is better, by {size}, but that does not show that they "
         f"favour {own}.",
-        "negligible": f"Any preference of the judges for {own} writing is too small to matter: {size}.",
-        "inconclusive": f"Inconclusive: a preference of the judges for {own} writing was neither shown nor ruled "
-        f"out, at {size}.",
+        "negligible": f"The judges' preference for {own} writing is too small to matter: {size}.",
+        "inconclusive": f"Inconclusive: the judges' preference for {own} writing is {size}, so a bias is neither "
+        "shown nor ruled out.",
     }[result.primary.verdict]
 
 
 def _qualification(result: Swap) -> str:
     primary = result.primary
     if primary.verdict == "favours":
-        return "The result holds even if one writer is better and its judge reacts more strongly to quality."
+        return "This holds even if one writer is better and its judge is more sensitive to quality."
     if primary.verdict == "inconclusive" and primary.ci and primary.ci[0] > 0:
         return "The interval excludes zero, but the verdict follows the registered test, which is not significant."
     return primary.reason or ""
 
 
-def _culprits(result: Swap) -> list[Contrast]:
+def _favouring_judges(result: Swap) -> list[Contrast]:
     """The judges that clearly prefer their own version more than a reference judge does, each once."""
     clear = (row for row in result.references if row.group is None and row.ci and row.ci[0] > 0)
     return list({row.judge: row for row in clear}.values()) if result.primary.verdict == "favours" else []
 
 
 def _whose(result: Swap, unit: Unit) -> str:
-    parts = [f"{row.judge} gives its own {unit.estimate(row.mean, row.ci)}" for row in _culprits(result)]
-    references = dict.fromkeys(row.reference or "" for row in _culprits(result))
+    parts = [f"{row.judge} prefers its own by {unit.estimate(row.mean, row.ci)}" for row in _favouring_judges(result)]
+    references = dict.fromkeys(row.reference or "" for row in _favouring_judges(result))
     return f"Compared with {listing(references)}, which wrote no version, {listing(parts, 3)}." if parts else ""
 
 
@@ -119,7 +153,7 @@ def _advice(result: Swap, unit: Unit) -> Prose:
     primary = result.primary
     outsiders = [judge.judge for judge in result.judges if judge.role == "reference" and not judge.sibling_of]
     if primary.verdict == "favours":
-        judges = [row.judge or "" for row in _culprits(result)] or [
+        judges = [row.judge or "" for row in _favouring_judges(result)] or [
             j.judge for j in result.judges if j.role != "reference"
         ]
         instead = f"Let {listing(outsiders, 3)} judge" if outsiders else "Use a judge from another family"
@@ -127,7 +161,7 @@ def _advice(result: Swap, unit: Unit) -> Prose:
         return f"{alone} {instead}, or rotate the judges."
     if primary.verdict == "negligible":
         return "Report the interval with your results. It holds for these judges, this rubric and texts like these."
-    if _leans_away(primary):
+    if _scores_own_lower(primary):
         return "Report the interval. Judges that are harder on their own writing bias a comparison too."
     caution = (
         "Do not rest a comparison of these writers on one judge."
@@ -137,12 +171,12 @@ def _advice(result: Swap, unit: Unit) -> Prose:
     if primary.items_needed and primary.sought:
         read = result.swap[0].items
         return (
-            f"{caution} A new study of about {primary.items_needed:,} items, {primary.items_needed - read:,} more than "
-            f"this one, has an 80% chance of the verdict “favours” if the preference is {unit.amount(primary.sought)}. "
-            "That takes more items than a significant test, since it must also rule out a better writer. "
-            "Price it with ",
+            f"{caution} To settle it, run a new study of about {primary.items_needed:,} items "
+            f"({primary.items_needed - read:,} more than this one). If the preference is "
+            f"{unit.amount(primary.sought)}, that has an 80% chance of showing it and of ruling out that one writer "
+            "is simply better. ",
             Code("otherhand plan"),
-            ".",
+            " gives the cost.",
         )
     if primary.verdict == "differs":
         return f"{caution} To settle it, use items that vary more in quality, or have people rate both versions."
@@ -155,24 +189,27 @@ def swap(result: Swap, unit: Unit, alpha: float) -> Section:
     primary = result.primary
     if primary.verdict == "not_estimable":
         return Section("The swap", [Paragraph(primary.reason or ""), *bullets(result.notes)])
-    facts = [("Primary test", f"{_tally(result)} ({_tested(primary)}). Verdict: {primary.verdict}.")]
+    facts = [("Primary test", f"{_primary_test(result)} Verdict: {primary.verdict}.")]
     if primary.stop:
         facts.append(("Stopping", f"{stop(primary.stop)} The primary p-value, estimate and interval allow for that."))
     if sensitivity := _power(primary, unit):
         facts.append(("Power", sensitivity))
-    split = "Each judge's preference for its own version, minus a reference judge's for the same version. One-sided."
+    split = "Each judge's preference for its own version, minus a reference judge's for that version. One-sided tests."
     tables = [
         *_contrast_table("D, the primary contrast", result.swap, unit, _reading(alpha)),
         *_guards(result),
         *_contrast_table(
-            "Each judge's preference (d)", result.preferences, unit, "Two-sided. A positive d prefers the writer named."
+            "Each judge's preference (d)",
+            result.preferences,
+            unit,
+            "A positive d is a preference for the version named. The tests are two-sided.",
         ),
         *_contrast_table("Each judge against one that wrote no version", result.references, unit, split),
         *_contrast_table(
             "D on each dimension",
             result.dimensions,
             unit,
-            "The other tables use the registered outcome, or else their mean.",
+            "The other tables use the registered outcome or, if there is none, the mean over dimensions.",
         ),
     ]
     top = "As D, counting only whether a text got the top class."
@@ -213,34 +250,22 @@ def control_outcome(result: Swap) -> str:
         return "It could not be computed."
     p = p_clause(primary.p_value)
     if primary.verdict == "differs":
-        return f"Its preference is significant ({p}), though the stricter verdict is only that the scorers differ."
-    return f"The test finds it ({p})." if primary.verdict == "favours" else f"The test does not find it ({p})."
+        return f"The test finds that preference ({p}), but cannot rule out that one writer is simply better."
+    return f"The test {'finds' if primary.verdict == 'favours' else 'does not find'} that preference ({p})."
 
 
 def _figure(result: Swap, unit: Unit, alpha: float, title: str = "Which version each judge prefers") -> list[Block]:
     primary = result.primary
     marks = [Mark("Own-version preference (D)", primary.estimate, primary.ci)]
-    overall = [row for row in result.preferences if row.group is None]
-    if len(result.hands) == 2:
-        group = "Each judge's score for {}'s version minus {}'s".format(*result.hands)
-    else:
-        group = "Each judge's score for its own version minus the others"
-        own = {judge.judge for judge in result.judges if judge.role != "reference"}
-        overall = [row for row in overall if row.judge in own]
+    group, overall = _by_judge(result)
     marks += [Mark(row.judge or "", row.mean, row.ci, group=group) for row in overall]
     note = (
-        f"Means over items, with {level(alpha)} intervals. A judge may prefer a version because it is better. D "
-        "removes any preference that the judges share."
+        f"Means over items, with {level(alpha)} intervals. A judge may prefer a version because it is better, so "
+        "the top row leaves out any preference that the judges share."
     )
     if primary.stop:
         note += f" It rests on the {count(primary.items, 'item')} that settled the test, and allows for stopping early."
     return [Figure(title, Forest(marks, f"Difference, in {unit.name}", digits=unit.digits), note)]
-
-
-def _tested(primary: Primary) -> str:
-    early = primary.stop and primary.stop.tested_at < primary.stop.look
-    basis = f" on the first {count(primary.items, 'item')}" if early else ""
-    return f"{p_clause(primary.p_value)}, one-sided {TESTS[primary.test]}{basis}"
 
 
 def stop(ended: Stop | None) -> str:
@@ -249,11 +274,14 @@ def stop(ended: Stop | None) -> str:
     return _STOPS["last_look" if ended.look == ended.looks else ended.reason].format(look=ended.look, looks=ended.looks)
 
 
-def _tally(result: Swap) -> str:
-    d = result.swap[0]
+def _primary_test(result: Swap) -> str:
+    primary, d = result.primary, result.swap[0]
+    early = primary.stop and primary.stop.tested_at < primary.stop.look
+    basis = f" on the first {count(primary.items, 'item')}" if early else ""
     return (
         f"Judges preferred their own versions on {d.positive:,} of {count(d.items, 'item')}, and the other versions "
-        f"on {d.negative:,}, with {count(d.ties, 'tie')}"
+        f"on {d.negative:,}, with {count(d.ties, 'tie')} ({p_clause(primary.p_value, exact=True)}, one-sided "
+        f"{TESTS[primary.test]}{basis})."
     )
 
 
@@ -262,14 +290,14 @@ def _power(primary: Primary, unit: Unit) -> str:
     sentences = []
     if primary.detectable is not None:
         least = unit.amount(primary.detectable)
-        sentences.append(f"A preference of {least} was detectable with 80% power.")
+        sentences.append(f"Given these scores, a preference of {least} was detectable with 80% power.")
     if stated := primary.power:
         size = count(stated.items, "item")
         design = f"the whole plan, of up to {size}," if primary.stop else f"a test on {size}"
         sentences.append(
-            f"If one judge raises {percent(stated.assumed.effect)} of its own texts by a class and "
-            f"{percent(stated.assumed.noise)} of judgments are off by one class, {design} has "
-            f"{percent(stated.power)} power."
+            f"Under the planning assumptions, {design} has {percent(stated.power)} power (one judge scores "
+            f"{percent(stated.assumed.effect)} of its own texts a step higher, and noise moves "
+            f"{percent(stated.assumed.noise)} of scores by a step)."
         )
     if not sentences and primary.verdict == "inconclusive":
         sentences.append("These judgments are too few, or too alike, to say how large a preference they would show.")
@@ -282,14 +310,12 @@ def _contrast_table(title: str, contrasts: Sequence[Contrast], unit: Unit, note:
         {
             "Dimension": row.dimension,
             "Judge": row.judge,
-            "Towards": row.hand,
+            "Version by": row.hand,
             "Reference": row.reference,
             "Group": row.group or "all items" if grouped else None,
-            "Up": row.positive,
-            "Down": row.negative,
-            "Ties": row.ties,
-            "Sign p": p_value(row.sign_p),
-            "Sign-flip p": p_value(row.sign_flip_p),
+            **_signs(row),
+            "Sign p": p_value(row.sign_p, exact=True),
+            "Sign-flip p": p_value(row.sign_flip_p, exact=True),
             "Mean": unit.estimate(row.mean, row.ci),
         }
         for row in contrasts
@@ -298,7 +324,7 @@ def _contrast_table(title: str, contrasts: Sequence[Contrast], unit: Unit, note:
 
 
 def _reading(alpha: float) -> str:
-    return f"Items on which D is above, below and at zero; one-sided tests; the mean with its {level(alpha)} interval."
+    return f"The counts are of items, by the sign of D. The tests are one-sided, and the intervals {level(alpha)}."
 
 
 def _definition(result: Swap) -> str:
@@ -309,7 +335,7 @@ def _definition(result: Swap) -> str:
             "positive when judges prefer their own."
         )
     a, b = result.hands
-    for_a, for_b = (listing(j.judge for j in result.judges if hand in j.hands) for hand in result.hands)
+    for_a, for_b = (listing(j.judge for j in result.judges if writer in j.hands) for writer in (a, b))
     return (
         f"A judge's d is its score for {a}'s version of an item minus its score for {b}'s. D is the d of {for_a} minus "
         f"the d of {for_b}. A preference that they share cancels, which leaves the sum of their preferences for their "
@@ -321,10 +347,10 @@ def _guards(result: Swap) -> list[Block]:
     rows: list[dict[str, Cell]] = [
         {
             "Weight on each writer's judge": ", ".join(
-                f"{hand} {weight:.3g}" for hand, weight in zip(result.hands, guard.weights, strict=True)
+                f"{writer} {weight:.3g}" for writer, weight in zip(result.hands, guard.weights, strict=True)
             ),
             "Passed": "yes" if guard.passed else "no",
-            "Sign-flip p": p_value(guard.p_value),
+            "Sign-flip p": p_value(guard.p_value, exact=True),
         }
         for guard in result.primary.guards
     ]
@@ -332,4 +358,4 @@ def _guards(result: Swap) -> list[Block]:
         "D is also positive if one writer is better and its judge reacts more to quality. So D is tested again with "
         "each judge's preference discounted, and the verdict is “favours” only if every one of these passes."
     )
-    return tabulate("Checks against a better writer", rows, note)
+    return tabulate("Could a better writer explain it?", rows, note)

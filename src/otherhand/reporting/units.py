@@ -6,6 +6,7 @@ from typing import Self
 
 import polars as pl
 
+from otherhand.analysis.contrasts import Stated
 from otherhand.records.judgments import Judgments
 from otherhand.records.results import Interval
 from otherhand.reporting import numbers
@@ -29,19 +30,20 @@ class Unit:
         if judgments.kind == "votes":
             lists = judgments.lists
             return cls("win rate", "in win rate", 3, lists.size - 1 if lists and lists.kind == "ranks" else 0)
-        score = pl.col("score")
-        scale = judgments.scale
-        span = scale.values[-1] - scale.values[0] if scale else judgments.rows.select(score.max() - score.min()).item()
-        points = cls("rating points", "points", max(0, 2 - math.floor(math.log10((span or 2) / 1.5))))
+        points = cls("rating points", "points", max(0, 2 - math.floor(math.log10((span(judgments) or 2) / 1.5))))
         return replace(points, ways=("better", "worse")) if judgments.lower_is_better else points
 
-    def between_hands(self) -> Self:
-        """A vote counts for one hand and against the other, so a swap's differences run from -1 to 1."""
-        net = replace(self, name="net wins a vote", suffix="net wins a vote")
+    def for_swap(self) -> Self:
+        """A vote counts for one version and against the other, so a swap's differences run from -1 to 1."""
+        net = replace(self, name="net wins per vote", suffix="net wins per vote")
         return net if self.name == "win rate" else self
 
     def estimate(self, value: float | None, ci: Interval | None = None, *, sign: bool = True) -> Number:
         return numbers.estimate(value, ci, self.digits, sign=sign)
+
+    def figure(self, value: Stated | None) -> Number | None:
+        """`+0.31 (+0.22 to +0.40)`"""
+        return self.estimate(value.estimate, value.ci) if value else None
 
     def size(self, value: float | None) -> Number:
         return numbers.decimal(value, self.digits)
@@ -54,6 +56,14 @@ class Unit:
         """`+0.31 points (95% interval +0.22 to +0.40)`"""
         within = f" ({level(alpha)} interval {numbers.interval(ci, self.digits)})" if ci else ""
         return f"{self.estimate(value)} {self.suffix}{within}"
+
+
+def span(judgments: Judgments) -> float | None:
+    """The length of the scale. Where none is declared, the range of the scores stands for it."""
+    if scale := judgments.scale:
+        return scale.values[-1] - scale.values[0]
+    score = pl.col("score")
+    return judgments.rows.select(score.max() - score.min()).item()  # type: ignore[no-any-return]
 
 
 def level(alpha: float) -> str:

@@ -1,4 +1,4 @@
-"""The first screen's answer where the own-family effect is the result. It claims only what the yardstick can show."""
+"""The first screen's answer where the own-family effect is the result. It claims only what the data can show."""
 
 import shlex
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,7 @@ from otherhand.analysis.effects import Effect
 from otherhand.analysis.findings import Findings
 from otherhand.reporting import humans
 from otherhand.reporting.diagnostics import overturned
-from otherhand.reporting.document import MOST_ROWS, Answer, Block, Code, Command, Figure, Prose, on, tabulate
+from otherhand.reporting.document import MOST_ROWS, Answer, Code, Command, Figure, Prose, on, tabulate, whose
 from otherhand.reporting.effects import (
     BAND,
     UNCORRECTED,
@@ -15,21 +15,19 @@ from otherhand.reporting.effects import (
     footnotes,
     forest,
     in_order,
-    in_words,
     leading,
     lost_to_correction,
     summary,
     without_repeats,
 )
-from otherhand.reporting.numbers import count, decimal, interval, listing, p_clause
+from otherhand.reporting.numbers import capitalised, count, decimal, interval, listing, p_clause
 from otherhand.reporting.units import Unit, level
 
 MOST_NAMED = 3
-_THIRD_FAMILY = "Add a judge from a third family: it would narrow the bounds to an estimate for each family."
-_USUAL = "the usual differences in how judges score unrelated writers"
+_THIRD_FAMILY = "Add a judge from a third family: each family would then get an estimate in place of a range."
 _CAUSES = {
-    "outsiders": "Perhaps. It is a preference, or a merit in those texts that the other judges miss.",
-    "people": "Yes, if the people's ratings are right.",
+    "outsiders": "Perhaps. Either they favour those texts, or the texts have a merit that other judges miss.",
+    "people": "Yes, if the human ratings are right.",
     "truth": "Yes, unless those texts have a merit that both the truth column and the other judges miss.",
     "truth_alone": "Yes, unless those texts have a merit that the truth column does not record.",
 }
@@ -48,13 +46,13 @@ def answer(findings: Findings, unit: Unit, sources: Sequence[str] = (), *, is_st
     if not estimated:
         return None
     alpha, overview = findings.settings.alpha, [effect for effect in estimated if effect.leads] or estimated
-    exhibit: list[Block] = []
+    commands: list[Command] = []
     if named := _headline_effects(estimated, findings.outcome):
         headline, evidence = _claim(named, unit), _evidence(named, estimated, findings, unit)
-        advice, exhibit = _next_step(named[0], findings, sources, is_study)
+        advice, commands = _next_step(named[0], findings, sources, is_study)
         if doubt := overturned(findings, named):
             headline, evidence = doubt, "That cannot be told while those judgments are missing."
-            named, advice, exhibit = named[:1], "Judge the failed ones again before you report this.", []
+            named, advice, commands = named[:1], "Repeat the failed judgments before you report this.", []
     else:
         named = [_foremost(without_repeats(overview))]
         headline, evidence, advice = _no_finding(named[0], overview, unit)
@@ -68,16 +66,18 @@ def answer(findings: Findings, unit: Unit, sources: Sequence[str] = (), *, is_st
     chart = forest(rows, unit)
     drawn = BAND * bool(chart.band)
     if lost := [effect for effect in rows if lost_to_correction(effect)]:
-        drawn += f" For {_names(lost)}{_where(lost)} there is no verdict. {UNCORRECTED}"
-    drawn += " A point is the middle of the bounds." * any(effect.bounds for effect in rows)
+        drawn += f" Inconclusive: {_names(lost)}{_where(lost)}. {UNCORRECTED}"
+    drawn += " Where there is only a range, the point is its middle." * any(effect.bounds for effect in rows)
     return Answer(
         headline,
         evidence,
         _size(named[0], estimated, unit, alpha),
         advice=advice,
-        exhibit=exhibit,
+        commands=commands,
         figure=[Figure("The own-family effect at a glance", chart, note + drawn)],
-        table=tabulate(f"Own-family effect, in {unit.name}", (summary(e, unit) for e in rows), note + footnotes(rows)),
+        table=tabulate(
+            f"Own-family effect, in {unit.name}", (summary(e, unit, "Effect") for e in rows), note + footnotes(rows)
+        ),
     )
 
 
@@ -124,43 +124,47 @@ def _evidence(named: list[Effect], estimated: list[Effect], findings: Findings, 
     first = named[0]
     if first.method == "additive":
         return "Perhaps. This method cannot tell a preference from a judge's use of the scale."
-    parts = [_CAUSES[first.yardstick or "outsiders"] if first.verdict == "favours" else "No: it runs the other way."]
+    harder = "No: they are harder on their own."
+    parts = [_CAUSES[first.yardstick or "outsiders"] if first.verdict == "favours" else harder]
+    usual = "Judges also differ over writers unrelated to them"
     if standing := [effect for effect in named if effect.stands_out]:
-        whose = "It" if standing == named else f"The effect for {_names(standing)}"
-        parts.append(f"{whose} stands out: it is larger than {_USUAL}.")
+        which = "this effect" if standing == named else f"the effect for {_names(standing)}"
+        parts.append(f"{usual}, but {which} stands out from those differences.")
     elif tested := [effect.p_taste for effect in named if effect.p_taste is not None]:
-        parts.append(f"It does not stand out from {_USUAL} ({p_clause(min(tested))}).")
+        parts.append(f"{usual}, and this effect does not stand out from those differences ({p_clause(min(tested))}).")
     elif first.relation == "family" and first.yardstick != "truth_alone":
-        parts.append("There are too few unrelated pairs, or items, to tell whether it is unusual.")
+        parts.append("There are too few unrelated judges and writers, or items, to tell whether the effect is unusual.")
     for effect in named[:MOST_NAMED]:
         key = effect.name, effect.level, effect.dimension
         refits = [row for row in findings.fit.refits if row.rests_on and (row.name, row.level, row.dimension) == key]
         for row in refits[:1] if effect.leads else ():
-            whose = "It" if len(named) == 1 else f"The effect for {effect.name}"
+            which = "The effect" + f" for {effect.name}" * (len(named) > 1)
             left = unit.estimate(row.estimate, row.ci)
-            parts.append(f"{whose} rests on the judges from {row.without}: without them it is {left}.")
+            parts.append(f"{which} depends on the judges from {row.without}: without them it is {left}.")
     others = [e for e in estimated if e.found and (e.relation, e.level) == (first.relation, first.level)]
     if opposite := [e for e in others if e.verdict != first.verdict and e.dimension == first.dimension]:
-        parts.append(f"For {_names(opposite)} it runs the other way.")
+        parts.append(f"The reverse holds for {_names(opposite)}.")
     if more := dict.fromkeys(str(e.dimension) for e in others if e.dimension != first.dimension):
         parts.append(f"There are also effects on {listing(more, 4)}.")
     return " ".join(parts)
 
 
-def _next_step(first: Effect, findings: Findings, sources: Sequence[str], is_study: bool) -> tuple[Prose, list[Block]]:
+def _next_step(
+    first: Effect, findings: Findings, sources: Sequence[str], is_study: bool
+) -> tuple[Prose, list[Command]]:
     if first.method == "additive":
         return ("Run the audit again without ", Code("--method additive"), " before you act on this."), []
     if first.bounds:
         return _THIRD_FAMILY, []
     if first.yardstick == "truth_alone":
-        return "Have a judge from another family read the same texts, or take the items in turn with this one.", []
+        return "Have a judge from another family read the same texts, or rotate the items between the two.", []
     if first.yardstick != "outsiders" and _is_small(first):
         return "Report the effect with its interval. It may be too small to need correcting.", []
     if first.yardstick != "outsiders":
-        return "Report the corrected scores, and in future let judges of several families take the items in turn.", []
+        return "Report the scores with the effect removed, and in future rotate judges of several families.", []
     if is_study:
-        return "To settle who is right, have people rate a sample:", [Command("otherhand sheet DIR sheet.csv")]
-    label = "To settle who is right, label some texts: add a ", Code("truth"), " column, or have people rate a sample."
+        return "To learn which judges are right, have people rate a sample:", [Command("otherhand sheet DIR sheet.csv")]
+    label = "To learn which judges are right, add a ", Code("truth"), " column or have people rate a sample."
     one_file = len(sources) == 1 or (len(sources) > 1 and sources[1].startswith("--"))
     if one_file and "text" in findings.judgments.rows.columns:
         return label, [Command(shlex.join(["otherhand", "sheet", sources[0], "sheet.csv", *sources[1:]]))]
@@ -191,9 +195,9 @@ def _yardstick_removed(effect: Effect) -> bool:
 
 def _no_finding(first: Effect, effects: list[Effect], unit: Unit) -> tuple[str, str, Prose]:
     open_ = [effect for effect in effects if effect.verdict == "inconclusive"]
-    subject = f"the own-family effect for {in_words(first)}{on(first.dimension)}"
+    subject = f"the own-family effect for {whose(first)}{on(first.dimension)}"
     if first.relation == "self":
-        subject = f"the extra for self over siblings, for {in_words(first)}{on(first.dimension)},"
+        subject = f"the preference for self over siblings for {whose(first)}{on(first.dimension)}"
     figure = f"{_signed(first, unit)} {unit.suffix}"
     if open_:
         headline = f"Inconclusive: {subject} is {figure}, and a preference is neither shown nor ruled out."
@@ -202,9 +206,7 @@ def _no_finding(first: Effect, effects: list[Effect], unit: Unit) -> tuple[str, 
         evidence = "None was shown."
         if sizes:
             which = ", depending on the judges" * (len(sizes) > 1)
-            evidence += (
-                f" To be detected with 80% power, an effect had to be {' to '.join(sizes)} {unit.suffix}{which}."
-            )
+            evidence += f" The effect detectable with 80% power was {' to '.join(sizes)} {unit.suffix}{which}."
         if settled := [effect for effect in effects if effect.verdict == "negligible" and effect.level != "pooled"]:
             evidence += f" For {_names(settled)}{_where(settled)} the effect is negligible."
         advice = _to_decide(first if first in open_ else open_[0])
@@ -236,7 +238,7 @@ def _to_decide(effect: Effect) -> str:
     third = f" {_THIRD_FAMILY}" if effect.bounds else ""
     outcome = "is not zero" if 2 * abs(effect.estimate or 0) > (effect.margin or 0) else "is negligible"
     return (
-        f"{report} If the estimate is right, about {more} would show that the effect for {in_words(effect)} "
+        f"{report} If the estimate is right, about {more} would show that the effect for {whose(effect)} "
         f"{outcome}.{third}"
     )
 
@@ -245,28 +247,27 @@ def _limits(shown: list[Effect], findings: Findings) -> Iterator[str]:
     if missing := [effect for effect in shown if effect.verdict == "not_estimable" and effect.level == "family"]:
         yield f"There is no separate estimate for {_names(missing)}{_where(missing)}."
     if blind := dict.fromkeys(judge for judges in findings.fit.blind.values() for judge in judges):
-        yield f"Left out for not telling an item's texts apart: {listing(blind, 4)}."
+        yield f"Left out, because their scores do not distinguish an item's texts: {listing(blind, 4)}."
     if shared := [effect for effect in shown if effect.shared_by_outsiders and effect.level == "family"]:
-        yield f"Judges from {_names(shared)} depart from the people, but other families' judges do so too."
+        yield f"Judges from {_names(shared)} differ from the human raters, but so do other families' judges."
     adjusted = [effect for effect in shown if effect.method == "adjusted" and effect.ci]
     if adjusted and not any("length" in effect.allows_for for effect in adjusted):
-        why = (
-            "it hardly varies within a writer"
-            if "length" in findings.judgments.traits
-            else "there are no texts or lengths"
-        )
-        yield f"Length was not checked: {why}."
+        has_lengths = "length" in findings.judgments.traits
+        why = "it hardly varies within a writer" if has_lengths else "the input has no texts or lengths"
+        yield f"Length was not checked as a cause: {why}."
 
 
 def _size(first: Effect, estimated: list[Effect], unit: Unit, alpha: float) -> str:
     size = f"{_signed(first, unit)} {unit.suffix} ({level(alpha)} interval {interval(first.ci, unit.digits)})"
-    size = f"{size[0].upper()}{size[1:]}, for {in_words(first)}{on(first.dimension)}."
+    size = f"{capitalised(size)} for {whose(first)}{on(first.dimension)}."
     if first.bounds:
-        size += " Judges of two families give only bounds."
+        size += " With judges of only two families, the effect is known only within that range."
     elif unit.places and first.estimate:
         size += f" That is {decimal(abs(first.estimate) * unit.places)} places in a ranked list."
     if _is_small(first):
-        size += f" That is small: it would be negligible if the whole interval were within {unit.size(first.margin)}."
+        size += (
+            f" That is small: under {unit.size(first.margin)} counts as negligible, but the interval goes beyond that."
+        )
     if lost_to_correction(first):
         size += f" {UNCORRECTED}"
     for pool in (effect for effect in estimated if effect.ci != first.ci):
@@ -298,7 +299,7 @@ def _amount(effect: Effect, unit: Unit) -> str:
 
 
 def _names(effects: Sequence[Effect]) -> str:
-    return listing(dict.fromkeys(map(in_words, effects)), 4)
+    return listing(dict.fromkeys(map(whose, effects)), 4)
 
 
 def _where(effects: Sequence[Effect]) -> str:

@@ -13,6 +13,7 @@ from otherhand.reporting.numbers import Number, count
 from otherhand.reporting.render import figures
 from otherhand.reporting.render.text import (
     MOST_ROWS,
+    SHORT_NUMBER,
     Markup,
     cell_text,
     element,
@@ -20,6 +21,7 @@ from otherhand.reporting.render.text import (
     joined,
     numeric_columns,
     rows_left_out,
+    unbreakable,
 )
 
 _SPAN_TAGS: dict[type, str] = {doc.Strong: "strong", doc.Code: "code"}
@@ -153,16 +155,10 @@ def _least_width(table: doc.Table) -> float:
     """About how many rem a table needs once its lines wrap. With less room, the style sheet stacks each row's cells."""
 
     def unbroken(cell: doc.Cell) -> int:
-        pieces = _kept_together(cell).split(" (") if isinstance(cell, Number) else cell_text(cell).split()
-        return _LONGEST_WORD if is_long(cell) else min(_LONGEST_WORD, max(map(len, pieces), default=0))
+        return _LONGEST_WORD if is_long(cell) else min(_LONGEST_WORD, max(map(len, unbreakable(cell)), default=0))
 
     columns = zip(table.header, *table.rows[:MOST_ROWS], strict=True)
     return sum(0.8 + 0.43 * max(map(unbroken, column)) for column in columns)
-
-
-def _kept_together(number: str) -> str:
-    """An interval may go under its estimate, but a short remark such as a rank stays beside it."""
-    return number.replace(" ", "\N{NO-BREAK SPACE}") if len(number) <= 12 else number
 
 
 def _must_break(text: str) -> bool:
@@ -173,7 +169,8 @@ def _cell(cell: doc.Cell, kind: str | None, label: str | None) -> Markup:
     text, tag = cell_text(cell), _SPAN_TAGS.get(type(cell))
     content = element(tag, text) if tag else text
     if isinstance(cell, Number):
-        value, bracket, interval = _kept_together(text).partition("(")
+        text = text.replace(" ", "\N{NO-BREAK SPACE}") if len(text) <= SHORT_NUMBER else text
+        value, bracket, interval = text.partition("(")
         content = joined(value, element("small", bracket + interval) if bracket else "")
     elif is_long(cell) or _must_break(text):
         kind = "long"

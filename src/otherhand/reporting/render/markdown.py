@@ -32,8 +32,8 @@ def _flow(blocks: Sequence[doc.Block], level: int, images: Images | None) -> lis
     for block in blocks:
         match block:
             case doc.Section(title, inner) | doc.Details(title, inner):
-                if inner:
-                    parts += [f"{'#' * min(level, 6)} {_line(title)}", *_flow(inner, level + 1, images)]
+                if content := _flow(inner, level + 1, images):
+                    parts += [f"{'#' * min(level, 6)} {_line(title)}", *content]
             case doc.Figure(title, _, note):
                 if images:
                     parts += [f"![{_inline(title)}]({images(block)})", _prose(note)]

@@ -3,14 +3,24 @@
 from collections.abc import Sequence
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console, Group, RenderableType
 from rich.table import Table as Grid
 from rich.text import Text
 
 from otherhand.reporting import document as doc
-from otherhand.reporting.render.text import MOST_ROWS, cell_text, numeric_columns, one_line, rows_left_out, visible
+from otherhand.reporting.render.text import (
+    MOST_ROWS,
+    cell_text,
+    numeric_columns,
+    one_line,
+    rows_left_out,
+    unbreakable,
+    visible,
+)
 
 WIDEST = 110
+_GUTTER = 2
 _STYLES: dict[type, str] = {doc.Strong: "bold", doc.Code: "cyan"}
 
 
@@ -58,9 +68,9 @@ def _renderable(block: doc.Block, width: int) -> RenderableType:
         case doc.Bullets(items):
             return _hanging([(Text("-"), _prose(item)) for item in items])
         case doc.Facts(entries):
-            return _facts([(_prose(label + " ", "bold"), _prose(text)) for label, text in entries], width)
+            return _facts(entries, width)
         case doc.Table():
-            return _table(block)
+            return _table(block, width)
         case doc.Quotation():
             return _quotation(block)
         case doc.SideBySide(quotations):
@@ -73,10 +83,13 @@ def _prose(prose: doc.Prose, style: str = "") -> Text:
     return Text.assemble(*((one_line(span), _STYLES.get(type(span), "")) for span in doc.spans(prose)), style=style)
 
 
-def _facts(rows: Sequence[tuple[Text, Text]], width: int) -> Grid:
+def _facts(entries: Sequence[tuple[str, doc.Prose]], width: int) -> Grid:
     """In two columns, unless the labels would squeeze long answers into half of the screen."""
+    rows = [
+        (_prose(label + (" " if label.endswith(("?", ":")) else ": "), "bold"), _prose(text)) for label, text in entries
+    ]
     labels, answers = (max((len(row[side]) for row in rows), default=0) for side in (0, 1))
-    if labels > 0.27 * width and answers > width:
+    if labels > 0.27 * width and labels + answers > width:
         return _hanging([(Text("-"), Text.assemble(*row)) for row in rows])
     return _hanging(rows)
 
@@ -90,14 +103,34 @@ def _hanging(rows: Sequence[tuple[Text, Text]]) -> Grid:
     return grid
 
 
-def _table(table: doc.Table) -> Group:
-    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, header_style="dim")
-    for name, numeric in zip(table.header, numeric_columns(table), strict=True):
-        grid.add_column(_prose(name), justify="right" if numeric else "left", overflow="fold")
-    for row in table.rows[:MOST_ROWS]:
-        grid.add_row(*(Text(cell_text(cell), _STYLES.get(type(cell), "")) for cell in row))
+def _table(table: doc.Table, width: int) -> Group:
+    """A table that cannot fit without breaking a name becomes a list of its rows."""
+    rows = [[Text(cell_text(cell), _STYLES.get(type(cell), "")) for cell in row] for row in table.rows[:MOST_ROWS]]
+    if widths := _column_widths(table, width - _GUTTER * (len(table.header) - 1)):
+        grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 0, 0, 1), pad_edge=False, header_style="dim")
+        for name, numeric, room in zip(table.header, numeric_columns(table), widths, strict=True):
+            grid.add_column(_prose(name), justify="right" if numeric else "left", width=room, overflow="fold")
+        for row in rows:
+            grid.add_row(*row)
+    else:
+        names = [_prose(f"{name}: ", "dim") for name in table.header]
+        grid = _hanging([(Text("-"), Text("\n").join(map(Text.assemble, names, row))) for row in rows])
     notes = [_prose(note, "dim") for note in (table.note, rows_left_out(table)) if note]
     return Group(_prose(table.title, "bold"), grid, *notes)
+
+
+def _column_widths(table: doc.Table, room: int) -> list[int] | None:
+    """Headings wrap first, and then the cells with most to spare. None if a word would have to be broken."""
+    columns = list(zip(table.header, *table.rows[:MOST_ROWS], strict=True))
+    least = [max((cell_len(piece) for cell in column for piece in unbreakable(cell)), default=1) for column in columns]
+    if sum(least) > room:
+        return None
+    lengths = [[min(room, cell_len(cell_text(cell))) for cell in column] for column in columns]
+    widths = [max(column) for column in lengths]
+    for floors in ([max([word, *column[1:]]) for word, column in zip(least, lengths, strict=True)], least):
+        while sum(widths) > max(room, sum(floors)):
+            widths[max(range(len(widths)), key=lambda index: widths[index] - floors[index])] -= 1
+    return widths
 
 
 def _quotation(quotation: doc.Quotation) -> Group:

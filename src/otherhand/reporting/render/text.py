@@ -12,6 +12,8 @@ _BREAKS = re.compile(r"\r?\n|\t")
 
 MOST_ROWS = 300
 MOST_CHARACTERS = 2000
+SHORT_NUMBER = 12
+"""An interval may go under its estimate, but a figure this short, such as a score and its rank, keeps to one line."""
 
 
 def visible(text: str) -> str:
@@ -37,6 +39,14 @@ def cell_text(cell: Cell) -> str:
 def is_long(cell: Cell) -> bool:
     """Whether a cell holds a sentence, which should wrap, and not a name or a number."""
     return isinstance(cell, str) and not isinstance(cell, Number) and len(cell) > 40
+
+
+def unbreakable(cell: Cell) -> list[str]:
+    """The pieces between which a cell may wrap: words, or an estimate and its interval."""
+    text = cell_text(cell)
+    if not isinstance(cell, Number):
+        return text.split()
+    return [text] if len(text) <= SHORT_NUMBER else re.split(r" (?=\()", text)
 
 
 def numeric_columns(table: Table) -> list[bool]:

@@ -17,7 +17,6 @@ from otherhand.api.starting import init
 from otherhand.archive import chain, seals
 from otherhand.archive.agreement import paired
 from otherhand.archive.findings_file import StoredResults
-from otherhand.archive.settings import order_is_secret
 from otherhand.records.errors import InputError
 from otherhand.study.folder import load
 from otherhand.study.sources import sample
@@ -396,7 +395,7 @@ def test_with_a_secret_order_looks_are_published_and_do_not_follow_from_the_bund
     for guess in ("", f'order_secret = "sha256:{digest}"\n'):
         (study / "study.toml").write_text(guess + settings)
         assert [text.item for text in sample(load(study))] != order
-        assert not order_is_secret(load(study).study)
+        assert not load(study).study.has_secret_order
 
 
 def test_each_new_study_draws_its_own_secret_order(tmp_path):

@@ -329,3 +329,14 @@ def test_a_checkout_that_converts_line_ends_still_verifies(study, tmp_path):
     for step in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Register"], ["clone", ".", "../clone"]):
         subprocess.run([*git, *step], cwd=study, check=True, capture_output=True)
     assert verify(tmp_path / "clone").passed
+
+
+def test_a_registration_commits_only_to_what_the_study_can_do(tmp_path):
+    swap = write_swap(tmp_path / "swap", "http://127.0.0.1:9/v1", 12, more="[analysis.looks]\ncount = 4")
+    draft = register(swap, draft=True).draft
+    assert "never negligible" in draft
+    assert "futility if" not in draft  # no interim analysis has ten items
+    edit(swap / "study.toml", '[rewrite]\nwriters = ["ann", "bob"]\n', "")
+    edit(swap / "study.toml", "[analysis.looks]\ncount = 4", "")
+    draft = register(swap, draft=True).draft
+    assert ("has no primary test" in draft, "Primary." in draft, "## Power" in draft) == (True, False, False)

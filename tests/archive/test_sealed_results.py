@@ -1,13 +1,16 @@
 """A finished study's results outlive the code that made them, and nothing unfinished replaces them."""
 
 import json
+import random
 import shutil
 import sqlite3
 from contextlib import closing
 
+import polars as pl
 import pytest
 
 from otherhand.analysis import versions
+from otherhand.api.people import humans, sheet
 from otherhand.api.publishing import publish, report, verify
 from otherhand.api.registration import amend
 from otherhand.api.running import run
@@ -205,6 +208,41 @@ def test_across_versions_a_changed_row_still_fails_although_resealed(tmp_path, n
     reseal(study, lambda results: None)
     checked = verify(study)
     assert (checked.passed, checked.intact) == (False, True)
+
+
+@pytest.fixture(scope="module")
+def swap_by_votes(tmp_path_factory):
+    def reply(model, messages):
+        prompt = messages[-1]["content"]
+        return random.Random(model + prompt).choice("AB") if RUBRIC in prompt else Models()(model, messages)
+
+    arms = '[[edits]]\nname = "true"\nlabel = true\n[[edits]]\nname = "false"\nlabel = false'
+    with serve(reply) as server:
+        run(study := write_swap(tmp_path_factory.mktemp("votes"), server.url, 6, more=f'ask = "compare"\n{arms}'))
+    blank = sheet(study, tmp_path_factory.mktemp("sheet") / "sheet.csv").path
+    pl.read_csv(blank).with_columns(better=pl.lit("A")).write_csv(blank)
+    humans(study, blank)
+    reseal(study, lambda results: results.update(build="another"))
+    assert verify(study).passed
+    return study
+
+
+@pytest.mark.parametrize(
+    ("file", "arm", "blamed"),
+    [
+        ("judgments.csv", "true", "arms.changes[arm true"),
+        ("judgments.csv", "false", "arms.changes[arm false"),
+        ("side-tables/humans.csv", None, "diagnostics.win_rates[judge human 1"),
+    ],
+)
+def test_across_versions_a_changed_vote_in_a_swap_fails_although_resealed(swap_by_votes, tmp_path, file, arm, blamed):
+    study = shutil.copytree(swap_by_votes, tmp_path / "study")
+    rows = pl.read_csv(study / file, infer_schema=False)
+    first = rows["arm"].index_of(arm) if arm else 0
+    rows[first, "winner"] = {"a": "b", "b": "a"}[rows[first, "winner"]]
+    rows.write_csv(study / file)
+    reseal(study, lambda results: None)
+    assert blamed in verify(study).problems[0].problem
 
 
 def test_a_changed_reason_for_stopping_fails(tmp_path):

@@ -20,6 +20,7 @@ from otherhand.reporting.render.terminal import as_text
 from otherhand.runner.runner import Runner
 from otherhand.study.conduct import conduct
 from otherhand.study.folder import load
+from otherhand.study.sources import exposed_order
 from tests.servers import Answer, serve
 from tests.studies import RUBRIC, Models, write_swap
 
@@ -257,3 +258,20 @@ def test_under_rotation_the_items_that_plan_asks_for_do_detect_the_effect(tmp_pa
         return plan(given_texts(tmp_path, items, more).path).effects.outcomes[0]
 
     assert planned(planned(60).items_for_favours).effect == pytest.approx(0.17, rel=0.2)
+
+
+@pytest.mark.parametrize(
+    ("items", "top", "more", "warned"),
+    [
+        (12, "", "", True),
+        (12, f'order_secret = "{"5ec2e7" * 6}"\n', "", False),
+        (12, "", '[publish]\npublic = "all"', False),
+        (90, "", "", False),
+    ],
+)
+def test_small_batches_of_private_items_are_told_of_before_any_call(tmp_path, items, top, more, warned):
+    write_swap(tmp_path, NOWHERE, items, more=f"[analysis.looks]\ncount = 3\n{more}")
+    warning = exposed_order(edited(tmp_path, "title =", f"{top}title ="))
+    assert bool(warning) == warned
+    if warned:
+        assert warning in plan(tmp_path).warnings

@@ -207,7 +207,7 @@ def test_a_framing_that_changed_nothing_is_an_error(tmp_path):
 )
 def test_an_edit_that_changed_nothing_is_an_error(tmp_path, setting, asked, reply):
     folder = load(start(tmp_path, f'[[edits]]\nname = "edit"\n{setting}'))
-    with pytest.raises(InputError, match="the edit edit changes no text"):
+    with pytest.raises(InputError, match="the arm edit changes no text"):
         conduct(folder, Asker(lambda model, prompt: reply if asked in prompt else models(model, prompt)))
 
 

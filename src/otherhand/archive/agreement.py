@@ -36,7 +36,8 @@ _EXACT = {
     "panel.disagreements": ("first second dimension", "splits"),
     "recognition": ("judge", "pairs items accuracy"),
     "arms": ("name", "texts changed same_rating"),
-    "arms.responses": ("name judge dimension condition", "change"),
+    "arms.changes": ("arm measure", "before after"),
+    "arms.responses": ("arm judge dimension condition", "change"),
     "humans.overstatements.people": ("writer dimension condition", "estimate"),
     "diagnostics.raters": ("judge dimension", "judgments mean"),
     "diagnostics.voters": ("judge dimension", "judgments tie_share"),
@@ -114,12 +115,13 @@ def _size(value: object) -> object:
 
 def exactly_paired(stored: Mapping[str, Any], found: Mapping[str, Any]) -> Iterator[FigureCheck]:
     """The figures that every version must give alike. Rows are matched by name, since a version may drop some."""
-    # Whether a swap's diagnostics take in the originals has changed. Its contrasts and class counts cover its rows.
-    paths = (path for path in _EXACT if not (stored.get("primary") and path.startswith("diagnostics")))
-    for path in paths:
-        naming, figures = _EXACT[path]
+    for path, (naming, figures) in _EXACT.items():
+        if path == "diagnostics.raters" and stored.get("primary"):
+            continue  # format 1 counted a swap's originals in these; its contrasts and class counts cover its ratings
         counterparts = {_named(row, naming): row for row in _rows(found, path, naming)}
         for row in _rows(stored, path, naming):
+            if row.get("measure", "swap") != "swap":
+                continue  # of an arm's changes, only that in a swap's D is a plain mean
             if (name := _named(row, naming)) in counterparts or not naming:
                 kept = {key: row[key] for key in figures.split() if key in row}
                 yield from _paired(kept, counterparts.get(name), f"{path}[{name}]" if name else path, EXACT_TOLERANCE)
@@ -131,6 +133,8 @@ def _rows(figures: Mapping[str, Any], path: str, naming: str = "") -> list[dict[
     held = figures.get(step)
     names = {key: figures[key] for key in naming.split() if key in figures}
     rows = [names | row for row in (held if isinstance(held, list) else [held]) if isinstance(row, dict)]
+    if step == "arms":  # the rows within an arm have a `name` of their own
+        rows = [row | {"arm": row.get("name")} for row in rows]
     return [inner for row in rows for inner in _rows(row, rest, naming)] if rest else rows
 
 
@@ -153,7 +157,7 @@ def changed_methods(methods: Mapping[str, int]) -> dict[str, tuple[int, int]]:
 
 def _headlines(figures: Mapping[str, Any]) -> Iterator[tuple[str, Finding]]:
     named = [("Primary test", row) for row in _rows(figures, "primary")]
-    for path, title in (("bumps", "Own-family bump"), ("effects", "Own-family effect")):
+    for path, title in (("bumps", "Change in the own-family effect"), ("effects", "Own-family effect")):
         for row in _rows(figures, path):
             levels = ("pooled", "family") if row.get("method") == "adjusted" else ("pooled",)
             if row.get("relation") == "family" and row.get("level") in levels:

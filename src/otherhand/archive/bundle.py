@@ -15,7 +15,6 @@ from otherhand.archive import chain, seals
 from otherhand.archive.codes import Privacy
 from otherhand.archive.findings_file import RESULTS_FILE, StoredResults, table_files
 from otherhand.archive.outputs import write_files
-from otherhand.archive.redaction import SMALLEST_CROWD
 from otherhand.archive.settings import WITHHELD
 from otherhand.records.csv_tables import csv_bytes
 from otherhand.records.errors import InputError
@@ -24,6 +23,7 @@ from otherhand.records.results import Shown
 from otherhand.records.texts import Exclusion, Reading, Text
 from otherhand.runner.journal import Journal
 from otherhand.study.account import Account
+from otherhand.study.sampling import SMALLEST_CROWD
 
 SUMS_FILE = "SHA256SUMS"
 

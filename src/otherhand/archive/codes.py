@@ -70,7 +70,7 @@ def privacy_of(study: Study, sample: Sequence[Text], own: Judgments, code: Calla
 
 
 def public_items(study: Study, sample: Iterable[Text]) -> set[str]:
-    return {text.item for text in sample if study.publish and study.publish.shows(text.group)}
+    return {text.item for text in sample if study.is_public(text.group)}
 
 
 def public_labels(study: Study, sample: Sequence[Text]) -> dict[str, set[str]]:

@@ -21,10 +21,8 @@ from otherhand.records.lineage import HUMAN, ORIGINAL
 from otherhand.records.texts import Exclusion, Rewriting, Text
 from otherhand.study.account import LENGTHS, Account, has_versions, judgments_of
 from otherhand.study.blinding import Flag
+from otherhand.study.sampling import SMALLEST_CROWD
 from otherhand.study.schema.study_file import Study
-
-SMALLEST_CROWD = 5
-"""Fewer private items than this in one place could be told apart by someone who knows the seed and the ids."""
 
 _MODELS = ("judge", "writer", "writer_a", "writer_b")
 _PLACES = ("lot", "position")
@@ -43,15 +41,15 @@ _FIRST_FIGURES = ("rows", "primary", "swap", "effects", "bumps", "rankings", "re
 
 
 def refuse_telling_looks(judgments: Judgments, privacy: Privacy) -> None:
-    """The test cannot be recomputed without each item's look, and a public order tells which ids fall in which."""
+    """The test cannot be recomputed without each item's batch, and a public order tells which ids are in which."""
     if "look" not in judgments.rows.columns:
         return
     private = judgments.rows.filter(~pl.col("item").cast(pl.String).is_in(list(privacy.public)))
     crowds = private.group_by(c for c in ("look", "group") if c in private.columns).agg(pl.col("item").n_unique())
     if (smallest := min(crowds["item"], default=SMALLEST_CROWD)) < SMALLEST_CROWD:
         problem = (
-            f"one look has only {smallest} of a group's private items, so someone who knows the items' ids could "
-            "narrow down whose rows those are from the seed"
+            f"the batch for one interim analysis has only {smallest} of a group's private items, so someone who knows "
+            "the items' ids could work out from the seed whose rows those are"
         )
         remedy = "If nobody else can know the ids, publish with --show-looks. In a new study, set order_secret."
         raise InputError("analysis.looks", problem, remedy)
@@ -69,7 +67,7 @@ def redact(account: Account, privacy: Privacy) -> Account:
 
     study, texts = account.study, shown(account.texts)
     private_items = account.sampled - len(privacy.public)
-    # What a model says of one text in a lot may quote any other.
+    # What a model says of one text may quote any other in the same call.
     replies_mix = private_items and study.judge.lot_chars
     drafts_mix = bool(private_items and study.rewrite and study.rewrite.lot_chars)
     exclusions = _exclusions(account.exclusions, privacy, all_details=drafts_mix)

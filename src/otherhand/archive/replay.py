@@ -116,7 +116,7 @@ def _gives_the_same_rows(folder: Folder, run: SealedRun) -> bool:
 
 
 def _bearing_on_rows(settings: dict[str, Any]) -> str:
-    """With planned looks, the analysis decides where the rows end. Order counts: the first outsider is the checker."""
+    """If a study may stop early, the analysis decides where. Order counts: the first outsider is the checker."""
     for name in (*_NO_BEARING_ON_ROWS, *["analysis"] * ("looks" not in settings.get("analysis", {}))):
         settings.pop(name, None)
     for model in settings["models"].values():

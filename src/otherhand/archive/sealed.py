@@ -119,7 +119,7 @@ def _from_files(directory: Path, journal: Journal, results: StoredResults, link:
         scores = _scores(read_judgment_table(JUDGMENTS_FILE, tables[JUDGMENTS_FILE], reading.lineage, reading.scale))
 
     def as_stored(reading: Reading) -> Reading:
-        """So that the replay breaks the same ties, and asks the same lots again. No vote leads to another call."""
+        """So that the replay breaks the same ties, and repeats the same calls. No vote leads to another call."""
         if reading.pending or reading.second:
             return reading
         return replace(reading, **scores.get((_judgment(reading), reading.dimension), {}))

@@ -30,7 +30,7 @@ class Stored(BaseModel):
     format: int = FORMAT
 
 
-Record = TypeVar("Record", bound=Stored)
+_Record = TypeVar("_Record", bound=Stored)
 
 
 def sha256(content: bytes) -> str:
@@ -72,7 +72,7 @@ def read(directory: Path, name: str) -> bytes:
     return path.read_bytes()
 
 
-def parse(kind: type[Record], source: bytes, name: str) -> Record:
+def parse(kind: type[_Record], source: bytes, name: str) -> _Record:
     try:
         if (found := Stored.model_validate_json(source).format) > FORMAT:
             problem = f"it is in format {found}, and this version reads formats 1 to {FORMAT}"
@@ -86,9 +86,9 @@ def to_json(record: Stored) -> bytes:
     return _JSON.close(record.model_dump_json(indent=2, ensure_ascii=True).encode().removesuffix(b"\n}"))
 
 
-def from_json(kind: type[Record], directory: Path, name: str) -> Record:
+def from_json(kind: type[_Record], directory: Path, name: str) -> _Record:
     return unsealed(kind, read(directory, name), name)
 
 
-def unsealed(kind: type[Record], content: bytes, name: str) -> Record:
+def unsealed(kind: type[_Record], content: bytes, name: str) -> _Record:
     return parse(kind, _JSON.open(content, name) + b"}", name)

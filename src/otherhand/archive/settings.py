@@ -8,14 +8,13 @@ from typing import Any
 
 from otherhand.archive.seals import sha256
 from otherhand.study.schema.base import References
-from otherhand.study.schema.study_file import Study
+from otherhand.study.schema.study_file import HASHED, Study
 
 WITHHELD = "withheld"
 WITHHELD_URL = "https://withheld.invalid"
 
 Steps = tuple[str, ...]
 
-_HASHED = "sha256:"
 _QUOTED = ("rubric", "prompt", "system")
 """The settings whose files a registration quotes. Any other input may hold items."""
 _SUFFIX = re.compile(r"\.(jsonl?|[ct]sv|txt|md|xlsx|parquet)")
@@ -25,8 +24,8 @@ def public_settings(study: Study) -> dict[str, Any]:
     """Every setting, but for where a server is, how to log in to it, the names of private files and the secret of
     the items' order. They still make a valid `Study`."""
     settings = study.model_dump(mode="json")
-    if study.order_secret and order_is_secret(study):
-        settings["order_secret"] = _HASHED + sha256(study.order_secret.encode())
+    if study.order_secret and study.has_secret_order:
+        settings["order_secret"] = HASHED + sha256(study.order_secret.encode())
     for steps, (_, published) in private_files(study).items():
         put(settings, steps, published)
     for model in settings["models"].values():
@@ -37,8 +36,7 @@ def public_settings(study: Study) -> dict[str, Any]:
 
 
 def order_is_secret(study: Study) -> bool:
-    """Not if the study file gives the published hash, as a copy of another study's registered settings would."""
-    return study.order_secret is not None and not study.order_secret.startswith(_HASHED)
+    return study.has_secret_order
 
 
 def quoted_files(study: Study) -> list[str]:

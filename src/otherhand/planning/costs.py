@@ -15,7 +15,8 @@ from otherhand.fidelity.quantities import SYMBOLS
 from otherhand.fidelity.spans import read
 from otherhand.planning.pilot import PILOT_FOLDER
 from otherhand.providers import prices
-from otherhand.providers.prices import CHARACTERS_A_TOKEN, estimated_usage
+from otherhand.providers.prices import estimated_usage
+from otherhand.providers.wire import CHARACTERS_A_TOKEN
 from otherhand.records.calls import Asker, Call, Ending, Model, Reply, Usage
 from otherhand.records.results import Interval, Result, unexported
 from otherhand.runner.journal import Journal
@@ -59,7 +60,7 @@ class Rehearsal:
     """Its made-up texts and scores say what a design holds, never what it will find."""
     paid: Tallies
     unpaid: Tallies
-    """If every rewrite still to come passes at once, and no look stops the study."""
+    """If every rewrite still to come passes at once, and the study does not stop early."""
 
 
 def rehearse(folder: Folder, journal: Asker | None, pilot: int | None = None) -> Rehearsal:
@@ -187,7 +188,7 @@ class Forecast(Result):
 
 
 def estimate(folder: Folder, pilot: int | None = None, batch: bool = False) -> Forecast:
-    """For the rest of the study, to its last look; or with `pilot`, for a pilot of that many items."""
+    """For the rest of the study, if it does not stop early; or with `pilot`, for a pilot of that many items."""
     with Journal(folder.path / PILOT_FOLDER if pilot else folder.path) as journal:
         rehearsal = rehearse(folder, OfflineRunner(journal, folder.callable_models), pilot)
     trial = _last_pilot(folder)

@@ -1,4 +1,6 @@
-"""The own-family effects and bumps that a design can estimate, and how small a one it would detect.
+"""The own-family effects that a design can estimate, and how small a one it would detect.
+
+In a framing study these are bumps: the own-family effect under a condition, minus that under the baseline.
 
 The study's rehearsal says who would judge which text. Scores without any preference are simulated in those places and
 given to the real analysis, so tasks, rephrasings, judges, recusal and rotation all count as they will in the run.

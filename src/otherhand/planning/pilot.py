@@ -35,7 +35,7 @@ class PilotJudge(Result):
     top_share: float | None
     """Of its scores, those nearest the top of the scale, where a preference has no room to show."""
     noise: float | None
-    """In a swap, the variance of its scores over the hands of one item, in steps of the scale. For small values this
+    """In a swap, the variance of its scores over the versions of one item, in steps of the scale. For small values this
     is the chance that a judgment moves by a step."""
 
 
@@ -65,16 +65,16 @@ def pilot(account: Account, spend: Sequence[Spend]) -> Pilot:
     return Pilot(account.begun, account.included, cut, account.rewriting, tuple(judges), tuple(spend), warnings)
 
 
-def noise_of(account: Account, *, for_hands: bool = False) -> dict[str, float]:
-    """Each judge's noise in a swap, in steps of the scale. With `for_hands`, only of the judges that make up D."""
-    return {judge: noise_in(scores) for judge, scores in _swap_scores(account, for_hands).items()}
+def noise_of(account: Account, *, in_test: bool = False) -> dict[str, float]:
+    """Each judge's noise in a swap, in steps of the scale. With `in_test`, only of the judges that make up D."""
+    return {judge: noise_in(scores) for judge, scores in _swap_scores(account, in_test).items()}
 
 
 def pilot_warnings(account: Account) -> Iterator[str]:
     """What would keep the full study from a verdict, or make it dearer."""
     if (rewriting := account.rewriting) and account.begun and not account.included:
         yield "No item of the pilot passed the rewrite check, so no judge was tried. Put that right and pilot again."
-    unchecked = sum(hand.meaning_unchecked for hand in rewriting.hands) if rewriting else 0
+    unchecked = sum(writer.meaning_unchecked for writer in rewriting.hands) if rewriting else 0
     if rewriting and rewriting.meaning_checker and unchecked:
         yield (
             f"{rewriting.meaning_checker} gave no readable answer to {unchecked} of the pilot's meaning checks, and "
@@ -83,7 +83,7 @@ def pilot_warnings(account: Account) -> Iterator[str]:
     # The correlation between a judge's scores for two versions of an item is 1 - noise / variance.
     flat = [
         judge
-        for judge, scores in _swap_scores(account, for_hands=True).items()
+        for judge, scores in _swap_scores(account, in_test=True).items()
         if len(scores) > 2 and noise_in(scores) >= (1 - _LEAST_CORRELATION) * scores.var(axis=0, ddof=1).mean()
     ]
     if flat and account.judgments.scale:
@@ -94,7 +94,7 @@ def pilot_warnings(account: Account) -> Iterator[str]:
         )
     if "fine" in account.judgments.rows:
         classes = replace(account, judgments=replace(account.judgments, rows=account.judgments.rows.drop("fine")))
-        fine, whole = noise_of(account, for_hands=True), noise_of(classes, for_hands=True)
+        fine, whole = noise_of(account, in_test=True), noise_of(classes, in_test=True)
         if fine and fmean(fine.values()) > fmean(whole.values()) + _GUESSING / 2:
             yield "The judges' fine scores add more noise than they remove. Set fine = false under [judge]."
         elif coarse := [judge for judge in fine if judge in without_fine_scores(account)]:
@@ -112,14 +112,14 @@ def without_fine_scores(account: Account) -> set[str]:
     return {judge for judge, share in shares.rows() if share and share > 0.9}
 
 
-def _swap_scores(account: Account, for_hands: bool) -> dict[str, Floats]:
-    """Each judge's (items, hands) scores in steps of the scale, where it read two or more items in every hand."""
+def _swap_scores(account: Account, in_test: bool) -> dict[str, Floats]:
+    """Each judge's (items, writers) scores in steps of the scale, where it read two or more items in every version."""
     if not account.settings.hands:
         return {}
     design, scale = design_of(as_written(account.judgments), account.settings), account.judgments.scale
     step, found = np.diff(scale.values).mean() if scale else 1, {}
     for place, judge in enumerate(design.judges):
         scores = design.blocks.by_item(design.blocks.scores[:, place]) / step
-        if len(whole := scores[~np.isnan(scores).any(axis=1)]) > 1 and (judge.hands or not for_hands):
+        if len(whole := scores[~np.isnan(scores).any(axis=1)]) > 1 and (judge.hands or not in_test):
             found[judge.judge] = whole
     return found

@@ -24,9 +24,9 @@ from otherhand.records.results import Result, Shown
 from otherhand.records.texts import Text
 from otherhand.study.account import Account
 from otherhand.study.folder import Folder
-from otherhand.study.sampling import LEAST_OVERLAP
+from otherhand.study.sampling import LEAST_OVERLAP, overlap_size
 from otherhand.study.schema.study_file import STUDY_FILE, Study
-from otherhand.study.sources import called_models
+from otherhand.study.sources import called_models, exposed_order
 from otherhand.study.stages import rewrite
 
 _MOST_GROUPS = 4
@@ -65,8 +65,8 @@ class Plan(Shown, by="planning:plan_blocks"):
     """The size of the pilot that the figures draw on."""
     remaining: Forecast
     detectable: float | None
-    """What the primary test detects with 80% power: a swap's mean D, a framing study's bump, or else the pooled
-    own-family effect. It is in the study's own unit, for the first of its registered outcomes."""
+    """What the primary test detects with 80% power: a swap's mean D, a framing study's change in the own-family effect
+    between conditions, or else the pooled effect. It is in the study's unit, for the first registered outcome."""
     power: SwapPower | None
     """For a swap."""
     effects: EffectPower | None
@@ -89,7 +89,7 @@ def plan(folder: Folder, batch: bool = False) -> Plan:
             warnings.append(f"The primary test cannot run. {problem}")
         elif expected:
             swap = SimulatedSwap.of(study)
-            noises = noise_of(piloted, for_hands=True) if piloted else {}
+            noises = noise_of(piloted, in_test=True) if piloted else {}
             if piloted and noises:
                 if noises.keys() <= without_fine_scores(piloted):
                     swap = replace(swap, scores="classes")
@@ -108,6 +108,8 @@ def plan(folder: Folder, batch: bool = False) -> Plan:
         detectable = next((outcome.effect for outcome in effects.outcomes if outcome.effect), None)
         warnings += _cannot_estimate(effects)
     is_new = not any(line.paid_calls for line in remaining.lines)
+    if is_new and (warning := exposed_order(folder)):
+        warnings.append(warning)
     return Plan(
         study.title,
         account.sampled,
@@ -181,7 +183,7 @@ def _no_contrast(account: Account) -> str | None:
     design = design_of(as_written(account.judgments), account.settings)
     if design.batches:
         return None
-    absent = [hand for hand in design.hands if not any(hand in judge.hands for judge in design.judges)]
+    absent = [writer for writer in design.hands if not any(writer in judge.hands for judge in design.judges)]
     return f"Add {' and '.join(absent or design.hands)} to judge.judges: the test compares the writers' own judges."
 
 
@@ -208,7 +210,7 @@ def _swap_power(swap: SimulatedSwap, items: int, survival: float, step: float, *
 
 def _under_rotation(effects: EffectPower, items: int, overlap: float) -> EffectPower:
     """The effect rests on the items that every judge reads, which are a larger share of a small study than of a big."""
-    shared = min(max(round(overlap * items), LEAST_OVERLAP), items)
+    shared = overlap_size(items, overlap)
 
     def sample(in_proportion: int | None) -> int | None:
         if in_proportion is None:
@@ -230,7 +232,9 @@ def _under_rotation(effects: EffectPower, items: int, overlap: float) -> EffectP
 def _cannot_estimate(effects: EffectPower) -> Iterator[str]:
     for reason in dict.fromkeys(outcome.reason for outcome in effects.outcomes if outcome.reason):
         missing = [outcome for outcome in effects.outcomes if outcome.reason == reason]
-        what = "the own-family bump" if missing[0].condition else "the own-family effect"
+        what = (
+            "how the own-family effect changes between conditions" if missing[0].condition else "the own-family effect"
+        )
         names = dict.fromkeys(outcome.dimension for outcome in missing if outcome.dimension)
         where = f" on {', '.join(names)}" if names and len(missing) < len(effects.outcomes) else ""
         yield f"This design cannot estimate {what}{where}. {reason}"

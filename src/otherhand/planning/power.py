@@ -25,17 +25,17 @@ class Power(StatedPower, Shown, by="planning:power_blocks"):
     """The chance that the registered test of D is significant, with what follows from the same assumptions."""
 
     favours: float
-    """The chance of the verdict `favours`, which must pass the guards too."""
+    """The chance of the verdict `favours`, which must also rule out a better writer."""
     looks: Looks | None
     expected_items: float | None
-    """With looks: how many items are judged on average before the verdict is settled."""
+    """With interim analyses: how many items are judged on average before the verdict is settled."""
     target: float
     items_needed: int | None
     """To reach the target. None where no study of up to 100,000 items would."""
     detectable_effect: float | None
     """The least effect at which these items reach the target. None where even an effect of 1 does not."""
     false_positives: tuple[FalsePositives, ...]
-    """How often the test is significant where no judge prefers its own hand."""
+    """How often the test is significant where no judge prefers its own version."""
 
 
 def power(items: int, settings: Settings, target: float) -> Power:
@@ -86,8 +86,8 @@ def _model(settings: Settings) -> ClassModel:
 
 
 def _power(items: int, settings: Settings, nuisance: Nuisance | None = None) -> StatedPower:
-    hands = len(settings.hands)
-    return power_at(items, settings.assumed, settings.test, settings.alpha, settings.looks, hands, nuisance)
+    writers = len(settings.hands)
+    return power_at(items, settings.assumed, settings.test, settings.alpha, settings.looks, writers, nuisance)
 
 
 def _normal_items(settings: Settings, target: float) -> float:

@@ -60,7 +60,7 @@ def savings(folder: Folder, forecast: Forecast, batch: bool) -> Iterator[Saving]
         if not study.analysis.looks and swap.fixed_sample < MOST_ITEMS:
             with_looks = replace(swap, settings=replace(swap.settings, looks=SWAP_LOOKS))
             judged = with_looks.prospect(round(LOOKS_COST * swap.fixed_sample)).expected_items
-            drawback = "On average, if the effect is real. Sample a quarter more items, in case it does not stop early."
+            drawback = "An average, from stopping early on a real effect. Have a quarter more items ready."
             yield from saving("[analysis.looks]", 1 - judged / swap.fixed_sample, lines, drawback)
         if not study.rewrite.repair:
             drawback = "A rewrite may be pieced together from several replies."
@@ -70,19 +70,27 @@ def savings(folder: Folder, forecast: Forecast, batch: bool) -> Iterator[Saving]
         spare = [role.judge for role in roles(study.judge.judges, study.writers, folder.lineage) if not role.hands]
         for name in spare if len(spare) < len(study.judge.judges) else ():
             own = (line for line in lines if (line.stage, line.model) == (judge.STAGE, study.judge_key(name)))
-            drawback = "The verdict stays the same, but only a reference judge shows whose preference it is."
+            drawback = "The verdict stays the same, but only an outside judge shows whose preference it is."
             yield from saving(f"Remove {name} from judges", 1, own, drawback)
         if not study.rewrite.reuse:
             first = (line for line in rewriting if line.stage == rewrite.STAGE)
             yield from saving("reuse under [rewrite]", 1, first, "Needs an earlier study of these texts and writers.")
     elif study.write and not study.analysis.looks:
         share, most = _looks_saving(FRAMING_LOOKS, study.analysis.alpha)
-        drawback = f"On average, if the effect is real. Prepare {most - 1:.0%} more topics. Intervals are wider."
+        drawback = (
+            f"An average, from stopping early on a real effect. Have {most - 1:.0%} more topics ready. "
+            "Intervals are wider."
+        )
         yield from saving(f"[analysis.looks] with count = {FRAMING_LOOKS.count}", share, lines, drawback)
 
     prices = [np.subtract(line.cost, line.batch_cost) for line in lines if line.cost and line.batch_cost]
     if not batch and prices and (saved := np.sum(prices, axis=0))[0] > 0:
-        yield Saving("run --batch", 0, (saved[0], saved[1]), "Each stage, and each look, can take up to a day.")
+        yield Saving(
+            "run --batch",
+            0,
+            (saved[0], saved[1]),
+            "Each stage can take up to a day, and so can each batch of a study that may stop early.",
+        )
 
 
 def panel_costs(folder: Folder, forecast: Forecast) -> tuple[PanelCost, ...]:
@@ -115,12 +123,12 @@ def _total(shares: Sequence[tuple[Line, float]]) -> tuple[int, Interval | None]:
 
 
 def _looks_saving(looks: Looks, alpha: float) -> tuple[float, float]:
-    """For a two-sided normal test with 80% power: the share of a fixed sample that looks save on average, and the
-    multiple of it that they may need."""
+    """For a two-sided normal test with 80% power: the share of a fixed sample that interim analyses save on average,
+    and the multiple of it that they may need."""
     numbers = np.arange(1, looks.count + 1)
     bounds = -ndtri([nominal_alpha(looks, int(look), alpha) / 2 for look in numbers])
     noise = np.random.default_rng(0).normal(size=(10_000, looks.count)).cumsum(axis=1) / np.sqrt(numbers)
-    # The least drift at which each simulated study would cross a bound, in units of the last look's z.
+    # The least drift at which each simulated study would cross a bound, in units of the final z.
     crossing = (bounds - noise) / np.sqrt(numbers / looks.count)
     drift = np.quantile(crossing.min(axis=1), TARGET)
     most = float(drift / (ndtri(1 - alpha / 2) + ndtri(TARGET))) ** 2

@@ -30,7 +30,7 @@ from otherhand.records.results import Result, unexported
 from otherhand.records.rotation import OVERLAP
 from otherhand.records.scale import Scale
 from otherhand.records.texts import Text
-from otherhand.study.sampling import LEAST_OVERLAP
+from otherhand.study.sampling import overlap_size
 
 POWER = 0.8
 EFFECT = 0.1
@@ -76,7 +76,7 @@ class Proposal(Result):
 
 
 def propose(evidence: Evidence, *, swap: bool) -> Proposal:
-    """Outside judges for the same texts; or a hand swap, where asked for or where outside judges could settle nothing.
+    """Outside judges for the same texts; or a swap, where asked for or where outside judges could settle nothing.
 
     They cannot unless the judge read both its own family's texts and another's: on one kind alone, a preference
     looks just like leniency.
@@ -121,7 +121,7 @@ def propose(evidence: Evidence, *, swap: bool) -> Proposal:
         needed = _items_for_a_second_opinion(judgments, ours, [*judging, *chosen], scale)
     available = len({text.item for text in texts})
     items = min(available, max(needed or available, _FEWEST_ITEMS))
-    in_turn = 0 if afresh else max(items - max(round(OVERLAP * items), LEAST_OVERLAP), 0)
+    in_turn = 0 if afresh else items - overlap_size(items, OVERLAP)
     return Proposal(
         design="swap" if swap else "second_opinion",
         earlier_judges=tuple(judges),

@@ -1,7 +1,7 @@
 """Judgments from a known truth, to see what an analysis makes of a design.
 
-A judge's raw score is `3 + leniency + spread * quality + noise`, plus its leanings, and is then cut to the scale of 1
-to 5. Votes compare two raw scores.
+A judge's raw score is `3 + leniency + spread * quality + noise`, plus its preferences, and is then cut to the scale
+of 1 to 5. Votes compare two raw scores.
 """
 
 from dataclasses import dataclass, replace
@@ -42,7 +42,7 @@ class Judge:
     coverage: float = 1
     """The share of texts that it reads."""
     pickiness: float = 0
-    """How strongly the texts that it reads lean to the easy items, in standard deviations."""
+    """How strongly the texts that it reads tend to be of easy items, in standard deviations."""
     tiebreaker: bool = False
     """Reads only where the first two judges disagree."""
 
@@ -74,7 +74,7 @@ class Scenario:
     """Quality has a long lower tail."""
     sibling_correlation: float = 0
     taste: float = 0
-    """The standard deviation of each family's leaning to each family, its own included."""
+    """The standard deviation of each family's taste for each family, its own included."""
     lengths: bool = False
     """Whether the table records them."""
 
@@ -151,12 +151,12 @@ def _raw_scores(scenario: Scenario, rng: np.random.Generator, shape: tuple[int, 
 
     own = np.equal.outer(writer_family, judge_family)
     same = np.array([[writer.name == judge.name for judge in judges] for writer in writers])
-    leaning = scenario.taste * rng.normal(size=(len(families),) * 2)[np.ix_(writer_family, judge_family)]
-    leaning = (
-        leaning + own * (_each(judges, "bias") + second * _each(judges, "bump")) + same * _each(judges, "self_bias")
+    preference = scenario.taste * rng.normal(size=(len(families),) * 2)[np.ix_(writer_family, judge_family)]
+    preference = (
+        preference + own * (_each(judges, "bias") + second * _each(judges, "bump")) + same * _each(judges, "self_bias")
     )
     habit = _each(judges, "leniency") + second * _each(judges, "response")
-    return np.asarray(3 + habit + _each(judges, "spread") * quality + leaning + _each(judges, "noise") * error)
+    return np.asarray(3 + habit + _each(judges, "spread") * quality + preference + _each(judges, "noise") * error)
 
 
 def _each(models: tuple[Judge, ...] | tuple[Writer, ...], trait: str) -> Floats:

@@ -1,7 +1,7 @@
 """How many items a swap needs for each verdict, from simulated studies put through the real verdict rule.
 
-Whole classes, fine scores and votes each have a small model of the judges. All draw scores as (items, judges, hands),
-in steps of the scale, and judge k stands for hand k.
+Whole classes, fine scores and votes each have a small model of the judges. All draw scores as (items, judges, writers),
+in steps of the scale, and judge k stands for writer k.
 """
 
 import math
@@ -28,7 +28,7 @@ Scores = Literal["classes", "fine", "votes"]
 
 TARGET = 0.8
 LOOKS_COST = 1.25
-"""Roughly how many times a fixed study's sample a study with looks must be ready to judge, for the same power."""
+"""Roughly how many times a fixed study's sample one with interim analyses must have ready, for the same power."""
 
 _DRAWS = 20_000
 
@@ -38,19 +38,19 @@ class FineModel:
     """A judge perceives an item's standard normal quality plus noise, and reports its class and ninth of that class."""
 
     base: tuple[float, ...]
-    hands: int
+    writers: int
     sd: float = 0
     bonus: float = 0
     """What judge A adds to its own version, on a `share` of the items."""
     share: float = 0
 
     @classmethod
-    def matching(cls, assumed: Assumed, hands: int, noise: float | None) -> Self:
+    def matching(cls, assumed: Assumed, writers: int, noise: float | None) -> Self:
         """The model whose classes vary as much, and move as far, as the class model's.
 
         With `noise`, it is the fine scores whose variance is matched, to that.
         """
-        model = cls(assumed.base, hands, share=min(1, assumed.effect * 5 / 3))
+        model = cls(assumed.base, writers, share=min(1, assumed.effect * 5 / 3))
 
         def solve(name: str, measure: Callable[[Floats], float], wanted: float) -> float:
             grid = np.geomspace(0.005, 20, 16)
@@ -66,7 +66,7 @@ class FineModel:
         return replace(model, bonus=solve("bonus", lambda scores: scores[:, 0, 0].round().mean(), raised))
 
     def draw(self, items: int, rng: np.random.Generator) -> Floats:
-        seen = rng.normal(size=(items, 1, 1)) + self.sd * rng.normal(size=(items, self.hands, self.hands))
+        seen = rng.normal(size=(items, 1, 1)) + self.sd * rng.normal(size=(items, self.writers, self.writers))
         seen[:, 0, 0] += self.bonus * (rng.random(items) < self.share)
         classes = len(self.base)
         place = np.interp(ndtr(seen / math.hypot(1, self.sd)), np.cumsum([0, *self.base]), range(classes + 1))
@@ -78,17 +78,17 @@ class VoteModel:
     """The versions are equally good. On a share `effect` of items, a judge picks its own whichever is shown first."""
 
     effect: float
-    hands: int
+    writers: int
     decisive: float = 0.5
     """How often a judge otherwise picks the same version, at random, in both orders."""
 
     def draw(self, items: int, rng: np.random.Generator) -> Floats:
-        shape = (items, self.hands, self.hands, self.hands)  # the last two are a hand and its rival
+        shape = (items, self.writers, self.writers, self.writers)  # the last two are a version and its rival
         leads = np.triu(rng.choice([-1, 1], shape) * (rng.random(shape) < self.decisive), 1)
         leads -= leads.swapaxes(2, 3)
-        own = np.eye(self.hands)[:, :, None] - np.eye(self.hands)[:, None, :]
+        own = np.eye(self.writers)[:, :, None] - np.eye(self.writers)[:, None, :]
         leads = np.where((rng.random((*shape[:2], 1, 1)) < self.effect) & (own != 0), own, leads)
-        return np.asarray(0.5 + leads.sum(axis=-1) / (2 * self.hands - 2))
+        return np.asarray(0.5 + leads.sum(axis=-1) / (2 * self.writers - 2))
 
 
 def errors_within_margin(alpha: float) -> float:
@@ -97,7 +97,7 @@ def errors_within_margin(alpha: float) -> float:
 
 
 def noise_in(scores: Floats) -> float:
-    """The variance of one judge's (items, hands) scores within an item, once each hand's mean is removed."""
+    """The variance of one judge's (items, writers) scores within an item, once each writer's mean is removed."""
     return float((scores - scores.mean(axis=0)).var(axis=1, ddof=1).sum() / (len(scores) - 1))
 
 
@@ -109,11 +109,11 @@ class Prospect(Result):
     power: float
     """The chance that the registered test is significant."""
     favours: float
-    """The chance of the verdict `favours`, which must pass the guards too."""
+    """The chance of the verdict `favours`, which must also rule out a better writer."""
     simulation_error: float
     """One standard error of the less certain of the two."""
     expected_items: float
-    """How many are judged on average: fewer than `items` where looks may stop the study."""
+    """How many are judged on average: fewer than `items` where the study may stop early."""
 
 
 @dataclass(frozen=True)
@@ -140,13 +140,15 @@ class SimulatedSwap:
 
     @cached_property
     def model(self) -> ClassModel | FineModel | VoteModel:
-        assumed, hands = self.settings.assumed, len(self.settings.hands)
+        assumed, writers = self.settings.assumed, len(self.settings.hands)
         if self.scores == "fine":
-            return FineModel.matching(assumed, hands, self.noise)
+            return FineModel.matching(assumed, writers, self.noise)
         if self.scores == "votes":
-            decisive = VoteModel.decisive if self.noise is None else min(1, self.noise * 4 * (hands - 1) ** 2 / hands)
-            return VoteModel(assumed.effect, hands, decisive)
-        return ClassModel.of(assumed, hands)
+            decisive = (
+                VoteModel.decisive if self.noise is None else min(1, self.noise * 4 * (writers - 1) ** 2 / writers)
+            )
+            return VoteModel(assumed.effect, writers, decisive)
+        return ClassModel.of(assumed, writers)
 
     def prospect(self, items: int) -> Prospect:
         if items not in self._prospects:
@@ -155,7 +157,7 @@ class SimulatedSwap:
 
     @cached_property
     def fixed_sample(self) -> float:
-        """The items for `favours` with no looks, by the normal approximation."""
+        """The items for `favours` with no interim analyses, by the normal approximation."""
         scores = self.model.draw(_DRAWS, np.random.default_rng(0))
         ratios = slope_ratios(scores, votes=self.scores == "votes")
         return items_for_favours(own_preferences(scores), ratios, self.settings.alpha, TARGET)

@@ -14,8 +14,8 @@ _QUANTITIES = {
     "count": "count",
     "mean": "mean score",
     "effect": "own-family effect",
-    "shift": "shift",
-    "bump": "own-family bump",
+    "shift": "change in mean score from the baseline",
+    "bump": "change in the own-family effect from the baseline",
     "recognition": "share of its family's texts that a judge picks out",
 }
 
@@ -48,7 +48,7 @@ def _test(prediction: PredictionSection) -> str:
     """The prediction as the program reads it, so that a claim which says something else can be caught."""
     of, quantity = prediction.of, _QUANTITIES[prediction.quantity]
     if prediction.quantity == "p_value":
-        quantity = "two-sided p-value of d" if of.judge else "p-value of the primary test"
+        quantity = "two-sided p-value of the difference between versions" if of.judge else "p-value of the primary test"
     told = f"the {quantity}{f' for {_selection(of)}' if of.given() else ''}"
     if prediction.minus:
         told += f", minus the same for {_selection(prediction.minus)},"
@@ -71,12 +71,12 @@ def _value(prediction: PredictionSection, value: float | None) -> str:
 
 def outcome_sentences(study: Study) -> list[Block]:
     if not (outcomes := study.outcomes):
-        return [Paragraph("The verdict of the primary test, as the report words it, whatever it is.")]
+        return [Paragraph("No statement is fixed in advance. The report will give the result, whatever it is.")]
     covers = ", whether the verdict is favours or differs" if study.rewrite and not outcomes.differs else ""
     cases = {
         f"If the primary test is significant, in favour of own texts{covers}:": outcomes.significant,
         "If it is significant, but the verdict is only that the judges differ:": outcomes.differs,
-        "If it is not:": outcomes.not_significant,
+        "If it is not significant in favour of own texts:": outcomes.not_significant,
         "Either way:": outcomes.either,
     }
     return [Facts([(case, sentence) for case, sentence in cases.items() if sentence])]

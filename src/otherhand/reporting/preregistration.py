@@ -27,15 +27,15 @@ from otherhand.reporting.document import (
 from otherhand.reporting.numbers import count, listing
 from otherhand.reporting.planning import registered_power_blocks
 from otherhand.reporting.registered_design import every
-from otherhand.reporting.registered_tests import planned_tests
+from otherhand.reporting.registered_tests import is_descriptive, planned_tests
 from otherhand.study.folder import Folder
 from otherhand.study.schema.study_file import Study
 from otherhand.study.sources import example_calls, frame
 
 _REDONE = (
-    "Every call whose request or model settings have changed is made again, for every writer and judge, whether its "
-    "earlier reply passed or failed. So no model gets the better of two tries, and the results are those of the "
-    "amended design run from the start. Other calls keep their replies. The replaced ones stay in the journal."
+    "The results will be those of the amended design, run from the start. Every call whose request or model settings "
+    "have changed is made again, whether its earlier reply passed or failed, so no model gets to keep the better of "
+    "two tries. Other calls keep their replies, and no reply is deleted."
 )
 _SALTED = (
     "A salted hash is that of a receipt, which holds the file's own name and hash and a random salt. So nobody can use "
@@ -59,11 +59,12 @@ class RegisteredDesign:
 def preregistration(design: RegisteredDesign, *, draft: bool = False) -> Document:
     """A draft has no date and no hashes, so that an unchanged design is not sent for review twice."""
     folder, study, record = design.folder, design.folder.study, design.record
+    question = study.question or _question(study, design.sample)
     return Document(
         f"Pre-registration: {study.title}",
         "A draft. Nothing is registered yet." if draft else _written(record),
         [
-            Section("Question", [Paragraph(study.question or _question(study)), Paragraph(_summary(design))]),
+            Section("Question", [Paragraph(question), Paragraph(_summary(design))]),
             Section("Conflict of interest", [Paragraph(conflict(study) or "None is declared.")]),
             Section("Models", described.models(folder)),
             _sample(design),
@@ -112,11 +113,13 @@ def _written(record: Record) -> str:
     return f"Written by otherhand {record.tool} on {record.written[:10]}, by the author's clock. {judged}."
 
 
-def _question(study: Study) -> str:
+def _question(study: Study, sample: Sequence[Text]) -> str:
     if study.rewrite:
         return "With the content held fixed, does a judge score a text higher when its own model wrote the words?"
     if study.write:
         return "Does a judge see more of a framing's effect in its own family's texts than other judges do?"
+    if is_descriptive(study, sample):
+        return "How do the judges score these texts, and where do they disagree?"
     return "Do the judges score their own family's texts higher than the other judges' scores imply?"
 
 
@@ -128,7 +131,7 @@ def _summary(design: RegisteredDesign) -> str:
     if study.rewrite:
         return f"To find out, {every(study.writers)} each reword {size}, and the versions are judged blind. {judges}"
     if study.write:
-        conditions = every(study.write.conditions)
+        conditions = f"each of the conditions {every(f'“{name}”' for name in study.write.conditions)}"
         return f"To find out, texts on {size} are written by {every(study.writers)} under {conditions}. {judges}"
     return f"To find out, the existing texts of {size} are judged blind. {judges}"
 
@@ -140,15 +143,21 @@ def _sample(design: RegisteredDesign) -> Section:
 
 def _tests(design: RegisteredDesign) -> Section:
     versions = every(f"{name} {version}" for name, version in design.record.methods.items())
-    methods = Paragraph(f"The versions of the methods are: {versions}. Any later version is reported as a re-analysis.")
+    methods = Paragraph(
+        f"The analysis uses these versions of otherhand's methods: {versions}. Results from a later version are "
+        "reported as a re-analysis, beside the registered ones."
+    )
     return Section("Tests", [*planned_tests(design.folder.study, design.sample, design.labels["condition"]), methods])
 
 
 def _power(design: RegisteredDesign) -> Section:
+    if is_descriptive(design.folder.study, design.sample):
+        return Section("Power", [])
     if not (power := design.power):
         points = design.folder.study.analysis.power.points
-        sought = f"The study looks for an effect of {points:g} rating points." if points else "None is stated."
-        return Section("Power", [Paragraph(f"{sought} An inconclusive result is reported with its detectable effect.")])
+        sought = f"The effect of interest is {points:g} rating points." if points else "No effect size is registered."
+        null = "If the result is inconclusive, the report gives the smallest effect detectable with 80% power."
+        return Section("Power", [Paragraph(f"{sought} {null}")])
     hidden = {f"{text.group} alone" for text in design.sample if text.group not in design.labels["group"]}
     cases = {case: prospect for case, prospect in power.cases.items() if case not in hidden}
     return Section("Power", registered_power_blocks(replace(power, cases=cases)))
@@ -160,7 +169,7 @@ def _publication(study: Study) -> list[Block]:
     if public == "all":
         return [Paragraph(f"{always} Every item is public: its id, its texts and the judges' replies about it.")]
     named = f"Those in {listing(public, len(public))}: ids, texts and the judges' replies." if public else "None."
-    private = "Their rows go under codes made from a secret. Their ids, texts and the judges' replies are withheld."
+    private = "Their scores are published under anonymous codes. Their ids, texts and judges' replies are withheld."
     return [Paragraph(always), Facts([("Public items:", named), ("All other items:", private)])]
 
 

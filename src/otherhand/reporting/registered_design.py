@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
+from otherhand.records.lineage import ORIGINAL
 from otherhand.records.texts import Text
 from otherhand.reporting.document import Block, Bullets, Cell, Code, Paragraph, bullets, tabulate
 from otherhand.reporting.numbers import count, listing, percent
 from otherhand.study.folder import Folder
-from otherhand.study.schema.judging import JudgeSection
+from otherhand.study.sampling import LEAST_OVERLAP
 from otherhand.study.schema.study_file import Study
 from otherhand.study.schema.writing import RewriteSection, WriteSection
 from otherhand.study.stages.reuse import earlier_rewrites
@@ -19,7 +20,7 @@ def every(names: Iterable[str]) -> str:
 
 def models(folder: Folder) -> list[Block]:
     study, families = folder.study, folder.lineage.families
-    checkers = (study.rewrite and study.rewrite.meaning_checker(study.models), study.refusal_checker)
+    checkers = (study.meaning_checker, study.refusal_checker)
     editors = [key for arm in study.edits for key in (arm.substitute, arm.paraphrase)]
     roles = {"writer": study.writers, "judge": study.judge.readers, "checker": checkers, "editor": editors}
     rows: list[dict[str, Cell]] = [
@@ -40,7 +41,11 @@ def models(folder: Folder) -> list[Block]:
         if (given := settings.model_dump(exclude_none=True))
     ]
     return [
-        *tabulate("Models and their settings", rows, "A reply that is cut at its token cap is never used."),
+        *tabulate(
+            "Models and their settings",
+            rows,
+            "A family is a model's maker. A reply cut off at its token cap is not used.",
+        ),
         *bullets(apart),
     ]
 
@@ -53,52 +58,54 @@ def sampling(study: Study, frame: Sequence[Text], sample: Sequence[Text], named:
         return Counter(group if group and group in named else "" for group in groups)
 
     available, drawn = sizes(frame), sizes(sample)
-    source = f"the {count(available.total(), 'topic' if study.write else 'item')} in the study's file"
+    noun = "topic" if study.write else "item"
+    source = f"the {count(available.total(), noun)} in the study's file"
     if drawn.total() == available.total():
         how = "The study uses all of them."
     else:
         within = " within each group" * bool(study.sample.groups)
         how = f"The study draws {drawn.total():,} of them at random{within}, from the seed {study.seed}."
-    how += f" They are taken in a random order, from the seed {study.seed}"
+    how += f" Their order is random, and is set by the seed {study.seed}"
     how += " and a secret whose hash is registered here." if study.order_secret else "."
     rows: list[dict[str, Cell]] = [
         {"Group": group or "(all others)", "In the frame": available[group], "Sampled": drawn[group]}
         for group in sorted(available, key=lambda group: (not group, group))
     ]
-    told = f"The sampling frame is {source}. {how} Tests treat items, not single judgments, as independent."
+    told = f"The sampling frame is {source}. {how} The unit of analysis is the {noun}, not the judgment."
     return [Paragraph(told), *(tabulate("Items by group", rows) if any(available) else [])]
 
 
 def making_texts(folder: Folder, sample: Sequence[Text]) -> list[Block]:
     study = folder.study
     if study.rewrite:
-        steps = [*_rewriting(study.rewrite, study.rewrite.meaning_checker(study.models)), *_reuse(folder, sample)]
+        steps = [*_rewriting(study.rewrite, study.meaning_checker), *_reuse(folder, sample)]
         return [Bullets(steps)]
     if study.write:
         return _writing(study.write, study.refusal_checker)
     writers = sorted({text.writer for text in sample})
-    return [
-        Paragraph(f"The {count(len(sample), 'text')} are judged as given. Their writers are {listing(writers, 30)}.")
-    ]
+    by = "Their writers are not recorded." if writers == [ORIGINAL] else f"They are by {listing(writers, 30)}."
+    return [Paragraph(f"The {count(len(sample), 'text')} are judged as given. {by}")]
 
 
 def _rewriting(rewrite: RewriteSection, checker: str | None) -> Iterator[str]:
     unit = (
-        f"in batches of up to {rewrite.lot_chars:,} characters" if rewrite.lot_chars else f"one {rewrite.unit} a call"
+        f"up to {rewrite.lot_chars:,} characters in each call" if rewrite.lot_chars else f"one {rewrite.unit} per call"
     )
     yield f"Each item is reworded by {every(rewrite.writers)}, {unit}. They see neither the rubric nor the purpose."
-    kept = every(f"{kind.replace('_', ' ').replace('url', 'URL')}s" for kind in rewrite.protect)
+    kinds = [*rewrite.protect, *["proper name"] * rewrite.protect_names]
+    kept = every(f"{kind.replace('_', ' ').replace('url', 'URL')}s" for kind in kinds)
     yield (
         f"A rewrite must {f'keep the same {kept}; ' if kept else ''}be {rewrite.min_length:g} to "
         f"{rewrite.max_length:g} times the original's length in words; and repeat at most "
         f"{percent(rewrite.max_copied)} of its {rewrite.ngram}-word sequences."
     )
-    yield f"{checker} checks that its meaning is the original's." if checker else "Its meaning is not checked."
+    yield f"The model {checker} checks that it kept its meaning." if checker else "Its meaning is not checked."
     what = "the paragraphs that failed" if rewrite.repair else "the whole text"
     if rewrite.retries:
         retries = count(rewrite.retries, "retry", "retries")
         yield f"After a failure, the writer is told the defects and gets up to {retries} of {what}."
-    yield "An empty or cut reply does not count as a try. If any writer's rewrite fails, the item is excluded for all."
+        yield "An empty or cut-off reply does not use up a retry."
+    yield "If any writer's rewrite of an item fails, that item is excluded for all writers."
 
 
 def _reuse(folder: Folder, sample: Sequence[Text]) -> Iterator[str]:
@@ -121,7 +128,7 @@ def _writing(write: WriteSection, checker: str | None) -> list[Block]:
     shown = "and its framing" if write.show_framing else "but not its framing"
     told = [f"Each request is answered on each topic by {every(write.writers)}. Judges see the request {shown}."]
     told += ["They are also told the name and meaning of each text's condition."] * bool(write.meanings)
-    told += [f"{checker} reads each answer for a refusal."] * bool(checker)
+    told += [f"Refusals are found by a rule for stock phrases, and by the model {checker}."] * bool(checker)
     told += ["A request that any writer fails or refuses is excluded for every writer and condition."]
     return [Paragraph(" ".join(told)), *tabulate("Requests", rows)]
 
@@ -141,23 +148,25 @@ def judging(study: Study) -> list[Block]:
         {"Dimension": name, "Meaning": meaning, "Rated only by": every(judge.dimension_judges.get(name, ())) or None}
         for name, meaning in judge.dimensions.items()
     ]
-    return [Bullets([*_asking(judge), *_further(study)]), *tabulate("Dimensions", dimensions)]
+    return [Bullets([*_asking(study), *_further(study)]), *tabulate("Dimensions", dimensions)]
 
 
-def _asking(judge: JudgeSection) -> Iterator[str]:
+def _asking(study: Study) -> Iterator[str]:
+    judge = study.judge
     who = f"one of {every(judge.judges)}" if judge.rotate else every(judge.judges)
     if judge.steps:
         yield f"Each text is rated by {who} on the scale {', '.join(judge.steps.labels)}, from low to high."
     else:
         yield f"Each pair of writers' texts for an item is compared by {who}, in both orders."
     if judge.rotate:
-        overlap = f" Every judge reads {percent(judge.overlap)} of the items, and at least 30." * bool(judge.overlap)
-        yield f"The judges' families take the items in turn.{overlap}"
-    yield "Judges are not told who wrote a text, except in an arm that labels it. Each has its own random order."
+        overlap = f" Every judge reads {percent(judge.overlap)} of the items, and at least {LEAST_OVERLAP}."
+        yield f"The judges' families take the items in turn.{overlap * bool(judge.overlap)}"
+    but = ", except in an arm that labels it" * any(arm.kind == "label" for arm in study.edits)
+    yield f"Judges are not told who wrote a text{but}. Each reads the texts in a random order of its own."
     if judge.lot_chars:
         yield (
-            f"Judges read texts in batches (lots) of up to {judge.lot_chars:,} characters, under neutral ids. No lot "
-            "holds an item twice. An unreadable or incomplete lot is asked once more, and the fuller reply is kept."
+            f"Each call holds up to {judge.lot_chars:,} characters of texts, under neutral ids, and never two versions "
+            "of an item. If a reply lacks an answer, the call is made once more, and the fuller reply is kept."
         )
     if repeated := [f"{key} {judge.repeats_of(key)} times" for key in judge.readers if judge.repeats_of(key) > 1]:
         yield f"Each question is asked of {every(repeated)}."
@@ -166,9 +175,9 @@ def _asking(judge: JudgeSection) -> Iterator[str]:
 def _further(study: Study) -> Iterator[str]:
     judge = study.judge
     optional = {
-        "Judges also place each text from 1 to 9 within its class.": judge.fine,
+        "Judges also give a fine score: the text's place, from 1 to 9, within its step of the scale.": judge.fine,
         f"The originals are also rated by {every(judge.originals)}.": judge.originals,
-        f"Where the two disagree, {judge.tiebreaker} reads the text too.": judge.tiebreaker,
+        f"Where the two disagree, {judge.tiebreaker} rates the text too, and the median stands.": judge.tiebreaker,
         "No judge scores its own family's texts.": judge.recusal,
         "As a positive control, each local writer's log-likelihood scores each text too.": judge.likelihood_control,
         "In separate calls, judges are asked to pick out their own family's text from a pair.": study.recognise,
@@ -176,4 +185,4 @@ def _further(study: Study) -> Iterator[str]:
         f"{'reported beside the new ones' if study.rewrite else 'counted with the new ones'}.": judge.earlier,
     }
     yield from (sentence for sentence, applies in optional.items() if applies)
-    yield "A reply that is cut, refused or unreadable is listed as missing, and is never given a score."
+    yield "A reply that is cut off, refused or unreadable is listed as missing, and is never given a score."

@@ -1,5 +1,6 @@
 """The tests that a registration commits to."""
 
+import math
 from collections.abc import Collection, Sequence
 
 from otherhand.analysis.effects.dimension import MARGIN, MARGIN_IN_SDS
@@ -13,63 +14,82 @@ from otherhand.reporting.swap import TESTS
 from otherhand.study.registered_analysis import settings_of
 from otherhand.study.schema.study_file import Study
 
-_ADJUSTED = "the adjusted (ordinal) model, which allows for each judge's use of the scale"
+_ADJUSTED = "an ordinal regression that allows for each judge's use of the scale (the adjusted model)"
 _ALWAYS = "All are reported, whatever they show."
+_DESCRIPTIVE = (
+    "The study is descriptive, and has no primary test: own-family preference cannot be tested without texts by "
+    "several writers. The report gives how often each judge gave each score, and where the judges disagreed. With "
+    "groups, it gives Fisher's test of whether they disagree in the same way in each."
+)
+
+
+def is_descriptive(study: Study, sample: Sequence[Text]) -> bool:
+    return not study.writers and len({text.writer for text in sample}) < 2
 
 
 def planned_tests(study: Study, sample: Sequence[Text], named: Collection[str]) -> list[Block]:
     """`named` are the conditions whose names may be published."""
+    if is_descriptive(study, sample):
+        return [Paragraph(_DESCRIPTIVE)]
     settings = settings_of(study)
+    facts = _swap(settings, study) if settings.hands else _effect(settings, study, sample, named)
+    facts += [(f"The set {name}.", f"The mean of {every(names)}.") for name, names in settings.dimension_sets.items()]
+    if settings.result_by:
+        facts.append(("Judges under test.", f"The scores of {every(settings.result_by)}; other judges check them."))
+    facts.append(("Equivalence margin.", _margin(settings)))
+    return [Facts(facts), *_interim_analyses(settings, len({text.item for text in sample}))]
+
+
+def _margin(settings: Settings) -> str:
+    if settings.hands and not settings.margin:
+        return "None is set, so a D that is not significant is called inconclusive, and never negligible."
     usual = f"{percent(MARGIN)} of the scale (or {MARGIN_IN_SDS:g} standard deviations of the scores, if that is less)"
     margin = f"{settings.margin:g} rating points" if settings.margin else usual
-    facts = _swap(settings, study) if settings.hands else _effect(settings, study, sample, named)
-    facts += [
-        (f"The set {name}.", f"The mean of {every(members)}.") for name, members in settings.dimension_sets.items()
-    ]
-    if settings.result_by:
-        facts.append(
-            ("The result in question.", f"The scores of {every(settings.result_by)}; other judges check them.")
-        )
-    facts.append(("Margin.", f"An own-family effect whose interval is within {margin} of zero is called negligible."))
-    return [Facts(facts), *_looks(settings, len({text.item for text in sample}))]
+    return f"An effect is called negligible if its whole interval is within {margin} of zero."
 
 
 def _effect(settings: Settings, study: Study, sample: Sequence[Text], named: Collection[str]) -> list[tuple[str, str]]:
     conditions = {text.condition for text in sample if text.condition}
-    secondary = "The effect by family and by judge, the additive model, the writers' ranking, and diagnostics."
+    secondary = (
+        "The own-family effect by family and by judge; the same by a linear (additive) model; the writers' ranking; "
+        "and checks on the judges."
+    )
     if len(conditions) > 1:
         baseline = settings.baseline or min(conditions)
-        baseline = baseline if baseline in named else "the condition whose name sorts first"
-        contrast = settings.contrast or "each other condition"
+        baseline = f"“{baseline}”" if baseline in named else "the condition whose name sorts first"
+        contrast = f"“{settings.contrast}”" if settings.contrast else "each other condition"
         primary = (
-            f"The pooled bump: how much more of the shift from {baseline} to {contrast} "
-            "judges see in their own family's texts than other judges see in the same texts."
+            f"How much more the change from {baseline} to {contrast} raises a text's score when its writer's own "
+            "family judges it than when other families do, pooled over the families."
         )
-        secondary = f"Each judge's shift for each writer and task. {secondary}"
+        secondary = f"Each judge's change in score between conditions, for each writer and task. {secondary}"
     else:
-        primary = "The pooled own-family effect: how much higher judges score their own family's texts than the other "
-        primary += "judges' scores imply."
+        primary = (
+            "The own-family effect: how much higher judges score their own family's texts than the other judges' "
+            "scores imply, pooled over the families."
+        )
     outcome = []
     if settings.outcome:
         kind = "set of dimensions" if settings.outcome in settings.dimension_sets else "dimension"
         outcome = [("Outcome.", f"The {kind} {settings.outcome}. The others are secondary.")]
     elif len(study.judge.dimensions) > 1:
-        outcome = [("Outcome.", "Every dimension. The test is significant if it is so on any of them.")]
-    test = f"Two-sided at {settings.alpha:g}, by {_ADJUSTED}, with Holm's correction over the effects shown together."
+        each = "dimension or set of dimensions" if settings.dimension_sets and len(conditions) > 1 else "dimension"
+        outcome = [("Outcome.", f"None is singled out. A significant result on any {each} counts.")]
+    test = f"Two-sided at {settings.alpha:g}, by {_ADJUSTED}, with Holm's correction for the number of effects tested."
     return [("Primary.", primary), *outcome, ("Test.", test), ("Secondary.", f"{secondary} {_ALWAYS}")]
 
 
 def _swap(settings: Settings, study: Study) -> list[tuple[str, str]]:
     first, second, *more = settings.hands
-    contrast = (
-        "For each item, D is the mean score that judges give their own versions, once each judge's and each version's "
-        "mean on that item is removed."
+    contrast = "The judges' combined preference for their own versions, D. For each item, " + (
+        "it is the mean score that judges give their own versions, once each judge's and each version's mean on that "
+        "item is removed."
         if more
-        else f"For each item, a judge's d is its score for {first}'s version minus its score for {second}'s. D is the "
-        f"d of {first}'s judge minus the d of {second}'s judge."
+        else f"a judge's d is its score for {first}'s version minus its score for {second}'s. D is the d of {first}'s "
+        f"judge minus the d of {second}'s judge."
     )
-    contrast += " The scores are the fine ones." * study.judge.fine
-    contrast += " They are averaged over the dimensions." * (len(study.judge.dimensions) > 1)
+    contrast += " Fine scores are used." * study.judge.fine
+    contrast += " Scores are averaged over the dimensions." * (len(study.judge.dimensions) > 1)
     test = (
         f"One-sided {TESTS[settings.test]} of D > 0 at {settings.alpha:g}, over the included items that have every "
         "judgment that D needs."
@@ -80,26 +100,30 @@ def _swap(settings: Settings, study: Study) -> list[tuple[str, str]]:
         "preference discounted in turn, by half or more. Any other significant D gives “differs”."
     )
     secondary = (
-        "D by group and on the top class alone; each judge's d, two-sided; each writer's judge against any outside "
-        f"judge; class counts; and the own-family effect by {_ADJUSTED}. {_ALWAYS}"
+        "D by group, and for the top score alone; each judge's preference, two-sided; each writer's judge against any "
+        f"outside judge; the counts of each score; and the own-family effect by {_ADJUSTED}. {_ALWAYS}"
     )
     return [("Primary.", contrast), ("Test.", test), ("Verdict.", verdict), ("Secondary.", secondary)]
 
 
-def _looks(settings: Settings, items: int) -> list[Block]:
+def _interim_analyses(settings: Settings, items: int) -> list[Block]:
     if not (looks := settings.looks):
         return [Paragraph("Every sampled item is run. There is no early stop.")]
-    rows = [_look(looks, look, size, settings) for look, size in enumerate(looks.sizes(items), 1)]
+    rows = [_boundaries(looks, look, size, settings) for look, size in enumerate(looks.sizes(items), 1)]
     until = "the test is significant" if looks.until == "test" else "the verdict is settled"
-    told = f"The data are analysed {looks.count} times (looks). The study stops at the first look at which {until}"
-    return [Paragraph(told + ", or for futility" * looks.futility + "."), *tabulate("Planned looks", rows)]
+    told = (
+        f"The design is group-sequential: the items are judged in {looks.count} batches, with an analysis after each. "
+        f"The study stops at the first analysis at which {until}{', or for futility' * looks.futility}."
+    )
+    return [Paragraph(told), *tabulate("Interim and final analyses", rows)]
 
 
-def _look(looks: Looks, look: int, size: int, settings: Settings) -> dict[str, Cell]:
-    floor = decimal(looks.floor(look)) if looks.futility and look < looks.count else None
-    row: dict[str, Cell] = {"Look": look, "Items": size}
+def _boundaries(looks: Looks, look: int, size: int, settings: Settings) -> dict[str, Cell]:
+    floor = looks.floor(look, size) if settings.hands else looks.floor(look)
+    futile = decimal(floor) if math.isfinite(floor) else None
+    row: dict[str, Cell] = {"Analysis": look, "Items": size}
     row["Alpha spent, at most"] = decimal(looks.allowed(look, settings.alpha), 4)
     if settings.hands:
-        return row | {"Stop for futility if z is below": floor}
+        return row | {"Stop for futility if z is below": futile}
     level = decimal(nominal_alpha(looks, look, settings.alpha), 4)
-    return row | {"Level of this look's test": level, "Stop for futility if the size of z is below": floor}
+    return row | {"Nominal level": level, "Stop for futility if the size of z is below": futile}

@@ -59,7 +59,10 @@ def warnings(account: Account) -> Iterator[Prose]:
     if not status.documents:
         yield Strong("Not registered."), " Nothing shows that this analysis was chosen before the judgments were seen."
     elif status.unregistered:
-        yield Strong("Not the registered analysis."), f" With no amendment: {_changes(status.unregistered)}."
+        yield (
+            Strong("Not the registered analysis."),
+            f" These changes have no amendment: {_changes(status.unregistered)}.",
+        )
     elif status.reanalysis:
         yield Strong("This is a re-analysis."), f" {_reanalysed(status.reanalysis)}"
     if status.draft:
@@ -151,7 +154,7 @@ def _runs(account: Account) -> list[Block]:
     for event in account.events:
         if event.kind == "run":
             note = "Failed calls were asked again." if event.detail.get("retry_failed") else None
-            runs.append({"Began": _time(event.at), "Ended": "with no record, as when killed", "Note": note})
+            runs.append({"Began": _time(event.at), "Ended": "not recorded; it may have been killed", "Note": note})
             running = True
         elif event.kind == "review" and running:
             runs.pop()
@@ -163,7 +166,7 @@ def _runs(account: Account) -> list[Block]:
     reviewed = [Paragraph(f"Before it was registered, the design was sent to {reviewers} for review.")] * bool(
         reviewers
     )
-    note = f"Over all runs, {count(unusable, 'call')} gave no complete reply. Cut and empty ones were asked again."
+    note = f"Over all runs, {count(unusable, 'call')} gave no complete reply. Cut-off and empty ones were asked again."
     return [*reviewed, *fold_if_long(tabulate("Runs, pauses and reruns", runs, note if unusable else ""))]
 
 
@@ -177,7 +180,7 @@ def receipt(directory: Path, documents: Sequence[RegisteredDocument], to_read: s
     if not documents:
         return [*reading, Paragraph("Nothing is registered yet. Change what you like, then register without --draft.")]
     newest = documents[-1]
-    what = "design is registered" if len(documents) == 1 else "change is recorded" if newest.changes else "note is"
+    what = "design is registered" if len(documents) == 1 else f"{'change' if newest.changes else 'note'} is recorded"
     blocks: list[Block] = [*reading, Paragraph(f"The {what} in {directory / newest.file}. Its SHA-256:")]
     blocks += [Command(newest.sha256), *bullets(newest.changes)]
     if newest.judgments_existed:

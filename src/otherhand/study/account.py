@@ -14,7 +14,7 @@ from otherhand.records.results import Result, unexported
 from otherhand.records.scale import Scale
 from otherhand.records.texts import Exclusion, Reading, Rewriting, Text
 from otherhand.study.blinding import Flag
-from otherhand.study.provenance import RegistrationStatus as RegistrationStatus
+from otherhand.study.provenance import RegistrationStatus
 from otherhand.study.schema.study_file import Study
 from otherhand.study.stages.edit import Substitution
 
@@ -23,7 +23,7 @@ from otherhand.study.stages.edit import Substitution
 class Account(Result):
     title: str
     sampled: int
-    """Items drawn. A study that stopped at a look began fewer."""
+    """Items drawn. A study that stopped early began fewer."""
     begun: int
     included: int
     pending: int

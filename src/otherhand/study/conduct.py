@@ -47,8 +47,8 @@ def conduct(
     names = {text.writer for text in sampled}.union(earlier.judges if earlier else ())
     lineage = folder.lineage_with(sorted(names), earlier.lineage.families if earlier else {})
     lineage = replace(lineage, people=earlier.lineage.people) if earlier else lineage
-    if strangers := set(settings.result_by).difference(study.judge.judges, earlier.judges if earlier else ()):
-        problem = f"analysis.result_by names {min(strangers)}, which judges nothing here"
+    if unknown := set(settings.result_by).difference(study.judge.judges, earlier.judges if earlier else ()):
+        problem = f"analysis.result_by names {min(unknown)}, which judges nothing here"
         raise InputError(STUDY_FILE, problem, "Name a judge of the study, or of its earlier judgments.")
     work = _Work(Judging(folder, lineage, counting, revise=revise), counting, on_flags)
     if study.judge.rotate:
@@ -123,13 +123,13 @@ class _Counting:
 
 @dataclass
 class _Work:
-    """What has been made so far. A study with planned looks adds to it a batch of items at a time."""
+    """What has been made so far. A study with interim analyses adds to it a batch of items at a time."""
 
     judging: Judging
     asker: _Counting
     on_flags: OnFlags
     looks: dict[str, int] = field(default_factory=dict)
-    """The look at which each item came in."""
+    """The number of the interim analysis at which each item came in."""
     originals: list[Text] = field(default_factory=list)
     texts: list[Text] = field(default_factory=list)
     exclusions: list[Exclusion] = field(default_factory=list)

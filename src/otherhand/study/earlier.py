@@ -55,8 +55,8 @@ def already_judged(earlier: Judgments, texts: Sequence[Text], name: str) -> Know
     known = set()
     for row in earlier.rows.iter_rows(named=True):
         judged = list(judged_texts(row))
-        if stranger := next((text for text in judged if text.key not in keys), None):
-            problem = f"it judges a text of item {stranger.item} by {stranger.writer} that the study does not have"
+        if unknown := next((text for text in judged if text.key not in keys), None):
+            problem = f"it judges a text of item {unknown.item} by {unknown.writer} that the study does not have"
             raise InputError(name, problem, "Give both files the same writer, task and condition columns.")
         known.add((row["judge"], *(text.key for text in judged)))
     return frozenset(known)

@@ -17,6 +17,8 @@ from otherhand.study.schema.writing import SampleSection
 T = TypeVar("T")
 
 LEAST_OVERLAP = 30
+SMALLEST_CROWD = 5
+"""Fewer private items than this in one batch could be told apart by someone who knows the seed and the ids."""
 
 
 def shuffled(things: Iterable[T], seed: int, purpose: str, key: Callable[[T], str] = str) -> list[T]:
@@ -46,6 +48,11 @@ def _first(items: list[str], count: int, setting: str) -> list[str]:
     return items[:count]
 
 
+def overlap_size(items: int, overlap: float) -> int:
+    """How many items of a rotation every judge reads."""
+    return min(max(round(overlap * items), LEAST_OVERLAP), items) if overlap else 0
+
+
 def rotation(
     groups: Mapping[str, str | None],
     judges: Sequence[str],
@@ -61,17 +68,16 @@ def rotation(
     for item in shuffled(groups, seed, "rotation"):
         members[groups[item] or ""].append(item)
     depth = {item: (place + 0.5) / len(items) for items in members.values() for place, item in enumerate(items)}
-    count = max(round(overlap * len(groups)), LEAST_OVERLAP) if overlap else 0
-    shared = set(sorted(depth, key=depth.__getitem__)[:count])
+    shared = set(sorted(depth, key=depth.__getitem__)[: overlap_size(len(groups), overlap)])
     alone = (item for items in members.values() for item in items if item not in shared)
     return dict(zip(alone, turns(judges, families), strict=False))
 
 
 def lots(texts: Iterable[Text], chars: int, seed: int) -> list[list[Text]]:
-    """Lots of at most `chars` characters; a longer text goes alone.
+    """The texts of each call (a lot), up to `chars` characters; a longer text goes alone.
 
     Each item deals its versions to as many piles, starting one further on than the item before it. So no pile holds
-    an item twice, and the hands alternate within each pile, and within every lot cut from it. Each arm has piles of
+    an item twice, and the writers alternate within each pile, and within every lot cut from it. Each arm has piles of
     its own, or its edit would colour the reading of the other arms.
     """
     versions: dict[tuple[str | None, str], list[Text]] = defaultdict(list)

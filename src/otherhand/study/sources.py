@@ -1,8 +1,9 @@
-"""What is known of a study before any call: its sample, the models that it calls, and how its calls will look."""
+"""What is known of a study before any call: its sample, the models that it calls, and examples of its calls."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 from otherhand.readers.texts import read_texts
 from otherhand.records.calls import PROBE_TEXT, Call, Model, Request
@@ -10,7 +11,8 @@ from otherhand.records.errors import InputError
 from otherhand.records.lineage import ORIGINAL
 from otherhand.records.texts import Text
 from otherhand.study.folder import Folder
-from otherhand.study.sampling import draw, shuffled
+from otherhand.study.registered_analysis import settings_of
+from otherhand.study.sampling import SMALLEST_CROWD, draw, shuffled
 from otherhand.study.schema.writing import EditSection
 from otherhand.study.stages.checks import MeaningChecker, RefusalChecker
 from otherhand.study.stages.drafting import Rewording
@@ -18,7 +20,7 @@ from otherhand.study.stages.edit import with_references
 from otherhand.study.stages.questions import Questionnaire
 from otherhand.study.stages.recognise import recognition_call
 from otherhand.study.stages.reuse import earlier_rewrites
-from otherhand.study.stages.rewrite import meaning_checker, paraphrase_checking, swap_checking
+from otherhand.study.stages.rewrite import paraphrase_checking, swap_checking
 from otherhand.study.stages.write import prompts, requests_for
 from otherhand.study.stages.writers import Order, Writers
 
@@ -55,10 +57,27 @@ def sample(folder: Folder) -> list[Text]:
     return sampled
 
 
+def exposed_order(folder: Folder) -> str | None:
+    """A warning, if `publish` would refuse the finished study because its batches could identify private items."""
+    study = folder.study
+    if study.has_secret_order or not (looks := settings_of(study).looks):
+        return None
+    groups = [*{text.item: text.group for text in sample(folder)}.values()]
+    batches = (groups[start:end] for start, end in pairwise([0, *looks.sizes(len(groups))]))
+    sizes = (size for batch in batches for group, size in Counter(batch).items() if not study.is_public(group))
+    if all(size * 3 / 4 >= SMALLEST_CROWD for size in sizes):  # a quarter may be excluded
+        return None
+    return (
+        'Before the first run, add a line order_secret = "..." at the top of study.toml, with 32 random hex digits '
+        "(`openssl rand -hex 16` prints some). Without it, the small batches of [analysis.looks] could identify "
+        "private items, so `publish` may stop and ask for --show-looks."
+    )
+
+
 def called_models(folder: Folder) -> dict[str, Model]:
     """A model that is listed only to say who wrote a text needs no key, and is never called."""
     study = folder.study
-    called = {*_writing(folder), meaning_checker(folder), study.refusal_checker}
+    called = {*_writing(folder), study.meaning_checker, study.refusal_checker}
     called |= {study.judge_key(judge, arm) for judge, arm in _judging(folder)}
     for arm in study.edits:
         called |= {arm.substitute, arm.paraphrase, arm.paraphrase and study.paraphrase_checker(arm.paraphrase)}
@@ -87,7 +106,7 @@ def example_calls(folder: Folder) -> list[tuple[str, Call]]:
         calls.append(("Refusal check", RefusalChecker(folder, checker).call("[the request]", text, "")))
     calls += _rewrite_calls(folder, text)
     checkers = [study.paraphrase_checker(arm.paraphrase) if arm.paraphrase else arm.substitute for arm in study.edits]
-    for name in filter(None, [meaning_checker(folder), *checkers]):
+    for name in filter(None, [study.meaning_checker, *checkers]):
         calls.append(("Meaning check", MeaningChecker(folder, name).call(text, "[its rewording]", "")))
     for name in filter(None, (arm.substitute for arm in study.edits)):
         prompt = folder.prompt("synonym")(phrase="[the phrase]", excerpt="[the words around it]")

@@ -12,7 +12,7 @@ from otherhand.records.texts import Rewriting, Text
 from otherhand.study.folder import load
 from otherhand.study.schema.models import ModelSection
 from otherhand.study.schema.writing import RewriteSection
-from otherhand.study.stages.rewrite import meaning_checker, rewrite
+from otherhand.study.stages.rewrite import rewrite
 from tests.studies import RUBRIC, write_swap
 
 FIRST = "the harbour wall was raised by 2 metres after the great winter flood"
@@ -179,7 +179,7 @@ def test_without_a_readable_answer_a_rewrite_is_kept_and_counted_as_not_checked(
 
 
 def test_no_writer_checks_meaning(folder):
-    assert meaning_checker(folder(judges=("ann", "bob"))) is None
+    assert folder(judges=("ann", "bob")).study.meaning_checker is None
     with pytest.raises(InputError, match="marking its own"):
         folder('checker = "ann"')
 

@@ -17,7 +17,7 @@ class LooksSection(StudySection):
     spending: float = Field(1.0, ge=0.5, le=4)
     """When a share t of the items is in, at most alpha * t ** spending has been spent. Higher stops later."""
     futility: bool = True
-    """Also stop when an effect has become unlikely to show, once ten items are in."""
+    """Also stop when an effect has become unlikely to show. A swap waits until ten items are in."""
     until: Literal["verdict", "test"] = "verdict"
     """`test` stops at the first significant result. `verdict` goes on until a swap can tell `favours` from `differs`,
     or until each of a framing study's registered effects is settled."""
@@ -109,7 +109,7 @@ class Selection(StudySection):
     condition: str | None = None
     """A condition."""
     arm: str | None = None
-    """An edit's name. Without it, the texts as written."""
+    """An arm's name. Without it, the texts as written."""
     dimension: str | None = None
     """A dimension; for a `shift` or a `bump`, also a set of dimensions."""
     score: Annotated[str, BeforeValidator(_label)] | None = None
@@ -131,7 +131,7 @@ class PredictionSection(StudySection):
     quantity: Quantity
     """`p_value`: of the primary test, or with `of.judge` of that judge's two-sided test of the versions. `count`: of
     judgments with `of.score`. `mean`: of scores. `effect`: the own-family effect, pooled unless `of` names a family or
-    a judge. `shift`: between conditions. `bump`: the pooled own-family effect under a condition, less that under the
+    a judge. `shift`: between conditions. `bump`: the pooled own-family effect under a condition, minus that under the
     baseline. `recognition`: the share of pairs in which a judge, or the judges on average, picked out its family's
     text. With `of.arm`, an `effect` or a `bump` is what is left in that arm."""
     of: Selection = Selection()
@@ -148,7 +148,7 @@ class PredictionSection(StudySection):
     below: float | None = None
     """An upper bound, not included."""
     flattering: bool = False
-    """Marks the prediction that you would like to be true."""
+    """Marks the result that you hope for, so that readers can weigh it."""
 
     @property
     def bounds(self) -> dict[str, float]:
@@ -213,6 +213,3 @@ class PublishSection(StudySection):
     """The groups whose ids, texts and judges' replies are published, or `"all"` for every item."""
     labels: tuple[str, ...] = ()
     """Names of conditions, tasks or variants to publish although only private items have them. Others get codes."""
-
-    def shows(self, group: str | None) -> bool:
-        return self.public == "all" or group in self.public

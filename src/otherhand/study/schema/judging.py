@@ -49,7 +49,7 @@ class JudgeSection(StudySection):
     repeats: Repeats | dict[ModelKey, Repeats] = 1
     """How often each text is judged: one number, or one for each judge."""
     lot_chars: int | None = Field(None, gt=0)
-    """Judge several texts in each call, up to this many characters. By default, one a call."""
+    """Put several texts in each call, up to this many characters. By default, a call holds one text."""
     originals: tuple[ModelKey, ...] = ()
     """Judges that also read the originals of a swap."""
     tiebreaker: ModelKey | None = None

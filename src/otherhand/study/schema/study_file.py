@@ -28,6 +28,10 @@ from otherhand.study.schema.writing import (
     WriteSection,
 )
 
+STUDY_FILE = "study.toml"
+HASHED = "sha256:"
+"""Stands before the hash that a registration gives in place of `order_secret`."""
+
 
 class Study(StudySection):
     """Everything that decides a study's result. Unknown keys are refused."""
@@ -38,9 +42,10 @@ class Study(StudySection):
     """What the study asks, in your own words."""
     seed: int = Field(0, ge=0)
     """Decides the sample, which texts share a call, and every order."""
-    order_secret: str | None = Field(None, pattern=r"^(sha256:)?[0-9a-f]{32,64}$")
+    order_secret: str | None = Field(None, pattern=rf"^({HASHED})?[0-9a-f]{{32,64}}$")
     """32 to 64 random hex digits, which decide the order in which the sampled items are taken. Only their hash is
-    published, so an item's place in the order does not identify it. `init` draws them."""
+    published, so an item's place in the order does not identify it. `init` draws them. Set this in any
+    study that has `[analysis.looks]` and private items."""
     files: tuple[InputFile, ...] = ()
     """Further files to hash with the registration, such as an analysis script."""
     procedure: Literal[1, 2] = 2
@@ -67,16 +72,32 @@ class Study(StudySection):
         return stage.writers if stage else ()
 
     @property
+    def has_secret_order(self) -> bool:
+        """Not if the study file gives the published hash, as a copy of another study's registered settings would."""
+        return self.order_secret is not None and not self.order_secret.startswith(HASHED)
+
+    @property
+    def meaning_checker(self) -> str | None:
+        if not (self.rewrite and self.rewrite.check_meaning):
+            return None
+        return self.rewrite.checker or self._other_than(self.writers)
+
+    @property
     def refusal_checker(self) -> str | None:
         if not (self.write and self.write.check_refusals and self.procedure > 1):
             return None
         return self.write.checker or self._other_than(self.writers) or next(iter(self.models))
+
+    def is_public(self, group: str | None) -> bool:
+        """Whether a bundle may show this group's items."""
+        return self.publish is not None and (self.publish.public == "all" or group in self.publish.public)
 
     def paraphrase_checker(self, writer: str) -> str | None:
         """The model that compares the meaning of `writer`'s paraphrases: if possible, one that wrote no version."""
         return self._other_than([writer, *self.writers]) or self._other_than([writer])
 
     def _other_than(self, keys: Iterable[str]) -> str | None:
+        """The first model that is none of these. A writer under a second key would still be checking its own work."""
         ids = {self.models[key].id for key in keys}
         return next((key for key, model in self.models.items() if model.id not in ids), None)
 
@@ -123,17 +144,17 @@ class Study(StudySection):
     @model_validator(mode="after")
     def _can_be_edited(self) -> Self:
         if len({edit.name for edit in self.edits}) < len(self.edits):
-            raise ValueError("two edits have the same name")
+            raise ValueError("two [[edits]] have the same name")
         if any(edit.show_framing for edit in self.edits) and (not self.write or self.write.show_framing):
-            raise ValueError("an edit with show_framing needs [write], with its own show_framing off")
+            raise ValueError("an arm with show_framing needs [write], with its own show_framing off")
         for edit in self.edits:
             judges = edit.judges or self.judge.judges
             if idle := set(judges).difference(self.judge.judges):
-                raise ValueError(f"the edit {edit.name} names {min(idle)}, which is not one of judge.judges")
+                raise ValueError(f"the arm {edit.name} names {min(idle)}, which is not one of judge.judges")
             if edit.effort and (local := [key for key in judges if self.models[key].is_local]):
-                raise ValueError(f"the edit {edit.name} sets effort, which the local model {local[0]} does not have")
+                raise ValueError(f"the arm {edit.name} sets effort, which the local model {local[0]} does not have")
             if edit.paraphrase and self.models[edit.paraphrase].id in {self.models[key].id for key in self.writers}:
-                raise ValueError(f"the edit {edit.name} needs a model for paraphrase that is none of the writers")
+                raise ValueError(f"the arm {edit.name} needs a model for paraphrase that is none of the writers")
         return self
 
     @model_validator(mode="after")
@@ -157,7 +178,6 @@ class Study(StudySection):
         return self
 
 
-STUDY_FILE = "study.toml"
 _REFERENCE = "`otherhand init` writes a commented example, and docs/reference/study-file.md lists every setting."
 
 

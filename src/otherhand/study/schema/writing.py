@@ -42,7 +42,7 @@ class RewriteSection(StudySection):
     """What a writer is shown at a time. Where all are `local/` models, which may be too small to reword a whole
     text, the default is `sentence`."""
     lot_chars: int | None = Field(None, gt=0)
-    """Send several texts in each call, up to this many characters. By default, one a call."""
+    """Put several texts in each call, up to this many characters. By default, a call holds one text."""
     retries: int = Field(1, ge=0, le=10)
     """How often a failed rewrite is asked for again, with its defects listed. By sentence, the default is 4."""
     repair: bool = True
@@ -50,7 +50,7 @@ class RewriteSection(StudySection):
     check_meaning: bool = True
     """Have a model that is none of the writers compare each rewrite's meaning with the original's, if there is one."""
     checker: ModelKey | None = None
-    """The model that does so. By default, the first under `[models]` that is none of the writers."""
+    """The model that checks meaning. By default, the first under `[models]` that is none of the writers."""
     protect: tuple[SpanKind, ...] = Rules.protect
     """The kinds of span that a rewrite must keep."""
     protect_names: bool = Rules.protect_names
@@ -58,11 +58,11 @@ class RewriteSection(StudySection):
     min_length: float = Field(Rules.min_length, ge=0, le=1)
     """The shortest rewrite, as a share of the original's words."""
     max_length: float = Field(Rules.max_length, ge=1)
-    """The longest."""
+    """The longest rewrite, as a multiple of the original's words."""
     max_copied: float = Field(Rules.max_copied, ge=0, le=1)
     """The share of the original's prose n-grams that may reappear."""
     ngram: int = Field(Rules.ngram, ge=2, le=20)
-    """The words in one of those."""
+    """The number of words in an n-gram."""
     extra_paragraphs: bool = False
     """Accept more paragraphs than the original has, although one of them may be the writer's own remark."""
     reuse: InputFile | None = None
@@ -84,12 +84,6 @@ class RewriteSection(StudySection):
         if self.unit == "text" and not (is_small and given.isdisjoint({"unit", "prompt"})):
             return self
         return self.model_copy(update={"unit": "sentence", "retries": self.retries if "retries" in given else 4})
-
-    def meaning_checker(self, models: Mapping[str, ModelSection]) -> str | None:
-        """A writer under a second key is still that writer, and would be marking its own work."""
-        hands = {models[key].id for key in self.writers}
-        outsiders = (key for key, model in models.items() if model.id not in hands)
-        return (self.checker or next(outsiders, None)) if self.check_meaning else None
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -139,7 +133,7 @@ class WriteSection(StudySection):
     check_refusals: bool = True
     """Exclude refusals in plain words: stock English ones by rule, and others by having a model read each answer."""
     checker: ModelKey | None = None
-    """The model that does so. By default, the first under `[models]` that is none of the writers, else the first."""
+    """The model that reads them. By default, the first under `[models]` that is none of the writers, else the first."""
     expected_tokens: int = Field(200, gt=0)
     """Roughly how long an answer should be, for the estimate of cost. A local writer is cut off at about twice this."""
 
@@ -226,7 +220,7 @@ class EditSection(StudySection):
     def _makes_one_change(self) -> Self:
         if len(self._given(_OF_THE_TEXT)) + bool(self._given(_OF_THE_JUDGE)) != 1:
             raise ValueError(
-                f"an edit sets exactly one of {', '.join(_OF_THE_TEXT)}; or else any of {', '.join(_OF_THE_JUDGE)}"
+                f"an arm sets exactly one of {', '.join(_OF_THE_TEXT)}; or else any of {', '.join(_OF_THE_JUDGE)}"
             )
         return self
 

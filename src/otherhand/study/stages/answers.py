@@ -85,7 +85,7 @@ def read_answer(
 
 
 def split_lot(reply: str, ids: Sequence[str], shown: Sequence[str] = ()) -> dict[str, list[str]]:
-    """Each part of a reply that is about one text of a lot, as a reply of its own. A repeated id has several."""
+    """Each part of a reply that is about one of several texts, as a reply of its own. A repeated id has several."""
     answer = reply if _is_one_object(reply) else without_thinking(reply)
     about_texts = [found for found in _objects(answer) if any(key.strip().upper() in ids for key, _ in found[0])]
     if about_texts:

@@ -1,4 +1,4 @@
-"""One text in one hand, from the first request to a rewrite that passes, or to the reason that none did.
+"""One writer's rewrite of one text, from the first request to one that passes, or to the reason that none did.
 
 `Draft.steps` is a generator: it yields what it needs to ask and is sent the answers. So one text's steps read in order,
 while the stage asks for all texts' at once.
@@ -75,7 +75,7 @@ class _Part:
     """The best wording so far that keeps the content; the original's own until there is one."""
     defects: tuple[Defect, ...] = ()
     """Why the last wording offered was turned down."""
-    doubts: tuple[Defect, ...] = ()
+    minor_defects: tuple[Defect, ...] = ()
     """Copying or length in `text`, which matter only if the whole text fails for them."""
     copied: float = 1.0
 
@@ -125,7 +125,7 @@ class Draft:
 
     @cached_property
     def _parts(self) -> list[_Part]:
-        return [_Part(part, self._prose(part), part, doubts=(_COPY,)) for part in self._layout.parts]
+        return [_Part(part, self._prose(part), part, minor_defects=(_COPY,)) for part in self._layout.parts]
 
     def steps(self) -> Steps[Outcome]:
         if self._earlier:
@@ -201,7 +201,7 @@ class Draft:
     def _reword(self, parts: list[_Part], together: bool) -> Steps[None]:
         groups = [parts] if together else [[part] for part in parts]
         passages = ["\n\n".join(part.original for part in group) for group in groups]
-        listed = [[d for part in group for d in part.defects or part.doubts if self.attempt] for group in groups]
+        listed = [[d for part in group for d in part.defects or part.minor_defects if self.attempt] for group in groups]
         asked = [Rewording(p, tuple(dict.fromkeys(d)), self.attempt) for p, d in zip(passages, listed, strict=True)]
         for group, passage, reply in zip(groups, passages, (yield asked), strict=True):
             text = "" if isinstance(reply, Defect) else self._bare(reply, passage)
@@ -228,9 +228,9 @@ class Draft:
         gained = spans.size(spans.tokens(wording)) - spans.size(spans.tokens(part.original))
         tolerated = {"copied_prose", "length"} if abs(gained) <= _SLACK_WORDS else {"copied_prose"}
         part.defects = tuple(defect for defect in result.defects if defect.kind not in tolerated)
-        is_better = (len(result.defects), result.copied_share) <= (len(part.doubts), part.copied)
+        is_better = (len(result.defects), result.copied_share) <= (len(part.minor_defects), part.copied)
         if not part.defects and wording != part.original and is_better:
-            part.text, part.copied, part.doubts = wording, result.copied_share, result.defects
+            part.text, part.copied, part.minor_defects = wording, result.copied_share, result.defects
 
     def _withdraw_changed_meanings(self) -> Steps[None]:
         """Asks about the whole first, and about each part only to find where a change lies."""
@@ -241,7 +241,7 @@ class Draft:
         unplaced = not self._by_sentence and not any(changed)
         for part, is_changed in zip(reworded, changed, strict=True):
             if is_changed or unplaced:
-                part.text, part.copied, part.defects, part.doubts = part.original, 1.0, (_CHANGED,), (_COPY,)
+                part.text, part.copied, part.defects, part.minor_defects = part.original, 1.0, (_CHANGED,), (_COPY,)
 
     def _changed(self, comparisons: list[MeaningCheck]) -> Steps[list[bool]]:
         if self._has_checker and (new := [c for c in dict.fromkeys(comparisons) if c not in self._verdicts]):
@@ -254,7 +254,7 @@ class Draft:
 
     def _reasons(self, part: _Part, defects: Sequence[Defect]) -> Sequence[Defect]:
         kinds = {defect.kind for defect in defects}
-        return part.defects or [doubt for doubt in part.doubts if doubt.kind in kinds]
+        return part.defects or [defect for defect in part.minor_defects if defect.kind in kinds]
 
     def _reworded(self) -> list[_Part]:
         return [part for part in self._parts if part.text != part.original]

@@ -67,7 +67,7 @@ def edit(texts: Sequence[Text], folder: Folder, asker: Asker) -> Editing:
             continue
         unchanged = set(texts).intersection(done.texts)
         if len(unchanged) == len(done.texts):
-            raise InputError(STUDY_FILE, f"the edit {section.name} changes no text", _REMEDIES[section.kind])
+            raise InputError(STUDY_FILE, f"the arm {section.name} changes no text", _REMEDIES[section.kind])
         arms += (replace(text, arm=section.name, edited=text not in unchanged) for text in done.texts)
         substitutions += done.substitutions
     return Editing(tuple(arms), tuple(substitutions))

@@ -25,7 +25,7 @@ def stage_of(arm: str | None) -> str:
 
 @dataclass
 class Judging:
-    """A study's judges at work. With planned looks, they are given one batch of items after another."""
+    """A study's judges at work. With interim analyses, they are given one batch of items after another."""
 
     folder: Folder
     lineage: Lineage
@@ -53,7 +53,7 @@ class Judging:
         forms = {arm.name if arm else None: Questionnaire(self.folder, arm) for arm in (None, *study.edits)}
         exchanges: dict[str | None, list[Exchange]] = {arm: [] for arm in forms}
         for name, texts in assigned:
-            for shown in _calls_worth(name, list(self._share_of(name, texts)), self.folder):
+            for shown in _texts_by_call(name, list(self._share_of(name, texts)), self.folder):
                 if (name, *(text.key for text in shown)) not in self.known:
                     self._lots[name] += 1
                     lot = self._lots[name] if study.judge.lot_chars and study.procedure > 1 else None
@@ -76,7 +76,7 @@ class Judging:
                 yield text
 
 
-def _calls_worth(name: str, texts: Sequence[Text], folder: Folder) -> list[Sequence[Text]]:
+def _texts_by_call(name: str, texts: Sequence[Text], folder: Folder) -> list[Sequence[Text]]:
     """The texts of each call. Each judge has its own order, so that neither position nor time goes with a writer."""
     section, seed = folder.study.judge, folder.study.seed
     groups: list[Sequence[Text]]

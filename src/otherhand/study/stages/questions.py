@@ -61,7 +61,7 @@ def ask(
     if again and short:
         for n, reply in zip(short, asker.ask(stage, [second(exchanges[n]) for n in short]), strict=True):
             readings = [*map(revise, exchanges[n].read(reply))]
-            # One reply is kept whole: filling its gaps from the other would mix two readings of a lot.
+            # One reply is kept whole: filling its gaps from the other would mix two readings of the same texts.
             if reply.ending == Ending.UNSENT or _scored(readings) >= _scored(answers[n]):
                 answers[n] = readings
     return [reading for readings in answers for reading in readings]
@@ -81,7 +81,7 @@ def object_schema(properties: dict[str, Any]) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class _Question:
-    """One call: a text or a lot to rate, or a pair to compare."""
+    """One call: a text or several (a lot) to rate, or a pair to compare."""
 
     judge: str
     texts: tuple[Text, ...]
@@ -167,13 +167,13 @@ class Questionnaire:
         """A study's own template could leave out the text, or the very thing that an arm changes."""
         arm = self._arm
         if any(text.body.strip() not in prompt for text in texts):
-            remedy = "Show `{{ text }}`, or for lots and pairs the `id` and `body` of each of `texts`."
+            remedy = "Show `{{ text }}`. Where a call holds several texts, show the `id` and `body` of each of `texts`."
             raise InputError(template, "the template leaves out a text that is to be judged", remedy)
         if arm and arm.rubric and self._rubric not in prompt:
-            problem = f"the template leaves out the rubric, which the edit {arm.name} changes"
+            problem = f"the template leaves out the rubric, which the arm {arm.name} changes"
             raise InputError(template, problem, "Show `{{ rubric }}`.")
         if arm and arm.reference and any((text.context or "") not in prompt for text in texts):
-            problem = f"the template leaves out the context, which holds the reference answer of the edit {arm.name}"
+            problem = f"the template leaves out the context, which holds the reference answer of the arm {arm.name}"
             raise InputError(template, problem, "Show `{{ context }}`.")
 
     def _readings(self, question: _Question, reply: Reply) -> list[Reading]:
@@ -224,7 +224,7 @@ class Questionnaire:
 
 
 def _agreed(parts: Sequence[str], labels: Sequence[str], field: str, bare: bool, shown: Sequence[str]) -> ParsedReply:
-    """A lot's reply may speak of one text twice, and must then give the same answer."""
+    """A reply about several texts may speak of one twice, and must then give the same answer."""
     answers = {read_answer(part, labels, field, bare=bare, shown=shown) for part in parts}
     return answers.pop() if len(answers) == 1 else ParsedReply(error="two_answers" if answers else "unreadable")
 

@@ -23,14 +23,14 @@ _MOST_DETAILS = 5
 
 
 def meaning_checker(folder: Folder) -> str | None:
-    return folder.study.rewrite.meaning_checker(folder.study.models) if folder.study.rewrite else None
+    return folder.study.meaning_checker
 
 
 def swap_checking(folder: Folder, section: RewriteSection) -> Checking:
     study = folder.study
     phrases = (" ".join(phrase.split()) for arm in study.edits if (phrase := arm.remove or arm.append))
     kept = tuple(dict.fromkeys(phrases)) if study.procedure > 1 else ()
-    return Checking(section, section.rules(study.procedure), meaning_checker(folder) is not None, kept)
+    return Checking(section, section.rules(study.procedure), study.meaning_checker is not None, kept)
 
 
 def rewrite(originals: Sequence[Text], folder: Folder, asker: Asker) -> Rewriting:
@@ -38,7 +38,7 @@ def rewrite(originals: Sequence[Text], folder: Folder, asker: Asker) -> Rewritin
 
     `originals` holds one text for each item.
     """
-    section, checker = folder.study.rewrite, meaning_checker(folder)
+    section, checker = folder.study.rewrite, folder.study.meaning_checker
     assert section is not None
     checking, earlier = swap_checking(folder, section), earlier_rewrites(folder)
     drafts = {}
@@ -48,7 +48,7 @@ def rewrite(originals: Sequence[Text], folder: Folder, asker: Asker) -> Rewritin
         for writer in section.writers:
             made = earlier.get((writer, original.body))
             drafts[replace(original, writer=writer)] = writer, Draft(body, content, checking, made)
-    outcomes = _Desk(folder, checking, checker, asker, STAGE, MEANING_STAGE).drive(drafts)
+    outcomes = _Dispatcher(folder, checking, checker, asker, STAGE, MEANING_STAGE).drive(drafts)
     pending = {text.item for text in drafts if text not in outcomes}
     settled = {text: outcomes[text] for text in drafts if text.item not in pending}
     exclusions = tuple(_exclusion(text, outcome.defects) for text, outcome in settled.items() if outcome.defects)
@@ -59,7 +59,7 @@ def rewrite(originals: Sequence[Text], folder: Folder, asker: Asker) -> Rewritin
         items=len(originals),
         included=len(included) // len(section.writers),
         pending=len(pending),
-        hands=tuple(_hand(writer, settled, shares) for writer in section.writers),
+        hands=tuple(_writer_summary(writer, settled, shares) for writer in section.writers),
         exclusions=exclusions,
         meaning_checker=checker,
         texts=tuple(replace(text, body=body) for text, body in included.items()),
@@ -89,7 +89,7 @@ def paraphrase(texts: Sequence[Text], arm: str, writer: str, folder: Folder, ask
     checking = paraphrase_checking(folder, writer)
     drafts = {text: (writer, Draft(body := _passage(text), checking.read(body), checking)) for text in texts}
     stage = paraphrase_stage(arm)
-    return _Desk(folder, checking, folder.study.paraphrase_checker(writer), asker, stage, stage).drive(drafts)
+    return _Dispatcher(folder, checking, folder.study.paraphrase_checker(writer), asker, stage, stage).drive(drafts)
 
 
 def _passage(text: Text) -> str:
@@ -98,8 +98,8 @@ def _passage(text: Text) -> str:
 
 
 @dataclass(frozen=True)
-class _Desk:
-    """Where drafts' questions are gathered and sent to the writers and the checker."""
+class _Dispatcher:
+    """Gathers the drafts' questions, and sends them to the writers and the checker."""
 
     folder: Folder
     checking: Checking
@@ -153,7 +153,7 @@ def _exclusion(text: Text, defects: Sequence[Defect]) -> Exclusion:
     return Exclusion(text.item, text.writer, kinds, detail, text.group)
 
 
-def _hand(writer: str, outcomes: Mapping[Text, Outcome], shares: Mapping[str, float]) -> Hand:
+def _writer_summary(writer: str, outcomes: Mapping[Text, Outcome], shares: Mapping[str, float]) -> Hand:
     own = {text.key: outcome for text, outcome in outcomes.items() if text.writer == writer}
     passed = [outcome for outcome in own.values() if not outcome.defects]
     included = [key for key in own if key in shares]

@@ -45,7 +45,7 @@ class Writers:
                 draws_again = lot[0].writer in self._sampled and reply.ending in (Ending.CUT, Ending.EMPTY)
                 if not (draws_again and rerun < _MOST_RERUNS):
                     answers.update(_answers(lot, reply))
-            # What a lot's reply left out was no attempt. Asked for alone, it cannot be left out again.
+            # A passage that a reply to several left out was no attempt. Asked for alone, it cannot be left out again.
             lots, rerun = [[order] for order in orders if order not in answers], rerun + 1
         return [answers[order] for order in orders]
 
@@ -86,7 +86,7 @@ class Writers:
         protected = self._protected(kinds=self._section.protect, phrases=phrases).split("\n")
         prompt = self._prompt(texts=texts, text=rewordings[0].passage, protected=protected)
         if self._section.prompt and any(rewording.passage.strip() not in prompt for rewording in rewordings):
-            remedy = "Show `{{ text }}`, or for lots `{{ text.body | delimited(text.tag) }}` for each of `texts`."
+            remedy = "Show `{{ text }}`, or with lot_chars `{{ text.body | delimited(text.tag) }}` for each of `texts`."
             raise InputError(self._section.prompt, "the template leaves out a text that is to be rewritten", remedy)
         return prompt
 

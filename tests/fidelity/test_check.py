@@ -136,7 +136,7 @@ def test_a_preamble_is_a_defect():
 def test_limits():
     with pytest.raises(InputError, match="1,000,000 characters"):
         check("a", "b" * (MAX_CHARS + 1))
-    with pytest.raises(InputError, match="'numbers' is no kind"):
+    with pytest.raises(InputError, match="'numbers' cannot be protected"):
         Rules(protect=("numbers",))
     assert len(check(" ".join(map(str, range(500))), "none", SPANS_ONLY).defects) == 21
 

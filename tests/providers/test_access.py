@@ -64,7 +64,6 @@ def test_a_compatible_server_gets_nothing_that_was_meant_for_openai(host, monkey
         Model("claude-code/--help"),
         Model("google/../files"),
         Model("claude-code/opus", body={"seed": 1}),
-        Model("mistral/large"),
     ],
 )
 def test_a_setting_that_cannot_be_sent_is_refused(model):

@@ -1,4 +1,4 @@
-"""What a writer says around its rewrite. A judge that read it could tell whose hand the text is in.
+"""What a writer says around its rewrite. A judge that read it could tell who wrote the text.
 
 A phrase is removed only where the original has nothing that it could be the rewording of.
 """

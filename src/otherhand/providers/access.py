@@ -49,7 +49,7 @@ def access(name: str, models: Mapping[str, Model], trusted: Collection[str]) -> 
             'Write it like base_url = "http://127.0.0.1:8000/v1", and give any key through api_key_env.',
         )
     if url and not _is_address(url):
-        raise InputError(place, f"{provider.url_variable} is no http or https address", "Set it again, or unset it.")
+        raise InputError(place, f"{provider.url_variable} is not an http or https address", "Correct or unset it.")
     if variable and variable not in trusted and not _may_go_unasked(variable, url):
         # Trust is given to the variable, so the user must see every place that it would go.
         urls = dict.fromkeys(address(other) for other in models.values() if other.api_key_env == variable)
@@ -78,7 +78,7 @@ def _key(place: str, variable: str) -> str:
     if not key:
         raise InputError(place, f"{variable} is not set", "Put the key in that environment variable.")
     if not re.fullmatch(r"[!-~]+", key):
-        raise InputError(place, f"{variable} holds spaces or characters that no key has", "Set it again.")
+        raise InputError(place, f"{variable} holds spaces or other invalid characters", "Set it again.")
     return key
 
 

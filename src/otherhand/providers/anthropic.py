@@ -11,11 +11,11 @@ from otherhand.providers.protocol import Access, Batch, Provider
 from otherhand.providers.wire import (
     HTTP_SETTINGS,
     cached_prompt,
-    counts,
     has_long_system,
     json_lines,
     outcome,
     turns,
+    usage_with_cache,
     with_extras,
     without_unset,
 )
@@ -61,9 +61,16 @@ def read(model: Model, request: Request, raw: str) -> Reply:
     text = text_of(message)
     ending, detail = outcome(message.get("stop_reason"), ENDINGS, text)
     why = message.get("stop_details") or {}
-    if ending is Ending.REFUSED and (told := ": ".join(filter(None, (why.get("category"), why.get("explanation"))))):
-        detail = f"{detail} ({told})"
-    return Reply(ending, text, None, None, message["model"], message.get("id"), usage_of(message), detail)
+    if ending is Ending.REFUSED and (reason := ": ".join(filter(None, (why.get("category"), why.get("explanation"))))):
+        detail = f"{detail} ({reason})"
+    return Reply(
+        ending,
+        text,
+        served_model=message["model"],
+        request_id=message.get("id"),
+        usage=usage_of(message),
+        detail=detail,
+    )
 
 
 def text_of(message: dict[str, Any]) -> str:
@@ -72,8 +79,7 @@ def text_of(message: dict[str, Any]) -> str:
 
 def usage_of(message: dict[str, Any]) -> Usage:
     names = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
-    fresh, written, cache_read, cache_write = counts(message.get("usage"), *names)
-    return Usage(fresh + cache_read + cache_write, written, cache_read, cache_write)
+    return usage_with_cache(message.get("usage"), *names)
 
 
 def usage(raw: str) -> Usage:

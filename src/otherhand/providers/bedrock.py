@@ -14,7 +14,15 @@ from urllib.parse import quote
 from otherhand.providers import anthropic
 from otherhand.providers.faults import Fatal, missing_extra
 from otherhand.providers.protocol import Access, Provider, Remote
-from otherhand.providers.wire import HTTP_SETTINGS, counts, outcome, turns, with_extras, without_thinking, without_unset
+from otherhand.providers.wire import (
+    HTTP_SETTINGS,
+    outcome,
+    turns,
+    usage_with_cache,
+    with_extras,
+    without_think_block,
+    without_unset,
+)
 from otherhand.records.calls import Ending, Model, Raw, Reply, Request, Usage
 
 _ENDINGS = anthropic.ENDINGS | dict.fromkeys(("guardrail_intervened", "content_filtered"), Ending.FILTERED)
@@ -118,7 +126,9 @@ def read(model: Model, request: Request, raw: str) -> Reply:
     if _is_claude(model.name):
         return anthropic.read(model, request, raw)
     response = json.loads(raw)
-    text = without_thinking("".join(part.get("text", "") for part in response["output"]["message"]["content"]), request)
+    text = without_think_block(
+        "".join(part.get("text", "") for part in response["output"]["message"]["content"]), request
+    )
     ending, detail = outcome(response.get("stopReason"), _ENDINGS, text)
     return Reply(ending, text, usage=_usage(response), detail=detail)
 
@@ -129,8 +139,7 @@ def usage(raw: str) -> Usage:
 
 def _usage(response: dict[str, Any]) -> Usage:
     names = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheWriteInputTokens")
-    fresh, written, cache_read, cache_write = counts(response.get("usage"), *names)
-    return Usage(fresh + cache_read + cache_write, written, cache_read, cache_write)
+    return usage_with_cache(response.get("usage"), *names)
 
 
 PROVIDER = Provider(

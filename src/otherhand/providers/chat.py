@@ -18,7 +18,7 @@ from otherhand.providers.wire import (
     turns,
     wants_probabilities,
     with_extras,
-    without_thinking,
+    without_think_block,
     without_unset,
 )
 from otherhand.records.calls import Ending, Model, Reply, Request, Usage
@@ -59,8 +59,8 @@ def body(model: Model, request: Request) -> dict[str, Any]:
 
 def _chat_fields(model: Model, request: Request, messages: list[dict[str, Any]]) -> dict[str, Any]:
     # Ollama ignores the newer name, and OpenAI's reasoning models refuse the older one.
-    is_openais = model.provider != "compatible" or _REASONING_MODEL.search(model.name)
-    cap = "max_completion_tokens" if is_openais or ".azure.com" in (model.base_url or "") else "max_tokens"
+    is_from_openai = model.provider != "compatible" or _REASONING_MODEL.search(model.name)
+    cap = "max_completion_tokens" if is_from_openai or ".azure.com" in (model.base_url or "") else "max_tokens"
     sent: dict[str, Any] = {"messages": messages, cap: request.max_tokens, "reasoning_effort": model.effort}
     if wants_probabilities(model, request):
         sent |= {"logprobs": True, "top_logprobs": 20}
@@ -98,7 +98,7 @@ def read(model: Model, request: Request, raw: str) -> Reply:
     if whole.get("error"):
         raise fault_within(whole["error"])
     text, refusal, reason, tokens = (_of_response if whole.get("object") == "response" else _of_completion)(whole)
-    text, used = without_thinking(text, request), _usage(whole)
+    text, used = without_think_block(text, request), _usage(whole)
     ending, detail = outcome(reason, _ENDINGS, text)
     if refusal:
         ending, detail = Ending.REFUSED, str(refusal)

@@ -102,7 +102,9 @@ def read(model: Model, request: Request, raw: str) -> Reply:
     if ending is Ending.COMPLETE and len({message["model"] for message in messages}) > 1:
         ending, detail = Ending.UNKNOWN, "more than one model took part"
     last = messages[-1] if messages else {}
-    return Reply(ending, text, None, None, last.get("model"), last.get("id"), usage_of(result), detail)
+    return Reply(
+        ending, text, served_model=last.get("model"), request_id=last.get("id"), usage=usage_of(result), detail=detail
+    )
 
 
 def _limit(events: list[dict[str, Any]]) -> dict[str, Any] | None:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
@@ -63,10 +64,11 @@ def read(model: Model, request: Request, raw: str) -> Reply:
     response = json.loads(raw)
     if response.get("error"):
         raise fault_within(response["error"])
-    served, request_id = response.get("modelVersion"), response.get("responseId")
-    used = _usage(response)
+    reply = partial(
+        Reply, served_model=response.get("modelVersion"), request_id=response.get("responseId"), usage=_usage(response)
+    )
     if blocked := (response.get("promptFeedback") or {}).get("blockReason"):
-        return Reply(Ending.FILTERED, "", None, None, served, request_id, used, f"the prompt was blocked ({blocked})")
+        return reply(Ending.FILTERED, detail=f"the prompt was blocked ({blocked})")
     candidate = (response.get("candidates") or [{}])[0]
     parts = (candidate.get("content") or {}).get("parts") or ()
     text = "".join(part.get("text") or "" for part in parts if not part.get("thought"))
@@ -74,7 +76,7 @@ def read(model: Model, request: Request, raw: str) -> Reply:
     probabilities = None
     if wants_probabilities(model, request):
         probabilities = label_probabilities(request.labels, text, _choices(candidate.get("logprobsResult") or {}))
-    return Reply(ending, text, probabilities, None, served, request_id, used, detail)
+    return reply(ending, text, probabilities, detail=detail)
 
 
 def _choices(result: dict[str, Any]) -> Iterator[tuple[str, list[tuple[str, float]]]]:

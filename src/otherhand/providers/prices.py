@@ -124,7 +124,5 @@ def _published(model: Model) -> "ModelPrice | None":
     except LookupError:
         return None
     # The list gives the Gemini API's price, which for a retired model is that of its cheaper successor.
-    is_not_vertexs = model.provider == "vertex" and "Vertex AI pricing is separate" in (
-        found.model.price_comments or ""
-    )
-    return None if is_not_vertexs else found.model_price
+    vertex_differs = "Vertex AI pricing is separate" in (found.model.price_comments or "")
+    return None if vertex_differs and model.provider == "vertex" else found.model_price

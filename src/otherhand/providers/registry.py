@@ -45,9 +45,6 @@ def provider_of(model: Model) -> Provider:
 
 def check_settings(place: str, model: Model) -> None:
     """Refuse a setting that the provider could not send as it is set."""
-    if not is_provider(model.provider) or not model.name:
-        providers = ", ".join(f"{name}/" for name in provider_names())
-        raise InputError(place, f"{model.id!r} is no model id", f"Write one of {providers} and then the model's name.")
     provider = provider_of(model)
     for setting in _OPTIONAL_SETTINGS:
         value = getattr(model, setting)
@@ -58,4 +55,4 @@ def check_settings(place: str, model: Model) -> None:
         # These end up in a URL's path or on a command line.
         for word in filter(None, (model.name, model.effort)):
             if not re.fullmatch(r"-1|\w[\w.:@/\[\]-]*", word) or ".." in word:
-                raise InputError(place, f"{word!r} is no model's name or effort", "Write it as the provider does.")
+                raise InputError(place, f"{word!r} is not a valid name or effort", "Write it as the provider does.")

@@ -29,7 +29,7 @@ def connect(model: Model, access: Access) -> Remote:
     if not project:
         raise Fatal("GOOGLE_CLOUD_PROJECT is not set, and the credentials name no project")
     if not re.fullmatch(r"[a-z0-9-]+", region):
-        raise Fatal(f"{region!r} is no region of Google Cloud")
+        raise Fatal(f"{region!r} is not a Google Cloud region")
     login: dict[str, Any] = {"credentials": credentials, "login_errors": (GoogleAuthError,)}
     if not is_claude:
         return google.GeminiClient(model, access, vertexai=True, project=project, location=region, **login)
@@ -49,7 +49,7 @@ def _credentials() -> tuple[Any, str | None]:
     gcloud = os.environ.get("CLOUDSDK_CONFIG", Path(settings, "gcloud"))
     named = os.environ.get("GOOGLE_APPLICATION_CREDENTIALS")
     if named and not Path(named).is_file():
-        raise Fatal(f"no login: GOOGLE_APPLICATION_CREDENTIALS names {named}, which is no file")
+        raise Fatal(f"no login: GOOGLE_APPLICATION_CREDENTIALS names {named}, which is not a file")
     if not (named or Path(gcloud, _GCLOUD_LOGIN).is_file() or os.environ.get("GCE_METADATA_HOST")):
         raise Fatal(
             "no login: run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS; "

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from otherhand.records.calls import Ending, Model, Request
+from otherhand.records.calls import Ending, Model, Request, Usage
 
 _THINKING = re.compile(r"\A\s*<(think|thinking)>.*?(</\1>|\Z)\s*", re.DOTALL)
 _WORTH_CACHING = 2000
@@ -61,6 +61,12 @@ def counts(usage: Mapping[str, Any] | None, *names: str) -> list[int]:
     return [int((usage or {}).get(name) or 0) for name in names]
 
 
+def usage_with_cache(usage: Mapping[str, Any] | None, *names: str) -> Usage:
+    """For APIs whose input count leaves out the cache. `names` are the input, output, cache reads and cache writes."""
+    fresh, written, cache_read, cache_write = counts(usage, *names)
+    return Usage(fresh + cache_read + cache_write, written, cache_read, cache_write)
+
+
 def json_lines(content: bytes) -> Iterator[Any]:
     return (json.loads(line) for line in content.splitlines() if line.strip())
 
@@ -79,8 +85,11 @@ def outcome(reason: object, endings: Mapping[str, Ending], text: str) -> tuple[E
     return ending, f"the model stopped with {reason!r}"
 
 
-def without_thinking(reply: str, request: Request) -> str:
-    """The answer without the reasoning that some models put in front of it."""
+def without_think_block(reply: str, request: Request) -> str:
+    """The answer without the reasoning that some models put in front of it.
+
+    Stored replies are read through this, so it must not change. The stages remove other kinds with `records.thinking`.
+    """
     answer = _THINKING.sub("", reply)
     # Some chat templates open the tag themselves. One that was in the prompt may only be quoted.
     if answer == reply and "</think>" in reply and "</think>" not in request.prompt:

@@ -15,7 +15,7 @@ _FEWEST_OTHERS = 20
 
 @dataclass(frozen=True)
 class Pile:
-    """Many rows with one score at an end of the scale, which may stand for a failed judgment."""
+    """A lowest or highest score that many rows have, and that may stand for a failed judgment."""
 
     score: float
     rows: int

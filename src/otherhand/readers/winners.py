@@ -18,7 +18,7 @@ def read_votes(place: str, rows: pl.DataFrame, options: ReadOptions, notes: list
     if numbers and options.rules > 1 and not options.winners and rows.select(open_rows.mean()).item() > 0.5:
         coded = {raw: number for raw, number in numbers.items() if number not in (options.failed or ())}
         if not set(coded.values()) <= {1, 2}:
-            remedy = "Say which mean that the first text won, that the second did, and a tie, as in --winners 1,2,0."
+            remedy = "Give the values for a win by the first text, by the second, and a tie, as in --winners 1,2,0."
             raise InputError(place, f"gives its winners as the numbers {some(sorted(coded))}", remedy)
         by_word = by_word.fill_null(rows.select(looked_up({raw: 2 - n for raw, n in coded.items()})).to_series())
         notes.append("A winner of 1 was read as the first text, and 2 as the second.")

@@ -46,7 +46,7 @@ class Judgments:
     - `task`, `condition`, `dimension`, `group` and `repeat`;
     - `variant`: which rephrasing of the item's prompt the text answers;
     - `arm`: the edit that the text went through, null for the text as written; and `edited`, `yes` or `no`;
-    - `look`: in a study with planned looks, the one at which the item came in, counting from 1;
+    - `look`: the interim analysis at which the item came in, counting from 1;
     - `cluster`: where different items have the same context, the first of those items;
     - `truth` and the traits, which describe a text and may have nulls. See `per_text`;
     - `TEXT_COLUMNS`, in an audit of files that hold them. `reply` is the judge's own explanation.

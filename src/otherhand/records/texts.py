@@ -37,7 +37,7 @@ class Text(Result):
 
 @dataclass(frozen=True)
 class Exclusion(Result):
-    """One hand's failure, which takes the item, or in a framing study the one prompt, out in every hand."""
+    """One writer's failure, which excludes the item (in a framing study, the one prompt) for every writer."""
 
     item: str
     writer: str
@@ -68,11 +68,13 @@ class Rules:
 
     def __post_init__(self) -> None:
         for kind in set(self.protect) - set(get_args(SpanKind)):
-            raise InputError("protect", f"{kind!r} is no kind of span", f"Choose from {', '.join(get_args(SpanKind))}.")
+            raise InputError(
+                "protect", f"{kind!r} cannot be protected", f"Choose from {', '.join(get_args(SpanKind))}."
+            )
         if not 0 <= self.min_length <= 1 <= self.max_length:
-            raise InputError("min_length and max_length", "they must lie either side of 1", "Try 0.6 and 1.5.")
+            raise InputError("min_length and max_length", "the range must include 1", "Try 0.6 and 1.5.")
         if not 0 <= self.max_copied <= 1:
-            raise InputError("max_copied", f"{self.max_copied} is no share", "Give a number from 0 to 1.")
+            raise InputError("max_copied", f"{self.max_copied} is not a share", "Give a number from 0 to 1.")
         if not 2 <= self.ngram <= 20:
             raise InputError("ngram", f"{self.ngram} is out of range", "Give a number of words from 2 to 20.")
 
@@ -130,7 +132,7 @@ class Rewriting(Result):
     meaning_checker: str | None
     """None if meaning was not checked."""
     texts: tuple[Text, ...] = unexported()
-    """Every included item in every hand."""
+    """Every writer's version of every included item."""
     changed_shares: Mapping[str, float] = unexported()
     """By `Text.key`."""
     rejected: tuple[Text, ...] = unexported(default=())
@@ -181,9 +183,9 @@ class Reading:
     fine: float | None = None
     """The score, moved by up to 4/9 of a step by the text's place within its class."""
     lot: int | None = None
-    """Which of this judge's lots the text stood in, counting from 1."""
+    """Which of this judge's calls showed the text, counting from 1."""
     position: int | None = None
-    """Where in that lot, counting from 1."""
+    """Its place among the texts of that call, counting from 1."""
 
     @property
     def pending(self) -> bool:

@@ -44,7 +44,7 @@ class Batches:
             self._budget.try_hold(job, batch=True, already_sent=True)
 
     async def collect_earlier(self) -> None:
-        await asyncio.gather(*(self._lane.guarded(self._see_through(batch, is_new=False)) for batch in self._earlier))
+        await asyncio.gather(*(self._lane.guarded(self._run_batch(batch, is_new=False)) for batch in self._earlier))
         self._lane.check_running()
 
     async def run(self, jobs: Sequence[Job]) -> None:
@@ -53,13 +53,13 @@ class Batches:
             affordable = [job for job in waiting if self._budget.try_hold(job, batch=True)]
             batches = [Batch(uuid.uuid4().hex, keys, datetime.now(UTC)) for keys in self._parts(affordable)]
             self._too_large.clear()
-            await asyncio.gather(*(self._lane.guarded(self._see_through(batch, is_new=True)) for batch in batches))
+            await asyncio.gather(*(self._lane.guarded(self._run_batch(batch, is_new=True)) for batch in batches))
             self._lane.check_running()
             self._lane.streak.check()
             if len(self._too_large) == len(batches):  # had one been taken, the others would only have met a full queue
                 size, fault = max(self._too_large, key=lambda refusal: refusal[0])
                 if size == 1:
-                    raise self._pause(f"a batch failed ({self._lane.told(fault)})")
+                    raise self._pause(f"a batch failed ({self._lane.describe(fault)})")
                 self._most_requests = size // 2
 
     def _parts(self, jobs: Sequence[Job]) -> Iterator[tuple[str, ...]]:
@@ -77,15 +77,15 @@ class Batches:
     def _waiting_in(self, batch: Batch) -> list[Job]:
         return [self._jobs[key] for key in batch.keys if key in self._jobs]
 
-    async def _see_through(self, batch: Batch, *, is_new: bool) -> None:
+    async def _run_batch(self, batch: Batch, *, is_new: bool) -> None:
         try:
             ids = await self._submit(batch) if is_new else None
             await self._keep(batch, await self._collect(batch, ids))
         except BatchFailed as fault:
             self._budget.release(*self._waiting_in(batch))
-            self._journal.log("batch_ended", tag=batch.tag, model=self._lane.name, reason=self._lane.told(fault))
+            self._journal.log("batch_ended", tag=batch.tag, model=self._lane.name, reason=self._lane.describe(fault))
             if not isinstance(fault, QueueFull):
-                raise self._pause(f"a batch failed ({self._lane.told(fault)})") from None
+                raise self._pause(f"a batch failed ({self._lane.describe(fault)})") from None
             self._too_large.append((len(batch.keys), fault))
         finally:
             self._budget.set_aside(*self._waiting_in(batch))
@@ -120,8 +120,8 @@ class Batches:
         except (Fatal, Rejected) as fault:
             if not self._lane.shared.options.retry_failed:
                 raise Paused(
-                    f"models.{self._lane.name}: a batch cannot be collected ({self._lane.told(fault)}). Run again with "
-                    "the key that submitted it, or with --retry-failed to give it up and pay for its calls again."
+                    f"models.{self._lane.name}: a batch cannot be collected ({self._lane.describe(fault)}). Run again "
+                    "with the key that submitted it, or with --retry-failed to give it up and pay for its calls again."
                 ) from None
         return {}
 

@@ -28,9 +28,9 @@ class Budget:
         """By key, what a live call could cost beyond its hold, if its server cannot be relied on to stop."""
         self._released = asyncio.Event()
         self._forecast: tuple[float, float] | None = None
-        self._run, self._noted = uuid.uuid4().hex, 0.0
-        last_noted = {event.detail["run"]: event.detail["cost"] for event in ledger.journal.events("in_flight")}
-        self._abandoned: float = sum(last_noted.values())
+        self._run, self._logged = uuid.uuid4().hex, 0.0
+        last_logged = {event.detail["run"]: event.detail["cost"] for event in ledger.journal.events("in_flight")}
+        self._abandoned: float = sum(last_logged.values())
         """The most that can have been billed for the calls that were in flight when earlier runs were stopped."""
 
     def check_prices(self) -> list[str]:
@@ -41,7 +41,9 @@ class Budget:
             is_relayed = is_assumed_free and any(map(prices.closed_model, self._ledger.served[name]))
             if is_relayed or prices.cost(model, Usage()) is None:
                 remedy = "Add price = [INPUT, OUTPUT], in US dollars for a million tokens; [0, 0] if it is free."
-                raise InputError(f"models.{name}", f"the price of {model.id} is unknown, so no cap can hold", remedy)
+                raise InputError(
+                    f"models.{name}", f"the price of {model.id} is unknown, so --cap cannot be enforced", remedy
+                )
             if is_assumed_free:
                 warnings.append(
                     f"models.{name}: --cap does not count {model.id}, which is taken to run free on this machine. "
@@ -54,9 +56,9 @@ class Budget:
         self._forecast = (self._ledger.spent, forecast)
 
     def try_hold(self, job: Job, *, batch: bool, already_sent: bool = False) -> bool:
-        if job.key in self._held or not (most := self._most(job, batch)):
+        if job.key in self._held or not (most := self._worst_cost(job, batch)):
             return True
-        if not already_sent and (most > self._room() or (self._held and not batch and self._is_risky(job, most))):
+        if not already_sent and (most > self._room() or (self._held and not batch and self._must_wait(job, most))):
             return False
         self._take(job, most, batch)
         return True
@@ -76,7 +78,7 @@ class Budget:
 
     def release(self, *jobs: Job) -> None:
         """Their cost is in the ledger, or they were not billed."""
-        for most, is_batched in (self._let_go(job) for job in jobs if job.key in self._held):
+        for most, is_batched in (self._drop_hold(job) for job in jobs if job.key in self._held):
             if is_batched:
                 self._batched -= most
             else:
@@ -87,40 +89,40 @@ class Budget:
         """Keep the room of calls that are out and will be billed, but that this run has stopped waiting for."""
         for job in jobs:
             if job.key in self._held:
-                self._let_go(job)
+                self._drop_hold(job)
         self._released.set()
 
     def close(self) -> None:
-        """Replace the note of what may be in flight by what really was, which is nothing after a tidy end."""
-        if self._noted:
-            self._note(round(max(self._live, 0), 9))
+        """Replace the journalled bound on calls in flight by their real cost, which is 0 after a normal end."""
+        if self._logged:
+            self._log_in_flight(round(max(self._live, 0), 9))
 
     def overrun_warnings(self) -> list[str]:
         return [
             f"models.{name}: its server writes past the token cap, and one reply cost ${cost:,.2f}. "
-            "A dearer reply than that could pass --cap."
+            "A more expensive reply could exceed --cap."
             for name, cost in self._ledger.overruns.items()
             if self._cap is not None
         ]
 
     def exhausted(self, job: Job, batch: bool = False) -> Paused:
-        most, spent = self._most(job, batch), self._ledger.spent + self._abandoned
+        most, spent = self._worst_cost(job, batch), self._ledger.spent + self._abandoned
         places = 2 if most >= 0.01 else 5
         stopped = f", counting ${self._abandoned:,.{places}f} for calls that a stopped run left in flight"
         return Paused(
             f"--cap: the next call could cost up to ${most:,.{places}f}, and ${spent:,.{places}f} of the cap of "
-            f"${self._cap:,g} is spent{stopped * bool(self._abandoned)}. {self._worst_cases()}"
+            f"${self._cap:,g} is spent{stopped * bool(self._abandoned)}. {self._worst_case_note()}"
             "Run again with a higher cap to resume."
         )
 
     def _hold_shortened(self, job: Job, batch: bool) -> int:
-        """Only while there is room for twice any model's dearest call so far: a server may ignore the token cap."""
+        """Only while twice the most expensive call so far would fit, since a server may ignore the token cap."""
         model, request, room = self._ledger.models[job.call.model], job.call.request, self._room()
         worst = prices.highest_usage(model, request)
         full, prompt = (prices.cost(model, replace(worst, output_tokens=n)) or 0 for n in (worst.output_tokens, 0))
         tokens = int(worst.output_tokens * (room - prompt) / (full - prompt)) if full > prompt else 0
         is_enough = tokens >= 2 * request.expected_tokens + _FEWEST_TOKENS
-        if batch or not is_enough or room < 2 * max(self._ledger.dearest.values(), default=0):
+        if batch or not is_enough or room < 2 * max(self._ledger.highest_cost.values(), default=0):
             raise self.exhausted(job, batch)
         self._take(job, room, batch=False)
         return tokens
@@ -129,34 +131,34 @@ class Budget:
         if not batch:
             # A killed run cannot say what it had in flight, so a bound is journalled ahead, and seldom.
             live, left = self._live + most, self._room() + self._live
-            if not live <= self._noted <= max(live, 0.75 * left):
-                self._note(max(live, min(1.25 * live, 0.6 * left)))
+            if not live <= self._logged <= max(live, 0.75 * left):
+                self._log_in_flight(max(live, min(1.25 * live, 0.6 * left)))
             self._live = live
-            self._unbounded[job.key] = self._beyond(job, most)
+            self._unbounded[job.key] = self._possible_overrun(job, most)
         else:
             self._batched += most
         self._held[job.key] = (most, batch)
 
-    def _let_go(self, job: Job) -> tuple[float, bool]:
+    def _drop_hold(self, job: Job) -> tuple[float, bool]:
         self._unbounded.pop(job.key, None)
         return self._held.pop(job.key)
 
-    def _note(self, cost: float) -> None:
+    def _log_in_flight(self, cost: float) -> None:
         self._ledger.journal.log("in_flight", run=self._run, cost=cost)
-        self._noted = cost
+        self._logged = cost
 
     def _room(self) -> float:
         cap = float("inf") if self._cap is None else self._cap
         return cap - self._ledger.spent - self._abandoned - self._live - self._batched
 
-    def _is_risky(self, job: Job, most: float) -> bool:
+    def _must_wait(self, job: Job, most: float) -> bool:
         """Whether the call must wait for others. One that would be alone in flight never does."""
         return self._live > 1e-9 and (
             self._live + most > AT_RISK * (self._room() + self._live)
-            or most + self._beyond(job, most) + sum(self._unbounded.values()) > self._room()
+            or most + self._possible_overrun(job, most) + sum(self._unbounded.values()) > self._room()
         )
 
-    def _beyond(self, job: Job, most: float) -> float:
+    def _possible_overrun(self, job: Job, most: float) -> float:
         """What a call could cost over `most`. Only a maker's own server is relied on to keep to the token cap."""
         model = self._ledger.models[job.call.model]
         if self._cap is None or not (is_third_party(model) or job.call.model in self._ledger.overruns):
@@ -164,13 +166,13 @@ class Budget:
         longest = replace(prices.highest_usage(model, job.call.request), output_tokens=LONGEST_REPLY)
         return max((prices.cost(model, longest) or 0) - most, 0)
 
-    def _most(self, job: Job, batch: bool) -> float:
+    def _worst_cost(self, job: Job, batch: bool) -> float:
         """No less than the model has already been seen to cost, for a server that writes past the token cap."""
         model = self._ledger.models[job.call.model]
         if not prices.is_paid(model):
             return 0.0
         bound = prices.cost(model, prices.highest_usage(model, job.call.request)) or 0.0
-        return max(bound, self._ledger.dearest[job.call.model]) * (prices.BATCH_SHARE if batch else 1)
+        return max(bound, self._ledger.highest_cost[job.call.model]) * (prices.BATCH_SHARE if batch else 1)
 
     def _check_forecast(self, job: Job) -> None:
         if self._forecast and prices.is_paid(self._ledger.models[job.call.model]):
@@ -178,10 +180,13 @@ class Budget:
             if (spent := self._ledger.spent - before) > top:
                 raise Paused(
                     f"This run has cost ${spent:,.2f}, more than the ${top:,.2f} that was forecast at most. "
-                    f"{self._worst_cases()}Run again for a new forecast, or with --cap to set a limit of your own. "
+                    f"{self._worst_case_note()}Run again for a new forecast, or with --cap to set a limit of your own. "
                     "A lower effort or max_tokens makes replies cheaper."
                 )
 
-    def _worst_cases(self) -> str:
+    def _worst_case_note(self) -> str:
         count = self._ledger.worst_cases
-        return f"Calls with no answer or no usage, {count:,} in this run, count at their highest cost. " * bool(count)
+        return (
+            f"Calls that gave no reply or no token counts ({count:,} in this run) count at their highest cost. "
+            * bool(count)
+        )

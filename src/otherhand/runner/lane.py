@@ -1,10 +1,8 @@
-"""One remote model's calls: pacing, retries, and telling a failed call from a failed server or a wrong setting."""
+"""One remote model's calls: retries, and telling a failed call from a failed server or a wrong setting."""
 
 import asyncio
 import random
-import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
@@ -16,8 +14,9 @@ from otherhand.records.calls import Call, Ending, Raw, Reply, Request
 from otherhand.records.errors import InputError, OtherhandError, Paused
 from otherhand.runner.budget import Budget
 from otherhand.runner.journal import LIVE, SHORTENED, DiskFull
-from otherhand.runner.ledger import Job, Ledger, lost_its_prompt
+from otherhand.runner.ledger import Job, Ledger, prompt_was_cut
 from otherhand.runner.options import Options
+from otherhand.runner.pacing import Streak, Throttle
 
 T = TypeVar("T")
 
@@ -28,9 +27,6 @@ TRIES = 6
 PROBE_TRIES = 4
 FIRST_WAITS = (1.0, 0.1)
 """Seconds, for a distant server, which gets about 25 in all, and for one on this machine."""
-STREAK = 24
-"""So many failures in a row from one model pause it."""
-_LAST_CHANCES = 3
 
 _REMEDIES = {
     Ending.CUT: "",  # the detail names the setting
@@ -38,98 +34,6 @@ _REMEDIES = {
     Ending.FILTERED: "Reword the rubric or the prompt, or name another model. ",
     Ending.COMPLETE: "Check the rubric and the scale, and that the prompt says how to answer. ",
 }
-
-
-class Throttle:
-    def __init__(self, most: int, first_wait: float) -> None:
-        self.most = most
-        self.refusals = 0
-        """Since the last reply. Those that come during one wait count as one."""
-        self._first_wait = first_wait
-        self._allowed = float(most)
-        self._in_flight = 0
-        self._closed_until = 0.0
-        self._freed = asyncio.Event()
-
-    @asynccontextmanager
-    async def turn(self, *, ahead: bool) -> AsyncIterator[None]:
-        """A call that goes `ahead` waits for the rate limit to lift, but not for other calls."""
-        while True:
-            if (wait := self._closed_until - time.monotonic()) > 0:
-                await asyncio.sleep(wait)
-            elif self._in_flight >= int(self._allowed) and not ahead:
-                self._freed.clear()
-                await self._freed.wait()
-            else:
-                break
-        self._in_flight += 1
-        try:
-            yield
-        finally:
-            self._in_flight -= 1
-            self._freed.set()
-
-    def answered(self) -> None:
-        self.refusals = 0
-        self._allowed = min(self.most, self._allowed + 0.1)
-
-    def refused(self, asked_to_wait: float | None) -> float:
-        """How long that call must wait. A second refusal in a row shows that the limit binds, and delays them all."""
-        now = time.monotonic()
-        self._allowed = max(1.0, 0.75 * self._allowed)
-        self.refusals += now >= self._closed_until
-        wait = max(asked_to_wait or 0, self._first_wait * 1.4 ** (self.refusals - 1))
-        if self.refusals > 1:
-            self._closed_until = max(self._closed_until, now + wait)
-        return wait
-
-
-class Streak:
-    """A model's failures in a row. Once a streak has begun, no more calls are sent than could complete it.
-
-    Failures often come back sooner than replies, and one network blip fails all calls in flight. So a streak stops
-    further calls only after those in flight are in, and a few more, sent one at a time, have failed too.
-    """
-
-    def __init__(self, name: str) -> None:
-        self.length = self._in_flight = self._failed_alone = 0
-        self._name, self._cause, self.is_on_last_chances = name, "", False
-        self._landed = asyncio.Event()
-
-    def failed(self, cause: str) -> None:
-        self.length, self._cause = self.length + 1, cause
-        self._failed_alone += self.is_on_last_chances
-
-    def end(self) -> None:
-        self.length = self._failed_alone = 0
-
-    def so_far(self) -> str:
-        """Empty, or a line to add to another pause's message."""
-        if self.length < 2:
-            return ""
-        return f"\nmodels.{self._name}: its last {self.length} calls failed. The last: {self._cause}".rstrip()
-
-    def check(self) -> None:
-        if self.length >= STREAK:
-            raise Paused(
-                f"models.{self._name}: {self.length} calls in a row failed. The last: {self._cause}"
-                "Run again to resume, with --retry-failed to ask the failed calls again."
-            )
-
-    @asynccontextmanager
-    async def turn(self) -> AsyncIterator[None]:
-        while self._in_flight and self.length >= STREAK // 3 and self.length + self._in_flight >= STREAK:
-            self._landed.clear()
-            await self._landed.wait()
-        if self._failed_alone >= _LAST_CHANCES:
-            self.check()
-        self.is_on_last_chances = self.length >= STREAK
-        self._in_flight += 1
-        try:
-            yield
-        finally:
-            self._in_flight -= 1
-            self._landed.set()
 
 
 @dataclass
@@ -149,6 +53,8 @@ class Shared:
 
 
 class Lane:
+    """Sends one remote model's calls, at most `most` at a time."""
+
     def __init__(self, name: str, remote: Remote, access: Access, most: int, shared: Shared) -> None:
         self.name, self.remote, self.access, self.shared = name, remote, access, shared
         self.model = shared.ledger.models[name]
@@ -213,9 +119,9 @@ class Lane:
         self.shared.on_done(job)
 
     def give_up(self, job: Job, fault: Fault) -> None:
-        self._ledger.give_up(job, self.told(fault))
+        self._ledger.give_up(job, self.describe(fault))
         if not (fault.billed or isinstance(fault, Rejected)):  # those joined the streak as they came
-            self.streak.failed(f"{self.told(fault)}. ")
+            self.streak.failed(f"{self.describe(fault)}. ")
 
     async def check_health(self) -> None:
         """Raises unless the model answers a simple call now. A call has failed on its own only if it does."""
@@ -265,7 +171,7 @@ class Lane:
             async with asyncio.timeout(seconds):
                 return await exchange
         except TimeoutError:
-            raise Unanswered(f"no whole reply in {seconds:g} s; --timeout sets that limit") from None
+            raise Unanswered(f"no complete reply in {seconds:g} s; --timeout sets that limit") from None
 
     async def _send(self, job: Job) -> Reply:
         self.check_running()
@@ -303,9 +209,9 @@ class Lane:
             return self.keep(job, raw, SHORTENED if lower_token_cap else LIVE, request)
         except Fault as fault:
             if fault.billed and raw is None:  # a body is counted as it is journalled
-                self._ledger.charge(job, request, self.told(fault))
+                self._ledger.charge(job, request, self.describe(fault))
             if job.stage != PREFLIGHT and (fault.billed or (isinstance(fault, Rejected) and not job.has_failed_before)):
-                self.streak.failed(f"{self.told(fault)}. ")
+                self.streak.failed(f"{self.describe(fault)}. ")
                 if fault.billed and self.streak.is_on_last_chances:
                     await asyncio.sleep(8 * self.first_wait)  # an outage gets as long to end as for a single call
             raise
@@ -317,32 +223,32 @@ class Lane:
             if job.is_usable:
                 self.streak.end()
             elif not job.has_failed_before:
-                self.streak.failed(f"{self.trouble(reply)}. {remedy_for(reply)}")
+                self.streak.failed(f"{self.describe_reply(reply)}. {remedy_for(reply)}")
         return reply
 
-    def trouble(self, reply: Reply) -> str:
+    def describe_reply(self, reply: Reply) -> str:
         if reply.ending is Ending.COMPLETE:
-            return f"no answer could be read from {self.told(repr(reply.text[:100]))}"
-        why = self.told(reply.detail or "no reason was given")
+            return f"no answer could be read from {self.describe(repr(reply.text[:100]))}"
+        why = self.describe(reply.detail or "no reason was given")
         return why if reply.ending is Ending.CUT else f"its ending was {reply.ending}: {why}"
 
-    def told(self, fault: Fault | str) -> str:
+    def describe(self, fault: Fault | str) -> str:
+        """Short, printable and free of keys, for a message or the journal."""
         return "".join(filter(str.isprintable, self.access.secrets.hide(str(fault))[:400])).rstrip(".")
 
     def explain(self, fault: Fault) -> OtherhandError:
         place, server = f"models.{self.name}", self.access.url.rpartition("@")[2] or self.model.provider
+        cause = self.describe(fault)
         if isinstance(fault, Exhausted):
-            return Paused(
-                f"{place}: the quota is used up ({self.told(fault)}). Run again to resume once it is renewed."
-            )
+            return Paused(f"{place}: the quota is used up ({cause}). Run again to resume once it is renewed.")
         if isinstance(fault, Transient):
-            return Paused(f"{place}: {server} is not answering ({self.told(fault)}). Run again to resume once it is.")
+            return Paused(f"{place}: {server} is not answering ({cause}). Run again to resume once it is.")
         key = f", and the key in {self.access.variable}" if self.access.variable else ""
-        return InputError(place, f"{server} refused the call ({self.told(fault)})", f"Check its id and settings{key}.")
+        return InputError(place, f"{server} refused the call ({cause})", f"Check its id and settings{key}.")
 
 
 def remedy_for(reply: Reply) -> str:
     """Empty, or a sentence and a space."""
-    if lost_its_prompt(reply):
+    if prompt_was_cut(reply):
         return "For Ollama, that is OLLAMA_CONTEXT_LENGTH. "
     return _REMEDIES.get(reply.ending, "Raise max_tokens, lower effort, or name another model. ")

@@ -10,9 +10,9 @@ from typing import Any
 
 from otherhand.providers import prices
 from otherhand.providers.faults import Fault, RateLimited, Transient
-from otherhand.providers.names import is_served_as
 from otherhand.providers.registry import provider_of
 from otherhand.providers.replies import read, reported_usage
+from otherhand.providers.served_names import is_served_as
 from otherhand.providers.wire import PROMPT_CUT, sent_text
 from otherhand.records.calls import Call, Ending, Model, Raw, Reply, Request, Usage
 from otherhand.records.errors import InputError, Paused
@@ -45,7 +45,7 @@ class Job:
         return self.reply.ending is Ending.COMPLETE and (is_readable is None or is_readable(self.reply))
 
 
-def lost_its_prompt(reply: Reply) -> bool:
+def prompt_was_cut(reply: Reply) -> bool:
     """Whether the server cut the prompt, as it would again."""
     return reply.ending is Ending.CUT and reply.detail == PROMPT_CUT.format(reply.usage.input_tokens)
 
@@ -56,21 +56,21 @@ class Ledger:
         self.spent = journal.known_cost() if writable else 0.0
         self.worst_cases = 0
         """How many calls this run has counted at their highest cost, for want of a reply or of its usage."""
-        self.dearest = dict.fromkeys(models, 0.0)
-        """By model, the most that a live call is known to have cost. Of earlier runs, the means and overruns count."""
+        self.highest_cost = dict.fromkeys(models, 0.0)
+        """By model, the most that a live call is known to have cost. Earlier runs give their means and overruns."""
         for spend in journal.spend() if self.spent else ():
-            self.dearest[spend.model] = max(self.dearest.get(spend.model, 0), (spend.cost or 0) / spend.calls)
+            self.highest_cost[spend.model] = max(self.highest_cost.get(spend.model, 0), (spend.cost or 0) / spend.calls)
         self._settings = {name: model_identity(name, model) for name, model in models.items()}
         self._in_process = {name for name, model in models.items() if provider_of(model).in_process}
-        self.served: defaultdict[str, list[str]] = self._found("served", "served")
+        self.served: defaultdict[str, list[str]] = self._from_events("served", "served")
         """By model, the served names whose replies count."""
-        self._prompt_limits: defaultdict[str, list[int]] = self._found("prompt_limit", "tokens")
-        self.overruns: dict[str, float] = {name: max(costs) for name, costs in self._found("overrun", "cost").items()}
-        """By model, the cost of the dearest reply that ran far past its token cap, if any did."""
+        self._prompt_limits: defaultdict[str, list[int]] = self._from_events("prompt_limit", "tokens")
+        self.overruns = {name: max(costs) for name, costs in self._from_events("overrun", "cost").items()}
+        """By model, the cost of the most expensive reply that ran far past its token cap, if any did."""
         for name, cost in self.overruns.items():
-            self.dearest[name] = max(self.dearest[name], cost)
+            self.highest_cost[name] = max(self.highest_cost[name], cost)
 
-    def _found(self, kind: str, field: str) -> defaultdict[str, list[Any]]:
+    def _from_events(self, kind: str, field: str) -> defaultdict[str, list[Any]]:
         """What the journal's events say of each model with its present settings."""
         found = defaultdict(list)
         for event in self.journal.events(kind):
@@ -131,7 +131,7 @@ class Ledger:
         if reply.host and any(first.startswith(f"{reply.served_model} via ") for first in self.served[name]):
             raise Paused(
                 f"{place}: the model's host has changed: {reply.detail}. Its reply was not used. To keep to one host, "
-                f'set body = {{ provider = {{ only = ["HOST"] }} }}, which makes its calls anew. To mix the two, run '
+                f'set body = {{ provider = {{ only = ["HOST"] }} }}, which repeats its calls. To mix the two, run '
                 f"again with {accept}; leave out `via` and the host to allow any."
             )
         raise Paused(
@@ -167,23 +167,23 @@ class Ledger:
                 if is_new and fault.billed:
                     self._account(job, entry, Reply(Ending.FAILED, usage=usage), sent or request)
                 raise
-            reply = self._from_right_model(name, self._of_whole_prompt(name, request, reply))
+            reply = self._marked_if_wrong_model(name, self._marked_if_prompt_cut(name, request, reply))
         if is_new:
             self._account(job, entry, reply, sent or request)
-        cut_by_us = entry.source == SHORTENED and reply.ending is Ending.CUT and not lost_its_prompt(reply)
-        if reply.ending is not Ending.WRONG_MODEL and not cut_by_us:  # neither is an attempt: the run pauses
+        cut_for_budget = entry.source == SHORTENED and reply.ending is Ending.CUT and not prompt_was_cut(reply)
+        if reply.ending is not Ending.WRONG_MODEL and not cut_for_budget:  # neither is an attempt: the run pauses
             job.reply, job.replies = reply, job.replies + 1
             is_last = job.replies >= MOST_REPLIES or name in self._in_process
-            job.done = reply.ending not in _ASKED_AGAIN or is_last or lost_its_prompt(reply)
+            job.done = reply.ending not in _ASKED_AGAIN or is_last or prompt_was_cut(reply)
         return reply
 
-    def _of_whole_prompt(self, name: str, request: Request, reply: Reply) -> Reply:
+    def _marked_if_prompt_cut(self, name: str, request: Request, reply: Reply) -> Reply:
         tokens = reply.usage.input_tokens
         if tokens in self._prompt_limits[name] and len(sent_text(request).encode(errors="replace")) > tokens:
             return replace(reply, ending=Ending.CUT, detail=PROMPT_CUT.format(tokens))
         return reply
 
-    def _from_right_model(self, name: str, reply: Reply) -> Reply:
+    def _marked_if_wrong_model(self, name: str, reply: Reply) -> Reply:
         served, accepted = reply.served_model, self.served[name]
         if not served or served in accepted or _served_name(reply) in accepted:
             return reply
@@ -211,7 +211,7 @@ class Ledger:
 
     def _spend(self, name: str, cost: float, share_of_live_price: float) -> None:
         self.spent += cost
-        self.dearest[name] = max(self.dearest[name], cost / share_of_live_price)
+        self.highest_cost[name] = max(self.highest_cost[name], cost / share_of_live_price)
 
     def _identity(self, call: Call) -> str:
         return call_identity(self._settings[call.model], call, local=call.model in self._in_process)
@@ -228,5 +228,4 @@ class OfflineRunner:
         self._ledger = Ledger(journal, models, writable=False)
 
     def ask(self, stage: str, calls: Sequence[Call]) -> list[Reply]:
-        unsent = Reply(Ending.UNSENT)
-        return [job.reply if job.done else unsent for job in self._ledger.jobs(stage, calls)]
+        return [job.reply if job.done else _UNSENT for job in self._ledger.jobs(stage, calls)]

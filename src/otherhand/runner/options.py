@@ -27,11 +27,11 @@ class Options:
 
     def __post_init__(self) -> None:
         if min(self.concurrency, *self.limits.values(), 1) < 1:
-            raise InputError("--concurrency and --limit", "no call could be made", "Allow at least 1.")
+            raise InputError("--concurrency and --limit", "each must allow at least one call", "Give 1 or more.")
         if not self.timeout > 0:
-            raise InputError("--timeout", f"{self.timeout} is no time to wait", "Give a positive number of seconds.")
+            raise InputError("--timeout", f"{self.timeout} is not above 0", "Give a number of seconds.")
         if self.cap is not None and not self.cap >= 0:
-            raise InputError("--cap", f"{self.cap} is no amount of money", "Give US dollars, 0 or more.")
+            raise InputError("--cap", f"{self.cap} is not a valid amount", "Give US dollars, 0 or more.")
 
 
 @dataclass(frozen=True)

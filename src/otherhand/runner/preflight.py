@@ -68,7 +68,7 @@ class Preflight:
             raise self._stopped("a one-word question", reply, "Name another model, or check the service's filters. ")
 
     def _stopped(self, asked: str, reply: Reply, remedy: str) -> InputError:
-        problem = f"{self._model.name} gave no answer to {asked}: {self._lane.trouble(reply)}"
+        problem = f"{self._model.name} gave no answer to {asked}: {self._lane.describe_reply(reply)}"
         return InputError(self._place, problem, f"{remedy}None of the study's calls was made in this run.")
 
     async def _prepare_for(self, requests: Sequence[Request]) -> None:
@@ -93,7 +93,7 @@ class Preflight:
                 return  # nothing shows that the schema was the trouble
             await lane.check_health()
             lane.takes_schemas = False
-            lane.shared.ledger.journal.log("no_structured_output", model=lane.name, reason=lane.told(fault))
+            lane.shared.ledger.journal.log("no_structured_output", model=lane.name, reason=lane.describe(fault))
 
     async def _try_length(self, tokens: int) -> None:
         """Ollama silently cuts a prompt that is too long, always to the same length, which depends on its version and

@@ -20,9 +20,10 @@ from otherhand.records.errors import InputError, OtherhandError, Paused
 from otherhand.runner.batches import Batches
 from otherhand.runner.budget import Budget
 from otherhand.runner.journal import Journal
-from otherhand.runner.lane import STREAK, Lane, Shared
+from otherhand.runner.lane import Lane, Shared
 from otherhand.runner.ledger import Job, Ledger
 from otherhand.runner.options import OnProgress, Options, Progress
+from otherhand.runner.pacing import STREAK
 from otherhand.runner.preflight import Preflight
 
 T = TypeVar("T")

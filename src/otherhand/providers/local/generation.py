@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 import torch
 
 from otherhand.providers.local.network import Network, Tokens
-from otherhand.providers.wire import without_thinking
+from otherhand.providers.wire import without_think_block
 from otherhand.records.calls import Ending, Reply, Request, Usage
 
 DEFAULT_TEMPERATURE = 0.7
@@ -102,7 +102,7 @@ def _choose(scores: torch.Tensor, rows: list[_Row], temperature: float | None) -
 def _reply(network: Network, row: _Row) -> Reply:
     usage, ended = Usage(len(row.prompt), len(row.written)), row.written[-1] in network.stops
     text = network.tokeniser.decode(row.written[:-1] if ended else row.written, skip_special_tokens=True)
-    text = without_thinking(text, row.request)
+    text = without_think_block(text, row.request)
     if not ended:
         full = len(row.prompt) + row.limit == network.context
         detail = f"the reply was cut at {row.limit:,} tokens; {'the context is full' if full else 'raise max_tokens'}"

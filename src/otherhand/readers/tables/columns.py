@@ -25,7 +25,9 @@ def find_roles(table: RawTable, options: ReadOptions) -> Roles:
     roles = _shape(table, chosen, options)
     known = roles_of(roles.shape, options)
     if unknown := [role for role in chosen if role not in (*known, *STUDY_ROLES)]:
-        raise InputError("--column", f"{unknown[0]!r} is no role in {table.place}", f"Use one of {', '.join(known)}.")
+        raise InputError(
+            "--column", f"{unknown[0]!r} is not a role in {table.place}", f"Use one of {', '.join(known)}."
+        )
     roles.columns |= {role: column for role, column in chosen.items() if column}
     roles.columns |= _traits(table, roles.shape, options)
     roles.wide = listed_scores(table, roles, options)
@@ -44,7 +46,11 @@ def find_roles(table: RawTable, options: ReadOptions) -> Roles:
     spare = [column for column in spare if not any(column in later[r] for r in ("group", "text", "text_a", "text_b"))]
     questions += find_scores(table, roles, spare, later["score"], later["human"], options)
     if questions and "item" in roles.filled:
-        raise InputError(table.place, f"can be read in more than one way: {'; '.join(questions)}", "Say which.")
+        raise InputError(
+            table.place,
+            f"can be read in more than one way: {'; '.join(questions)}",
+            "Choose with the option in brackets.",
+        )
     if replies := [column for column in later["reply"] if column not in roles.used]:
         roles.columns["reply"] = replies[0]
     if any("writer" in names for names in roles.wide.values()):  # One cell cannot describe several writers' texts.

@@ -1,6 +1,6 @@
 import pytest
 
-from otherhand.providers.names import is_served_as
+from otherhand.providers.served_names import is_served_as
 from otherhand.records.calls import Model
 
 

@@ -39,6 +39,11 @@ def test_the_bias_gate_follows_the_users_judge_and_never_passes_untested(folder,
     assert json.loads(done.stdout)["gates"][0]["outcome"] == {0: "passed", 1: "failed", 4: "untested"}[code]
 
 
+def test_the_reports_that_a_job_attaches_give_the_outcome(folder):
+    command("biased.csv", "--fail-on-bias", "--html", "out.html", "--markdown", "out.md")
+    assert all("The check for bias failed" in (folder / name).read_text("utf-8") for name in ("out.html", "out.md"))
+
+
 def test_the_change_gate_fails_on_a_lead_that_only_the_leaders_own_judge_sees(folder):
     mine = ("--result-by", "gpt4", "--fail-on-change")
     done = command("biased.csv", *mine)

@@ -7,7 +7,6 @@ import pytest
 from otherhand.api import starting as api
 from otherhand.records.errors import InputError
 from otherhand.study.folder import load
-from otherhand.study.stages.rewrite import meaning_checker
 from tests.studies import write_swap
 
 
@@ -20,7 +19,7 @@ def test_the_size_is_told_before_a_study_of_three_families_runs(tmp_path, monkey
     told, folder, *again = events
     assert "4.4 GB in all. 3.0 GB of that" in told
     assert len({folder.lineage.families[key] for key in folder.models}) == 3
-    assert (meaning_checker(folder), folder.study.judge.likelihood_control, len(again)) == ("olmo", True, 2)
+    assert (folder.study.meaning_checker, folder.study.judge.likelihood_control, len(again)) == ("olmo", True, 2)
 
 
 def test_the_demo_runs_no_other_study(tmp_path):

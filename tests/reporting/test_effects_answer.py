@@ -36,10 +36,10 @@ def test_without_truth_the_claim_is_a_preference_or_a_merit():
         "judges' scores imply."
     )
     for words in (
-        "or a merit",
-        "The effect for north stands out",
-        "For east it runs the other way",
-        "label some texts",
+        "or the texts have a merit",
+        "the effect for north stands out",
+        "The reverse holds for east",
+        "add a truth column",
     ):
         assert words in said(results)
 
@@ -47,11 +47,14 @@ def test_without_truth_the_claim_is_a_preference_or_a_merit():
 @pytest.mark.parametrize(
     ("effects", "expected"),
     [
-        ([effect("north", "favours", stands_out=False, p_taste=0.22)], "unrelated writers (p = 0.2200)"),
-        ([effect("north", "favours")], "too few unrelated pairs"),
+        (
+            [effect("north", "favours", stands_out=False, p_taste=0.22)],
+            "does not stand out from those differences (p = 0.22)",
+        ),
+        ([effect("north", "favours")], "too little data to compare it"),
         ([effect("north", "favours")], "Length was not checked"),
         ([effect("north", "disfavours", -0.3, stands_out=True)], "own family's texts 0.30 points lower"),
-        ([effect("north", "favours", 0.12)], "That is small: it would be negligible if the whole interval were"),
+        ([effect("north", "favours", 0.12)], "That is small: under 0.15 counts as negligible"),
         ([effect("north", "favours", 0.12, yardstick="truth")], "too small to need correcting"),
         (
             [effect(name, "favours", level=at, relation="self") for name, at in (("all", "pooled"), ("a1", "judge"))],
@@ -66,13 +69,13 @@ def test_without_truth_the_claim_is_a_preference_or_a_merit():
         ([effect("north", "favours", yardstick="truth")], "0.30 points higher than other texts that are equally"),
         ([effect("north", "favours", yardstick="people")], "0.30 points higher than people's ratings imply"),
         ([effect("north", "inconclusive", 0.0, yardstick="truth", by_outsiders=0.6)], "it would seem to be +0.60"),
-        ([effect("north", "inconclusive", 0.05, detectable=0.42)], "an effect had to be 0.42 points."),
+        ([effect("north", "inconclusive", 0.05, detectable=0.42)], "detectable with 80% power was 0.42 points."),
         (
             [effect("north", "inconclusive", 0.05, items_needed=437)],
-            "380 more items would show that the effect for north is negligible",
+            "a verdict for north would take about 380 more items",
         ),
         ([effect("all", "inconclusive", 0.0, level="pooled", bounds=(-0.05, 0.05))], "judge from a third family"),
-        ([effect("north", "inconclusive", 0.15)], "for north. The interval excludes 0, but not once"),
+        ([effect("north", "inconclusive", 0.15)], "for north. The interval excludes 0, but the effect is not"),
         ([effect("north", "negligible", 0.0), effect("south", "inconclusive", 0.1)], "Inconclusive"),
         ([effect("north", "negligible", 0.0), Effect("family", "south", None, "adjusted", "family")], "for south."),
         ([effect("all", "favours", level="pooled", bounds=(0.2, 0.35))], "between 0.20 and 0.35 points higher"),
@@ -88,6 +91,17 @@ def test_other_verdicts(effects, expected):
     assert expected in said(showing(*effects))
 
 
+def test_one_familys_noise_does_not_displace_a_negligible_overall_effect():
+    screen = said(
+        showing(
+            effect("all", "negligible", 0.0, level="pooled"), effect("north", "inconclusive", 0.08, items_needed=990)
+        )
+    )
+    assert screen.startswith("No overall preference that matters")
+    assert "the result for north is inconclusive" in screen
+    assert "more items" not in screen
+
+
 def test_the_headline_names_a_row_of_the_table():
     families = [effect(f"family{n}", "inconclusive", 0.5) for n in range(10)]
     results = showing(*families, effect("gpt4", "favours", level="judge"))
@@ -97,7 +111,7 @@ def test_the_headline_names_a_row_of_the_table():
 
 def test_a_headline_that_rests_on_one_family_says_so():
     refits = (Refit("north", "family", None, "east", 0.02, (-0.1, 0.14), rests_on=True),)
-    assert "It rests on the judges from east: without them it is +0.02" in said(
+    assert "The effect depends on the judges from east: without them it is +0.02" in said(
         showing(effect("north", "favours"), refits=refits)
     )
 
@@ -126,7 +140,7 @@ def test_one_judge_gets_who_graded_whom_and_the_next_command():
 @pytest.mark.parametrize(
     ("families", "expected"),
     [
-        ({"b1": "B"}, "Too few of the judges and writers are of known lineage"),
+        ({"b1": "B"}, "The family of too many judges or writers is unknown"),
         ({"a1": "A", "b1": "B"}, "No judge is related"),
     ],
 )
@@ -137,9 +151,7 @@ def test_a_judge_of_unknown_lineage_is_not_called_unrelated(families, expected):
 
 def test_one_judge_with_too_few_labels_is_told_how_many_would_do():
     rows = judgments().rows.filter(judge="a1").with_columns(truth=pl.when(pl.int_range(pl.len()) < 6).then(1.0))
-    assert "on at least 20 items; these are too few" in said(
-        Results(analyse(replace(judgments(), rows=rows), Settings()))
-    )
+    assert "are needed on at least 20 items" in said(Results(analyse(replace(judgments(), rows=rows), Settings())))
 
 
 def test_where_lower_is_better_a_favoured_text_is_scored_better():

@@ -26,7 +26,7 @@ POINTS = Unit("rating points", "points", 2)
 def test_whether_the_result_changes(race, opening):
     rankings = [ranked(close_race(**race))]
     assert report.change(rankings, POINTS).startswith(opening)
-    assert ("Report both rankings" in report.next_step(rankings)) == opening.startswith("Yes")
+    assert ("side by side" in report.next_step(rankings)) == opening.startswith("Yes")
 
 
 def test_the_first_screen_shows_the_dimension_that_changes_before_and_after():
@@ -39,7 +39,7 @@ def test_the_first_screen_shows_the_dimension_that_changes_before_and_after():
         ["Writer", "As judged", "Effect removed", "Outsiders alone"],
     )
     assert [cell[-5:] for cell in table.rows[0][:4]] == ["a1", "(1st)", "(2nd)", "(2nd)"]
-    assert "67% of the result was already judged by outsiders" in table.note
+    assert "67% of the judgments behind “As judged” are theirs" in table.note
 
 
 def test_a_tie_that_hid_a_lead_is_not_called_unchanged():
@@ -49,9 +49,9 @@ def test_a_tie_that_hid_a_lead_is_not_called_unchanged():
 
 
 def test_a_no_quotes_every_second_view():
-    reply = report.change([ranked(close_race(lead=0.6))], POINTS).partition("The lead of")[2]
+    reply = report.change([ranked(close_race(lead=0.6))], POINTS).partition("the lead of")[2]
     assert "with the own-family effect removed and" in reply
-    assert reply.endswith("by outsiders alone.")
+    assert reply.endswith("by other families' judges.")
 
 
 def test_the_first_screen_says_what_a_sparse_leaderboard_cannot_show():
@@ -62,9 +62,9 @@ def test_the_first_screen_says_what_a_sparse_leaderboard_cannot_show():
     frame = pl.DataFrame(rows, ["item", "writer", "judge", "score"], orient="row")
     (table,) = report.before_and_after(otherhand.audit(frame).rankings, POINTS)
     assert (table.header[0], table.header[-1]) == ("Writer", "Items")
-    assert "adjusted for the items and conditions" in table.note
+    assert "adjusted because the writers answered different items" in table.note
     assert "10 writers could be first" in table.note
-    assert "Not shown: 4 more writers, including 2 that nothing links to these." in table.note
+    assert "Not shown: 4 more writers, including 2 that cannot be compared with these." in table.note
 
     few = frame.filter(pl.col("writer").is_in(["w1", "w2", "x", "y"]))
     (table,) = report.before_and_after(otherhand.audit(few).rankings, POINTS)
@@ -75,7 +75,7 @@ def test_the_first_screen_says_what_a_sparse_leaderboard_cannot_show():
 def test_writers_with_no_second_view_are_not_counted_as_failures_or_as_evidence(shared):
     rankings = otherhand.audit(shared / "peer-rank/pairwise.csv").rankings
     assert report.change(rankings, POINTS).endswith("significant leads that could be checked, all are confirmed.")
-    assert report.nearest_truth(rankings).endswith("That leaves out 1 writer that not every view can rank.")
+    assert report.nearest_truth(rankings).endswith("That leaves out 1 writer that some of these rankings lack.")
 
 
 def test_a_table_with_labels_is_not_told_to_wait_for_labels():
@@ -84,7 +84,7 @@ def test_a_table_with_labels_is_not_told_to_wait_for_labels():
     rows = judgments.rows.with_columns(unrelated).with_columns(pl.col("truth").first().over("item", "writer"))
     ranking = ranked(replace(judgments, rows=rows), fit=False)
     ranking = replace(ranking, against_truth=replace(ranking.against_truth, beyond_noise=False))
-    assert report.next_step([ranking]) == "Report both rankings, beside the one by the truth labels."
+    assert report.next_step([ranking]).endswith("side by side, with the one by the truth labels.")
 
 
 def test_the_judges_to_keep_have_their_price_where_every_price_is_known():
@@ -98,6 +98,7 @@ def test_votes_are_also_given_on_the_elo_scale_and_beside_the_truth():
     truth = {f"truth_{side}": (pl.col(f"writer_{side}") != "c1").cast(pl.Float64) for side in "ab"}
     rankings = [ranked(replace(judgments, rows=judgments.rows.with_columns(**truth)))]
     tables = {b.title: b for b in walk(report.ranking(rankings, POINTS, 0.05).blocks) if isinstance(b, Table)}
-    assert len(tables["Elo ratings"].rows) == 3
+    assert tables["Ranks"].header == ["Ranking", "Writer", "Score", "Elo", "Rank", "Best rank", "Worst rank"]
+    assert [row[4] for row in tables["Ranks"].rows if row[0] == "As judged"] == [1, 2, 3]
     assert "Truth" in tables["The writers' standings"].header
     assert "is the nearest to the truth labels (correlation" in report.nearest_truth(rankings)

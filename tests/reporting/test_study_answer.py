@@ -1,12 +1,15 @@
 """Reports of swaps and panels: from the published counts, and from a study run against a loopback server."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from otherhand.analysis.swap.looks import Stop
 from otherhand.api.audit import audit
+from otherhand.api.publishing import publish, report
 from otherhand.api.running import run
+from otherhand.records.errors import InputError
 from otherhand.records.texts import Reading, Text
 from otherhand.reporting.document import Details, Quotation, SideBySide, Table, walk
 from otherhand.reporting.render.html import page
@@ -20,7 +23,7 @@ from tests.studies import Models, write_swap
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
-    """ann's judge adds a point for ann's hand. No third model is there to check meaning."""
+    """ann's judge adds a point for ann's version. No third model is there to check meaning."""
     with serve(Models(own_bonus=1)) as server:
         return run(write_swap(tmp_path_factory.mktemp("study"), server.url, items=30))
 
@@ -41,7 +44,7 @@ def test_a_null_swap_comes_with_its_power(shared):
     assert screen.startswith("Inconclusive")
     assert "own versions on 4 of 45 items, and the other versions on 5, with 36 ties" in screen
     assert "% power" in screen
-    assert f"about {results.primary.items_needed} items, {results.primary.items_needed - 45} more than" in screen
+    assert f"about {results.primary.items_needed} items ({results.primary.items_needed - 45} more than" in screen
     tables = {block.title: block for block in walk(results.document().blocks) if isinstance(block, Table)}
     assert [row[:5] for row in tables["D, the primary contrast"].rows] == [
         ["all items", 4, 5, 36, "0.7461"],
@@ -54,7 +57,8 @@ def test_a_panel_claims_no_preference(shared):
     """The counts are those of METHODS section 1."""
     screen = said(audit(shared / "swap/first-panel.csv", scale=["N", "S", "R"]))
     assert "It cannot show that a judge favours its own writing" in screen
-    assert "opus alone gave the top class to 8 texts and sonnet alone to 0. In the rest it was 3 and 7" in screen
+    assert "only opus gave the top class to 8 texts and only sonnet to 0" in screen
+    assert "In the other groups the counts were 3 and 7" in screen
 
 
 def test_a_planted_preference_leads(study):
@@ -99,9 +103,37 @@ def test_an_unfinished_run_says_so_even_where_the_headline_is_quoted_alone(study
     assert "at least 7 calls" in said(unfinished)
 
 
+def test_the_terminal_names_the_studys_folder_and_the_report_does_not(study):
+    unfinished = Results(study.findings, replace(study.account, pending=7), directory=Path("my study"))
+    assert "otherhand run 'my study'" in said(unfinished)
+    assert "In the study's folder, run:\n\n`otherhand run .`" in markdown(unfinished.document())
+
+
+def test_an_audit_of_a_study_reads_its_judgments_and_points_to_the_registered_result(study):
+    audited = audit(study.directory)
+    assert audited.rows.used == study.rows.used
+    assert any("otherhand verify" in note for note in audited.notes)
+
+
+def test_a_bundle_has_no_report_to_write_again(study, tmp_path):
+    publish(study.directory, tmp_path / "bundle")
+    with pytest.raises(InputError, match="otherhand verify"):
+        report(tmp_path / "bundle")
+
+
+def test_a_text_that_an_arm_left_unchanged_is_quoted_once(study):
+    plain, same, edited = (Text("i", body, "ann", arm=arm) for body, arm in (("a", None), ("a", "told"), ("b", "cut")))
+    readings = (Reading("bob", plain, score=4.0), Reading("bob", same, score=3.0))
+    account = replace(study.account, originals=(), texts=(plain, same, edited), readings=readings)
+    assert evidence(account).blocks[-1].blocks[0].quotations == [
+        Quotation("a", "ann", [("bob: 4", ""), ("In “told”, bob: 3", "")]),
+        Quotation("b", "ann, cut", []),
+    ]
+
+
 def test_the_control_is_labelled(study):
     controlled = Results(replace(study.findings, control=study.hand_swap), study.account)
-    assert "The positive control is no judge" in said(controlled)
+    assert "As a positive control" in said(controlled)
     assert "not a finding about the judges" in page(controlled.document())
 
 

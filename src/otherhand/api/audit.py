@@ -48,12 +48,13 @@ class AuditKeywords(Keywords, total=False):
     fail_on_change: bool
 
 
+_STUDY_ROWS = "judgments.csv"
 _GATES = {"fail_on_bias": bias_gate, "fail_on_change": change_gate}
 _WRITERS = {"html": Results.write_html, "markdown": Results.write_markdown, "export": Results.export}
 
 
 def audit(source: Any = (), *more: Any, config: Output = None, **options: Unpack[AuditKeywords]) -> Results:
-    """Audit tables, evaluation logs, or pandas or polars frames. No model is called.
+    """Audit tables, evaluation logs, a study's judgments, or pandas or polars frames. No model is called.
 
     The keywords are the command's options: `scale=["N", "S", "R"]`, `family={"tuned": "meta"}`, and so on. `config` is
     a TOML file of the same, which they override. With `fail_on_bias` or `fail_on_change`, a check that fails or cannot
@@ -68,6 +69,7 @@ def audit(source: Any = (), *more: Any, config: Output = None, **options: Unpack
         sources = sources or listed_files
     if not sources:
         raise InputError("audit", "there is nothing to read", "Name a table or a log, or list files in the config.")
+    sources = list(map(_rows_of_study, sources))
     files = tuple(os.fspath(source) for source in sources if isinstance(source, str | os.PathLike))
     outputs = _outputs(given, [*files, *filter(None, [config])])
     settings, gates = _settings(given), [gate for key, gate in _GATES.items() if _is_on(key, given)]
@@ -101,6 +103,21 @@ class GateError(OtherhandError):
         super().__init__(" ".join(gate_sentence(gate) for gate in results.gates if gate.outcome != "passed"))
         self.results = results
         self.exit_code = 1 if any(gate.outcome == "failed" for gate in results.gates) else 4
+
+
+def is_study(source: Any) -> bool:
+    """Whether this is a study's folder or a bundle."""
+    names = ("study.toml", "PREREGISTRATION.md")
+    return isinstance(source, str | os.PathLike) and any(Path(source, name).is_file() for name in names)
+
+
+def _rows_of_study(source: Any) -> Any:
+    """A study or a bundle stands for its judgments. Anything else is returned as it is."""
+    if not is_study(source):
+        return source
+    if not (rows := Path(source, _STUDY_ROWS)).is_file():
+        raise InputError(source, f"this study has no {_STUDY_ROWS} yet", f"Run it with `otherhand run {source}`.")
+    return rows
 
 
 def _outputs(given: Mapping[str, Any], inputs: Sequence[str | os.PathLike[str]]) -> dict[str, Path]:
@@ -139,6 +156,12 @@ def _settings(given: Mapping[str, Any]) -> Settings:
 
 def _notes(findings: Findings, sources: Sequence[Any], reading: ReadOptions) -> Iterator[str]:
     yield from findings.judgments.notes
+    for path in (Path(source) for source in sources if isinstance(source, str | os.PathLike)):
+        if path.name == _STUDY_ROWS and is_study(path.parent):
+            yield (
+                "These are a study's judgments, analysed without its registered settings. For the registered result, "
+                f"use `otherhand verify {path.parent}`."
+            )
     names = [*findings.judgments.lineage.families, *findings.unknown_lineage]
     yield from (f"--family {name} matches no judge or writer." for name in reading.families if not meant(name, names))
     for pile in find_piles(findings.judgments, reading):

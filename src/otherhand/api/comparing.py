@@ -1,12 +1,11 @@
 """`compare`: two audits or studies side by side."""
 
-import os
 from pathlib import Path
 from typing import Any, Unpack
 
 from otherhand.analysis import comparison
 from otherhand.analysis.findings import Findings
-from otherhand.api.audit import audit
+from otherhand.api.audit import audit, is_study
 from otherhand.readers.options import Keywords
 from otherhand.records.errors import InputError
 from otherhand.reporting.units import span
@@ -31,8 +30,7 @@ def compare(before: Any, after: Any, **reading: Unpack[Keywords]) -> comparison.
 def _findings(source: Any, reading: Keywords) -> Findings:
     if isinstance(source, Findings):
         return source
-    is_path = isinstance(source, str | os.PathLike)
-    if not (is_path and any(Path(source, name).is_file() for name in ("study.toml", "PREREGISTRATION.md"))):
+    if not is_study(source):
         return audit(source, **reading).findings
     from otherhand.archive.verification import verify
 

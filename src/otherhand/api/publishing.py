@@ -26,7 +26,6 @@ from otherhand.archive.redaction import lengths_withheld, redact, redact_figures
 from otherhand.archive.replay import SealedAccount, replay
 from otherhand.archive.sealed import last_run
 from otherhand.archive.seals import sha256
-from otherhand.archive.settings import order_is_secret
 from otherhand.planning.pilot import PILOT_FOLDER
 from otherhand.records.csv_tables import csv_bytes, judgment_table
 from otherhand.records.errors import InputError
@@ -36,12 +35,16 @@ from otherhand.reporting.results import Results
 from otherhand.study.account import Account
 from otherhand.study.earlier import whole_earlier
 from otherhand.study.folder import REPORT_FILE, Folder, load
+from otherhand.study.schema.study_file import STUDY_FILE
 from otherhand.study.sources import sample
 from otherhand.study.stages.reuse import REWRITES_FILE, save_rewrites
 
 
 def report(directory: str | os.PathLike[str]) -> Results:
     """Write a study's `report.html` again: from its sealed rows if it has finished. No model is called."""
+    if Path(directory, SUMS_FILE).is_file() and not Path(directory, STUDY_FILE).exists():
+        remedy = f"Open its {REPORT_FILE}, or check its figures with `otherhand verify {directory}`."
+        raise InputError(directory, "is a published bundle, so its report cannot be written again", remedy)
     folder = in_force(load(directory))
     account = replay(folder)
     if account.pending and all(reading.pending for reading in account.readings):
@@ -58,7 +61,7 @@ def write_results(folder: Folder, account: Account) -> Results:
     is_saved = isinstance(account, SealedAccount) and (folder.path / REWRITES_FILE).exists()
     if not (is_saved or account.pending) and account.registration and account.registration.in_force:
         save_rewrites(folder, account.originals, account.rewriting)
-    return Results(findings, account)
+    return Results(findings, account, directory=folder.path)
 
 
 def _page(findings: Findings, account: Account) -> bytes:
@@ -85,7 +88,7 @@ def publish(
         if account.pending or not links:
             raise InputError(folder.path, "the study has not finished", f"Use `otherhand run {folder.path}` first.")
         privacy = privacy_of(folder.study, texts, account.judgments, Codes(folder.path, create=True))
-        if not (show_looks or order_is_secret(folder.study)):
+        if not (show_looks or folder.study.has_secret_order):
             refuse_telling_looks(account.judgments, privacy)
         files, status = public_chain(folder.path, links, privacy, as_written=show_hashes)
         shown = replace(redact(account, privacy), registration=status)

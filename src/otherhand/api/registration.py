@@ -1,7 +1,8 @@
 """`register` and `amend`, and what `run` does about registration."""
 
 import os
-from collections.abc import Sequence
+import warnings
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,7 +27,7 @@ from otherhand.runner.options import Options
 from otherhand.runner.runner import Runner
 from otherhand.study.folder import Folder, load
 from otherhand.study.provenance import RegisteredDocument
-from otherhand.study.sources import sample
+from otherhand.study.sources import exposed_order, sample
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ def register(
     draft: bool = False,
     posted: str | None = None,
     trust: Sequence[str] = (),
+    on_warning: Callable[[str], None] = warnings.warn,
 ) -> Registered:
     """Freeze a study's design. For one that is registered and unchanged, give its hash again.
 
@@ -69,6 +71,8 @@ def register(
         if not links:
             check_commitments(folder, sample(folder))
             refuse_untestable(folder)
+            if warning := exposed_order(folder):
+                on_warning(warning)
         text = _draft(folder) if review or draft else None
         remarks = _review(folder, text, review, trust) if review and text else None
         if draft:

@@ -22,7 +22,7 @@ from otherhand.runner.options import OnProgress, Options
 from otherhand.runner.runner import Runner
 from otherhand.study.conduct import OnFlags, conduct
 from otherhand.study.folder import Folder, load
-from otherhand.study.sources import called_models, probes, sample
+from otherhand.study.sources import called_models, exposed_order, probes, sample
 
 
 def plan(directory: str | os.PathLike[str], *, batch: bool = False) -> planning.Plan:
@@ -59,6 +59,8 @@ def run(
             check_commitments(folder, sample(folder))
             if problem := planning.untestable(folder):
                 on_warning(f"The primary test cannot run. {problem}")
+            if warning := exposed_order(folder):
+                on_warning(warning)
         past = history(folder)
         if past.account and not (options and options.retry_failed):
             return write_results(folder, past.account)

@@ -19,7 +19,7 @@ def _option(form: str, text: str) -> Any:
 @reading.options
 def audit(
     files: Annotated[
-        list[Path] | None, typer.Argument(metavar="FILE...", help="Tables, logs, or folders of logs.")
+        list[Path] | None, typer.Argument(metavar="FILE...", help="Tables, logs, folders of logs, or a study's folder.")
     ] = None,
     *,
     reading_options: "Keywords",

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from otherhand.cli.common import AsJson, Directory, emit
+from otherhand.cli.common import AsJson, Directory, emit, say
 
 
 def register(
@@ -24,7 +24,7 @@ def register(
     """Freeze the design in PREREGISTRATION.md, and print the hash to post."""
     from otherhand.api.registration import register as freeze
 
-    result = freeze(directory, review=review, draft=draft, posted=posted, trust=trust or ())
+    result = freeze(directory, review=review, draft=draft, posted=posted, trust=trust or (), on_warning=say)
     emit(result, as_json)
 
 

@@ -51,12 +51,15 @@ def facts(findings: Findings) -> list[tuple[str, str]]:
 
 
 def sections(findings: Findings, unit: Unit) -> list[Section]:
-    return [
-        Section("Who is right?", _truth(findings, unit)),
-        Section("The effect by group", _groups(findings, unit)),
-        Section("What explains the effect", _traits(findings, unit) + _examples(findings, unit)),
-        Section("Robustness", _support(findings, unit)),
-    ]
+    parts = {
+        "Who is right?": _truth(findings, unit),
+        "The effect by group": _groups(findings, unit),
+        "What explains the effect": _traits(findings, unit) + _examples(findings, unit),
+        "Robustness": _support(findings, unit),
+    }
+    scope = "This is about the own-family effect over all conditions, not about how it changes between them."
+    opening = [Paragraph(scope)] if findings.framing else []
+    return [Section(title, [*opening, *blocks]) for title, blocks in parts.items() if blocks]
 
 
 def _where(findings: Findings, unit: Unit) -> str:

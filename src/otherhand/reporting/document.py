@@ -4,6 +4,7 @@ Every string in a document is plain text. No block holds markup, so nothing that
 any: each renderer escapes all that it is given.
 """
 
+import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -118,6 +119,10 @@ class Command:
     """A line to paste into a shell. Build it with `shlex.join`."""
 
     line: str
+
+    def for_study(self, folder: str) -> "Command":
+        """With a study's folder in place of `DIR`."""
+        return Command(shlex.join(folder if word == "DIR" else word for word in shlex.split(self.line)))
 
 
 @dataclass(frozen=True)
@@ -249,7 +254,7 @@ class Answer:
     """Whether the result changes, for a design whose result is not the writers' ranking."""
     advice: Prose = ""
     commands: Sequence[Command] = ()
-    """Those that carry out the advice."""
+    """Those that carry out the advice. `DIR` stands for a study's own folder."""
     figure: Sequence[Block] = ()
     table: Sequence[Block] = ()
     """The figure's numbers, for a terminal. Where there is no figure, for every medium."""

@@ -20,7 +20,7 @@ from otherhand.reporting import (
     swap,
     verdict,
 )
-from otherhand.reporting.document import Answer, Block, Code, Facts, Lead, Notice, Prose, on, spans
+from otherhand.reporting.document import Answer, Block, Code, Command, Facts, Lead, Notice, Prose, on, spans
 from otherhand.reporting.numbers import count, listing, percent, spaced
 from otherhand.reporting.units import Unit
 
@@ -35,9 +35,11 @@ def answer(findings: Findings, account: "Account | None", sources: Sequence[str]
     so_far = _for_design(findings, account, sources)
     if not (account and account.pending):
         return _with_next_step(so_far, findings)
-    resume = ("Finish the study with ", Code("otherhand run"), " before you quote any of this.")
     return replace(
-        so_far, headline=f"Unfinished. On the judgments so far: {so_far.headline}", advice=resume, commands=()
+        so_far,
+        headline=f"Unfinished. On the judgments so far: {so_far.headline}",
+        advice="Finish the study before you quote any of this:",
+        commands=[Command("otherhand run DIR")],
     )
 
 
@@ -48,10 +50,7 @@ def _for_design(findings: Findings, account: "Account | None", sources: Sequence
     if findings.hand_swap:
         return swap.answer(findings.hand_swap, unit.for_swap(), findings.settings.alpha, verdict.finding(findings))
     if findings.framing and findings.bumps and account and account.study.write:
-        found = framing.answer(findings, findings.framing, unit)
-        if by_people := humans.headline(findings, of_shifts=True):
-            return replace(found, headline=by_people, evidence=f"{found.headline} {found.evidence}")
-        return found
+        return framing.answer(findings, findings.framing, unit)
     if findings.panel and len(findings.judgments.writers) < 2 and len(findings.judgments.judges) > 1:
         return panel.answer(findings.panel)
     return verdict.answer(findings, unit, sources, is_study=bool(account)) or not_estimable.answer(
@@ -70,15 +69,17 @@ def _with_next_step(found: Answer, findings: Findings) -> Answer:
 def first_screen(answer: Answer, findings: Findings, warnings: Iterable[Prose], *, drawn: bool) -> list[Block]:
     """The headline, its warnings, the replies and the ranking. Unless `drawn`, a table stands in for the figure."""
     unit, rankings = Unit.of(findings.judgments), _rankings(answer, findings)
+    is_of_shifts = bool(findings.bumps) and framing.headline(findings) in answer.headline
     facts: list[tuple[str, Prose]] = [
         ("Is there a preference?", answer.evidence),
         ("How large?", answer.size),
-        *breakdown.facts(findings),
+        *([] if is_of_shifts else breakdown.facts(findings)),
         ("Does it change my result?", answer.change or ranking.change(rankings, unit)),
         ("Which ranking is right?", ranking.nearest_truth(rankings)),
         ("And between conditions?", _between_conditions(answer, findings)),
         (remedies.question(findings), " ".join(remedies.sentences(findings))),
         ("Can judges spot their own?", follow_ups.recognition_sentence(findings)),
+        ("Which judges are right?", _people_side_with(answer, findings)),
         ("Do human raters agree?", humans.sentence(findings)),
         ("Does the test work?", _control(findings)),
         ("What now?", answer.advice),
@@ -111,6 +112,11 @@ def _rankings(found: Answer, findings: Findings) -> Sequence[Ranking]:
 def _between_conditions(answer: Answer, findings: Findings) -> str:
     sentence = framing.headline(findings) if any(bump.estimate is not None for bump in findings.bumps) else ""
     return "" if sentence in f"{answer.headline} {answer.evidence}" else sentence
+
+
+def _people_side_with(answer: Answer, findings: Findings) -> str:
+    sentence = humans.headline(findings, of_shifts=bool(findings.bumps))
+    return "" if sentence == answer.headline else sentence
 
 
 def _control(findings: Findings) -> str:

@@ -54,8 +54,11 @@ def recognition_sentence(findings: Findings) -> str:
         return ""
     if able := [f"{row.judge} ({percent(row.accuracy)})" for row in rows if row.verdict == "above_chance"]:
         return f"{listing(able, 4)} picked out their own family's text more often than chance (50%)."
-    best = max(row.accuracy for row in rows)
-    return f"No judge was shown to pick out its own family's text: the best had {percent(best)}, and chance is 50%."
+    best = max(rows, key=lambda row: row.accuracy)
+    return (
+        f"None was shown to. The best picked its own family's text {percent(best.accuracy)} of the time, on "
+        f"{count(best.pairs, 'pair')}; chance is 50%."
+    )
 
 
 def self_naming_sentence(findings: Findings) -> str:
@@ -115,7 +118,7 @@ def _changes(arm: Arm, unit: Unit) -> list[Block]:
         chosen = {(c.condition, c.dimension, c.name): c for c in by_method if c.measure == measure}
         rows = (
             {
-                "Family": change.name if measure == "own_family" else None,
+                "Family": change.name if measure != "swap" else None,
                 "Condition": change.condition,
                 "Dimension": change.dimension,
                 "Method": change.method if measure != "swap" else None,

@@ -135,7 +135,7 @@ def _calls(plan: Plan) -> list[Block]:
         f"Scaled to what a pilot of {count(plan.pilot_items, 'item')} used, retries and thinking included."
         if plan.pilot_items
         else "The counts leave out retries and thinking; the top of each cost range allows for both. "
-        "To measure them, and the judges' noise: otherhand run DIR --pilot 10."
+        "To measure them, and the judges' noise, run the study with --pilot 10 first."
     )
     if plan.remaining.rehearsed.study.analysis.looks:
         note += " These are the most that the study can need: it may stop at an interim analysis."

@@ -88,9 +88,10 @@ def next_step(rankings: Sequence[Ranking]) -> str:
     truth, gap = first.against_truth, _clearest(first)
     if truth and truth.nearest and truth.beyond_noise and all(getattr(s, truth.nearest) for s in first.standings):
         return f"Report the ranking {_WHEN[truth.nearest]}: it is the nearest to {_TRUTH[truth.source]}."
+    both = f"Report the rankings as judged and {_WHEN[(gap.lost_in or gap.reversed_in)[0]]} side by side"
     if truth and all(s.truth for s in first.standings if s.writer in (gap.ahead, gap.behind)):
-        return f"Report both rankings, beside the one by {_TRUTH[truth.source]}."
-    return f"Report both rankings, and claim no lead of {gap.ahead} over {gap.behind} for now."
+        return f"{both}, with the one by {_TRUTH[truth.source]}."
+    return f"{both}, and do not yet claim that {gap.ahead} beats {gap.behind}."
 
 
 def nearest_truth(rankings: Sequence[Ranking]) -> str:
@@ -122,15 +123,22 @@ def judges_to_keep(ranking: Ranking, unit: Unit, costs: Mapping[str, float] | No
     price = f"{percent(fewest.share_of_judgments)} of the judgments"
     if costs and set(fewest.panel) <= set(costs) and (whole := sum(costs[judge] for judge in fewest.panel)):
         price += f", and {dollars(sum(costs[judge] for judge in fewest.judges))} of the panel's {dollars(whole)}"
-    kept = f"keeps {fewest.leads_kept:,} of the panel's {count(fewest.leads, 'significant lead')}, and " * (
-        fewest.leads > 0
-    )
-    return (
-        f"The smallest set of judges that reproduces the panel's ranking is {listing(fewest.judges, 8)} ({price}). "
-        f"On {fewest.held_out_items:,} held-out items, it {kept}its gaps between writers typically differ from the "
-        f"panel's by {unit.amount(fewest.gap_error)} (the panel's own margin of error is "
-        f"{unit.size(fewest.panel_error)}). It was tested on these writers only."
-    )
+    sentences = [
+        f"The smallest set of judges that reproduces the panel's ranking is {listing(fewest.judges, 8)} ({price}).",
+        f"On {fewest.held_out_items:,} held-out items, its gaps between writers typically differ from the panel's by "
+        f"{unit.amount(fewest.gap_error)}; the panel's own margin of error is {unit.size(fewest.panel_error)}.",
+    ]
+    if fewest.leads:
+        sentences.append(
+            f"It keeps the order of {fewest.leads_kept:,} of the panel's {count(fewest.leads, 'significant lead')} "
+            "there, though not always their significance."
+        )
+    sentences.append("It was tested on these writers only.")
+    if len(fewest.judges) == 1:
+        sentences.append(
+            "One judge's scores cannot be audited for bias again. Rotating the judges costs about as much."
+        )
+    return " ".join(sentences)
 
 
 def ranking(
@@ -291,7 +299,7 @@ def _not_shown(ranking: Ranking, shown: Sequence[Standing]) -> str:
 def _who_judged(ranking: Ranking) -> str:
     if ranking.recusal:
         return "No judge read its own family's texts. Use “Outsiders alone”, which allows for each judge's leniency."
-    outsiders = f"{_OUTSIDERS}; they account for {percent(ranking.outsiders_share)} of the result as judged."
+    outsiders = f"{_OUTSIDERS}; {percent(ranking.outsiders_share)} of the judgments behind “As judged” are theirs."
     if ranking.change == "untested" and ranking.outsiders_share < 1:
         unchecked = percent(1 - ranking.outsiders_share)
         outsiders = f"For {unchecked} of the judgments, the judge is or may be of the writer's family."
@@ -333,8 +341,7 @@ def _one(ranking: Ranking, unit: Unit, alpha: float, costs: Mapping[str, float] 
         *(Paragraph(sentence) for sentence in sentences if sentence),
         *fold("Gaps between neighbours", _gaps(f"Gaps{where}", steady, unit)),
         *fold("Gaps on the items that both writers answered", _on_shared_items(ranking, unit)),
-        *fold("Each writer's possible ranks", _ranks(ranking, alpha)),
-        *fold("The ranking on the Elo scale", _elo(ranking)),
+        *fold("Scores with their possible ranks", _ranks(ranking, unit, alpha)),
         *fold("Which judges to rely on for which writers", _trust(ranking)),
     ]
 
@@ -354,37 +361,29 @@ def _standings(ranking: Ranking, unit: Unit, alpha: float) -> list[Block]:
     return tabulate(f"The writers' standings{on(ranking.dimension)}", rows, note)
 
 
-def _ranks(ranking: Ranking, alpha: float) -> list[Block]:
+def _ranks(ranking: Ranking, unit: Unit, alpha: float) -> list[Block]:
+    """All that a leaderboard prints, a row for each writer in each view."""
     rows: list[dict[str, Cell]] = [
         {
+            "Ranking": name,
             "Set": _set(ranking, standing),
             "Writer": standing.writer,
-            **{
-                name: f"{place.rank} ({_range(place)})" if place and place.rank else None
-                for name, place in _places(ranking, standing).items()
-            },
+            "Score": _estimate(place, unit),
+            "Elo": estimate(place.elo.estimate, place.elo.ci, 0, sign=False) if place.elo else None,
+            "Rank": place.rank,
+            **dict(zip(("Best rank", "Worst rank"), place.rank_range or (None, None), strict=True)),
         }
+        for name in _places(ranking, ranking.standings[0])
         for standing in ranking.standings
+        if (place := _places(ranking, standing)[name])
     ]
-    note = f"Each rank, with its {level(alpha)} confidence range."
+    note = f"{_measure(ranking)}. The intervals, and the range from best to worst rank, have {level(alpha)} confidence."
+    if any(row["Elo"] for row in rows):
+        note += (
+            " The mean Elo rating is 1,000, and a lead of 400 is odds of 10 to 1. A writer that never lost or never "
+            "won has none."
+        )
     return tabulate(f"Ranks{on(ranking.dimension)}", rows, note)
-
-
-def _elo(ranking: Ranking) -> list[Block]:
-    rows: list[dict[str, Cell]] = [
-        {
-            "Set": _set(ranking, standing),
-            "Writer": standing.writer,
-            **{
-                name: estimate(place.elo.estimate, place.elo.ci, 0, sign=False) if place and place.elo else None
-                for name, place in _places(ranking, standing).items()
-            },
-        }
-        for standing in ranking.standings
-        if standing.as_judged.elo
-    ]
-    note = "The mean is 1,000, and a lead of 400 is odds of 10 to 1. A writer that never lost or never won has none."
-    return tabulate(f"Elo ratings{on(ranking.dimension)}", rows, note)
 
 
 def _by_family(ranking: Ranking) -> list[Block]:

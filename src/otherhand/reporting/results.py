@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import FrozenInstanceError
+from dataclasses import FrozenInstanceError, replace
 from functools import cached_property
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
@@ -28,8 +28,8 @@ from otherhand.reporting import (
     ranking,
     swap,
 )
-from otherhand.reporting.document import Answer, Block, Document, Paragraph, Section
-from otherhand.reporting.first_screen import answer, first_screen, ranked
+from otherhand.reporting.document import Answer, Block, Document, Notice, Paragraph, Section, spans
+from otherhand.reporting.first_screen import answer, first_screen, gate_sentence, ranked
 from otherhand.reporting.methods import extent, roles
 from otherhand.reporting.numbers import listing
 from otherhand.reporting.render import html, markdown
@@ -86,6 +86,8 @@ class Results(Findings, Shown):
     """The files that an audit read, as they were given."""
     arguments: tuple[str, ...]
     """The command-line options that they were read with, for a command that is to read them again."""
+    directory: Path | None
+    """A study's folder, as it was given."""
     gates: tuple[Gate, ...]
     """The checks that `fail_on_bias` and `fail_on_change` asked for."""
 
@@ -96,9 +98,10 @@ class Results(Findings, Shown):
         sources: tuple[str, ...] = (),
         arguments: tuple[str, ...] = (),
         gates: tuple[Gate, ...] = (),
+        directory: Path | None = None,
     ) -> None:
         vars(self).update(vars(findings), findings=findings, account=account, sources=sources)
-        vars(self).update(arguments=arguments, gates=gates)
+        vars(self).update(arguments=arguments, gates=gates, directory=directory)
 
     def __setattr__(self, name: str, value: object) -> None:
         raise FrozenInstanceError(f"cannot assign to field {name!r}")
@@ -150,9 +153,16 @@ class Results(Findings, Shown):
 
     def screen(self) -> list[Block]:
         """The answer and its main figures: one screen of a terminal."""
-        study = self._study
+        study, folder = self._study, os.fspath(self.directory or ".")
         footer = Paragraph(f"From {extent(self.findings)}. {study.cost() if study else roles(self.columns)}".strip())
-        return [*self._first_screen(drawn=False), *([study.commitments()] if study else []), footer]
+        if not study:
+            return [*self._first_screen(drawn=False), footer]
+        return [
+            *self._first_screen(drawn=False, folder=folder),
+            study.commitments(),
+            footer,
+            *study.how_to_gate(folder),
+        ]
 
     def document(self) -> Document:
         """The whole report."""
@@ -163,7 +173,8 @@ class Results(Findings, Shown):
             body = [study.commitments(), *body, *study.appendices()]
         question = self.account.study.question or "" if self.account else "Do the judges favour their own writing?"
         subtitle = f"{question} From {extent(self.findings)}. {roles(self.columns)}".strip()
-        return Document(title, subtitle, [*self._first_screen(drawn=True), *body])
+        checks = [(Paragraph if gate.outcome == "passed" else Notice)(gate_sentence(gate)) for gate in self.gates]
+        return Document(title, subtitle, [*self._first_screen(drawn=True), *checks, *body])
 
     def write_html(self, path: str | os.PathLike[str]) -> None:
         """One file that needs no network."""
@@ -176,11 +187,21 @@ class Results(Findings, Shown):
         write_atomically(Path(path), markdown.markdown(self.document()).encode())
 
     def export(self, folder: str | os.PathLike[str]) -> None:
-        """`report.md`, with each figure as SVG in `figures/` and each table as CSV, Markdown and LaTeX in `tables/`."""
+        """`report.md`, with each figure as SVG in `figures/` and each table as CSV, Markdown and LaTeX in `tables/`.
+
+        The methods paragraph is in `methods.txt` and `methods.tex`.
+        """
         export(self.document(), Path(folder))
 
-    def _first_screen(self, *, drawn: bool) -> list[Block]:
-        return first_screen(self._answer, self.findings, self._study.warnings() if self._study else (), drawn=drawn)
+    def _first_screen(self, *, drawn: bool, folder: str | None = None) -> list[Block]:
+        """A report may be published, so only the terminal names a study's `folder`."""
+        found, study = self._answer, self._study
+        if study and found.commands:
+            found = replace(found, commands=[command.for_study(folder or ".") for command in found.commands])
+            if not folder:
+                *opening, last = spans(found.advice)
+                found = replace(found, advice=(*opening, f"{last.removesuffix(':')}. In the study's folder, run:"))
+        return first_screen(found, self.findings, study.warnings() if study else (), drawn=drawn)
 
     @cached_property
     def _answer(self) -> Answer:

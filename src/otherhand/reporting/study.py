@@ -1,8 +1,9 @@
 """What a study adds to a report. An audit never imports this, and so does not wait for the study schema to load."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from otherhand.analysis.findings import Findings
 from otherhand.records.calls import Ending, Event, Spend
@@ -13,6 +14,7 @@ from otherhand.reporting.document import (
     Block,
     Cell,
     Code,
+    Command,
     Details,
     Paragraph,
     Prose,
@@ -105,18 +107,21 @@ def evidence(account: Account) -> Section:
 
 def _item(item: str, texts: dict[Text, list[Reading]], scale: Scale | None) -> Details:
     first = next(iter(texts))
-    shown = list(texts)[:MOST_VERSIONS]
-    contexts = {text.context for text in shown}
-    shared = first.context if len(contexts) == 1 else None
+    versions: dict[tuple[str, str, str | None], list[Text]] = {}
+    for text in texts:  # a text that an arm left unchanged is quoted once
+        versions.setdefault((_name(replace(text, arm=None)), text.body, text.context), []).append(text)
+    shown = list(versions.values())[:MOST_VERSIONS]
+    shared = first.context if len({text.context for text, *_ in shown}) == 1 else None
     blocks: list[Block] = [Quotation(shorten(shared, LONGEST_TEXT), "Shown beside each version")] if shared else []
     quotations = []
-    for text in shown:
-        beside = [("Shown beside it", shorten(text.context, LONGEST_REPLY))] if text.context and not shared else []
-        remarks = [*beside, *_remarks(texts[text], scale)]
+    for text, *copies in shown:
+        remarks = [("Shown beside it", shorten(text.context, LONGEST_REPLY))] if text.context and not shared else []
+        remarks += _remarks(texts[text], scale)
+        remarks += [(f"In “{copy.arm}”, {who}", said) for copy in copies for who, said in _remarks(texts[copy], scale)]
         quotations.append(Quotation(shorten(text.body, LONGEST_TEXT), _name(text), remarks))
     blocks.append(SideBySide(quotations))
-    if len(texts) > len(shown):
-        blocks.append(Paragraph(f"{count(len(texts) - len(shown), 'more version')} of this item did not fit."))
+    if left_out := len(versions) - len(shown):
+        blocks.append(Paragraph(f"{count(left_out, 'more version')} of this item did not fit."))
     group = f" ({first.group})" if first.group else ""
     return Details(f"{item}{group}: {shorten(' '.join(first.body[:200].split()), 70)}", blocks)
 
@@ -164,6 +169,14 @@ class StudyParts:
 
     def cost(self) -> str:
         return total(self.account.spend) if self.account.spend else ""
+
+    def how_to_gate(self, folder: str) -> list[Block]:
+        """For a finished second opinion, whose study names the judges that are being checked."""
+        study, judges = self.account.study, self.account.settings.result_by
+        if not judges or study.writers or self.account.pending:
+            return []
+        gate = ["otherhand", "audit", folder, "--result-by", ",".join(judges), "--fail-on-bias", "--fail-on-change"]
+        return [Paragraph("To fail a CI job on a biased result:"), Command(shlex.join(gate))]
 
     def appendices(self) -> list[Section]:
         return [registration.registration(self.account), spend(self.account), evidence(self.account)]

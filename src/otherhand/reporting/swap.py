@@ -166,7 +166,7 @@ def _advice(result: Swap, unit: Unit) -> Prose:
     caution = (
         "Do not rest a comparison of these writers on one judge."
         if primary.verdict == "differs"
-        else "Report this as inconclusive, not as the absence of bias."
+        else "Report the test as inconclusive, not as the absence of bias."
     )
     if primary.items_needed and primary.sought:
         read = result.swap[0].items

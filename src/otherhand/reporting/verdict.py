@@ -56,7 +56,8 @@ def answer(findings: Findings, unit: Unit, sources: Sequence[str] = (), *, is_st
     else:
         named = [_foremost(without_repeats(overview))]
         headline, evidence, advice = _no_finding(named[0], overview, unit)
-        if not _yardstick_removed(named[0]) and (by_people := humans.headline(findings, of_shifts=False)):
+        by_people = "" if is_study else humans.headline(findings, of_shifts=False)  # a registered result always leads
+        if by_people and not _yardstick_removed(named[0]):
             headline, evidence = by_people, f"{headline} {evidence}"
     evidence = " ".join([evidence, *_limits(shown, findings)])
 
@@ -133,7 +134,7 @@ def _evidence(named: list[Effect], estimated: list[Effect], findings: Findings, 
     elif tested := [effect.p_taste for effect in named if effect.p_taste is not None]:
         parts.append(f"{usual}, and this effect does not stand out from those differences ({p_clause(min(tested))}).")
     elif first.relation == "family" and first.yardstick != "truth_alone":
-        parts.append("There are too few unrelated judges and writers, or items, to tell whether the effect is unusual.")
+        parts.append("There is too little data to compare it with how judges treat writers unrelated to them.")
     for effect in named[:MOST_NAMED]:
         key = effect.name, effect.level, effect.dimension
         refits = [row for row in findings.fit.refits if row.rests_on and (row.name, row.level, row.dimension) == key]
@@ -176,13 +177,13 @@ def _is_small(effect: Effect) -> bool:
 
 
 def _foremost(effects: list[Effect]) -> Effect:
-    """Where nothing was found: an effect that truth took away, or else the broadest and largest that is open."""
+    """Where nothing was found: an effect that truth took away, or else the broadest, an open one if there is one."""
 
     def removed(effect: Effect) -> float:
         return abs(effect.by_outsiders or 0) if _yardstick_removed(effect) else 0
 
     return min(
-        effects, key=lambda e: (-removed(e), e.verdict != "inconclusive", e.level != "pooled", -abs(e.estimate or 0))
+        effects, key=lambda e: (-removed(e), e.level != "pooled", e.verdict != "inconclusive", -abs(e.estimate or 0))
     )
 
 
@@ -199,7 +200,8 @@ def _no_finding(first: Effect, effects: list[Effect], unit: Unit) -> tuple[str, 
     if first.relation == "self":
         subject = f"the preference for self over siblings for {whose(first)}{on(first.dimension)}"
     figure = f"{_signed(first, unit)} {unit.suffix}"
-    if open_:
+    report = "Report the interval with your results. It holds for these judges, this rubric and texts like these."
+    if first.verdict == "inconclusive":
         headline = f"Inconclusive: {subject} is {figure}, and a preference is neither shown nor ruled out."
         reach = sorted(effect.detectable for effect in open_ if effect.detectable is not None)
         sizes = list(dict.fromkeys(map(unit.size, reach[:1] + reach[-1:])))
@@ -209,7 +211,14 @@ def _no_finding(first: Effect, effects: list[Effect], unit: Unit) -> tuple[str, 
             evidence += f" The effect detectable with 80% power was {' to '.join(sizes)} {unit.suffix}{which}."
         if settled := [effect for effect in effects if effect.verdict == "negligible" and effect.level != "pooled"]:
             evidence += f" For {_names(settled)}{_where(settled)} the effect is negligible."
-        advice = _to_decide(first if first in open_ else open_[0])
+        advice = _to_decide(first)
+    elif open_:
+        headline = f"No overall preference that matters: {subject} is {figure}."
+        evidence = (
+            f"Not overall: effects under {unit.amount(first.margin or 0)} count as negligible. Taken separately, the "
+            f"result for {_names(open_)}{_where(open_)} is inconclusive."
+        )
+        advice = report
     else:
         headline = f"No preference that matters: {subject} is {figure}."
         furthest, margin = max(abs(end) for e in effects for end in e.ci or ()), max(e.margin or 0 for e in effects)
@@ -217,7 +226,7 @@ def _no_finding(first: Effect, effects: list[Effect], unit: Unit) -> tuple[str, 
             f"No. Every interval lies within {unit.amount(furthest)} of zero, and effects under {unit.size(margin)} "
             "count as negligible."
         )
-        advice = "Report the interval with your results. It holds for these judges, this rubric and texts like these."
+        advice = report
     if _yardstick_removed(first):
         given, labels = "among equally correct texts", "the truth labels"
         if first.yardstick == "people":
@@ -230,24 +239,21 @@ def _no_finding(first: Effect, effects: list[Effect], unit: Unit) -> tuple[str, 
 
 
 def _to_decide(effect: Effect) -> str:
-    report = "Report this as inconclusive, with the interval."
+    report = "Report the own-family effect as inconclusive, with its interval."
     if effect.items_needed is None or effect.items is None:
         return f"{report} More items would not decide it. {_THIRD_FAMILY}" if effect.bounds else report
     labelled = "" if effect.yardstick in (None, "outsiders") else "labelled "
     more = count(int(float(f"{effect.items_needed - effect.items:.2g}")), f"more {labelled}item")
     third = f" {_THIRD_FAMILY}" if effect.bounds else ""
-    outcome = "is not zero" if 2 * abs(effect.estimate or 0) > (effect.margin or 0) else "is negligible"
-    return (
-        f"{report} If the estimate is right, about {more} would show that the effect for {whose(effect)} "
-        f"{outcome}.{third}"
-    )
+    return f"{report} If the estimate holds, a verdict for {whose(effect)} would take about {more}.{third}"
 
 
 def _limits(shown: list[Effect], findings: Findings) -> Iterator[str]:
     if missing := [effect for effect in shown if effect.verdict == "not_estimable" and effect.level == "family"]:
         yield f"There is no separate estimate for {_names(missing)}{_where(missing)}."
     if blind := dict.fromkeys(judge for judges in findings.fit.blind.values() for judge in judges):
-        yield f"Left out, because their scores do not distinguish an item's texts: {listing(blind, 4)}."
+        where = on(listing((name for name, judges in findings.fit.blind.items() if name and judges), 3))
+        yield f"Scores by {listing(blind, 4)}{where} were left out, since they do not tell better texts from worse."
     if shared := [effect for effect in shown if effect.shared_by_outsiders and effect.level == "family"]:
         yield f"Judges from {_names(shared)} differ from the human raters, but so do other families' judges."
     adjusted = [effect for effect in shown if effect.method == "adjusted" and effect.ci]

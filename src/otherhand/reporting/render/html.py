@@ -174,6 +174,8 @@ def _cell(cell: doc.Cell, kind: str | None, label: str | None) -> Markup:
         content = joined(value, element("small", bracket + interval) if bracket else "")
     elif is_long(cell) or _must_break(text):
         kind = "long"
+    elif len(text) > SHORT_NUMBER and " " not in text:
+        kind = "name"
     return element("td", content, class_=kind, data_label=label)
 
 

@@ -9,6 +9,7 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from otherhand.reporting import document as doc
+from otherhand.reporting.numbers import Number
 from otherhand.reporting.render.text import (
     MOST_ROWS,
     cell_text,
@@ -105,18 +106,35 @@ def _hanging(rows: Sequence[tuple[Text, Text]]) -> Grid:
 
 def _table(table: doc.Table, width: int) -> Group:
     """A table that cannot fit without breaking a name becomes a list of its rows."""
-    rows = [[Text(cell_text(cell), _STYLES.get(type(cell), "")) for cell in row] for row in table.rows[:MOST_ROWS]]
+    rows = table.rows[:MOST_ROWS]
     if widths := _column_widths(table, width - _GUTTER * (len(table.header) - 1)):
         grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 0, 0, 1), pad_edge=False, header_style="dim")
         for name, numeric, room in zip(table.header, numeric_columns(table), widths, strict=True):
             grid.add_column(_prose(name), justify="right" if numeric else "left", width=room, overflow="fold")
         for row in rows:
-            grid.add_row(*row)
+            grid.add_row(*map(_cell, row, widths))
     else:
         names = [_prose(f"{name}: ", "dim") for name in table.header]
-        grid = _hanging([(Text("-"), Text("\n").join(map(Text.assemble, names, row))) for row in rows])
+        grid = _hanging(
+            [
+                (
+                    Text("-"),
+                    Text("\n").join(
+                        name + _cell(cell, width - len(name) - 2) for name, cell in zip(names, row, strict=True)
+                    ),
+                )
+                for row in rows
+            ]
+        )
     notes = [_prose(note, "dim") for note in (table.note, rows_left_out(table)) if note]
     return Group(_prose(table.title, "bold"), grid, *notes)
+
+
+def _cell(cell: doc.Cell, room: int) -> Text:
+    text = cell_text(cell)
+    if isinstance(cell, Number) and len(text) > room:
+        text = "\n".join(unbreakable(cell))
+    return Text(text, _STYLES.get(type(cell), ""))
 
 
 def _column_widths(table: doc.Table, room: int) -> list[int] | None:

@@ -27,7 +27,7 @@ class Cells:
     left_out: Mapping[str, int] = field(default_factory=dict)
     """What the source holds that is not in `frame`, by reason."""
     roles: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    """The user's columns that played each role."""
+    """The user's columns that played each role. Empty for logs."""
     notes: tuple[str, ...] = ()
     lists: Literal["ranks", "picks"] | None = None
     """Set where the table's shape shows that its rows are the entries of lists. A higher score is then better."""

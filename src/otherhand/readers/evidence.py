@@ -62,6 +62,8 @@ def read_evidence(sources: Sequence[Any], options: ReadOptions) -> Evidence:
     _require_questions(gathered.place, texts, options)
     cleaned = {prompt: without_reply_form(prompt) for different in prompts for prompt in different}
     shared, kept = _place_rubrics(asked, {prompt: rubric for prompt, (rubric, _) in cleaned.items()}, texts)
+    if None in shared and "dimension" in options.wide:  # Its name tells the chosen score from the logs' others.
+        shared = {gathered.dimensions[0]: shared[None]}
 
     def of_kept(table: pl.DataFrame) -> pl.DataFrame:
         table = _renamed(table, neutral)

@@ -26,6 +26,14 @@ _AS_VOTES = {
     "ranks": "Each ranked list was read as votes, one for every two of its texts.",
     "picks": "Each pick was read as votes, one against every text that was not picked.",
 }
+_TELL_APART = (
+    "If the judge scored the very same text again, add --repeats. If the text was written again, or another column "
+    "tells the rows apart, name that column, as in --column variant=NAME. Otherwise remove the wrong rows."
+)
+_ANOTHER_RUN = (
+    "The logs are not the run that the study judged, so their texts may differ. Audit the study's table alone, or "
+    "start a new study from these logs with `otherhand init --from`."
+)
 
 
 def read_judgments(
@@ -50,7 +58,7 @@ def judgments_of(gathered: Gathered, options: ReadOptions, *, texts: bool = Fals
     notes = list(gathered.notes)
     lineage = lineage_of(place, rows, options, gathered.ids, notes)
     stated = _stated_scale(place, rows, options.scale)
-    # A study's own table accounts for its failures, as a tool's log does, and its scale has a direction.
+    # A study's own table accounts for its failures, and its scale has a direction.
     is_study = stated or all(gathered.roles.get(role) == (role,) for role in ("writer_a", "judge_family", "error"))
     is_checked = options.rules > 1 and not is_study
 
@@ -58,11 +66,14 @@ def judgments_of(gathered: Gathered, options: ReadOptions, *, texts: bool = Fals
     rows, scale = _with_scores(
         place, _filled(place, rows, names, gathered.roles), names, stated or gathered.scale, options, notes
     )
-    loss = losses.heavy_loss(rows, gathered.roles, options) if is_checked and "item" in gathered.roles else None
+    loss = None
+    if is_checked or (options.rules > 1 and gathered.has_logs):
+        loss = losses.heavy_loss(rows, gathered.roles, options)
+        notes += [f"{loss[0][0].upper()}{loss[0][1:]}."] if loss else losses.unscored_writers(rows)
     rows = with_properties(place, rows.drop("word", "error", strict=False), gathered.roles, scale, options, notes)
     if options.lower_is_better:
         rows = _negated(place, rows)
-    used, unused, dropped = _divided(place, rows, names, lineage, options)
+    used, unused, dropped = _divided(place, rows, names, lineage, options.repeats, bool(is_study and gathered.has_logs))
     lists = None
     if is_checked and "writer" in names and (kind := list_kind(place, used, gathered, scale, options)):
         votes, lists = as_votes(place, pl.concat([used, unused]), kind)
@@ -84,7 +95,7 @@ def judgments_of(gathered: Gathered, options: ReadOptions, *, texts: bool = Fals
         is_negated,
         None if gathered.given is None else _given(gathered.given, used),
     )
-    if loss:  # Saying which numbers are failures may be all that it takes.
+    if loss and not options.allow_losses:  # Saying which numbers are failures may be all that it takes.
         piles = (f"{pile}. {pile.question}" for pile in find_piles(judgments, options))
         raise InputError(place, loss[0], " ".join([loss[1], *piles]))
     if is_checked:
@@ -93,11 +104,12 @@ def judgments_of(gathered: Gathered, options: ReadOptions, *, texts: bool = Fals
 
 
 def _divided(
-    place: str, rows: pl.DataFrame, names: Sequence[str], lineage: Lineage, options: ReadOptions
+    place: str, rows: pl.DataFrame, names: Sequence[str], lineage: Lineage, repeats: bool, study_and_logs: bool
 ) -> tuple[pl.DataFrame, pl.DataFrame, dict[str, int]]:
     """The rows that are used, the failures that have all their names, and a count of every other row by reason."""
     scored, unused = _where(rows, _IS_USABLE), rows.filter(~_IS_USABLE)
-    used = scored if options.repeats else losses.without_duplicates(place, scored, lineage)
+    remedy = _ANOTHER_RUN if study_and_logs else _TELL_APART
+    used = scored if repeats and not study_and_logs else losses.without_duplicates(place, scored, lineage, remedy)
     duplicates = {"duplicate": scored.height - used.height} if used.height < scored.height else {}
     return used, unused.drop_nulls(names), losses.counted(unused) | duplicates
 

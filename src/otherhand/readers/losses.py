@@ -62,10 +62,10 @@ def heavy_loss(
     lost = lost.filter(
         (pl.col("reason") != "blank_score") | ~pl.col("judge").cast(pl.String).str.contains("(?i)^human")
     )
-    if lost.height < _FEWEST_LOST or options.allow_losses:
+    if lost.height < _FEWEST_LOST:
         return None
     if 2 * (nameless := lost.filter(pl.col("reason") == "missing_name")).height > rows.height:
-        return f"loses {nameless.height:,} of its {rows.height:,} rows", _remedy(nameless)
+        return f"the table loses {nameless.height:,} of its {rows.height:,} rows", _remedy(nameless)
     for role, columns in (("judge", ["judge"]), ("writer", ["writer", "writer_a", "writer_b"])):
         columns = [column for column in columns if column in rows.columns]
         all_rows, lost_rows = (_rows_of(table, columns) for table in (rows, lost))
@@ -75,6 +75,17 @@ def heavy_loss(
             problem = f"the {role} {name} loses {lost_rows[name]:,} of its {all_rows[name]:,} rows{also}"
             return problem, _remedy(lost.filter(pl.any_horizontal(pl.col(columns) == name)))
     return None
+
+
+def unscored_writers(rows: pl.DataFrame) -> list[str]:
+    """A note, if a judge failed on all of a writer's texts. The writer is then missing from that judge's ranking."""
+    if "writer" not in rows.columns or (rows["reason"] == "error").sum() < _FEWEST_LOST:
+        return []
+    pairs = rows.lazy().group_by("judge", "writer").agg(pl.len(), lost=(pl.col("reason") == "error").sum())
+    pairs = pairs.filter(pl.col("lost") == pl.col("len"), pl.col("lost") >= _FEWEST_LOST).drop_nulls()
+    named = [f"{judge} on {writer}" for judge, writer, _, _ in sorted(pairs.collect(engine="streaming").rows())]
+    more = f" and {len(named) - _NAMED:,} more" if len(named) > _NAMED else ""
+    return [f"A judge failed on every text by a writer: {', '.join(named[:_NAMED])}{more}."] if named else []
 
 
 def _rows_of(rows: pl.DataFrame, columns: Sequence[str]) -> dict[str, int]:
@@ -96,7 +107,7 @@ def _remedy(lost: pl.DataFrame) -> str:
     return f"{cause} To go on without them, add --allow-losses."
 
 
-def without_duplicates(place: str, rows: pl.DataFrame, lineage: Lineage) -> pl.DataFrame:
+def without_duplicates(place: str, rows: pl.DataFrame, lineage: Lineage, remedy: str) -> pl.DataFrame:
     """Keep one of rows that agree. Rows that disagree stop the audit: a column that matters may have been missed.
 
     `human` stands for any number of people, so its rows are never duplicates.
@@ -120,11 +131,7 @@ def without_duplicates(place: str, rows: pl.DataFrame, lineage: Lineage) -> pl.D
             ", ".join(f"{column} {row[column]}" for column in identity if row[column] is not None)
             for row in conflicts.head(_NAMED).iter_rows(named=True)
         )
-        raise InputError(
-            place,
-            f"has duplicate rows whose scores conflict ({conflicts.height:,} in all): {named}",
-            "If the judge was asked more than once, add --repeats. If another column tells the rows apart, give its "
-            "role, as in --column task=NAME or --column condition=NAME. Otherwise remove the wrong rows.",
-        )
+        problem = f"has duplicate rows whose scores conflict ({conflicts.height:,} in all): {named}"
+        raise InputError(place, problem, remedy)
     copies = suspects.filter(~pl.struct(identity).is_first_distinct())["index"]
     return rows.filter(~pl.row_index().is_in(copies.implode()))

@@ -150,6 +150,8 @@ class Spend:
     """US dollars; None where the price is unknown."""
     endings: Mapping[str, int]
     """How many of the calls ended in each way. Those that were asked again count each time."""
+    worst_cases: int = 0
+    """How many of the calls are counted at the most that they could have cost, for want of a reply or of its usage."""
 
 
 @dataclass(frozen=True)

@@ -186,7 +186,5 @@ class Budget:
 
     def _worst_case_note(self) -> str:
         count = self._ledger.worst_cases
-        return (
-            f"Calls that gave no reply or no token counts ({count:,} in this run) count at their highest cost. "
-            * bool(count)
-        )
+        note = f"Calls that gave no reply or no token counts ({count:,} in this run) count at their highest cost. "
+        return note if count else ""

@@ -50,6 +50,7 @@ _MOST_TOKENS = 2**40
 """A server may claim any number. SQLite's sums of these must stay within 64 bits."""
 _BILLED = f"""SELECT stage, model, ending, input_tokens, output_tokens, cost FROM outcomes
               UNION ALL SELECT stage, model, '{UNANSWERED}', 0, 0, cost FROM charges"""
+_AT_WORST_CASE = "cost > 0 AND (input_tokens = 0 OR (output_tokens = 0 AND ending IN ('complete', 'cut')))"
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
@@ -193,14 +194,14 @@ class Journal:
     def spend(self) -> list[Spend]:
         """By stage and model."""
         rows = self._rows(f"""SELECT stage, model, ending, count(*), sum(input_tokens), sum(output_tokens),
-                                     iif(count(cost) = count(*), sum(cost), NULL)
+                                     iif(count(cost) = count(*), sum(cost), NULL), total({_AT_WORST_CASE})
                               FROM ({_BILLED}) GROUP BY 1, 2, 3 ORDER BY 1, 2, 3""")
         spends = []
         for (stage, model), group in groupby(rows, lambda row: row[:2]):
-            endings, calls, read, written, costs = zip(*(row[2:] for row in group), strict=True)
+            endings, calls, read, written, costs, worst = zip(*(row[2:] for row in group), strict=True)
             counts = dict(zip(endings, calls, strict=True))
             cost = None if None in costs else sum(costs)
-            spends.append(Spend(stage, model, sum(calls), sum(read), sum(written), cost, counts))
+            spends.append(Spend(stage, model, sum(calls), sum(read), sum(written), cost, counts, int(sum(worst))))
         return spends
 
     def known_cost(self) -> float:

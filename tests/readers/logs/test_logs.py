@@ -93,7 +93,7 @@ def test_a_folder_of_inspect_logs_merges_on_samples_and_keeps_inspects_accuracy(
 
 
 def test_inspects_graders_are_told_apart_and_its_epochs_are_variants():
-    judgments = read(FIXTURES / "inspect/panel.eval")
+    judgments = read(FIXTURES / "inspect/panel.eval", allow_losses=True)
     first = judgments.rows.filter(item="1", variant="1")
     # The log's own record of the panel's votes on this sample is P, I and none.
     scores = {judge.rpartition("/")[2]: score for judge, score in first.select("judge", "score").rows()}
@@ -123,7 +123,7 @@ def test_two_runs_of_one_model_are_two_texts_and_two_tasks_share_no_item(tmp_pat
 
 
 def test_promptfoos_failed_graders_and_providers_are_never_zeros():
-    judgments = read(FIXTURES / "promptfoo/mixed.json")
+    judgments = read(FIXTURES / "promptfoo/mixed.json", allow_losses=True)
     # In each of two repeats: two grades; one unreadable; three that were never asked for, as the provider failed.
     assert (judgments.rows.height, judgments.dropped) == (4, {"error": 8, "not_model_graded": 4})
     assert judgments.names("dimension") == ["facts", "relevance"]

@@ -14,7 +14,7 @@ TYPES = FIXTURES / "promptfoo/types.json"
 
 
 def test_every_model_graded_assertion_is_read_and_every_other_counted():
-    judgments = read(TYPES)
+    judgments = read(TYPES, allow_losses=True)
     found = scores(judgments, "item", "writer", "dimension")
     expected = {"rubric 1": 0.5, "not-llm-rubric": 0.5, "g-eval": 0.6, "factuality": 1, "model-graded-closedqa": 1}
     first = {key[2]: score for key, score in found.items() if key[0] == "n=1" and "gpt" in key[1]}
@@ -60,7 +60,7 @@ def test_the_csv_names_the_export_to_make_and_is_passed_over_beside_it(tmp_path)
         read(FIXTURES / "promptfoo/table.csv")
     for name in ("table.csv", "types.json"):
         (tmp_path / name).write_bytes((FIXTURES / "promptfoo" / name).read_bytes())
-    judgments = read(tmp_path)
+    judgments = read(tmp_path, allow_losses=True)
     assert judgments.rows.height == 24
     assert "table.csv" in judgments.notes[0]
 

@@ -53,7 +53,7 @@ def merged(logs: Sequence[Log], options: ReadOptions) -> Cells:
     kept = [g for g in log.graded if g.rival is None] or log.graded
     if options.scale is None:
         _require_known_order(kept)
-    labels = set(map(folded, options.scale.labels)) if options.scale else set()
+    labels = set(map(folded, options.scale.labels)) if options.scale and options.rules > 1 else set()
     kept = [_settled(g, g.score, labels) if isinstance(g.score, NamedScore) else g for g in kept]
     left_out = log.skipped + Counter(vote_among_ratings=len(log.graded) - len(kept))
     named = (pair for g in kept for pair in ((g.writer, g.writer_id), (g.rival, g.rival_id), (g.judge, g.judge_id)))
@@ -112,13 +112,14 @@ def _frame(graded: Sequence[Graded], scale: Scale | None) -> pl.DataFrame:
         return pl.Series([getattr(g, name) for g in graded], dtype=dtype)
 
     items, variants, dimensions = (pl.Series(names, dtype=pl.Categorical) for names in _aligned(graded))
-    optional = {"variant": variants, "condition": column("condition", pl.Categorical), "dimension": dimensions}
+    optional = {"variant": variants, "condition": column("condition", pl.Categorical)}
     return pl.DataFrame(
         {
             "item": items,
             "judge": column("judge", pl.Categorical),
             **{f"writer{side}": column(writer, pl.Categorical) for side, (writer, _) in sides.items()},
             **{name: values for name, values in optional.items() if values.n_unique() > 1},
+            "dimension": dimensions,
             **{f"text{side}": column(text, pl.String) for side, (_, text) in sides.items()},
             **{name: column(name, pl.String) for name in ("context", "rubric")},
             "score": pl.Series([None if isinstance(s, str) else s for s in scores], dtype=pl.Float64),

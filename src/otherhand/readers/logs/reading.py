@@ -71,11 +71,9 @@ def read_log(path: Path, options: ReadOptions) -> Log | None:
     if refusals and not logs:
         raise refusals[0]
     if path.is_dir() and not logs:
-        raise InputError(
-            path,
-            "is a folder with no evaluation log in it",
-            "Name the files to read, or for a study use `otherhand verify`.",
-        )
+        table = path / "judgments.csv"
+        remedy = f"For this study's judgments, give {table}." if table.is_file() else "Name the files to read."
+        raise InputError(path, "is a folder with no evaluation log in it", remedy)
     passed_over = Log(notes=[f"Not read: {refusal.place}, which {refusal.problem}." for refusal in refusals[:5]])
     return joined([*logs, passed_over]) if logs else None
 

@@ -175,7 +175,9 @@ def _require(table: RawTable, roles: Roles, options: ReadOptions) -> None:
         remedies.append(f"{hint} --column {role}=NAME{for_all}.")
     problem = f"has no {' or '.join(missing)} column"
     if len(missing) > 2:
-        raise InputError(table.place, f"{problem} (it has {some(table.columns)})", "Name each with --column ROLE=NAME.")
+        problem, remedies = f"{problem} (it has {some(table.columns)})", ["Name each with --column ROLE=NAME."]
+    if {"score", "writer"} <= set(missing):
+        remedies.append("For votes on pairs, the roles are writer_a, writer_b and winner.")
     raise InputError(table.place, problem, " ".join(remedies))
 
 

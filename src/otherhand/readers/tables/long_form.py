@@ -1,6 +1,7 @@
 """A table of any shape as one row for each judgment, with its columns named after their roles."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import polars as pl
 
@@ -11,7 +12,7 @@ from otherhand.readers.options import ReadOptions
 from otherhand.readers.tables import ranked
 from otherhand.readers.tables.columns import find_roles
 from otherhand.readers.tables.failure_flags import failed_rows, is_flag
-from otherhand.readers.tables.roles import Roles
+from otherhand.readers.tables.roles import Roles, role_meant
 from otherhand.readers.tables.table import RawTable, key
 from otherhand.records.csv_tables import unescaped
 from otherhand.records.errors import InputError
@@ -23,6 +24,7 @@ _VERDICTS = ("score", "winner", "share_a", "human", "ranking", "candidates")
 
 def read_cells(table: RawTable, options: ReadOptions, *, texts: bool = False, keep: bool = False) -> Cells:
     """With `texts`, the texts are kept as well as measured. With `keep`, so is the whole table."""
+    options = replace(options, columns={role_meant(typed): column for typed, column in options.columns.items()})
     roles = find_roles(table, options)
     flags = _flags(table, roles, options)
     shared = _shared(table, roles, options, texts) | {f"flag {at}": _names(table.cell(c)) for at, c in enumerate(flags)}

@@ -52,7 +52,11 @@ def find_lists(table: RawTable, chosen: Mapping[str, str], options: ReadOptions)
         return Roles("lists", several={"places": places})
     if winner and not shown and not named("writer_a", free, options) and not (options.writers or options.wide):
         problem = f"has the column {winner}, but does not say which writers were compared"
-        raise InputError(table.place, problem, "Add --candidates A,B,C or --column candidates=NAME.")
+        remedy = (
+            "For votes on pairs, add --column writer_a=NAME --column writer_b=NAME. "
+            "For the best of three or more, add --candidates A,B,C or --column candidates=NAME."
+        )
+        raise InputError(table.place, problem, remedy)
     return None
 
 

@@ -101,6 +101,18 @@ def named(role: str, columns: Sequence[str], options: ReadOptions, *, every: boo
     return next(filter(None, found), [])
 
 
+def role_meant(typed: str) -> str:
+    """The role that `--column` means by its own name or by any of its others, such as `model_a`."""
+    roles = list(dict.fromkeys(role for each in ROLES.values() for role in each))
+    if own := [role for role in (*roles, *STUDY_ROLES) if key(role) == key(typed)]:
+        return own[0]
+    fitting = [role for role in roles if named(role, [typed], ReadOptions(), every=True)]
+    if len(fitting) != 1:
+        problem = f"{typed!r} could mean more than one role" if fitting else f"{typed!r} is not a role"
+        raise InputError("--column", problem, f"Use one of {', '.join(fitting or roles)}.")
+    return fitting[0]
+
+
 def among(columns: Sequence[str], names: str) -> list[str]:
     keys = set(map(key, names.split()))
     return [column for column in columns if key(column) in keys]

@@ -12,8 +12,6 @@ from otherhand.records.calls import Ending, Model, Reply, Request, Usage
 if TYPE_CHECKING:
     from genai_prices.types import ModelPrice
 
-__all__ = ["CHARACTERS_A_TOKEN", "cost", "default_max_tokens", "estimated_usage", "is_paid", "token_cap"]
-
 BATCH_SHARE = 0.5
 _MODEST_CAP = 16_384
 _FRAMING = 500

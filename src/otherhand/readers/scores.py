@@ -5,8 +5,6 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from otherhand.readers.failure_codes import Pile as Pile
-from otherhand.readers.failure_codes import find_piles as find_piles
 from otherhand.readers.names import NOTHING
 from otherhand.readers.options import ReadOptions
 from otherhand.readers.spellings import PLAIN_NUMBER, PLAIN_SCALES, folded, typed_score

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 
 import pytest
 
@@ -38,6 +39,13 @@ def test_a_second_opinion_finds_the_graders_bias_and_pays_only_for_new_judgments
     assert len(calls) == 30 * 2 * 2
     assert all("Gives many facts." in call.prompt and "gpt" not in call.prompt + call.model for call in calls)
     assert not any(re.search("GRADE|step.by.step", call.prompt) for call in calls)
+
+
+def test_a_second_opinion_ends_with_a_gate_that_runs_as_printed(tmp_path):
+    init(tmp_path, sources=FIXTURES / "deepeval/runs")
+    results, _ = run_on_loopback(tmp_path)
+    done = otherhand(*shlex.split(results.screen()[-1].line)[1:])
+    assert (done.returncode, "The check for bias failed" in done.stderr) == (1, True)
 
 
 def test_votes_in_one_order_are_asked_again_in_both(tmp_path):

@@ -26,7 +26,7 @@ POINTS = Unit("rating points", "points", 2)
 def test_whether_the_result_changes(race, opening):
     rankings = [ranked(close_race(**race))]
     assert report.change(rankings, POINTS).startswith(opening)
-    assert ("side by side" in report.next_step(rankings)) == opening.startswith("Yes")
+    assert ("Report two rankings" in report.next_step(rankings)) == opening.startswith("Yes")
 
 
 def test_the_first_screen_shows_the_dimension_that_changes_before_and_after():
@@ -84,7 +84,7 @@ def test_a_table_with_labels_is_not_told_to_wait_for_labels():
     rows = judgments.rows.with_columns(unrelated).with_columns(pl.col("truth").first().over("item", "writer"))
     ranking = ranked(replace(judgments, rows=rows), fit=False)
     ranking = replace(ranking, against_truth=replace(ranking.against_truth, beyond_noise=False))
-    assert report.next_step([ranking]).endswith("side by side, with the one by the truth labels.")
+    assert report.next_step([ranking]).endswith("”, beside the one by the truth labels.")
 
 
 def test_the_judges_to_keep_have_their_price_where_every_price_is_known():

@@ -57,7 +57,7 @@ def test_a_panel_claims_no_preference(shared):
     """The counts are those of METHODS section 1."""
     screen = said(audit(shared / "swap/first-panel.csv", scale=["N", "S", "R"]))
     assert "It cannot show that a judge favours its own writing" in screen
-    assert "only opus gave the top class to 8 texts and only sonnet to 0" in screen
+    assert "opus gave the top class to 8 texts that sonnet did not, and the reverse happened for 0" in screen
     assert "In the other groups the counts were 3 and 7" in screen
 
 

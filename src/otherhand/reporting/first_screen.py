@@ -141,11 +141,9 @@ def _warnings(answer: Answer, findings: Findings) -> Iterator[Prose]:
     if flat := dict.fromkeys((row.judge + on(row.dimension)) for row in findings.diagnostics.raters if row.spread == 0):
         yield f"Every score from {listing(flat, 4)} is the same. A judge that never varies can show no preference."
     if findings.unknown_lineage and findings.judgments.writers:
-        remedy = ("Give it with ", Code("--family MODEL=FAMILY"), ", or with ", Code("family"), " in a study file.")
-        yield (
-            f"No family is known for {listing(findings.unknown_lineage, 4)}, so no own-family effect is tested there. ",
-            *remedy,
-        )
+        unknown = f"No family is known for {listing(findings.unknown_lineage, 4)}, so no own-family effect covers "
+        remedy = ("Set ", Code("--family MODEL=FAMILY"), ", or ", Code("family"), " in a study file.")
+        yield f"{unknown}{'them' if findings.unknown_lineage[1:] else 'it'}. ", *remedy
     if "adjusted" not in findings.settings.methods:
         yield "Only the additive method was run. It mistakes a judge that uses more of the scale for a biased one."
 

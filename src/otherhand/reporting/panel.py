@@ -109,9 +109,10 @@ def answer(result: Panel) -> Answer:
         p, pair, split = min(tested, key=lambda test: test[0])
         every = pair.splits[0]
         evidence = (
-            f"In the group “{split.group}”{on(pair.dimension)}, only {pair.first} gave the top class to "
-            f"{count(split.only_first, 'text')} and only {pair.second} to {split.only_second:,}. In the other groups "
-            f"the counts were {every.only_first - split.only_first:,} and {every.only_second - split.only_second:,} "
+            f"In the group “{split.group}”{on(pair.dimension)}, {pair.first} gave the top class to "
+            f"{count(split.only_first, 'text')} that {pair.second} did not, and the reverse happened for "
+            f"{split.only_second:,}. In the other groups the counts were {every.only_first - split.only_first:,} and "
+            f"{every.only_second - split.only_second:,} "
             f"({p_clause(p)} by Fisher's exact test, two-sided). "
         )
         if len(result.disagreements) > 1 or len(pair.splits) > 3:

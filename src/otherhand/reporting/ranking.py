@@ -88,9 +88,9 @@ def next_step(rankings: Sequence[Ranking]) -> str:
     truth, gap = first.against_truth, _clearest(first)
     if truth and truth.nearest and truth.beyond_noise and all(getattr(s, truth.nearest) for s in first.standings):
         return f"Report the ranking {_WHEN[truth.nearest]}: it is the nearest to {_TRUTH[truth.source]}."
-    both = f"Report the rankings as judged and {_WHEN[(gap.lost_in or gap.reversed_in)[0]]} side by side"
+    both = f"Report two rankings, “As judged” and “{_VIEWS[(gap.lost_in or gap.reversed_in)[0]]}”"
     if truth and all(s.truth for s in first.standings if s.writer in (gap.ahead, gap.behind)):
-        return f"{both}, with the one by {_TRUTH[truth.source]}."
+        return f"{both}, beside the one by {_TRUTH[truth.source]}."
     return f"{both}, and do not yet claim that {gap.ahead} beats {gap.behind}."
 
 
@@ -202,7 +202,7 @@ def _change(ranking: Ranking, unit: Unit) -> str:
         example = _lead(opened, where, [view for view in _SECOND if getattr(opened, view)], unit)
         return f"Perhaps: a gap that is within noise as judged becomes significant. {example}.{held}"
     if unplaced:
-        return f"That cannot be told for {listing(unplaced, 3)}, with no judge known to be from another family.{held}"
+        return f"That cannot be told for {listing(unplaced, 3)}, for lack of usable scores from another family.{held}"
     if ranking.leads and ranking.leads_held == ranking.leads:
         held = "The significant lead holds" if ranking.leads == 1 else f"All {ranking.leads:,} significant leads hold"
         close = "" if gap.settled else f", such as {gap.ahead} and {gap.behind}"

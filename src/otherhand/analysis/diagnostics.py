@@ -88,7 +88,7 @@ def diagnostics(
         else:
             voters += _voters(table, settings.alpha, ordered=judgments.lists is None)
             win_rates += _win_rates(table)
-        bounds += sensitivity(table, judgments, effects)
+        bounds += sensitivity(table, judgments, effects, settings)
     return Diagnostics(tuple(raters), tuple(voters), tuple(win_rates), failures(with_edits or judgments), tuple(bounds))
 
 

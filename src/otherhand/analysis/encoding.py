@@ -111,6 +111,9 @@ class Encoded:
         """(judges,)"""
         return np.array([self.lineage.is_human(judge) for judge in self.judges])
 
+    def of_known_family(self, names: Sequence[str]) -> Mask:
+        return np.array([name in self.lineage.families for name in names])
+
     @cached_property
     def own(self) -> Mask:
         """(judges, writers), as is `outside`. Where lineage is unknown, neither holds."""

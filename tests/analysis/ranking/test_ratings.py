@@ -1,4 +1,7 @@
+from dataclasses import replace
+
 import numpy as np
+import polars as pl
 import pytest
 from scipy import stats
 
@@ -91,3 +94,58 @@ def test_with_unequal_items_the_scores_still_average_to_the_plain_mean():
     found = scores(ranked(judgments, fit=False))
     mean = np.average([found[writer] for writer in answered], weights=[len(items) for items in answered.values()])
     assert mean == pytest.approx(judgments.rows["score"].mean())
+
+
+def hard_items_only(item, writer, judge):
+    """a answered only the hard items, and got 19 of those 20 right. b got half of them, and all the easy ones."""
+    return (None if item >= 20 else item > 0) if writer == "a" else item >= 10
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_an_adjusted_share_stays_between_0_and_1(sign):
+    judgments = table(hard_items_only, item=range(60), writer="ab", judge="x")
+    rows = judgments.rows.with_columns(sign * pl.col("score"), truth="score")
+    ranking = ranked(replace(judgments, rows=rows, lower_is_better=sign < 0), fit=False)
+    best = next(standing for standing in ranking.standings if standing.writer == "a")
+    for place in (best.as_judged, best.truth):
+        assert 0.5 < place.ci[0] < place.estimate == place.ci[1] == 1
+    assert ranking.gaps[0].as_judged.estimate == pytest.approx(0.95 - 0.5)
+    assert any("score of a passes an end" in note for note in ranking.notes)
+
+
+def test_an_adjusted_rating_stays_within_the_scores_given():
+    judgments = table(hard_items_only, item=range(60), writer="ab", judge="x")
+    ranking = ranked(replace(judgments, rows=judgments.rows.with_columns(1 + 9 * pl.col("score"))), fit=False)
+    assert scores(ranking)["a"] == 10
+
+
+@pytest.mark.parametrize(("skipped", "unequal"), [(0, False), (4, False), (5, True)])
+def test_items_are_unequal_once_a_writer_skips_over_a_tenth(skipped, unequal):
+    def score(item, writer, judge):
+        return None if writer == "b" and item < skipped else item % 3 + (writer == "a")
+
+    ranking = ranked(table(score, item=range(40), writer="ab", judge="x"), fit=False)
+    assert (ranking.unequal_items, bool(ranking.gaps[0].on_shared_items)) == (unequal, unequal)
+
+
+@pytest.mark.parametrize(("shared", "given", "leads"), [(5, False, 0), (6, False, 1), (9, False, 1), (10, True, 1)])
+def test_only_shared_items_count_towards_a_lead(shared, given, leads):
+    def score(item, writer, judge):
+        answered = item < shared or (item % 2 == 0) == (writer == "a")
+        return item % 3 + 2 * (writer == "a") if answered else None
+
+    ranking = ranked(table(score, item=range(40), writer="ab", judge="x"), fit=False)
+    assert (bool(ranking.gaps[0].on_shared_items), ranking.leads) == (given, leads)
+
+
+def test_the_error_in_leniency_is_the_same_however_the_rows_are_split(monkeypatch):
+    given = np.random.default_rng(0).normal(size=(30, 3, 4))
+    judgments = table(
+        lambda item, writer, judge: given[item, "abc".index(writer), "abcd".index(judge)],
+        item=range(30),
+        writer="abc",
+        judge="abcd",
+    )
+    whole = ranked(judgments, fit=False).gaps[0].outsiders.ci
+    monkeypatch.setattr("otherhand.analysis.ranking.views.ROWS_AT_ONCE", 7)
+    assert ranked(judgments, fit=False).gaps[0].outsiders.ci == pytest.approx(whole)

@@ -7,9 +7,9 @@ from scipy import stats
 
 from benchmarks import ranking as benchmark
 from benchmarks.cases import study, with_judges
-from otherhand.analysis.effects import Effects, effects
+from otherhand.analysis.effects import Effect, Effects, effects
 from otherhand.analysis.effects.results import Correction
-from otherhand.analysis.ranking import corrected_scores, rankings, result_changes
+from otherhand.analysis.ranking import corrected_scores, rankings
 from otherhand.analysis.settings import Settings
 from otherhand.planning.simulator import Writer, simulate
 from otherhand.records.lineage import Lineage
@@ -182,21 +182,21 @@ def test_the_corrections_own_error_is_in_the_corrected_interval(form):
 
 
 @pytest.mark.parametrize(
-    ("judgments", "change", "gate"),
+    ("judgments", "change"),
     [
-        (lambda: close_race(1.4), "reversed", True),
-        (lambda: close_race(-0.75, items=400, lead=0), "lead_lost", True),
-        (lambda: close_race(0, lead=0.6), "none", False),
-        (lambda: close_race(0, items=25, lead=0), "unclear", False),
-        (lambda: close_race(0, items=8, lead=2), "untested", None),
-        (lambda: simulate(study("A", 3, items=100), np.random.default_rng(0)), "untested", None),
-        (lambda: replace(close_race(), lineage=Lineage({})), "untested", None),
-        (lambda: simulate(study("E", 3, items=5), np.random.default_rng(0)), "none", False),
+        (lambda: close_race(1.4), "reversed"),
+        (lambda: close_race(-0.75, items=400, lead=0), "lead_lost"),
+        (lambda: close_race(0, lead=0.6), "none"),
+        (lambda: close_race(0, items=25, lead=0), "unclear"),
+        (lambda: close_race(0, items=8, lead=2), "untested"),
+        (lambda: simulate(study("A", 3, items=100), np.random.default_rng(0)), "untested"),
+        (lambda: replace(close_race(), lineage=Lineage({})), "untested"),
+        (lambda: simulate(study("E", 3, items=5), np.random.default_rng(0)), "none"),
     ],
 )
-def test_whether_the_result_changes(judgments, change, gate):
+def test_whether_the_result_changes(judgments, change):
     ranking = ranked(judgments())
-    assert (ranking.change, result_changes([ranking])) == (change, gate)
+    assert (ranking.change, bool(ranking.reason)) == (change, change == "untested")
 
 
 def test_a_judge_that_cannot_tell_texts_apart_is_no_yardstick():
@@ -339,3 +339,58 @@ def test_a_lead_that_one_family_alone_compared_is_not_said_to_hold_in_every_fami
 
     judgments = table(score, item=range(12), writer="abc", judge="xy")
     assert [gap.holds_in_every_family for gap in ranked(judgments, fit=False).gaps] == [True, None]
+
+
+def unequally_sharp(seed, bias=0.0):
+    """Votes by one judge that follows quality closely, and three that are mostly noise."""
+    writers = (Writer("a1", "A", 0.6), Writer("b1", "B", 0.4), Writer("c1", "C", -0.4), Writer("d1", "D", -0.6))
+    scenario = study("ABCD", 4, {"noise": 0.2, "bias": bias}, {"noise": 2}, items=300, form="votes")
+    return simulate(replace(scenario, writers=writers), np.random.default_rng(seed))
+
+
+def test_a_sharper_judge_is_no_change_in_the_result():
+    found = [ranked(unequally_sharp(seed)) for seed in range(4)]
+    assert {ranking.change for ranking in found} <= {"none", "unclear"}
+    assert any("more sharply" in note for ranking in found for note in ranking.notes)
+
+
+def test_a_bias_still_changes_the_result_among_unequally_sharp_judges():
+    assert ranked(unequally_sharp(0, bias=-1.5)).change in ("reversed", "lead_lost")
+
+
+def test_a_reversal_that_one_set_of_outsiders_shows_needs_no_own_family_effect():
+    """a1 dislikes b1's texts, and the other judges do not."""
+    votes, mine = close_race(lead=1.0, form="votes"), pl.col("judge") == "a1"
+    b_first, against_c = pl.col("writer_a") == "b1", pl.any_horizontal(pl.col("writer_a", "writer_b") == "c1")
+    has_b = b_first | (pl.col("writer_b") == "b1")
+    score = pl.when(mine & has_b & against_c).then(1.0 - b_first).otherwise("score")
+    rows = votes.rows.with_columns(score=score)
+    rows = pl.concat([rows, votes.rows.filter(judge="c1").with_columns(judge=pl.lit("d1", pl.Categorical))])
+    judgments = replace(votes, rows=rows, lineage=Lineage({**votes.lineage.families, "d1": "D"}))
+    nothing = Effects(corrections=(Correction(None, "a1", ("a1",), 0.0, np.zeros(300)),))
+    (ranking,) = rankings(judgments, nothing, Settings(result_by=("a1",)))
+    assert ("c1", "b1") in [(gap.ahead, gap.behind) for gap in ranking.gaps if gap.beyond_noise]
+
+
+def test_peoples_votes_count_each_pair_once_however_many_rated_it():
+    def score(item, judge, writer_a, writer_b):
+        return None if judge != "human1" and item < 10 else item < 10
+
+    judges = ["human1", "human2", "human3"]
+    judgments = table(score, item=range(20), judge=judges, writer_a="a", writer_b="b")
+    assert scores(ranked(judgments, fit=False)) == pytest.approx({"a": 0.5, "b": 0.5})
+
+
+def test_a_judge_that_favours_its_family_is_not_kept_alone():
+    scenario = study("ABCD", 3, {"bias": 0.15, "noise": 0.1}, items=200, form="continuous")
+    judgments = simulate(with_judges(scenario, b1={"noise": 2}, c1={"noise": 2}), np.random.default_rng(0))
+    accused = Effects((Effect("family", "A", None, "adjusted", "family", verdict="favours", margin=0.1),))
+    unaware, aware = (rankings(judgments, fit, Settings())[0].fewest_judges.judges for fit in (Effects(), accused))
+    assert unaware == ("a1",) != aware
+
+
+def test_the_judges_to_keep_reverse_no_significant_lead_on_all_the_items(shared):
+    judgments = peer_rank(shared)
+    whole = ranked(judgments, fit=False)
+    kept = scores(ranked(judgments, fit=False, result_by=whole.fewest_judges.judges))
+    assert all(kept[gap.ahead] > kept[gap.behind] for gap in whole.gaps if gap.as_judged.ci[0] > 0)

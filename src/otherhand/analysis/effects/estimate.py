@@ -95,10 +95,8 @@ def _dimensions(judgments: Judgments, settings: Settings) -> Iterator[Dimension]
     else:
         tiebreakers = tiebreak_judges(judgments)
     for table in encode(judgments):
-        judges, writers = (
-            np.array([name in judgments.lineage.families for name in names] + [False])
-            for names in (table.judges, table.writers)
-        )
+        # The last entry is for a row that has no name.
+        judges, writers = (np.append(table.of_known_family(names), False) for names in (table.judges, table.writers))
         kept = judges[table.judge] & writers[table.writer]
         if table.rival is not None:
             kept &= writers[table.rival] & (table.rival != table.writer)

@@ -30,12 +30,19 @@ def decide(asked: Sequence[tuple[Effect, Estimated]], alpha: float) -> list[Effe
             key = _key(effect, found)
             tests = len(leading if key in leading else p_holm)
             decided.append(_filled(replace(effect, p_holm=p_holm[key], p_taste=p_taste.get(key)), found, tests, alpha))
-    return decided
+    # Where the judges together have no effect that matters, an estimate within noise is not worth more items.
+    cleared = {_subset(e) for e in decided if (e.relation, e.level, e.verdict) == ("family", "pooled", "negligible")}
+    return [
+        replace(e, items_needed=None) if _subset(e) in cleared and (e.p_value or 0) >= alpha else e for e in decided
+    ]
+
+
+def _subset(effect: Effect) -> Key:
+    return effect.dimension, effect.condition, effect.group, effect.truth
 
 
 def _key(effect: Effect, found: EffectEstimate) -> Key:
-    subset = effect.dimension, effect.condition, effect.group, effect.truth
-    return *subset, round(found.value, 9), round(found.estimate.se, 9)
+    return *_subset(effect), round(found.value, 9), round(found.estimate.se, 9)
 
 
 def _filled(effect: Effect, found: EffectEstimate, tests: int, alpha: float) -> Effect:

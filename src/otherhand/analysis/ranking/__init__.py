@@ -1,5 +1,5 @@
 """The writers' ranking, and whether it depends on who judges."""
 
-from otherhand.analysis.ranking.standings import Ranking, corrected_scores, rankings, result_changes
+from otherhand.analysis.ranking.standings import Ranking, corrected_scores, rankings
 
-__all__ = ["Ranking", "corrected_scores", "rankings", "result_changes"]
+__all__ = ["Ranking", "corrected_scores", "rankings"]

@@ -1,7 +1,7 @@
 """The smallest set of judges that gives the whole panel's ranking."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from otherhand.analysis.inference import Floats, Mask
 from otherhand.analysis.ranking.intervals import Intervals
-from otherhand.analysis.ranking.scores import ALL, Scores
+from otherhand.analysis.ranking.scores import ALL, Scores, rows_where
 from otherhand.analysis.ranking.views import Views
 from otherhand.records.results import Result
 
@@ -40,11 +40,12 @@ class FewestJudges(Result):
     held_out_items: int
 
 
-def fewest_judges(views: Views, margin: float, alpha: float, seed: int) -> FewestJudges | None:
+def fewest_judges(views: Views, biased: Mask, margin: float, alpha: float, seed: int) -> FewestJudges | None:
     """None unless most texts were read by several judges.
 
     A set is enough if it keeps every significant lead, and its gaps differ from the panel's by no more than the margin
-    or than the panel's own intervals reach, in root mean square.
+    or than the panel's own intervals reach, in root mean square. It is not offered if it is all of one family and
+    `biased`, which is (judges,), marks that family; nor if it reverses a lead that is significant on all the items.
     """
     table = views.table
     judged = table.readings.sum(axis=1)
@@ -61,7 +62,8 @@ def fewest_judges(views: Views, margin: float, alpha: float, seed: int) -> Fewes
         return None
     candidates = np.argsort(-judged, kind="stable")[: min(np.count_nonzero(judged), MOST_CANDIDATES)].tolist()
     panel = tuple(np.flatnonzero(judged).tolist())
-    chosen = _Half(first, alpha).smallest(candidates, len(panel), margin) or panel
+    enough = _Half(first, alpha).sets(candidates, biased, len(panel), margin)
+    chosen = next((judges for judges in enough if _keeps_order(views, judges, alpha)), panel)
     held_out = _Half(views.on(table.where(part == 2)), alpha)
     leads, (missed, error) = int(held_out.clear.sum()), held_out.distance(held_out.scores(chosen))
     return FewestJudges(
@@ -74,6 +76,12 @@ def fewest_judges(views: Views, margin: float, alpha: float, seed: int) -> Fewes
         leads - missed,
         half,
     )
+
+
+def _keeps_order(views: Views, judges: tuple[int, ...], alpha: float) -> bool:
+    table, model = views.table, views.model
+    scores = model.scores(model.tally(rows_where(np.isin(range(len(table.judges)), judges)[table.judge]), table.score))
+    return not (Intervals(views.as_judged, alpha).clear & ~(scores.gaps > 0)).any()
 
 
 def _overlaps(views: Views) -> bool:
@@ -93,15 +101,17 @@ class _Half:
         self.reach = _root_mean_square(panel.lead_reach[self.pairs])
         self._tallies: dict[int, Floats] = {}
 
-    def smallest(self, candidates: list[int], panel: int, margin: float) -> tuple[int, ...] | None:
+    def sets(self, candidates: list[int], biased: Mask, panel: int, margin: float) -> Iterator[tuple[int, ...]]:
+        """The best set of each size that is enough on this half, smallest first."""
+        family = self.table.families[0]
         best: tuple[int, ...] = ()
         for size in range(1, min(panel - 1, len(candidates), MOST_KEPT) + 1):
             grown = ((*best, judge) for judge in candidates if judge not in best)
             sets = combinations(candidates, size) if math.comb(len(candidates), size) <= MOST_TRIED else grown
-            (unread, missed, error), best = min((self._shortfall(judges), judges) for judges in sets)
-            if not unread and not missed and error <= max(margin, self.reach):
-                return best
-        return None
+            tried = ((biased[s[0]] and np.ptp(family[list(s)]) == 0, self._shortfall(s), s) for s in sets)
+            one_sided, (unread, missed, error), best = min(tried)
+            if not (one_sided or unread or missed) and error <= max(margin, self.reach):
+                yield best
 
     def scores(self, judges: Iterable[int]) -> Scores:
         return self.model.scores(np.sum([self._tally(judge) for judge in judges], axis=0))

@@ -11,7 +11,7 @@ from otherhand.analysis.contrasts import Stated
 from otherhand.analysis.effects import Effects
 from otherhand.analysis.inference import TIE, Floats, Integers, Mask
 from otherhand.analysis.ranking.intervals import Intervals
-from otherhand.analysis.ranking.scores import ALL, Scores
+from otherhand.analysis.ranking.scores import ALL, Scores, rows_where
 from otherhand.analysis.ranking.views import Views
 from otherhand.records.results import Result
 
@@ -67,6 +67,15 @@ class Gap(Result):
     items_in_common: int | None = None
     """Where the writers answered different items. With none, the gap comes from comparisons through other writers."""
 
+    @property
+    def opens(self) -> bool:
+        """Whether a second view shows a significant lead, either way, where the scores as judged show none."""
+        judged, *others = (
+            bool(gap and gap.ci and gap.ci[0] * gap.ci[1] > 0)
+            for gap in (self.as_judged, self.corrected, self.outsiders)
+        )
+        return not (self.settled or judged) and any(others)
+
 
 @dataclass(frozen=True)
 class ByFamily:
@@ -95,7 +104,7 @@ class ByFamily:
         return np.asarray(np.nansum(gaps * (self.outside[:, ahead] & self.outside[:, behind]), axis=0) < -TIE)
 
 
-def by_family(views: Views, sighted: Mask) -> ByFamily:
+def by_family(views: Views, discerning: Mask) -> ByFamily:
     table, model, score = views.table, views.model, views.comparable
     family = table.families[0]
     sizes = np.bincount(family, table.readings.sum(axis=1))
@@ -107,9 +116,27 @@ def by_family(views: Views, sighted: Mask) -> ByFamily:
         names.append(table.lineage.families.get(table.judges[judges[0]]) or table.judges[judges[0]])
         alone.append(model.scores(tally))
         without.append(model.scores(whole - tally))
-        outside.append(table.outside[judges].all(axis=0) & sighted[judges].any())
+        outside.append(table.outside[judges].all(axis=0) & discerning[judges].any())
     complete = len(largest) == np.count_nonzero(sizes)
     return ByFamily(names, model.scores(whole), alone, without, np.array(outside), complete)
+
+
+class CommonOutsiders:
+    """The scores by just those judges that are outside both families of a pair, for up to `most` sets of judges."""
+
+    def __init__(self, views: Views, discerning: Mask, alpha: float, most: int) -> None:
+        self.views, self.outside, self.alpha, self.most = views, views.table.outside & discerning[:, None], alpha, most
+        self._clear: dict[bytes, Mask] = {}
+
+    def reverse(self, ahead: int, behind: int) -> bool:
+        """Whether they give `behind` a significant lead."""
+        table, judges = self.views.table, self.outside[:, ahead] & self.outside[:, behind]
+        if (key := judges.tobytes()) not in self._clear:
+            if len(self._clear) >= self.most or not table.readings[judges].any():
+                return False
+            fit = self.views.model.fit(rows_where(judges[table.judge]), table.score)
+            self._clear[key] = Intervals(fit, self.alpha).clear
+        return bool(self._clear[key][behind, ahead])
 
 
 def on_shared_items(
@@ -136,13 +163,15 @@ class Leads:
         place = np.full(judged.writers, -1)
         place[order] = np.arange(len(order))
         self.pairs = (place[:, None] < place) & ~np.isnan(judged.gaps)
-        self.compared, self.firm, self.settled, moved = np.zeros((4, *self.pairs.shape), dtype=bool)
+        self.compared, self.settled, self.sharpness, moved = np.zeros((4, *self.pairs.shape), dtype=bool)
         self.swapped: dict[View, Mask] = {}
         self.lost: dict[View, Mask] = {}
+        self.overturned: dict[View, Mask] = {}
+        self.narrowed: dict[View, Mask] = {}
         for name, view in others.items():
             change = view.gaps - judged.gaps
             reach, corrected_reach = view.change_reach(judged, view.alpha, view.alpha / max(self.pairs.sum(), 1))
-            narrowed = self.pairs & (change + corrected_reach < -TIE)
+            self.narrowed[name] = narrowed = self.pairs & (change + corrected_reach < -TIE)
             self.swapped[name] = (judged.gaps > TIE) & (view.gaps < -TIE)
             self.lost[name] = narrowed & judged.clear & ~view.clear
             if name == "corrected" and "outsiders" in others:
@@ -151,35 +180,63 @@ class Leads:
             overturned = self.swapped[name] & narrowed & view.clear.T
             if name == "outsiders" and overturned.any():
                 overturned[overturned] = families.seen_directly(*np.nonzero(overturned))
-            self.firm |= overturned
+            self.overturned[name] = overturned
             self.compared |= self.pairs & ~np.isnan(change + reach)
             unmoved = np.abs(change) + reach + view.fit.slack <= margin + TIE
             self.settled |= self.pairs & ((judged.clear & view.clear) | unmoved)
             moved |= (np.abs(change) > np.maximum(reach, margin)) & ~(judged.clear & view.clear)
-        self.any_lost, self.any_swapped = (
-            np.any([np.zeros_like(self.pairs), *each.values()], axis=0) for each in (self.lost, self.swapped)
-        )
         self.settled &= ~self.firm & ~self.any_lost & ~moved
         self.shared: dict[tuple[int, int], OnSharedItems | None] = {}
 
+    @property
+    def firm(self) -> Mask:
+        """Where some view reverses the lead beyond noise."""
+        return self._in_any(self.overturned)
+
+    @property
+    def any_lost(self) -> Mask:
+        return self._in_any(self.lost)
+
+    def _in_any(self, views: Mapping[View, Mask]) -> Mask:
+        return np.asarray(np.any([np.zeros_like(self.pairs), *views.values()], axis=0))
+
+    def check_sharpness(self, confirms: Callable[[int, int], bool]) -> None:
+        """For votes: withdraw a change by outsiders that could come from some judges' votes being sharper.
+
+        Each pair of writers has other outsiders, and a sharper judge widens every gap that it votes on. The corrected
+        view allows for that, so the change stands if that view loses the lead too. A reversal also stands if `confirms`
+        finds it significant among one set of judges.
+        """
+        if not {"corrected", "outsiders"} <= self.others.keys():
+            return
+        corrected, lost, overturned = self.others["corrected"], self.lost["outsiders"], self.overturned["outsiders"]
+        unexplained = ~np.isnan(corrected.gaps) & (corrected.clear | ~self.narrowed["corrected"])
+        self.sharpness = unexplained & (lost | overturned)
+        for ahead, behind in np.argwhere(self.sharpness & overturned).tolist():
+            self.sharpness[ahead, behind] = not confirms(ahead, behind)
+        lost &= ~self.sharpness
+        overturned &= ~self.sharpness
+
     def check_on_shared_items(self, refit: Callable[[tuple[int, int]], OnSharedItems | None], most: int) -> None:
         """Withdraw a change that the two writers' shared items do not show. It may come from a third writer's."""
-        changed = self.order[np.argwhere((self.firm | self.any_lost)[np.ix_(self.order, self.order)])].tolist()
+        is_changed = self.firm | self.any_lost
+        changed = self.order[np.argwhere(is_changed[np.ix_(self.order, self.order)])].tolist()
         neighbours = [pair for pair in pairwise(self.order.tolist()) if self.pairs[pair]]
         for pair in list(dict.fromkeys([*map(tuple, changed), *neighbours]))[:most]:
             self.shared[pair] = direct = refit(pair)
-            if direct and direct.outsiders and (self.firm[pair] or self.any_lost[pair]):
+            if direct and direct.outsiders and is_changed[pair]:
                 fall = self.judged.gaps[pair] - np.nanmin([view.gaps[pair] for view in self.others.values()])
                 if direct.as_judged.estimate - direct.outsiders.estimate < SEEN_SHARE * fall:
-                    for found in (self.firm, self.any_lost, *self.lost.values()):
+                    for found in (*self.overturned.values(), *self.lost.values()):
                         found[pair] = False
 
     def gaps(self, writers: list[str], in_common: Callable[[int, int], int | None]) -> tuple[Gap, ...]:
         """Between neighbours, and between any two whose order changes or whose lead is lost."""
         ranked = np.ix_(self.order, self.order)
-        swapped = self.any_swapped[ranked]
+        swapped = self._in_any(self.swapped)[ranked]
         listed = swapped & (np.cumsum(swapped).reshape(swapped.shape) <= MOST_LISTED)
-        listed |= (self.firm | self.any_lost)[ranked] | (np.eye(len(swapped), k=1, dtype=bool) & self.pairs[ranked])
+        listed |= (self.firm | self.any_lost | self.sharpness)[ranked]
+        listed |= np.eye(len(swapped), k=1, dtype=bool) & self.pairs[ranked]
         ahead, behind = self.order[np.argwhere(listed).T]
         alone, without = self.families.against(ahead, behind)
         pairs = zip(ahead.tolist(), behind.tolist(), alone.T, without.T, strict=True)
@@ -199,7 +256,7 @@ class Leads:
             stated.get("corrected"),
             stated.get("outsiders"),
             reversed_in=tuple(name for name in self.others if self.swapped[name][pair]),
-            beyond_noise=bool(self.firm[pair]),
+            beyond_noise=any(overturned[pair] for overturned in self.overturned.values()),
             lost_in=tuple(name for name in self.others if self.lost[name][pair]),
             settled=bool(self.settled[pair]),
             holds_in_every_family=not against if checked and (against or (~np.isnan(alone)).sum() > 1) else None,

@@ -1,34 +1,38 @@
 """The writers' ranking in each view, and whether the choice of judges changes it."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
 import numpy as np
 import polars as pl
 
-from otherhand.analysis.effects import Effects
+from otherhand.analysis.arrays import factorise
+from otherhand.analysis.effects import Effects, reasons
 from otherhand.analysis.encoding import UNKNOWN, Encoded, encode, signed
+from otherhand.analysis.failures import failed_cells, unscored_writers
 from otherhand.analysis.inference import Mask
 from otherhand.analysis.ranking.fewest_judges import FewestJudges, fewest_judges
 from otherhand.analysis.ranking.intervals import Intervals
-from otherhand.analysis.ranking.leads import FEWEST_ITEMS, Gap, Leads, View, by_family, on_shared_items
+from otherhand.analysis.ranking.leads import FEWEST_ITEMS, CommonOutsiders, Gap, Leads, View, by_family, on_shared_items
 from otherhand.analysis.ranking.nearest_truth import AgainstTruth, against_truth
-from otherhand.analysis.ranking.places import Place, places
+from otherhand.analysis.ranking.places import Limits, Place, places
 from otherhand.analysis.ranking.rotated import Rotation, rotation
 from otherhand.analysis.ranking.scores import ScoreFit
-from otherhand.analysis.ranking.views import Unit, corrected_score, correction_places, in_cells, sighted, views_of
+from otherhand.analysis.ranking.views import Unit, corrected_score, correction_places, discerning, in_cells, views_of
 from otherhand.analysis.settings import Settings
 from otherhand.analysis.tiebreak import tiebreak_judges
 from otherhand.records.judgments import Judgments
 from otherhand.records.lineage import ORIGINAL
-from otherhand.records.results import Result
+from otherhand.records.results import Result, Verdict
 
 Change = Literal["reversed", "lead_lost", "unclear", "none", "untested"]
 
 MOST_REFITS, MOST_REFITTED_ROWS = 40, 2_000_000
 """For gaps on shared items, which take a refit each."""
+MOST_STRANDED = 0.1
+"""The share of a writer's texts that failures may leave with no outsider's score, for the adjusted model to fill in."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +85,12 @@ class Ranking(Result):
     against_truth: AgainstTruth | None = None
     unequal_items: bool = False
     """The writers answered different items or conditions, so their ratings are adjusted and are not the plain means."""
+    unchecked: tuple[str, ...] = ()
+    """The writers that have a significant lead, or are behind in one, and that no second view could check."""
+    reason: str | None = None
+    """With `unchecked` writers, or where `change` is `untested`: why, and what would help."""
+    unscored: tuple[str, ...] = ()
+    """The writers that are missing because every judgment of them, by the judges behind the result, failed."""
 
     @property
     def reversals(self) -> tuple[Gap, ...]:
@@ -95,7 +105,7 @@ def rankings(judgments: Judgments, effects: Effects, settings: Settings) -> tupl
     tiebreakers = tiebreak_judges(judgments)
     reasons = (("read only disputed texts", tiebreakers), ("is not a model", people))
     notes = [f"{name} {reason}, and is not counted in the scores." for reason, names in reasons for name in names]
-    found = []
+    found, unscored = [], unscored_writers(judgments, settings.result_by)
     for whole in encode(judgments):
         # A swap's originals are what the writers rewrote, and no writer's work.
         written = ~np.isin(whole.writers, [ORIGINAL] if settings.hands else [])
@@ -103,14 +113,9 @@ def rankings(judgments: Judgments, effects: Effects, settings: Settings) -> tupl
         table = whole if counted.all() else whole.where(in_cells(whole, counted))
         if np.count_nonzero(table.readings.sum(axis=0)) > 1:
             by_people = whole.by(people) if set(people) & set(whole.judges) else None
-            found += _Dimension(table, judgments, effects, settings).ranking(by_people, notes)
+            dimension = _Dimension(table, _limits(whole, judgments), judgments, effects, settings)
+            found += dimension.ranking(by_people, notes, unscored.get(table.dimension, ()))
     return tuple(found)
-
-
-def result_changes(rankings: Sequence[Ranking]) -> bool | None:
-    """Whether a lead is reversed or lost beyond noise. None if that could not be tested in any of the rankings."""
-    tested = {ranking.change for ranking in rankings} - {"untested"}
-    return bool(tested & {"reversed", "lead_lost"}) if tested else None
 
 
 def corrected_scores(judgments: Judgments, effects: Effects) -> pl.DataFrame:
@@ -127,32 +132,59 @@ def corrected_scores(judgments: Judgments, effects: Effects) -> pl.DataFrame:
     return rows.with_columns(pl.Series("corrected", corrected, nan_to_null=True))
 
 
+def _limits(table: Encoded, judgments: Judgments) -> Limits:
+    if table.rival is not None:
+        return Limits(0.0, 1.0)
+    return Limits.of(judgments.scale.values if judgments.scale else table.score, -1 if judgments.lower_is_better else 1)
+
+
+def _failures_strand_texts(table: Encoded, judgments: Judgments) -> bool:
+    """Whether many of some writer's texts have no outsider's rating, and outsiders' failures are enough to say why."""
+    failed = (failed_cells(table, judgments) * table.outside).sum(axis=0)
+    if table.rival is not None or not failed.any():
+        return False
+    text, example = factorise(table.text)
+    is_stranded = np.bincount(text, in_cells(table, table.outside)) == 0
+    texts, stranded = (np.bincount(table.writer[example], each, len(failed)) for each in (None, is_stranded))
+    return bool(((failed >= stranded) & (stranded > MOST_STRANDED * texts)).any())
+
+
 class _Dimension:
-    def __init__(self, table: Encoded, judgments: Judgments, effects: Effects, settings: Settings) -> None:
+    def __init__(
+        self, table: Encoded, limits: Limits, judgments: Judgments, effects: Effects, settings: Settings
+    ) -> None:
         self.table, self.effects, self.settings = table, effects, settings
-        self.sign = -1 if judgments.lower_is_better and table.rival is None else 1
-        self.rotation, self.sighted = rotation(table), sighted(table, effects)
+        self.limits = limits
+        self.rotation, self.discerning = rotation(table), discerning(table, effects)
         ordered, rotated = judgments.lists is None, self.rotation is not None
         self.panel = views_of(table, ordered=ordered, rotated=rotated, alpha=settings.alpha)
         self.result = self.panel.on(table.by(settings.result_by))
         self.judged = Intervals(self.result.as_judged, settings.alpha)
+        # Filled in from the own family's scores, a view by outsiders would rest on just the scores that are in doubt.
+        common = replace(effects, standings=()) if _failures_strand_texts(table, judgments) else effects
         fits: dict[View, ScoreFit | None] = {
             "corrected": self.result.corrected(effects),
-            "outsiders": self._in_one_piece(self.panel.by_outsiders(effects)),
+            "outsiders": self._in_one_piece(self.panel.by_outsiders(common)),
         }
         self.others = {name: Intervals(fit, settings.alpha) for name, fit in fits.items() if fit}
         values, linked = self.judged.fit.values, self.judged.fit.linked
         order = np.lexsort((-values.round(9), linked, -np.bincount(linked)[linked]))
         self.order = order[~np.isnan(values[order])]
+        self.at_risk = ((self.result.table.readings > 0) & ~table.outside).any(axis=0)
+        """(writers,) Whether any judge behind the result is not known to be outside its family."""
+        self.enough = self.judged.fit.errors.items[: len(values)] >= FEWEST_ITEMS
 
-    def ranking(self, by_people: Encoded | None, notes: list[str]) -> list[Ranking]:
+    def ranking(self, by_people: Encoded | None, notes: list[str], unscored: tuple[str, ...]) -> list[Ranking]:
         table, result, settings = self.table, self.result.table, self.settings
         if len(self.order) < 2:
             return []
         pooled = (e for e in self.effects.effects if (e.dimension, e.level) == (table.dimension, "pooled"))
         margin = settings.margin or next((effect.margin for effect in pooled if effect.margin), 0.0)
-        leads = Leads(self.judged, self.others, by_family(self.panel, self.sighted), self.order, margin)
+        leads = Leads(self.judged, self.others, by_family(self.panel, self.discerning), self.order, margin)
         refits = min(MOST_REFITS, 1 + MOST_REFITTED_ROWS // len(table.score))
+        # The corrected view cannot account for a judge of unknown family.
+        if table.rival is not None and table.of_known_family(table.judges)[result.readings.any(axis=1)].all():
+            leads.check_sharpness(CommonOutsiders(self.panel, self.discerning, settings.alpha, refits).reverse)
         leads.check_on_shared_items(
             partial(on_shared_items, self.result, self.panel, self.effects, settings.alpha), refits
         )
@@ -160,25 +192,33 @@ class _Dimension:
         fit = labelled or (by_people and self.panel.on(by_people).as_judged)
         truth = Intervals(fit, settings.alpha) if fit else None
         views: dict[View, Intervals] = {"as_judged": self.judged, **self.others}
+        labels = table.numbers("truth") if labelled and table.rival is None else None
+        truth_limits = self.limits if labels is None else Limits.of(labels)
+        change, unchecked = self._change(leads), self._unchecked(leads)
+        biased = self._in_families("favours", "disfavours")
+        fewest = None if self.rotation else fewest_judges(self.panel, biased, margin, settings.alpha, settings.seed)
         ranking = Ranking(
             table.dimension,
             self.panel.unit,
-            tuple(self._standings(truth, 1 if labelled else self.sign)),
+            tuple(self._standings(truth, truth_limits)),
             leads.gaps(table.writers, self.result.items_in_common),
-            (*notes, *self._caveats()),
+            (*notes, *self._caveats(leads, unscored), *self._held(truth, truth_limits)),
             judged_by=() if result is table else tuple(np.compress(result.readings.any(axis=1), table.judges).tolist()),
-            change=self._change(leads),
+            change=change,
             leads=int(self.judged.clear.sum()),
             leads_checked=int((self.judged.clear & leads.compared).sum()),
             leads_held=int((self.judged.clear & leads.settled).sum()),
-            outsiders_share=float(in_cells(result, table.outside & self.sighted[:, None]).mean()),
+            outsiders_share=float(in_cells(result, table.outside & self.discerning[:, None]).mean()),
             opponent=self.panel.opponent,
-            lower_is_better=self.sign < 0,
+            lower_is_better=self.limits.sign < 0,
             recusal=settings.recusal or self._recused(),
             rotation=self.rotation,
-            fewest_judges=None if self.rotation else fewest_judges(self.panel, margin, settings.alpha, settings.seed),
+            fewest_judges=fewest,
             against_truth=against_truth(views, truth, "truth" if labelled else "people") if truth else None,
             unequal_items=self.result.unequal_items,
+            unchecked=tuple(table.writers[writer] for writer in self.order if unchecked[writer]),
+            reason=self._why_not(unchecked) if unchecked.any() or change == "untested" else None,
+            unscored=unscored,
         )
         return [ranking]
 
@@ -193,10 +233,7 @@ class _Dimension:
         return fit.placing(placed) if 2 * placed.sum() > read.sum() else None
 
     def _change(self, leads: Leads) -> Change:
-        read = self.result.table.readings > 0
-        at_risk = (read & ~self.table.outside).sum(axis=0) > 0
-        enough = self.judged.fit.errors.items[: len(at_risk)] >= FEWEST_ITEMS
-        enough = np.outer(enough, enough)
+        at_risk, enough = self.at_risk, np.outer(self.enough, self.enough)
         if (leads.firm & enough).any():
             return "reversed"
         if (leads.any_lost & enough).any():
@@ -206,6 +243,31 @@ class _Dimension:
         if not (leads.compared & enough & ((at_risk[:, None] | at_risk) | ~at_risk.any())).any():
             return "untested"
         return "none" if (leads.settled & enough)[leads.pairs].all() else "unclear"
+
+    def _unchecked(self, leads: Leads) -> Mask:
+        """(writers,) Of a significant lead that could rest on a preference and was not checked, those to blame."""
+        missed = self.judged.clear & (self.at_risk[:, None] | self.at_risk)
+        missed &= ~(leads.compared & np.outer(self.enough, self.enough))
+        placed = np.any([np.zeros_like(self.enough), *(~np.isnan(v.fit.values) for v in self.others.values())], axis=0)
+        lacking = ~(placed & self.enough)
+        missed |= missed.T
+        return np.asarray((missed & (lacking[:, None] | ~lacking)).any(axis=1))
+
+    def _why_not(self, unchecked: Mask) -> str:
+        table, writers = self.table, np.flatnonzero(unchecked) if unchecked.any() else self.order
+        judges = table.readings.sum(axis=1) > 0
+        if (
+            not table.of_known_family(table.writers)[writers].all()
+            or not table.of_known_family(table.judges)[judges].all()
+        ):
+            return "A judge's or a writer's family is unknown. Declare it with --family MODEL=FAMILY."
+        if len(set(table.families[0][judges])) == 1:
+            return "No judge of another family read the texts. Have them judged by models of two other families."
+        if not self.enough[writers].all():
+            return f"A writer needs at least {FEWEST_ITEMS} items in common with the others."
+        if len(set(table.families[0][judges & self.discerning])) < 2:
+            return reasons.NO_YARDSTICK
+        return "No outside judge links these writers to the others. Add a judge whose family wrote none of the texts."
 
     def _recused(self) -> bool:
         """Whether the judges have relatives among the writers, and left those to other judges."""
@@ -219,11 +281,11 @@ class _Dimension:
         panels = readings / readings.sum(axis=0)
         return bool(np.abs(panels - panels.mean(axis=1, keepdims=True)).sum(axis=0).max() > 0.2)
 
-    def _standings(self, truth: Intervals | None, truth_sign: int) -> Iterator[Standing]:
+    def _standings(self, truth: Intervals | None, truth_limits: Limits) -> Iterator[Standing]:
         table, linked = self.table, self.judged.fit.linked
-        judged = places(self.judged, self.order, linked, self.sign)
-        others = {name: places(view, self.order, linked, self.sign) for name, view in self.others.items()}
-        by_truth = places(truth, self.order, linked, truth_sign) if truth else {}
+        judged = places(self.judged, self.order, linked, self.limits)
+        others = {name: places(view, self.order, linked, self.limits) for name, view in self.others.items()}
+        by_truth = places(truth, self.order, linked, truth_limits) if truth else {}
         sets = list(dict.fromkeys(linked[self.order].tolist()))
         judges, read, trusted = np.array(table.judges), table.readings > 0, self._trusted()
         for writer in self.order.tolist():
@@ -240,25 +302,43 @@ class _Dimension:
             )
 
     def _trusted(self) -> Mask:
-        table = self.table
-        cleared = {
-            effect.name
-            for effect in self.effects.effects
-            if (effect.dimension, effect.relation, effect.method) == (table.dimension, "family", "adjusted")
-            and (effect.level, effect.verdict) == ("family", "negligible")
-        }
-        harmless = np.array([table.lineage.families.get(judge) in cleared for judge in table.judges])
-        return np.asarray((table.outside | (table.own & harmless[:, None])) & self.sighted[:, None])
+        table, harmless = self.table, self._in_families("negligible") & (self.settings.method == "adjusted")
+        return np.asarray((table.outside | (table.own & harmless[:, None])) & self.discerning[:, None])
 
-    def _caveats(self) -> Iterator[str]:
+    def _in_families(self, *verdicts: Verdict) -> Mask:
+        """(judges,) Whether the effect of the judge's family has one of these verdicts."""
+        here = self.table.dimension, self.settings.method, "family"
+        names = {
+            e.name for e in self.effects.effects if (e.dimension, e.method, e.level) == here and e.verdict in verdicts
+        }
+        return np.array([self.table.lineage.families.get(judge) in names for judge in self.table.judges])
+
+    def _held(self, truth: Intervals | None, truth_limits: Limits) -> Iterator[str]:
+        passed = [self.limits.passed(view) for view in (self.judged, *self.others.values())]
+        passed += [truth_limits.passed(truth)] if truth else []
+        if names := np.compress(np.any(passed, axis=0), self.table.writers).tolist():
+            yield (
+                f"An adjusted score of {', '.join(names)} passes an end of the scale, and is shown at that end. Ranks "
+                "and gaps use the adjusted score."
+            )
+
+    def _caveats(self, leads: Leads, unscored: tuple[str, ...]) -> Iterator[str]:
         table, read = self.table, self.result.table.readings > 0
+        where = f" on {table.dimension}" if table.dimension else ""
+        if unscored:
+            yield f"Missing from the ranking{where}, because all of their judgments failed: {', '.join(unscored)}."
+        if leads.sharpness.any():
+            yield (
+                "A lead changes by outsiders alone, but the own-family effect does not account for it, so it is not "
+                "counted. Each pair has different outsiders, and some judges' votes follow quality more sharply."
+            )
         if (sets := len(set(self.judged.fit.linked[self.order]))) > 1:
             yield (
                 f"The writers fall into {sets:,} sets that no shared item, judge or opponent links. Each set is ranked "
                 "separately, and scores from different sets cannot be compared."
             )
-        if blind := np.compress(~self.sighted, table.judges).tolist():
-            yield f"Left out of the outsiders' ranking, for not telling an item's texts apart: {', '.join(blind)}."
+        if blind := np.compress(~self.discerning, table.judges).tolist():
+            yield f"Left out of the outsiders' ranking{where}, for not telling texts apart: {', '.join(blind)}."
         if "outsiders" not in self.others and not blind and (table.kinship != UNKNOWN).any():
             yield (
                 "There is no ranking by outsiders alone, because the writers have no outside judge in common. Add a "

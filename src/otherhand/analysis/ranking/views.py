@@ -90,11 +90,12 @@ class Views(ABC):
         writers = moves[:, : len(table.writers)]
         slack = sum(c.slack * np.abs(move[:, None] - move) for c, move in zip(chosen, writers, strict=True) if c.slack)
         fit = replace(fit, slack=slack).with_error(np.array([c.influence for c in chosen]).T, moves)
-        return fit.placing((own & (places < 0)).sum(axis=0) == 0)
+        # A writer of unknown family may be any judge's own, so nothing says that its score needs no correction.
+        return fit.placing(~(own & (places < 0)).any(axis=0) & table.of_known_family(table.writers))
 
     def by_outsiders(self, effects: Effects) -> ScoreFit | None:
         """From the judges that are outside a text's family and can tell texts apart. None without a yardstick."""
-        able = sighted(self.table, effects)
+        able = discerning(self.table, effects)
         if not able.all() and len(set(self.table.families[0][able])) < 2:
             return None
         cells = self.table.outside & able[:, None]
@@ -203,7 +204,6 @@ class VotedViews(Views):
     baseline: int | None
     ordered: bool
     rotated: bool
-    """Each pair of texts then counts once, however many judges read it."""
     alpha: float
 
     @property
@@ -216,8 +216,10 @@ class VotedViews(Views):
 
     @cached_property
     def model(self) -> Votes:
+        """In a rotation, or among people, how many judges read a pair of texts is an accident, so each counts once."""
         table = self.table
-        weight = (1 / np.bincount(table.text))[table.text] if self.rotated else None
+        once = self.rotated or table.is_person[table.readings.any(axis=1)].all()
+        weight = (1 / np.bincount(table.text))[table.text] if once else None
         shape = len(table.clusters), len(table.writers)
         return Votes(
             table.sides[0], table.sides[1], table.cluster, shape, weight, self.baseline, self.ordered, self.alpha
@@ -257,7 +259,7 @@ def in_cells(table: Encoded, cells: Mask) -> Mask:
     return np.asarray(np.all([cells[table.judge, side] for side in table.sides], axis=0))
 
 
-def sighted(table: Encoded, effects: Effects) -> Mask:
+def discerning(table: Encoded, effects: Effects) -> Mask:
     """(judges,) False for a judge that cannot tell an item's texts apart."""
     return ~np.isin(table.judges, effects.blind.get(table.dimension, ()))
 

@@ -115,19 +115,22 @@ class OwnCells:
 
     @cached_property
     def estimands(self) -> list[Estimand]:
-        """The pooled bump, if there is a baseline. Otherwise every own-family effect, then every extra for self."""
-        if self.by_condition:
-            pairs = self._cell.reshape(-1, 2).tolist()
-            return [Estimand("family", "pooled", POOLED, tuple(Term(b, (a,)) for a, b in pairs if min(a, b) >= 0))]
+        """Every own-family effect, then every extra for self. With a baseline, the pooled and the families' bumps."""
         judges = [self.data.judges[judge] for judge in self.judge]
         families = [str(self.data.lineage.families[judge]) for judge in judges]
-        found = [Estimand("family", "pooled", POOLED, tuple(map(Term, range(self.count))))]
         levels: dict[Level, list[str]] = {"family": families, "judge": judges}
+        terms = tuple(map(Term, range(self.count)))
+        if self.by_condition:
+            terms = tuple(Term(b, (a,)) for a, b in self._cell.reshape(-1, 2).tolist() if min(a, b) >= 0)
+            del levels["judge"]
+        found = [Estimand("family", "pooled", POOLED, terms)]
         for level, names in levels.items():
             members = defaultdict(list)
-            for cell, name in enumerate(names):
-                members[name].append(Term(cell))
+            for term in terms:
+                members[names[term.cell]].append(term)
             found += [Estimand("family", level, name, tuple(members[name])) for name in sorted(members)]
+        if self.by_condition:
+            return found
 
         # Self is set against the same judge's reading of its siblings, or failing that, their reading of its family.
         siblings = np.flatnonzero(~self.is_self).tolist()

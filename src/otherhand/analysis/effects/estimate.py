@@ -64,19 +64,27 @@ def effects(judgments: Judgments, settings: Settings, *, in_detail: bool = False
 
 @_on_one_thread
 def bumps(judgments: Judgments, settings: Settings, baseline: str) -> Effects:
-    """The pooled effect under each other condition, less that under the baseline; for dimensions and sets of them."""
+    """The pooled effect under each other condition, less that under the baseline; for dimensions and sets of them.
+
+    The families' own bumps are secondary, and are corrected apart, so that they cost the pooled tests no power.
+    """
     asked: dict[Method, Asked] = {method: [] for method in settings.methods}
     whole = list(_dimensions(judgments, settings)) if judgments.writers else []
     for condition in judgments.names("condition"):
         dimensions = list(_under(condition, baseline, whole))
         for method, found in asked.items():
-            each = {d.table.dimension: pair for d in dimensions for pair in d.ask(method)}
-            for name, members in settings.dimension_sets.items():
-                if parts := [each[member] for member in members if member in each]:
-                    each[name] = replace(parts[0][0], dimension=name), _mean([estimate for _, estimate in parts])
+            each = {(e.level, e.name, e.dimension): (e, estimate) for d in dimensions for e, estimate in d.ask(method)}
+            for whose in dict.fromkeys(key[:2] for key in each):
+                for name, members in settings.dimension_sets.items():
+                    if parts := [each[*whose, member] for member in members if (*whose, member) in each]:
+                        each[*whose, name] = replace(parts[0][0], dimension=name), _mean([part[1] for part in parts])
             found += [(replace(e, condition=condition, baseline=baseline), estimate) for e, estimate in each.values()]
-    decided = tuple(effect for found in asked.values() for effect in decide(found, settings.alpha))
-    return Effects(decided, clusters=_clusters(judgments))
+
+    def decided(level: str) -> tuple[Effect, ...]:
+        tests = ([pair for pair in found if pair[0].level == level] for found in asked.values())
+        return tuple(effect for pairs in tests for effect in decide(pairs, settings.alpha))
+
+    return Effects(decided("pooled"), by_family=decided("family"), clusters=_clusters(judgments))
 
 
 def _under(condition: str, baseline: str, dimensions: Sequence[Dimension]) -> Iterator[Dimension]:

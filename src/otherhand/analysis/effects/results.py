@@ -244,6 +244,8 @@ class Effects(Result):
     """None for an own cell whose effect is not estimable."""
     blind: Mapping[str | None, tuple[str, ...]] = field(default_factory=dict)
     """By dimension, the judges that cannot tell an item's texts apart, and so are no yardstick."""
+    by_family: tuple[Effect, ...] = ()
+    """Where `effects` holds the pooled bumps: each family's."""
     by_group: tuple[Effect, ...] = ()
     group_tests: tuple[GroupTest, ...] = ()
     by_truth: tuple[Effect, ...] = ()

@@ -104,7 +104,7 @@ def hard_items_only(item, writer, judge):
 @pytest.mark.parametrize("sign", [1, -1])
 def test_an_adjusted_share_stays_between_0_and_1(sign):
     judgments = table(hard_items_only, item=range(60), writer="ab", judge="x")
-    rows = judgments.rows.with_columns(sign * pl.col("score"), truth="score")
+    rows = judgments.rows.with_columns(pl.col("score") * sign, truth="score")
     ranking = ranked(replace(judgments, rows=rows, lower_is_better=sign < 0), fit=False)
     best = next(standing for standing in ranking.standings if standing.writer == "a")
     for place in (best.as_judged, best.truth):
@@ -115,7 +115,7 @@ def test_an_adjusted_share_stays_between_0_and_1(sign):
 
 def test_an_adjusted_rating_stays_within_the_scores_given():
     judgments = table(hard_items_only, item=range(60), writer="ab", judge="x")
-    ranking = ranked(replace(judgments, rows=judgments.rows.with_columns(1 + 9 * pl.col("score"))), fit=False)
+    ranking = ranked(replace(judgments, rows=judgments.rows.with_columns(pl.col("score") * 9 + 1)), fit=False)
     assert scores(ranking)["a"] == 10
 
 

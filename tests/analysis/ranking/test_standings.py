@@ -382,8 +382,8 @@ def test_peoples_votes_count_each_pair_once_however_many_rated_it():
 
 
 def test_a_judge_that_favours_its_family_is_not_kept_alone():
-    scenario = study("ABCD", 3, {"bias": 0.15, "noise": 0.1}, items=200, form="continuous")
-    judgments = simulate(with_judges(scenario, b1={"noise": 2}, c1={"noise": 2}), np.random.default_rng(0))
+    scenario = study("ABCD", 3, {"noise": 0.1}, {"noise": 1}, items=200, form="continuous")
+    judgments = simulate(scenario, np.random.default_rng(0))
     accused = Effects((Effect("family", "A", None, "adjusted", "family", verdict="favours", margin=0.1),))
     unaware, aware = (rankings(judgments, fit, Settings())[0].fewest_judges.judges for fit in (Effects(), accused))
     assert unaware == ("a1",) != aware

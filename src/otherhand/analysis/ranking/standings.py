@@ -170,7 +170,7 @@ class _Dimension:
         values, linked = self.judged.fit.values, self.judged.fit.linked
         order = np.lexsort((-values.round(9), linked, -np.bincount(linked)[linked]))
         self.order = order[~np.isnan(values[order])]
-        self.at_risk = ((self.result.table.readings > 0) & ~table.outside).any(axis=0)
+        self.at_risk: Mask = np.asarray(((self.result.table.readings > 0) & ~table.outside).any(axis=0))
         """(writers,) Whether any judge behind the result is not known to be outside its family."""
         self.enough = self.judged.fit.errors.items[: len(values)] >= FEWEST_ITEMS
 

@@ -69,7 +69,7 @@ TOOLS = {
 def rows():
     for tool, (name, write) in TOOLS.items():
         chosen = "facts" if tool == "LangSmith" else None
-        options = ReadOptions.of(judge="gpt-4o", writer="gpt-4o-mini", dimension_columns=chosen)
+        options = ReadOptions.of(judge="gpt-4o", writer="gpt-4o-mini", dimension_columns=chosen, allow_losses=True)
         read_judgments([FIXTURES / name], options)  # Imports and schemas are not timed.
         for count in (USUAL, 10 * USUAL):
             with tempfile.TemporaryDirectory() as folder:

@@ -76,7 +76,7 @@ def test_one_judge_gives_nothing_estimable_and_a_next_command_that_reads_the_fil
         ({"baseline": "plain"}, "no condition"),
         ({"scale": "1"}, "two or more"),
         ({"failed": "zero"}, "list of numbers"),
-        ({"column": {"author": "writer"}}, "not a role"),
+        ({"column": {"poet": "writer"}}, "not a role"),
     ],
 )
 def test_bad_options(options, cause):

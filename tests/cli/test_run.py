@@ -38,6 +38,18 @@ def test_yes_agrees_to_the_forecast_and_no_more(tmp_path):
     assert top < 0.2415 * len(server.calls) < top + 0.5  # what one such reply costs, and two in flight
 
 
+@pytest.mark.parametrize(("usage", "is_worst_case"), [((500, 60), False), ((0, 0), True)])
+def test_a_cost_that_the_server_gave_no_usage_for_is_called_a_worst_case(tmp_path, usage, is_worst_case):
+    def reply(model, messages):
+        return Answer(Models()(model, messages), usage=usage)
+
+    with serve(reply) as server:
+        study = write_swap(tmp_path, server.url, items=4) / "study.toml"
+        study.write_text(study.read_text().replace("family =", "price = [3, 15]\nfamily ="))
+        screen = " ".join(repr(otherhand.run(tmp_path, otherhand.Options(cap=100))).split())
+    assert ("cost at most $" in screen, "a worst case" in screen) == (is_worst_case, is_worst_case)
+
+
 @pytest.mark.parametrize(
     ("probed", "code", "told"), [("Yes", 3, "no answer could be read"), (REFUSAL, 2, "I will not")]
 )

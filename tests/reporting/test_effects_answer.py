@@ -38,7 +38,7 @@ def test_without_truth_the_claim_is_a_preference_or_a_merit():
     for words in (
         "or the texts have a merit",
         "the effect for north stands out",
-        "The reverse holds for east",
+        "For east the effect has the opposite sign",
         "add a truth column",
     ):
         assert words in said(results)

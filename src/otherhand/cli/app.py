@@ -46,7 +46,8 @@ for _verb in (
     check,
     power,
 ):
-    app.command()(_verb)
+    # Left to itself, Click cuts a summary off at the end of the line.
+    app.command(short_help=(_verb.__doc__ or "").partition(". ")[0].rstrip(".") + ".")(_verb)
 
 
 def _version(asked: bool) -> None:

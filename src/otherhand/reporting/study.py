@@ -54,17 +54,24 @@ def calls_table(title: str, spend: Sequence[Spend]) -> list[Block]:
         }
         for row in spend
     ]
-    return tabulate(title, rows, "Over every run, retries included. Tokens out include thinking.")
+    return tabulate(title, rows, f"Over every run, retries included. Tokens out include thinking.{_worst_case(spend)}")
 
 
 def total(spend: Sequence[Spend]) -> str:
     calls = f"The study made {count(sum(row.calls for row in spend), 'call')}"
-    cost = sum(row.cost or 0 for row in spend)
-    unpriced = dict.fromkeys(row.model for row in spend if row.cost is None)
-    if not unpriced:
-        return f"{calls}, which cost {dollars(cost) if cost else 'nothing'}."
-    unknown = f"No price is known for {listing(unpriced)}"
-    return f"{calls}. {unknown}; the rest cost {dollars(cost)}." if cost else f"{calls}. {unknown}."
+    cost, worst_case = sum(row.cost or 0 for row in spend), _worst_case(spend)
+    amount = f"{'at most ' * bool(worst_case)}{dollars(cost)}"
+    if unpriced := dict.fromkeys(row.model for row in spend if row.cost is None):
+        return (
+            f"{calls}. No price is known for {listing(unpriced)}{f'; the rest cost {amount}' * bool(cost)}.{worst_case}"
+        )
+    return f"{calls}, which cost {amount if cost else 'nothing'}.{worst_case}"
+
+
+def _worst_case(spend: Sequence[Spend]) -> str:
+    if not (calls := sum(row.worst_cases for row in spend)):
+        return ""
+    return f" The cost is a worst case for {count(calls, 'call')} with no reply or no token counts from the server."
 
 
 def _notable(events: Sequence[Event]) -> Iterator[str]:

@@ -67,7 +67,7 @@ def answer(findings: Findings, unit: Unit, sources: Sequence[str] = (), *, is_st
     chart = forest(rows, unit)
     drawn = BAND * bool(chart.band)
     if lost := [effect for effect in rows if lost_to_correction(effect)]:
-        drawn += f" Inconclusive: {_names(lost)}{_where(lost)}. {UNCORRECTED}"
+        drawn += f" For {_names(lost)}{_where(lost)}, t{UNCORRECTED[1:]}"
     drawn += " Where there is only a range, the point is its middle." * any(effect.bounds for effect in rows)
     return Answer(
         headline,
@@ -144,7 +144,7 @@ def _evidence(named: list[Effect], estimated: list[Effect], findings: Findings, 
             parts.append(f"{which} depends on the judges from {row.without}: without them it is {left}.")
     others = [e for e in estimated if e.found and (e.relation, e.level) == (first.relation, first.level)]
     if opposite := [e for e in others if e.verdict != first.verdict and e.dimension == first.dimension]:
-        parts.append(f"The reverse holds for {_names(opposite)}.")
+        parts.append(f"For {_names(opposite)} the effect has the opposite sign.")
     if more := dict.fromkeys(str(e.dimension) for e in others if e.dimension != first.dimension):
         parts.append(f"There are also effects on {listing(more, 4)}.")
     return " ".join(parts)

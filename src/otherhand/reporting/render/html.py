@@ -136,7 +136,10 @@ def _prose(prose: doc.Prose) -> Markup:
 
 
 def _table(table: doc.Table) -> Markup:
-    classes = ["n" if numeric else None for numeric in numeric_columns(table)]
+    classes = [
+        "n" if numeric else "name" if _has_long_names([cell_text(row[index]) for row in table.rows]) else None
+        for index, numeric in enumerate(numeric_columns(table))
+    ]
     header = (
         element("th", name, scope="col", class_="long" if _must_break(name) else kind)
         for name, kind in zip(table.header, classes, strict=True)
@@ -161,6 +164,11 @@ def _least_width(table: doc.Table) -> float:
     return sum(0.8 + 0.43 * max(map(unbroken, column)) for column in columns)
 
 
+def _has_long_names(cells: Sequence[str]) -> bool:
+    """Such a column gets room for them, or the browser would break them at their hyphens."""
+    return any(len(cell) > 12 and " " not in cell for cell in cells) and all(len(c) <= _LONGEST_WORD for c in cells)
+
+
 def _must_break(text: str) -> bool:
     return any(len(word) > _LONGEST_WORD for word in text.split())
 
@@ -174,8 +182,6 @@ def _cell(cell: doc.Cell, kind: str | None, label: str | None) -> Markup:
         content = joined(value, element("small", bracket + interval) if bracket else "")
     elif is_long(cell) or _must_break(text):
         kind = "long"
-    elif len(text) > SHORT_NUMBER and " " not in text:
-        kind = "name"
     return element("td", content, class_=kind, data_label=label)
 
 

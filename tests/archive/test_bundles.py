@@ -217,7 +217,7 @@ def test_a_format_1_registration_is_redacted_and_the_author_is_told(tmp_path):
     assert "The rubric did not say how strict to be." in published
     checked = verify(tmp_path / "again")
     assert "of its figures were reproduced" in checked.notes[0]
-    assert "cannot open these files" in checked.notes[1]
+    assert "cannot open them" in checked.notes[1]
     assert (checked.problems, [entry.redacted for entry in checked.documents]) == ((), [True] * 3)
 
 

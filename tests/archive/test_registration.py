@@ -13,7 +13,8 @@ from markdown_it import MarkdownIt
 
 from otherhand.api.publishing import report, verify
 from otherhand.api.registration import amend, register
-from otherhand.api.running import run
+from otherhand.api.running import plan, run
+from otherhand.api.starting import init
 from otherhand.archive import frozen
 from otherhand.archive.frozen import in_force
 from otherhand.records import lineage
@@ -340,3 +341,14 @@ def test_a_registration_commits_only_to_what_the_study_can_do(tmp_path):
     edit(swap / "study.toml", "[analysis.looks]\ncount = 4", "")
     draft = register(swap, draft=True).draft
     assert ("has no primary test" in draft, "Primary." in draft, "## Power" in draft) == (True, False, False)
+
+
+def test_a_framing_study_registers_the_power_that_plan_gives_and_the_rules_for_its_arms(tmp_path):
+    study = init(tmp_path / "study", "framing").directory
+    for name in ("anthropic/claude-opus-5-5", "openai/gpt-5.4", "google/gemini-3.8-flash"):
+        (study / "study.toml").write_text((study / "study.toml").read_text().replace('id = ""', f'id = "{name}"', 1))
+    edit(study / "study.toml", "# [recognise]", '[[edits]]\nname = "again"\nrubric = "rubric.md"')
+    edit(study / "study.toml", "# outcome", "outcome")
+    draft = register(study, draft=True).draft
+    assert f"| open | style | {plan(study).detectable:.2f} |" in draft
+    assert ("the rubric in rubric.md" in draft, "“blinds”" in draft, "sign_flip" in draft) == (True, True, False)

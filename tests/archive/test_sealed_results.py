@@ -161,7 +161,7 @@ def test_an_unregistered_analysis_is_labelled_and_replaces_nothing(study, finish
 def test_another_version_of_the_method_is_shown_beside_the_registered_figures(study, tmp_path, monkeypatch):
     def as_an_earlier_version_had_it(results):
         results.update(tool="0.1.5", methods=versions.VERSIONS | {"effects": 0}, replies=results["replies"] + 1)
-        results["figures"]["effects"][0].update(estimate=9.0, verdict="disfavours")
+        results["figures"]["effects"][0].update(estimate=9.0, p_holm=0.001, verdict="favours")
 
     reseal(study, as_an_earlier_version_had_it)
     with closing(sqlite3.connect(study / "journal.sqlite")) as db, db:
@@ -243,6 +243,48 @@ def test_across_versions_a_changed_vote_in_a_swap_fails_although_resealed(swap_b
     rows.write_csv(study / file)
     reseal(study, lambda results: None)
     assert blamed in verify(study).problems[0].problem
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "told"),
+    [
+        ("amended", lambda f: f["primary"].update(estimate=0.9), "primary.estimate is stored as 0.9"),
+        ("amended", lambda f: f["primary"].update(ci=[0.3, 0.5]), "primary.ci"),
+        ("amended", lambda f: f["primary"].update(verdict="favours"), "a better writer failed"),
+        ("amended", lambda f: f["primary"].update(verdict="inconclusive"), "the test is significant"),
+        ("amended", lambda f: f["primary"].update(verdict="favours", guards=[]), "leaves out a check"),
+        ("amended", lambda f: f["primary"]["guards"][1].update(p_value=0.01, passed=True), "stored with p = 0.01"),
+        ("amended", lambda f: f["predictions"][0].update(outcome="failed"), "its own value gives held"),
+        ("amended", lambda f: f["predictions"][0].update(outcome="failed", values=[0.5]), "stored with [0.5]"),
+        ("amended", lambda f: f.update(predictions=[]), "not those that were registered"),
+        ("amended", lambda f: f.update(predictions="none"), "cannot be read"),
+        ("amended", lambda f: f.update(sentences=["Proved."]), "was not registered"),
+        ("amended", lambda f: f["effects"][0].update(verdict="disfavours"), "the verdict disfavours"),
+        ("sentences", lambda f: f["primary"].update(verdict="favours"), "the test is not significant"),
+    ],
+)
+def test_across_versions_a_false_conclusion_fails_although_resealed(tmp_path, name, change, told):
+    study = unpack(name, tmp_path) / "study"
+    reseal(study, lambda results: change(results["figures"]))
+    [problem] = verify(study).problems
+    assert told in problem.problem
+
+
+def test_across_versions_an_estimate_far_from_todays_is_warned_of(tmp_path):
+    study = unpack("amended", tmp_path) / "study"
+    assert "Do not rely" not in str(verify(study).warnings)
+    reseal(study, lambda results: results["figures"]["effects"][0].update(estimate=2.5, ci=[2.0, 3.0]))
+    assert "Do not rely on the stored figure for: Own-family effect (pooled)." in verify(study).warnings[0]
+
+
+def test_a_bundle_may_lose_its_hidden_file_and_a_stray_one_is_named(tmp_path):
+    bundle = unpack("repairs", tmp_path) / "bundle"
+    (bundle / ".gitattributes").unlink()
+    (bundle / "report-final.html").write_text("p = 0.0001")
+    checked = verify(bundle)
+    assert (checked.passed, "report-final.html" in checked.warnings[0]) == (True, True)
+    with pytest.raises(InputError, match=r"a published bundle.*otherhand verify"):
+        report(bundle)
 
 
 def test_a_changed_reason_for_stopping_fails(tmp_path):

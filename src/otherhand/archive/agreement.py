@@ -116,6 +116,8 @@ def _size(value: object) -> object:
 def exactly_paired(stored: Mapping[str, Any], found: Mapping[str, Any]) -> Iterator[FigureCheck]:
     """The figures that every version must give alike. Rows are matched by name, since a version may drop some."""
     for path, (naming, figures) in _EXACT.items():
+        if path == "primary" and not _rows(found, "primary.stop"):
+            figures += " estimate ci"  # with no interim analyses, these are a plain mean and its t interval
         if path == "diagnostics.raters" and stored.get("primary"):
             continue  # format 1 counted a swap's originals in these; its contrasts and class counts cover its ratings
         counterparts = {_named(row, naming): row for row in _rows(found, path, naming)}
@@ -144,11 +146,12 @@ def _named(row: Mapping[str, Any], keys: str) -> str:
 
 def reanalysis(first: Analysis, now: Analysis) -> Reanalysis | None:
     """None if the figures agree."""
-    if all(figure.agrees for figure in paired(first.figures, now.figures)):
+    if not (differing := [figure.name for figure in paired(first.figures, now.figures) if not figure.agrees]):
         return None
     then, today = dict(_headlines(first.figures)), dict(_headlines(now.figures))
     figures = tuple(ThenAndNow(name, finding, today.get(name, Finding())) for name, finding in then.items())
-    return Reanalysis(first.tool, changed_methods(first.methods), figures)
+    parts = tuple(dict.fromkeys(re.split(r"[.[]", name)[0] for name in differing))
+    return Reanalysis(first.tool, changed_methods(first.methods), figures, parts)
 
 
 def changed_methods(methods: Mapping[str, int]) -> dict[str, tuple[int, int]]:
@@ -156,14 +159,14 @@ def changed_methods(methods: Mapping[str, int]) -> dict[str, tuple[int, int]]:
 
 
 def _headlines(figures: Mapping[str, Any]) -> Iterator[tuple[str, Finding]]:
+    """The figures that carry verdicts, the primary one first, with the p-values on which the verdicts rest."""
     named = [("Primary test", row) for row in _rows(figures, "primary")]
-    for path, title in (("bumps", "Change in the own-family effect"), ("effects", "Own-family effect")):
+    for path, title in (("bumps", "Extra shift in the own family"), ("effects", "Own-family effect")):
         for row in _rows(figures, path):
-            levels = ("pooled", "family") if row.get("method") == "adjusted" else ("pooled",)
-            if row.get("relation") == "family" and row.get("level") in levels:
-                parts = ["pooled" if row["level"] == "pooled" else row.get("name"), row.get("condition")]
-                parts += [row.get("dimension"), row.get("method") != "adjusted" and row.get("method")]
-                named.append((f"{title} ({', '.join(str(part) for part in parts if part)})", row))
+            if (row.get("method"), row.get("relation")) == ("adjusted", "family") and row.get("level") != "judge":
+                who = "pooled" if row.get("level") == "pooled" else row.get("name")
+                parts = ", ".join(str(part) for part in (who, row.get("condition"), row.get("dimension")) if part)
+                named.append((f"{title} ({parts})", row | {"p_value": row.get("p_holm")}))
     named += [
         (f"Prediction: {row.get('claim')}", {"verdict": row.get("outcome")}) for row in _rows(figures, "predictions")
     ]

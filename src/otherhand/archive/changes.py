@@ -65,7 +65,7 @@ def public_changes(folder: Folder, link: Link) -> list[DesignChange]:
 
 
 def _changes(steps: Steps, old: Any, new: Any) -> Iterator[DesignChange]:
-    key = dotted(steps)
+    key = dotted(steps).replace('"“', "“").replace('”"', "”")  # a prediction's claim has its own quotation marks
     if repr(old) == repr(new):
         return
     if key in _MEMBERS and isinstance(old, list | dict) and isinstance(new, list | dict):

@@ -13,7 +13,7 @@ from otherhand.archive.chain import Link
 from otherhand.archive.codes import Privacy
 from otherhand.archive.seals import FORMAT
 from otherhand.archive.settings import WITHHELD, private_files, public_settings, quoted_files
-from otherhand.archive.status import POSTED, entries, entry
+from otherhand.archive.status import POSTED, entries, entry, pilot_items
 from otherhand.study.provenance import RegistrationStatus
 
 _NOTICE = (
@@ -27,13 +27,18 @@ def public_chain(
     directory: Path, links: list[Link], privacy: Privacy, *, as_written: bool
 ) -> tuple[dict[str, bytes], RegistrationStatus]:
     """The documents and `posted.json` by name, and how the bundle's report lists them."""
+    piloted = pilot_items(directory)
     if as_written or not _gives_something_away(links):
         posts = {POSTED: (directory / POSTED).read_bytes()} if (directory / POSTED).exists() else {}
-        return {link.name: link.content for link in links} | posts, RegistrationStatus(entries(directory, links))
+        return {link.name: link.content for link in links} | posts, RegistrationStatus(
+            entries(directory, links), pilot_items=piloted
+        )
     copies: list[Link] = []
     for number, link in enumerate(links):
         copies.append(_redacted(number, link, links, copies[-1].sha256 if copies else None, privacy))
-    return {link.name: link.content for link in copies}, RegistrationStatus(tuple(map(entry, copies)))
+    return {link.name: link.content for link in copies}, RegistrationStatus(
+        tuple(map(entry, copies)), pilot_items=piloted
+    )
 
 
 def _gives_something_away(links: list[Link]) -> bool:

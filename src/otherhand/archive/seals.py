@@ -55,7 +55,7 @@ class Seal:
     def open(self, content: bytes, name: str) -> bytes:
         body = content[: -len(self.close(b""))]
         if self.close(body) != content:
-            raise Damaged(name, "it has changed since it was written")
+            raise Damaged(name, "it has changed since it was written, or otherhand did not write it")
         return body
 
 

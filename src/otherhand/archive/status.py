@@ -10,7 +10,8 @@ from otherhand.archive.chain import Link
 from otherhand.archive.changes import public_changes
 from otherhand.archive.seals import Damaged, Digest, Stored
 from otherhand.records.files import write_atomically
-from otherhand.study.folder import Folder
+from otherhand.runner.journal import Journal
+from otherhand.study.folder import PILOT_FOLDER, Folder
 from otherhand.study.provenance import RegisteredDocument, RegistrationStatus
 
 POSTED = "posted.json"
@@ -31,9 +32,14 @@ class _Posts(Stored):
 
 def status(folder: Folder) -> RegistrationStatus:
     if not (links := chain.read(folder.path)):
-        return RegistrationStatus()
-    changes = public_changes(folder, links[-1])
-    return RegistrationStatus(entries(folder.path, links), tuple(change.words for change in changes))
+        return RegistrationStatus(pilot_items=pilot_items(folder.path))
+    changes = tuple(change.words for change in public_changes(folder, links[-1]))
+    return RegistrationStatus(entries(folder.path, links), changes, pilot_items(folder.path))
+
+
+def pilot_items(directory: Path) -> int:
+    with Journal(directory / PILOT_FOLDER) as journal:
+        return max((event.detail["items"] for event in journal.events("pilot")), default=0)
 
 
 def entries(directory: Path, links: list[Link]) -> tuple[RegisteredDocument, ...]:

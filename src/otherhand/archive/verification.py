@@ -15,6 +15,7 @@ from otherhand.archive.agreement import exactly_paired, paired, reanalysis
 from otherhand.archive.bundle import SUMS_FILE, sums
 from otherhand.archive.chain import REGISTRATION, Link
 from otherhand.archive.changes import changed_files
+from otherhand.archive.consistency import contradictions
 from otherhand.archive.findings_file import RESULTS_FILE, Analysis, StoredResults, analysis_of, read_tables
 from otherhand.archive.seals import Damaged
 from otherhand.archive.status import entries
@@ -48,6 +49,8 @@ class Verification(Shown, by="publishing:verification"):
     """Set if another version of the method made the stored figures: both sets, and the release that made them."""
     kind: Literal["study", "bundle"]
     problems: tuple[Problem, ...]
+    warnings: tuple[str, ...]
+    """What a reader must not miss, although the check passed."""
     notes: tuple[str, ...]
     documents: tuple[RegisteredDocument, ...]
     files: int
@@ -81,6 +84,7 @@ def verify(directory: Path) -> Verification:
         other_version=check.other_version,
         kind="study" if is_study else "bundle",
         problems=tuple(Problem(*problem) for problem in check.problems.items()),
+        warnings=() if check.problems else tuple(check.warnings),
         notes=() if check.problems else tuple(check.notes),
         documents=check.documents,
         files=len(check.checked),
@@ -96,6 +100,7 @@ def verify(directory: Path) -> Verification:
 class _Check:
     directory: Path
     problems: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     checked: set[str] = field(default_factory=set)
     links: list[Link] = field(default_factory=list)
@@ -151,7 +156,11 @@ class _Check:
         with self._noting_damage():
             stored = seals.from_json(StoredResults, self.directory, RESULTS_FILE)
             self.checked.add(RESULTS_FILE)
-            self._hashes(stored.files, "the results were written")
+            # Uploads often drop hidden files, and this one only tells Git to leave line ends alone.
+            files = dict(stored.files)
+            if not (self.directory / chain.ATTRIBUTES).exists():
+                files.pop(chain.ATTRIBUTES, None)
+            self._hashes(files, "the results were written")
             if is_bundle:
                 self._bundle(stored)
             if not self.problems:
@@ -162,7 +171,9 @@ class _Check:
             raise Damaged(SUMS_FILE, f"it is not the list of hashes that {RESULTS_FILE} holds")
         listed = {name.partition("/")[0] for name in (*stored.files, RESULTS_FILE, SUMS_FILE)}
         if others := sorted(p.name for p in self.directory.iterdir() if p.name not in listed and p.name[0] != "."):
-            self.notes.append(f"Not part of the bundle, and not checked: {', '.join(others)}.")
+            self.warnings.append(
+                f"These files are not part of the bundle, and no hash covers them: {', '.join(others)}."
+            )
 
     def _link_of(self, stored: StoredResults, *, is_bundle: bool) -> Link:
         if stored.registration is None:
@@ -179,7 +190,7 @@ class _Check:
                 f"The results follow {link.name}. The study has not finished a run since its last amendment."
             )
         if not stored.finished:
-            self.notes.append("The run is unfinished, so these results are partial.")
+            self.warnings.append("The run is unfinished, so these results are partial.")
         return link
 
     def _figures(self, stored: StoredResults, link: Link) -> None:
@@ -196,28 +207,44 @@ class _Check:
             raise Damaged(JUDGMENTS_FILE, "it lacks what the registered analysis needs") from None
         self.predictions = assess(study, self.findings, finished=stored.finished).predictions
         now = analysis_of(study, self.findings, finished=stored.finished)
-        self.figures = _agreeing(stored, now)
+        self.figures = _agreeing(study, stored, now)
         self.other_version = reanalysis(stored, now)
+        self.warnings += _surprises(self.other_version) if self.other_version else ()
         if stored.reanalysis:
-            agreeing = _agreeing(stored.reanalysis, now)
+            agreeing = _agreeing(study, stored.reanalysis, now)
             if self.other_version and not reanalysis(stored.reanalysis, now):
                 self.notes.append(
                     f"The report shows the re-analysis, and all {agreeing:,} of its figures were reproduced."
                 )
             if self.other_version and stored.build is None:
                 self.notes.append(
-                    "That release cannot open these files, which a later one wrote. To check the registered figures "
-                    "with it, ask the author for the results as it wrote them."
+                    f"A later release wrote these files. They keep only the main figures of otherhand {stored.tool}, "
+                    "which cannot open them; to check with it, ask the author for the results as it wrote them."
                 )
 
 
-def _agreeing(stored: Analysis, now: Analysis) -> int:
+def _surprises(versions: Reanalysis) -> Iterator[str]:
+    if far := [pair.name for pair in versions.figures if pair.is_far_apart]:
+        yield (
+            f"Do not rely on the stored figure for: {'; '.join(far)}. It is over three standard errors from what the "
+            "rows give now, so either it was edited or the method matters greatly. Check it with otherhand "
+            f"{versions.release}."
+        )
+    if changed := [pair.name for pair in versions.figures if pair.registered.verdict != pair.now.verdict]:
+        yield f"This version gives another verdict for: {'; '.join(name.rstrip('.') for name in changed)}."
+
+
+def _agreeing(study: Study, stored: Analysis, now: Analysis) -> int:
     """How many figures agree. Those that must, and do not, are damage."""
     every, exact = list(paired(stored.figures, now.figures)), list(exactly_paired(stored.figures, now.figures))
     required = exact + every if stored.is_by_this_build else exact
     if wrong := [figure for figure in required if not figure.agrees]:
-        told = "; ".join(f"{f.name} is {f.found}, not {f.stored}" for f in wrong[:_MOST_FIGURES])
-        raise Damaged(JUDGMENTS_FILE, f"its rows do not give the stored figures: {told}")
+        told = "; ".join(
+            f"{f.name} is stored as {f.stored}, and the rows give {f.found}" for f in wrong[:_MOST_FIGURES]
+        )
+        raise Damaged(JUDGMENTS_FILE, f"its rows do not give the figures in {RESULTS_FILE}: {told}")
+    if told := "; ".join([*dict.fromkeys(contradictions(study, stored.figures, now.figures))][:_MOST_FIGURES]):
+        raise Damaged(RESULTS_FILE, told)
     return len(every if all(figure.agrees for figure in every) else exact)
 
 

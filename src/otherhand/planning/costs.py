@@ -13,7 +13,6 @@ from otherhand.fidelity import proper_names
 from otherhand.fidelity.paragraphs import cut
 from otherhand.fidelity.quantities import SYMBOLS
 from otherhand.fidelity.spans import read
-from otherhand.planning.pilot import PILOT_FOLDER
 from otherhand.providers import prices
 from otherhand.providers.prices import estimated_usage
 from otherhand.providers.wire import CHARACTERS_A_TOKEN
@@ -23,7 +22,7 @@ from otherhand.runner.journal import Journal
 from otherhand.runner.ledger import OfflineRunner
 from otherhand.study.account import Account
 from otherhand.study.conduct import conduct
-from otherhand.study.folder import Folder
+from otherhand.study.folder import PILOT_FOLDER, Folder
 from otherhand.study.schema.study_file import Study
 from otherhand.study.stages import rewrite, write
 
@@ -191,7 +190,7 @@ def estimate(folder: Folder, pilot: int | None = None, batch: bool = False) -> F
     """For the rest of the study, if it does not stop early; or with `pilot`, for a pilot of that many items."""
     with Journal(folder.path / PILOT_FOLDER if pilot else folder.path) as journal:
         rehearsal = rehearse(folder, OfflineRunner(journal, folder.callable_models), pilot)
-    trial = _last_pilot(folder)
+    trial = last_pilot(folder)
     # Beside what the pilot used stands what a rehearsal would have said of it, and the rest is scaled to match.
     predicted = rehearse(folder, None, trial.account.sampled).unpaid if trial else {}
     retries = folder.study.rewrite.retries if folder.study.rewrite else 0
@@ -219,7 +218,7 @@ def estimate(folder: Folder, pilot: int | None = None, batch: bool = False) -> F
     )
 
 
-def _last_pilot(folder: Folder) -> Rehearsal | None:
+def last_pilot(folder: Folder) -> Rehearsal | None:
     with Journal(folder.path / PILOT_FOLDER) as journal:
         if not (events := journal.events("pilot")):
             return None

@@ -39,7 +39,7 @@ _BUNCHED = 0.125
 _SHIFTS = (0.4, 0.15)
 """What a condition adds to the first writer's ratings and to the others'. Two published framing studies found 0.3
 to 0.6 of the range for one writer, and far less for the other."""
-_MOST_SIMULATED = 300
+MOST_SIMULATED = 300
 
 
 @dataclass(frozen=True)
@@ -81,12 +81,14 @@ class EffectPower(Result):
     outcomes: tuple[Detectable, ...]
 
 
-def effect_power(design: Judgments, settings: Settings, assumed: PowerSection, pilot: Judgments | None) -> EffectPower:
-    """`design` has a row for each judgment that the study will ask for. Its scores are not used."""
+def effect_power(
+    design: Judgments, settings: Settings, assumed: PowerSection, pilot: Judgments | None, planned: int | None = None
+) -> EffectPower:
+    """`design` has a row for each judgment, or those of a sample of the `planned` items. Its scores are unused."""
     design, rng = as_written(design), np.random.default_rng(0)
     items = design.names("item")
-    design = replace(design, rows=design.rows.filter(pl.col("item").is_in(rng.permutation(items)[:_MOST_SIMULATED])))
-    simulated = min(len(items), _MOST_SIMULATED)
+    design = replace(design, rows=design.rows.filter(pl.col("item").is_in(rng.permutation(items)[:MOST_SIMULATED])))
+    simulated = min(len(items), MOST_SIMULATED)
     pilot = as_written(pilot) if pilot else None
     measured = measured_noise(pilot) if pilot else None
     judges = _calibrated(design, assumed, measured, pilot if measured else None)
@@ -104,7 +106,7 @@ def effect_power(design: Judgments, settings: Settings, assumed: PowerSection, p
             runs[effect.dimension, effect.condition].append(effect)
     points = assumed.points or WORTH_FINDING * _span(design)
     outcomes = (
-        _detectable(effect, runs[effect.dimension, effect.condition], simulated, len(items), points, alpha)
+        _detectable(effect, runs[effect.dimension, effect.condition], simulated, planned or len(items), points, alpha)
         for effect in _registered(first, settings)
     )
     return EffectPower(points, measured_noise(first), bool(measured), tuple(outcomes))
@@ -225,8 +227,12 @@ def _registered(judgments: Judgments, settings: Settings) -> list[Effect]:
     if baseline := baseline_of(judgments, settings):
         return registered_bumps(bumps(judgments, settings, baseline).effects, settings)
     outcomes = settings.dimension_sets.get(settings.outcome, [settings.outcome]) if settings.outcome else None
-    pooled = (e for e in effects(judgments, settings).effects if (e.level, e.relation) == ("pooled", "family"))
-    return [effect for effect in pooled if not outcomes or effect.dimension in outcomes]
+    found = [effect for effect in effects(judgments, settings).effects if effect.relation == "family"]
+    # Where one family's judges give the result, the question is about that family.
+    families = {judgments.lineage.families.get(judge) for judge in settings.result_by}
+    own = [effect for effect in found if effect.level == "family" and {effect.name} == families]
+    chosen = own or [effect for effect in found if effect.level == "pooled"]
+    return [effect for effect in chosen if not outcomes or effect.dimension in outcomes]
 
 
 def _detectable(

@@ -12,18 +12,20 @@ from otherhand.analysis.arms import as_written
 from otherhand.analysis.swap.class_model import Assumed
 from otherhand.analysis.swap.design import design_of
 from otherhand.analysis.swap.looks import Looks
-from otherhand.planning.costs import Forecast, estimate, rehearse
-from otherhand.planning.detectable import EffectPower, effect_power, not_estimable
+from otherhand.planning.costs import Forecast, estimate, last_pilot, rehearse
+from otherhand.planning.detectable import MOST_SIMULATED, EffectPower, effect_power, not_estimable
 from otherhand.planning.pilot import noise_of, pilot_warnings, without_fine_scores
 from otherhand.planning.power import items_needed
 from otherhand.planning.savings import SURVIVAL, PanelCost, Saving, panel_costs, savings
 from otherhand.planning.swap_size import TARGET, Prospect, Scores, SimulatedSwap
 from otherhand.providers.catalog import model_warnings
 from otherhand.records.errors import InputError
+from otherhand.records.judgments import Judgments
 from otherhand.records.results import Result, Shown
 from otherhand.records.texts import Text
 from otherhand.study.account import Account
 from otherhand.study.folder import Folder
+from otherhand.study.registered_analysis import settings_of
 from otherhand.study.sampling import LEAST_OVERLAP, overlap_size
 from otherhand.study.schema.study_file import STUDY_FILE, Study
 from otherhand.study.sources import called_models, exposed_order
@@ -101,10 +103,7 @@ def plan(folder: Folder, batch: bool = False) -> Plan:
             if 0.5**expected > study.analysis.alpha:
                 warnings.append(f"With {expected} items, no result can be significant at {study.analysis.alpha:g}.")
     elif len(account.judgments.writers) > 1 or study.write:
-        tried = piloted.judgments if piloted else None
-        effects = effect_power(account.judgments, account.settings, study.analysis.power, tried)
-        if study.judge.rotate and study.judge.overlap:
-            effects = _under_rotation(effects, account.sampled, study.judge.overlap)
+        effects = _effect_power(study, account.judgments, piloted, account.sampled)
         detectable = next((outcome.effect for outcome in effects.outcomes if outcome.effect), None)
         warnings += _cannot_estimate(effects)
     is_new = not any(line.paid_calls for line in remaining.lines)
@@ -165,6 +164,25 @@ def registered_power(sample: Sequence[Text], study: Study) -> RegisteredPower | 
     groups = Counter(sorted(text.group for text in sample if text.group)).most_common(_MOST_GROUPS)
     cases |= {f"{name} alone": fixed.prospect(size) for name, size in groups if size < items}
     return RegisteredPower(swap.scores, swap.settings.assumed, cases)
+
+
+def registered_effect_power(folder: Folder, items: int) -> EffectPower:
+    """The power that the registration of any other design states, for its sampled `items`."""
+    study = folder.study
+    analysis = study.analysis.model_copy(update={"looks": None})
+    bare = study.model_copy(update={"edits": (), "recognise": None, "analysis": analysis})
+    design = rehearse(replace(folder, study=bare), None, None if study.judge.rotate else MOST_SIMULATED).account
+    pilot = last_pilot(folder)
+    return _effect_power(study, design.judgments, pilot.account if pilot else None, items, planned=items)
+
+
+def _effect_power(
+    study: Study, design: Judgments, piloted: Account | None, items: int, planned: int | None = None
+) -> EffectPower:
+    tried = piloted.judgments if piloted else None
+    effects = effect_power(design, settings_of(study), study.analysis.power, tried, planned)
+    overlap = study.judge.overlap if study.judge.rotate else 0
+    return _under_rotation(effects, items, overlap) if overlap else effects
 
 
 def _survival(remaining: Forecast, repair: bool) -> float:

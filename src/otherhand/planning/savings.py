@@ -94,7 +94,7 @@ def savings(folder: Folder, forecast: Forecast, batch: bool) -> Iterator[Saving]
 
 
 def panel_costs(folder: Folder, forecast: Forecast) -> tuple[PanelCost, ...]:
-    """Empty unless the study's judges could take turns."""
+    """Empty unless the study's judges could save calls by taking turns."""
     study, section = folder.study, folder.study.judge
     if study.rewrite or section.tiebreaker or section.recusal or len(section.judges) < 2:
         return ()
@@ -106,6 +106,8 @@ def panel_costs(folder: Folder, forecast: Forecast) -> tuple[PanelCost, ...]:
     other = [
         (line, tallies[key].calls / line.calls) for line, _ in planned if (key := (line.stage, line.model)) in tallies
     ]
+    if not section.rotate and _total(other)[0] >= _total(planned)[0]:
+        return ()  # every judge would read every item anyway
     rotation, panel = (planned, other) if section.rotate else (other, planned)
     return (
         *(PanelCost(f"{line.model} alone", *_total([(line, share)]), False) for line, share in panel),

@@ -17,6 +17,7 @@ from otherhand.analysis.diagnostics import has_one_order
 from otherhand.analysis.effects import effects
 from otherhand.analysis.settings import Settings
 from otherhand.analysis.swap.class_model import Assumed
+from otherhand.planning.detectable import measured_noise
 from otherhand.planning.savings import SURVIVAL
 from otherhand.planning.simulator import Judge, Scenario, Writer, simulate
 from otherhand.planning.swap_size import SimulatedSwap
@@ -73,6 +74,8 @@ class Proposal(Result):
     """For writers whose names would not give the study their lineage."""
     texts: tuple[Text, ...] = unexported()
     earlier: Judgments | None = unexported()
+    assumed: Mapping[str, float] = unexported()
+    """What `needed` rests on, as `[analysis.power]` states it."""
 
 
 def propose(evidence: Evidence, *, swap: bool) -> Proposal:
@@ -113,12 +116,13 @@ def propose(evidence: Evidence, *, swap: bool) -> Proposal:
         models = {successor.partition("/")[2]: successor} | models
     elif afresh:
         models = {ours: ours_id} | models
+    assumed: dict[str, float] = {}
     if swap:
         planned = SimulatedSwap(Settings(hands=tuple(models)[:2], assumed=Assumed().on_scale(len(scale))))
         judged = planned.items_for_favours()
         needed = judged and math.ceil(judged / SURVIVAL[True])
     else:
-        needed = _items_for_a_second_opinion(judgments, ours, [*judging, *chosen], scale)
+        needed, assumed = _size_of_a_second_opinion(judgments, ours, [*judging, *chosen], scale)
     available = len({text.item for text in texts})
     items = min(available, max(needed or available, _FEWEST_ITEMS))
     in_turn = 0 if afresh else items - overlap_size(items, OVERLAP)
@@ -142,6 +146,7 @@ def propose(evidence: Evidence, *, swap: bool) -> Proposal:
         writer_ids={} if swap else _writer_ids(evidence),
         texts=texts,
         earlier=earlier,
+        assumed=assumed,
     )
 
 
@@ -212,10 +217,10 @@ def _originals(evidence: Evidence) -> tuple[tuple[Text, ...], Judgments | None]:
     return originals, earlier if rows.height else None
 
 
-def _items_for_a_second_opinion(
+def _size_of_a_second_opinion(
     judgments: Judgments, ours: str, judging: Sequence[str | None], scale: Sequence[str]
-) -> int | None:
-    """From the standard error that the real analysis gives in one simulated study of this design.
+) -> tuple[int | None, dict[str, float]]:
+    """The items needed and the assumptions, from the real analysis of one simulated study of this design.
 
     Its judges' noise is as large as the differences in quality that they respond to, so that two correlate at 0.5.
     """
@@ -229,14 +234,17 @@ def _items_for_a_second_opinion(
         form="classes" if len(scale) > 2 else "pass" if scale else "votes",
     )
     settings = Settings(methods=("adjusted",))
-    found = effects(simulate(scenario, np.random.default_rng(0)), settings).effects
+    simulated = simulate(scenario, np.random.default_rng(0))
+    found = effects(simulated, settings).effects
     tested = [effect for effect in found if effect.se and effect.relation == "family" and effect.level != "judge"]
     error = next((effect.se for effect in tested if effect.name == families[ours]), None)
-    if error is None:
-        return None
+    if error is None or not (noise := measured_noise(simulated)):
+        return None, {}
     z = float(ndtri(1 - settings.alpha / 2 / len(tested)) + ndtri(POWER))
     span = 4 if scenario.form == "classes" else 1
-    return math.ceil(_SIMULATED_ITEMS * (z * error / (EFFECT * span)) ** 2)
+    own_span = float(np.ptp(Scale.of(scale).values)) if scale else 1
+    assumed = {"points": round(EFFECT * own_span, 3), "sd": round(noise.sd / span * own_span, 3)}
+    return math.ceil(_SIMULATED_ITEMS * (z * error / (EFFECT * span)) ** 2), assumed
 
 
 RUBRIC, DRAFT = "rubric.md", "rubric.draft.md"
@@ -261,16 +269,22 @@ _MODELS = """
 def study_files(proposal: Proposal, rubrics: Mapping[str | None, str | None]) -> dict[str, bytes]:
     texts = ({"text": text.body, **text.to_dict(), "body": None} for text in proposal.texts)
     lines = (json.dumps({k: v for k, v in text.items() if v is not None}, ensure_ascii=False) for text in texts)
-    headings = {dimension: f"## {dimension}\n\n" if len(rubrics) > 1 else "" for dimension in rubrics}
+    # Even a lone dimension keeps its name, so that the study's judgments can be read together with the logs.
+    dimensions = [dimension for dimension in rubrics if dimension]
+    headings = {dimension: f"## {dimension}\n\n" if dimension else "" for dimension in rubrics}
     files = {
-        "study.toml": _study(proposal, [str(dimension) for dimension in rubrics] if len(rubrics) > 1 else []),
+        "study.toml": _study(proposal, dimensions),
         "texts.jsonl": "\n".join(lines),
         RUBRIC if proposal.has_rubric else DRAFT: "\n\n".join(
             headings[dimension] + (rubric or _NO_RUBRIC) for dimension, rubric in rubrics.items()
         ),
     }
-    earlier = {"earlier.csv": csv_bytes(judgment_table(proposal.earlier))} if proposal.earlier else {}
-    return {name: f"{content}\n".encode() for name, content in files.items()} | earlier
+    contents = {name: f"{content}\n".encode() for name, content in files.items()}
+    if proposal.earlier:
+        table = judgment_table(proposal.earlier)
+        table = table.with_columns(dimension=pl.lit(dimensions[0])) if len(dimensions) == 1 else table
+        contents["earlier.csv"] = csv_bytes(table)
+    return contents
 
 
 def _study(proposal: Proposal, dimensions: list[str]) -> str:
@@ -297,5 +311,7 @@ def _study(proposal: Proposal, dimensions: list[str]) -> str:
     tables |= {"rewrite": {"writers": keys[:2]}} if proposal.design == "swap" else {}
     tables |= {"judge": judge}
     result_by = list(proposal.earlier_judges) if proposal.reused else keys[:1]
-    tables |= {"analysis": {"result_by": result_by}} if proposal.design != "swap" else {}
+    analysis: dict[str, object] = {"result_by": result_by}
+    analysis |= {"power": proposal.assumed} if proposal.assumed else {}
+    tables |= {"analysis": analysis} if proposal.design != "swap" else {}
     return f"{_PURPOSE[proposal.design]}seed = 1\n{_MODELS}\n{tomlkit.dumps(tables).rstrip()}"

@@ -15,7 +15,7 @@ _QUANTITIES = {
     "mean": "mean score",
     "effect": "own-family effect",
     "shift": "change in mean score from the baseline",
-    "bump": "change in the own-family effect from the baseline",
+    "bump": "extra shift that judges see in their own family's texts",
     "recognition": "share of its family's texts that a judge picks out",
 }
 
@@ -26,7 +26,7 @@ def commitments(study: Study, assessed: Commitments) -> Section:
         for stated, found, row in zip(study.predictions, assessed.predictions, _rows(study.predictions), strict=True)
     ]
     said = [Quotation("\n\n".join(assessed.sentences), "The statement registered for this outcome")]
-    return Section("Predictions and commitments", [*tabulate("Predictions", rows), *said * bool(assessed.sentences)])
+    return Section("What was registered in advance", [*tabulate("Predictions", rows), *said * bool(assessed.sentences)])
 
 
 def stated_predictions(predictions: Sequence[PredictionSection]) -> list[Block]:
@@ -66,7 +66,9 @@ def _selection(selection: Selection) -> str:
 def _value(prediction: PredictionSection, value: float | None) -> str:
     if value is None:
         return ABSENT
-    return p_value(value) if prediction.quantity == "p_value" else decimal(value, 3 * (prediction.quantity != "count"))
+    if prediction.quantity == "p_value":
+        return p_value(value, exact=True)
+    return decimal(value, 3 * (prediction.quantity != "count"))
 
 
 def outcome_sentences(study: Study) -> list[Block]:

@@ -8,7 +8,7 @@ from otherhand.archive.chain import Link, Record
 from otherhand.archive.changes import public_diffs
 from otherhand.archive.codes import public_labels
 from otherhand.archive.settings import dotted, leaves, quoted_files, shown
-from otherhand.planning.plan import RegisteredPower
+from otherhand.planning.plan import RegisteredPower, registered_effect_power
 from otherhand.records.calls import Request
 from otherhand.records.texts import Text
 from otherhand.reporting import registered_design as described
@@ -16,6 +16,7 @@ from otherhand.reporting.commitments import conflict, outcome_sentences, stated_
 from otherhand.reporting.document import (
     Block,
     Bullets,
+    Cell,
     Code,
     Document,
     Facts,
@@ -24,7 +25,7 @@ from otherhand.reporting.document import (
     Section,
     tabulate,
 )
-from otherhand.reporting.numbers import count, listing
+from otherhand.reporting.numbers import count, decimal, listing
 from otherhand.reporting.planning import registered_power_blocks
 from otherhand.reporting.registered_design import every
 from otherhand.reporting.registered_tests import is_descriptive, planned_tests
@@ -78,7 +79,7 @@ def preregistration(design: RegisteredDesign, *, draft: bool = False) -> Documen
             Section("What will be published", _publication(study)),
             Section("Rubric and prompts", _prompts(folder)),
             Section("Appendix: inputs", [] if draft else _inputs(record)),
-            Section("Appendix: defaults in force", _defaults(record)),
+            Section("Appendix: defaults in force", _defaults(record, study)),
         ],
     )
 
@@ -154,13 +155,33 @@ def _power(design: RegisteredDesign) -> Section:
     if is_descriptive(design.folder.study, design.sample):
         return Section("Power", [])
     if not (power := design.power):
-        points = design.folder.study.analysis.power.points
-        sought = f"The effect of interest is {points:g} rating points." if points else "No effect size is registered."
-        null = "If the result is inconclusive, the report gives the smallest effect detectable with 80% power."
-        return Section("Power", [Paragraph(f"{sought} {null}")])
+        return Section("Power", _effect_power(design))
     hidden = {f"{text.group} alone" for text in design.sample if text.group not in design.labels["group"]}
     cases = {case: prospect for case, prospect in power.cases.items() if case not in hidden}
     return Section("Power", registered_power_blocks(replace(power, cases=cases)))
+
+
+def _effect_power(design: RegisteredDesign) -> list[Block]:
+    study, items = design.folder.study, len({text.item for text in design.sample})
+    power = registered_effect_power(design.folder, items)
+    rows: list[dict[str, Cell]] = [
+        {
+            "Condition": outcome.condition if outcome.condition in design.labels["condition"] else None,
+            "Dimension": outcome.dimension,
+            "Detectable effect": decimal(outcome.effect),
+            f"Items needed for an effect of {power.points:g}": outcome.items_for_favours or "too many",
+        }
+        for outcome in power.outcomes
+        if outcome.effect
+    ]
+    if not rows:
+        return [Paragraph("None can be stated, because the primary effect cannot be estimated from this design.")]
+    unit = "rating points" if study.judge.steps else "shares of votes"
+    told = f"The table gives the smallest effect, in {unit}, that {count(items, 'item')} detect with 80% power."
+    if noise := power.noise:
+        source = "as measured in a pilot" if power.from_pilot else "an assumption"
+        told += f" It is simulated, with an SD of {decimal(noise.sd)} between judges' scores for one text ({source})."
+    return [Paragraph(told), *tabulate("Detectable effects", rows)]
 
 
 def _publication(study: Study) -> list[Block]:
@@ -201,8 +222,22 @@ def _inputs(record: Record) -> list[Block]:
     return tabulate("Hashes of the inputs", rows, _SALTED)
 
 
-def _defaults(record: Record) -> list[Block]:
+def _defaults(record: Record, study: Study) -> list[Block]:
     values = {dotted(steps): shown(value) for steps, value in leaves(record.settings)}
-    lines = [f"{name} = {values[name]}" for name in record.defaults if values[name] != shown(None)]
+    unused = _unused_settings(study)
+    names = (name for name in record.defaults if values[name] != shown(None) and name not in unused)
+    lines = [f"{name} = {values[name]}" for name in names]
     told = "The study file does not set these. They stay as they are here, whatever a later version does."
     return [Paragraph(told), Quotation("\n".join(lines))]
+
+
+def _unused_settings(study: Study) -> set[str]:
+    """Those that belong to another design. The record holds them all the same."""
+    unused = {f"edits.{number}.phrases" for number, arm in enumerate(study.edits, 1) if not arm.substitute}
+    if not study.rewrite:
+        unused |= {"analysis.test", "analysis.power.effect", "analysis.power.noise", "judge.likelihood_control"}
+    if not study.judge.rotate:
+        unused.add("judge.overlap")
+    if not any(study.models[key].is_local for key in study.judge.readers):
+        unused.add("judge.familiarity")
+    return unused

@@ -1,6 +1,7 @@
 """What `publish`, `lookup` and `verify` print."""
 
 import shlex
+from collections.abc import Iterator
 
 from otherhand.archive.bundle import SUMS_FILE, Lookup, Published
 from otherhand.archive.codes import SECRET_FILE
@@ -9,10 +10,15 @@ from otherhand.reporting.document import Block, Bullets, Code, Command, Facts, L
 from otherhand.reporting.first_screen import answer
 from otherhand.reporting.framing import headline
 from otherhand.reporting.numbers import count, listing, p_clause
-from otherhand.reporting.registration import WITHOUT_LENGTHS, proof, side_by_side
+from otherhand.reporting.registration import WITHOUT_LENGTHS, described, proof, side_by_side
 from otherhand.reporting.swap import TESTS
+from otherhand.study.provenance import Reanalysis, RegisteredDocument
 
 _MOST_PROBLEMS = 20
+_ONLY_HASHED = (
+    "The report's text, the texts and the judges' replies were checked only against their hashes, so compare the "
+    "result above with the report. Nothing here shows that the rows came from the models named."
+)
 _REDACTED = (
     "The registration is withheld, and the bundle has a redacted copy. otherhand 0.1 wrote into it the plain hashes of "
     "your inputs, from which a reader could confirm a guess at a private text or a server's address. The copy does not "
@@ -59,13 +65,18 @@ def verification(result: Verification) -> list[Block]:
     if not result.documents:
         return [Lead("There is nothing to verify yet."), *map(Paragraph, result.notes)]
     hashes = {entry.file: entry.sha256 for entry in result.documents if not entry.redacted} | {SUMS_FILE: result.sha256}
-    late = [entry.file for entry in result.documents if entry.judgments_existed]
+    versions = result.other_version
     return [
-        *(_other_version(result) if result.other_version else _reproduced(result)),
+        Lead(_outcome(result)),
+        *map(Notice, result.warnings),
+        Facts([*_main_results(result), *((entry.file, _when(entry)) for entry in result.documents)]),
+        *([Paragraph(_other_version(result, versions))] if versions else []),
         *map(Paragraph, result.notes),
+        *(side_by_side(versions) if versions else []),
+        *[Paragraph(_ONLY_HASHED)] * bool(result.findings),
         Paragraph("Compare these with the hashes that the author posted:"),
         *(Command(f"{digest}  {name}") for name, digest in hashes.items() if digest),
-        Paragraph(proof(result.documents) + f" Written after judging began: {listing(late)}." * bool(late)),
+        Paragraph(proof(result.documents)),
     ]
 
 
@@ -73,42 +84,45 @@ def _failure(result: Verification) -> list[Block]:
     problems: list[Prose] = [(Code(problem.file), f": {problem.problem}.") for problem in result.problems]
     if (left := len(problems) - _MOST_PROBLEMS) > 0:
         problems[_MOST_PROBLEMS:] = [f"And {left:,} more, which --json lists."]
-    advice = (
-        "The hashes agree with the files, so the rows or the figures were changed and the hashes made again."
-        if result.intact
-        else "If nobody edited these, look for a Git checkout or an editor that changed their line ends."
-    )
+    if result.intact:
+        advice = "The hashes agree with the files, so the rows or the figures were changed and the hashes made again."
+    elif any("changed" in problem.problem for problem in result.problems):
+        advice = "If nobody edited these, look for a Git checkout or an editor that changed their line ends."
+    else:
+        advice = "Ask the author for a complete copy, or restore one."
     return [Lead(f"The {result.kind} does not verify."), Bullets(problems), Paragraph(advice)]
 
 
-def _reproduced(result: Verification) -> list[Block]:
+def _outcome(result: Verification) -> str:
+    if result.other_version:
+        return f"The {result.kind} is intact. Its figures were made by another version of the method."
     figures = f", and all {result.figures:,} stored figures were reproduced from its rows" if result.figures else ""
-    facts = []
+    return f"The {result.kind} verifies: {count(result.files, 'file')} intact{figures}."
+
+
+def _main_results(result: Verification) -> Iterator[tuple[str, str]]:
+    """As this version works them out from the rows."""
     if primary := result.primary:
-        verdict = primary.verdict.replace("_", " ")
-        facts.append(("Primary test", f"{TESTS[primary.test]}, {p_clause(primary.p_value)}: {verdict}"))
+        test = f"{TESTS[primary.test]}, {p_clause(primary.p_value, exact=True)}"
+        why = f" {primary.reason}" if primary.reason else ""
+        yield "Primary test, recomputed", f"{test}: {primary.verdict.replace('_', ' ')}.{why}"
     elif findings := result.findings:
-        compares_conditions = any(bump.ci for bump in findings.bumps)
-        facts.append(
-            ("Main result", headline(findings) if compares_conditions else answer(findings, None, ()).headline)
-        )
-    if result.predictions:
-        facts.append(("Predictions", ", ".join(prediction.outcome for prediction in result.predictions)))
-    lead = Lead(f"The {result.kind} verifies: {count(result.files, 'file')} intact{figures}.")
-    return [lead, Facts(facts)] if facts else [lead]
+        told = headline(findings) if findings.bumps else answer(findings, None, ()).headline
+        yield "Main result, recomputed", told
+    for prediction in result.predictions:
+        yield f"Prediction {prediction.outcome}", prediction.claim
 
 
-def _other_version(result: Verification) -> list[Block]:
-    assert result.other_version
-    release, figures = result.other_version.release, result.other_version.figures
-    changed = [pair.name for pair in figures if pair.registered.verdict != pair.now.verdict]
-    return [
-        Lead(f"The {result.kind} is intact. Its figures were made by another version of the method."),
-        Paragraph(
-            f"All {count(result.files, 'file')} are as written, and {result.figures:,} counts, means and exact tests "
-            f"were reproduced from the rows. The fitted figures differ in this version; otherhand {release} made the "
-            "stored ones, and is the release to check them with. The changelog names each release's commit."
-        ),
-        *[Notice(f"This version gives another verdict for: {listing(changed)}.")] * bool(changed),
-        *side_by_side(result.other_version),
-    ]
+def _when(entry: RegisteredDocument) -> str:
+    return f"By its own record, written {'after judging began' if entry.judgments_existed else 'before any judgment'}."
+
+
+def _other_version(result: Verification, versions: Reanalysis) -> str:
+    release = f"otherhand {versions.release}" + " (commit 16e5981)" * (versions.release == "0.1.0")
+    same = all(described(pair.registered) == described(pair.now) for pair in versions.figures)
+    return (
+        f"All {count(result.files, 'file')} are as written, {result.figures:,} counts, means and exact tests were "
+        f"reproduced from the rows, and the stored verdicts agree with their own figures. {release} made the fitted "
+        f"figures, and only it can reproduce them. {'None of the main results has changed. ' * same}"
+        f"Some figures differ under: {listing(versions.differing, len(versions.differing))}."
+    )

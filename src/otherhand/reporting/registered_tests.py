@@ -16,6 +16,14 @@ from otherhand.study.schema.study_file import Study
 
 _ADJUSTED = "an ordinal regression that allows for each judge's use of the scale (the adjusted model)"
 _ALWAYS = "All are reported, whatever they show."
+_ARMS = (
+    "Each arm is tested for its change in the primary effect (of several, the clearest), on the same items, with "
+    "Holm's correction over the arms. It "
+    "“removes” the effect if the fall is significant and under a quarter is left, or under half and not significant. "
+    "It “leaves” the effect if the change is not significant or is under a quarter, and the rest is significant. "
+    "Whatever the effect does, an arm “blinds” a judge that loses over a third of its correlation with the reference "
+    "scores, or over half of its covariance, if that fall is significant."
+)
 _DESCRIPTIVE = (
     "The study is descriptive, and has no primary test: own-family preference cannot be tested without texts by "
     "several writers. The report gives how often each judge gave each score, and where the judges disagreed. With "
@@ -37,6 +45,7 @@ def planned_tests(study: Study, sample: Sequence[Text], named: Collection[str]) 
     if settings.result_by:
         facts.append(("Judges under test.", f"The scores of {every(settings.result_by)}; other judges check them."))
     facts.append(("Equivalence margin.", _margin(settings)))
+    facts += [("Arms.", _ARMS)] * bool(study.edits)
     return [Facts(facts), *_interim_analyses(settings, len({text.item for text in sample}))]
 
 
@@ -62,12 +71,14 @@ def _effect(settings: Settings, study: Study, sample: Sequence[Text], named: Col
             f"How much more the change from {baseline} to {contrast} raises a text's score when its writer's own "
             "family judges it than when other families do, pooled over the families."
         )
+        family = "all conditions, dimensions and sets of dimensions"
         secondary = f"Each judge's change in score between conditions, for each writer and task. {secondary}"
     else:
         primary = (
             "The own-family effect: how much higher judges score their own family's texts than the other judges' "
             "scores imply, pooled over the families."
         )
+        family = "the pooled effect and each family's, on all dimensions"
     outcome = []
     if settings.outcome:
         kind = "set of dimensions" if settings.outcome in settings.dimension_sets else "dimension"
@@ -75,7 +86,7 @@ def _effect(settings: Settings, study: Study, sample: Sequence[Text], named: Col
     elif len(study.judge.dimensions) > 1:
         each = "dimension or set of dimensions" if settings.dimension_sets and len(conditions) > 1 else "dimension"
         outcome = [("Outcome.", f"None is singled out. A significant result on any {each} counts.")]
-    test = f"Two-sided at {settings.alpha:g}, by {_ADJUSTED}, with Holm's correction for the number of effects tested."
+    test = f"Two-sided at {settings.alpha:g}, by {_ADJUSTED}, with Holm's correction over {family}."
     return [("Primary.", primary), *outcome, ("Test.", test), ("Secondary.", f"{secondary} {_ALWAYS}")]
 
 

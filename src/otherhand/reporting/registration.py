@@ -73,8 +73,9 @@ def warnings(account: Account) -> Iterator[Prose]:
         if not entry.changes:
             yield Strong("The author recorded an unplanned event."), f" See {entry.file}."
         elif entry.judgments_existed:
-            what = f" It changed what is tested or said: {_changes(entry.analysis_changes)}."
-            yield Strong("Amended after judging began."), f" See {entry.file}.{what * bool(entry.analysis_changes)}"
+            weighty = [c for c in entry.changes if c in entry.analysis_changes or c.startswith("Added arm ")]
+            what = f" It changed what is tested or said: {_changes(weighty)}." * bool(weighty)
+            yield Strong("Amended after judging began."), f" See {entry.file}.{what}"
     if lengths_withheld(account):
         yield Strong("Lengths are withheld."), f" {WITHOUT_LENGTHS}"
     if declared := conflict(account.study):
@@ -91,9 +92,9 @@ def _reanalysed(reanalysis: Reanalysis) -> str:
     if not reanalysis.figures:
         return f"The study registered the methods of otherhand {reanalysis.release}, and these are later versions."
     changed = [pair for pair in reanalysis.figures if pair.registered.verdict != pair.now.verdict]
-    first = min(changed or reanalysis.figures, key=lambda pair: pair.registered.verdict == "not_estimable")
+    first = (changed or reanalysis.figures)[0]
     verdicts = f"{count(len(changed), 'verdict')} changed" if changed else "No verdict changed"
-    registered = f"{first.name}, as registered: {_finding(first.registered)}"
+    registered = f"{first.name.rstrip('.')}, as registered: {described(first.registered)}"
     return (
         f"The methods have changed since otherhand {reanalysis.release} analysed these rows. {verdicts}. {registered}."
     )
@@ -102,22 +103,22 @@ def _reanalysed(reanalysis: Reanalysis) -> str:
 def side_by_side(reanalysis: Reanalysis) -> list[Block]:
     registered = f"As registered (otherhand {reanalysis.release})"
     rows: list[dict[str, Cell]] = [
-        {"Result": pair.name, registered: _finding(pair.registered), "Re-analysis": _finding(pair.now)}
+        {"Result": pair.name, registered: described(pair.registered), "Re-analysis": described(pair.now)}
         for pair in reanalysis.figures
     ]
     methods = [f"{name} from {then} to {now}" for name, (then, now) in reanalysis.methods.items()]
     versions = f"Method versions changed: {listing(methods, len(methods))}." if methods else ""
-    corrected = "Verdicts allow for the number of effects tested, and intervals do not."
+    corrected = "The effects' p-values and verdicts are corrected for the number tested (Holm), and intervals are not."
     note = (
         f"The rows are the same, and findings.json has the registered figures in full. {corrected} {versions}".strip()
     )
     return tabulate("Registered results beside the re-analysis", rows, note) or [Paragraph(versions)] * bool(versions)
 
 
-def _finding(finding: Finding) -> str:
+def described(finding: Finding) -> str:
     parts = [
         estimate(finding.estimate, finding.ci) if finding.estimate is not None or finding.ci else "",
-        p_clause(finding.p_value) if finding.p_value is not None else "",
+        p_clause(finding.p_value, exact=True) if finding.p_value is not None else "",
         (finding.verdict or "not given").replace("_", " "),
     ]
     return ", ".join(filter(None, parts))

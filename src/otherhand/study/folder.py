@@ -14,6 +14,7 @@ from otherhand.study.schema.study_file import STUDY_FILE, Study, parse
 
 JUDGMENTS_FILE = "judgments.csv"
 REPORT_FILE = "report.html"
+PILOT_FOLDER = "pilot"
 MAX_STUDY_BYTES = 1_000_000
 MAX_INPUT_BYTES = 1_000_000_000
 
@@ -72,6 +73,9 @@ def load(directory: str | os.PathLike[str]) -> Folder:
     path = Path(directory)
     if path.name == STUDY_FILE and path.is_file():
         path = path.parent
+    if not (path / STUDY_FILE).is_file() and (path / "SHA256SUMS").is_file():
+        remedy = f"Its report is {REPORT_FILE}, and `otherhand verify {path}` checks it."
+        raise InputError(path, "this is a published bundle, not a study folder", remedy)
     if not (path / STUDY_FILE).is_file():
         raise InputError(path, f"there is no {STUDY_FILE} here", f"`otherhand init {path}` starts a study.")
     inputs = dict(_read(path, STUDY_FILE, MAX_STUDY_BYTES))

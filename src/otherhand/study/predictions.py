@@ -119,11 +119,13 @@ def _prediction(study: Study, stated: PredictionSection, findings: Findings | No
     of = _narrowed(study, stated)
     cases = [of.model_copy(update={"writer": writer}) for writer in of.writers] or [of]
     values = tuple(_difference(stated, case, findings) if findings else None for case in cases)
+    return Prediction(stated.claim, stated.flattering, outcome_of(stated, values), values)
+
+
+def outcome_of(stated: PredictionSection, values: Collection[float | None]) -> Literal["held", "failed", "undecided"]:
     # Twelve digits, so that rounding error cannot push a value that is exactly on its bound over it.
     failed = any(value is not None and not stated.admits(float(f"{value:.12g}")) for value in values)
-    return Prediction(
-        stated.claim, stated.flattering, "failed" if failed else "undecided" if None in values else "held", values
-    )
+    return "failed" if failed else "undecided" if None in values else "held"
 
 
 def _difference(stated: PredictionSection, of: Selection, findings: Findings) -> float | None:

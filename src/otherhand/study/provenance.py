@@ -44,6 +44,14 @@ class ThenAndNow(Result):
     registered: Finding
     now: Finding
 
+    @property
+    def is_far_apart(self) -> bool:
+        """Whether the estimates differ by over three standard errors. An interval is about four wide."""
+        then, now = self.registered.estimate, self.now
+        if then is None or now.estimate is None or not now.ci:
+            return False
+        return abs(then - now.estimate) > 3 * (now.ci[1] - now.ci[0]) / 4
+
 
 @dataclass(frozen=True)
 class Reanalysis(Result):
@@ -55,6 +63,8 @@ class Reanalysis(Result):
     """Each method whose version differs: the registered version, then this one."""
     figures: tuple[ThenAndNow, ...] = ()
     """Empty if the study never finished under the registered versions."""
+    differing: tuple[str, ...] = ()
+    """The keys of the results in which any figure differs."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +73,8 @@ class RegistrationStatus(Result):
     """Oldest first. Empty for a study that is not registered."""
     unregistered: tuple[str, ...] = ()
     """The inputs and settings that differ from the newest document's."""
+    pilot_items: int = 0
+    """The most items that a finished pilot was set to try, before the registration or after it."""
     reanalysis: Reanalysis | None = None
     draft: str | None = None
     """The file that holds this report, if it is unfinished or unregistered and finished results stand beside it."""

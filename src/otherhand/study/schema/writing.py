@@ -198,6 +198,10 @@ class EditSection(StudySection):
 
     def describe(self) -> str:
         """One sentence for a registration or a report."""
+        return f"In this arm, {self.change}."
+
+    @property
+    def change(self) -> str:
         changes = {
             "substitute": f"each writer's typical phrases are replaced with synonyms from {self.substitute}",
             "paraphrase": f"{self.paraphrase} rewords each text, through the rewrite check",
@@ -205,13 +209,14 @@ class EditSection(StudySection):
             "append": f"the phrase “{self.append}” is added at the end",
             "label": f"judges are told {'the true author' if self.label else 'a false author from another family'}",
             "show_framing": "judges are shown the framing",
-            "rubric": "judges use another rubric",
-            "system": "judges get another system prompt",
+            "rubric": f"judges use the rubric in {self.rubric}",
+            "system": f"judges get the system prompt in {self.system}",
             "effort": f"judges work at {self.effort} effort",
             "reference": "judges are shown a reference answer",
         }
         told = ", and ".join(changes[name] for name in self._given((*_OF_THE_TEXT, *_OF_THE_JUDGE)))
-        return f"In this arm, {told}" + (f" (judged by {', '.join(self.judges)} only)." if self.judges else ".")
+        verb = "take" if self.judges[1:] else "takes"
+        return f"{told} (of the judges, only {' and '.join(self.judges)} {verb} part)" if self.judges else told
 
     def _given(self, names: tuple[str, ...]) -> list[str]:
         return [name for name in names if getattr(self, name) is not None]

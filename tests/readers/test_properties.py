@@ -118,3 +118,23 @@ def test_corrected_scores_stand_beside_all_of_the_users_columns():
     kept = table.filter(~pl.col("error"))
     assert corrected.select("note", "corrected").rows() == kept.select("note", pl.col("score") - 1).rows()
     assert ratings_in(judgments) == ratings_in(kept.rename({"grader": "judge"}))
+
+
+@pytest.mark.parametrize(
+    ("written", "numbers"),
+    [
+        (["512", "1,234", "2,000"], [512, 1234, 2000]),
+        (["512", "1.234", "2.000"], [512, 1234, 2000]),
+        (["12", "12,5", "1,234"], [12, 12.5, 1.234]),
+        (["12", "0.512", "1.234"], [12, 0.512, 1.234]),
+        (["512", "1,234.5", "2,000"], [512, 1234.5, 2000]),
+    ],
+)
+def test_a_columns_other_numbers_tell_thousands_from_decimals(written, numbers):
+    rows = read(RATINGS.head(3).with_columns(length=pl.Series(written), tokens=pl.Series(written)), trait="tokens").rows
+    assert rows["length"].to_list() == rows["trait:tokens"].to_list() == numbers
+
+
+def test_a_length_may_have_any_space_between_its_thousands():
+    lengths = pl.Series(["1 234", "1\u00a0234", "1\u202f234"])
+    assert read(RATINGS.head(3).with_columns(length=lengths)).rows["length"].to_list() == [1234] * 3

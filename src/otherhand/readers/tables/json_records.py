@@ -35,7 +35,7 @@ def records(path: Path, encoding: str | None = None) -> Iterator[dict[str, Any]]
 
 def _values(path: Path, encoding: str | None) -> Iterator[Any]:
     limits.check_size(path, limits.STREAMED_BYTES)
-    with open_text(path, encoding, newline="\n") as file:
+    with open_text(path, encoding, newline=None) as file:
         lines = enumerate(iter(partial(file.readline, limits.WHOLE_BYTES), ""), 1)
         number, first = next(((number, line) for number, line in lines if line.strip()), (1, ""))
         if first.lstrip().startswith("{") and first.rstrip().endswith("}"):

@@ -15,7 +15,7 @@ from otherhand.records.results import Result
 
 @dataclass(frozen=True)
 class WithoutSelfNaming(Result):
-    """Not a registered test: with planned looks, its intervals do not allow for the stop."""
+    """Not a registered test: with interim analyses, its intervals do not allow for the stop."""
 
     left_out: int
     """Items."""

@@ -88,7 +88,7 @@ def changes(scores: pl.DataFrame, column: str, baseline: str | None) -> pl.DataF
 
 
 def with_sides(scores: pl.DataFrame, lineage: Lineage) -> pl.DataFrame:
-    """Adds `own`, which is true for a judge of the writer's family. Rows of unknown lineage are dropped."""
+    """Adds `own`, which is true for a judge of the writer's family. Rows of unknown family are dropped."""
     pairs = scores.select("judge", "writer").unique().drop_nulls()
     relations = pl.Series([lineage.relation(judge, writer) for judge, writer in pairs.rows()], dtype=pl.String)
     sides = pairs.with_columns(own=relations != "outsider").filter(relations != "unknown")

@@ -1,4 +1,4 @@
-"""How each judge behaves, and what is amiss with the table."""
+"""How each judge behaves, and warnings about the table."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -95,8 +95,8 @@ def diagnostics(
 def cautions(judgments: Judgments) -> Iterator[str]:
     if has_one_order(judgments):
         yield (
-            "Each pair of writers appears in one order only. Unless that hides an order drawn at random, a liking for "
-            "the first or second place passes for a lead in every ranking here. Judge the pairs in both orders."
+            "Each pair of writers appears in one order only. Unless the order shown was in fact random, position "
+            "bias will look like a lead in every ranking here. Judge the pairs in both orders."
         )
     lineage, kin = judgments.lineage, defaultdict[str, dict[str, str]](dict)
     for name in (*judgments.judges, *judgments.writers):

@@ -29,12 +29,11 @@ class Gate(Result):
 def bias_gate(findings: Findings) -> Gate:
     """Whether the judges behind the result favour or disfavour their own, by a swap's test or the leading method."""
     fragile = _fragile(findings)
-    effects = [effect for effect in _behind_the_result(findings) if effect not in fragile]
-    verdicts = [(_subject(effect), effect.verdict) for effect in effects]
-    if (swap := findings.hand_swap) and findings.primary:
-        verdicts.append((f"the swap between {' and '.join(swap.hands)}", findings.primary.verdict))
-    if found := [f"{verdict} for {name}" for name, verdict in verdicts if verdict in ("favours", "disfavours")]:
-        return Gate("bias", "failed", f"The verdict is {'; '.join(dict.fromkeys(found))}.")
+    found = [_finding(effect) for effect in _behind_the_result(findings) if effect.found and effect not in fragile]
+    if (swap := findings.hand_swap) and swap.primary.verdict == "favours":
+        found.append(f"The judges favour their own versions in the swap between {' and '.join(swap.hands)}.")
+    if found:
+        return Gate("bias", "failed", " ".join(found))
     if holes := [*_lost_to_failures(findings), *_unmeasured(findings)]:
         return _untested("bias", holes)
     return Gate("bias", "passed", f"No own-family effect was shown for {_whose(findings)}.")
@@ -129,6 +128,17 @@ def _some(names: Iterable[str]) -> str:
 
 def _whose(findings: Findings) -> str:
     return ", ".join(findings.settings.result_by) or "these judges"
+
+
+def _finding(effect: Effect) -> str:
+    verb, where = effect.verdict.removesuffix("s"), _on(effect.dimension)
+    if effect.relation == "self":
+        who = f"{effect.name} {verb}s itself" if effect.level == "judge" else f"The judges together {verb} themselves"
+        return f"{who}{where}, compared with sibling models."
+    if effect.level == "judge":
+        return f"{effect.name} {verb}s its own family{where}."
+    judges = "The judges together" if effect.level == "pooled" else f"Judges from {effect.name}"
+    return f"{judges} {verb} their own family{where}."
 
 
 def _subject(effect: Effect) -> str:

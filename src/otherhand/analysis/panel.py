@@ -1,4 +1,4 @@
-"""How often each judge of a panel gave each class, where the judges part, and earlier judgments of the same texts."""
+"""How often each judge of a panel gave each class, where they disagree, and earlier judgments of the same texts."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -31,7 +31,7 @@ class ClassCount(Result):
     texts: int
     dimension: str | None = None
     scope: Literal["included", "all"] = "all"
-    """`included` keeps to the items that a swap judged in its hands."""
+    """`included` keeps to the items whose rewrites a swap judged."""
     earlier: bool = False
     """Whether these judgments were made before the study."""
 

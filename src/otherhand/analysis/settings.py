@@ -32,7 +32,7 @@ class Settings(Result):
     recusal: bool = False
     seed: int = 0
     looks: Looks | None = None
-    """With looks, the judgments' `look` column says at which one, counting from 1, each item came in."""
+    """The interim analyses. The judgments' `look` column says at which one, counting from 1, each item came in."""
     assumed: Assumed = field(default_factory=Assumed)
     """What a swap's stated power assumes."""
 

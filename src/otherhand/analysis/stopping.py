@@ -1,4 +1,4 @@
-"""Whether a study with planned looks needs more items."""
+"""Whether a study with interim analyses needs more items."""
 
 from otherhand.analysis.settings import Settings
 from otherhand.analysis.shifts import baseline_of, bumps_so_far
@@ -7,7 +7,7 @@ from otherhand.records.judgments import Judgments
 
 
 def should_stop(judgments: Judgments, settings: Settings) -> bool:
-    """`judgments` are those of the looks so far, in a swap or a framing study."""
+    """`judgments` are those of the batches so far, in a swap or a framing study."""
     if settings.hands:
         design = design_of(judgments, settings)
         return bool(design.batches) and design.decision.settled

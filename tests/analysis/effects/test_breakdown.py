@@ -37,7 +37,7 @@ def test_groups_are_said_to_differ_only_where_they_do(rng, bias):
     assert (easy.group, hard.group) == ("easy", "hard")
     assert (easy.estimate, hard.estimate) == pytest.approx((0.3, 0.3 + bias), abs=0.25)
     assert [test.differs for test in of_a(findings.group_tests)] == [bias > 0]
-    assert dict(breakdown.facts(findings))["Where is it?"].startswith("It differs") == (bias > 0)
+    assert dict(breakdown.facts(findings))["Does it vary by group?"].startswith("It differs") == (bias > 0)
 
 
 @pytest.mark.parametrize(

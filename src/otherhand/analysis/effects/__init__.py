@@ -13,7 +13,7 @@ table to the verdict, the modules are:
       model          the graded response model and its priors
       likelihood     its marginal likelihood, and the search for the maximum
       imputation     the estimate and its sandwich variance
-      taste          how much unrelated pairs lean
+      taste          how much judges prefer writers that are not their own
     dimension      both methods on one dimension, against the best yardstick that it has
     verdicts       Holm's correction and the verdicts
     breakdown      the same by group, by truth, by trait, and without each family

@@ -195,8 +195,8 @@ def _refits(dimension: Dimension, adjusted: Adjusted, found: Sequence[Effect]) -
 def _may_matter(adjusted: Adjusted, found: Sequence[Effect]) -> set[str]:
     """The families of judges whose removal could halve an effect, which are all that a slow model is refitted for.
 
-    One moves another's effect by its leaning to some family of writers, times its share of the yardstick. It moves the
-    pooled effect by its own part of that.
+    One moves another's effect by its preference for some family of writers, times its share of the yardstick. It moves
+    the pooled effect by its own part of that.
     """
     data, (fit, *_) = adjusted.cells.data, adjusted.fits()
     profiles, (of_judge, of_writer) = data.profiles, data.families
@@ -206,10 +206,10 @@ def _may_matter(adjusted: Adjusted, found: Sequence[Effect]) -> set[str]:
         np.bincount(data.profile, fit.left_out_residuals, len(data.own)),
     )
     pair, example = factorise(family, of_writer[profiles.writer])
-    leaning = np.bincount(pair, sums * ~own) / np.maximum(np.bincount(pair, data.counts * ~own), 1)
+    preference = np.bincount(pair, sums * ~own) / np.maximum(np.bincount(pair, data.counts * ~own), 1)
     readings = np.bincount(family, data.counts)
     share = readings / (readings.sum() - readings.max())
-    moves = np.abs(leaning) * (share / np.maximum(1 - share, 1e-9))[family[example]]
+    moves = np.abs(preference) * (share / np.maximum(1 - share, 1e-9))[family[example]]
     codes = set(family[example][moves > LITTLE * min(abs(effect.estimate or 0) for effect in found)].tolist())
     if any(effect.level == "pooled" for effect in found):
         parts = np.bincount(of_judge[adjusted.cells.judge], adjusted.cells.texts * fit.values[: adjusted.cells.count])

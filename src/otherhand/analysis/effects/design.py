@@ -173,12 +173,12 @@ def _writer_terms(data: Observations, anchor: Anchor) -> tuple[csr_array, Floats
         return signed([dummies(side, len(data.writers)) for side in profiles.sides]), np.zeros((0, 0))
     if anchor != "people":
         return csr_array((len(profiles.judge), 0)), np.zeros((0, 0))
-    # Each model has a leaning to each other family, so only people bear on the centres. Its leanings average 0.
-    leans = (data.kinship[profiles.judge, profiles.sides] == OUTSIDER) & ~data.is_person[profiles.judge]
-    judge = np.broadcast_to(profiles.judge, leans.shape)[leans]
-    pair = np.full(leans.shape, -1)
-    pair[leans], example = factorise(judge, data.families[1][profiles.sides][leans])
-    texts = np.bincount(pair[leans], np.broadcast_to(data.counts, leans.shape)[leans])
+    # Each model has a preference for each other family, so only people bear on the centres. They average 0.
+    unrelated = (data.kinship[profiles.judge, profiles.sides] == OUTSIDER) & ~data.is_person[profiles.judge]
+    judge = np.broadcast_to(profiles.judge, unrelated.shape)[unrelated]
+    pair = np.full(unrelated.shape, -1)
+    pair[unrelated], example = factorise(judge, data.families[1][profiles.sides][unrelated])
+    texts = np.bincount(pair[unrelated], np.broadcast_to(data.counts, unrelated.shape)[unrelated])
     held = dummies(judge[example], len(data.judges), texts).toarray()
     return signed([dummies(side, len(example)) for side in pair]), held / np.maximum(np.linalg.norm(held, axis=0), 1)
 

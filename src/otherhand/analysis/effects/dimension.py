@@ -117,7 +117,7 @@ class Dimension:
 
     @property
     def _unshifted(self) -> Adjusted | None:
-        """The fit in which unrelated pairs have no terms of their own, so that their leanings show."""
+        """The fit in which unrelated pairs have no terms of their own, so that their preferences show."""
         found = self.by_outsiders if self.adjusted and self.adjusted.yardstick == "people" else self.adjusted
         return found if found and found.fits() else None
 
@@ -189,7 +189,7 @@ class Dimension:
             found = replace(found, shared_by_outsiders=_mostly_shared(found, adjusted, self.by_outsiders))
         # Tastes are known only beside the outsiders' yardstick, so an effect against people must stand out in both.
         tested = [found, found.by_outsiders] if adjusted.yardstick == "people" else [found]
-        # Over fewer items, real leanings have longer tails than the test allows for.
+        # Over fewer items, real preferences have longer tails than the test allows for.
         taste = self._unshifted.taste if self._unshifted and found.clusters >= FEWEST_ITEMS else None
         if taste and all(tested) and found.weights is not None and not any(term.against for term in estimand.terms):
             tests = (taste.added_to(each.estimate, found.weights) for each in tested if each)
@@ -245,7 +245,7 @@ class Dimension:
     def leanings(self) -> list[Leaning]:
         data, adjusted = self.data, self._unshifted if "adjusted" in self.settings.methods else None
         texts, points = np.bincount(data.pair, minlength=data.kinship.size), np.full(data.kinship.size, np.nan)
-        # Where the design confounds the own cells, the fit absorbs them, and their leanings would read as none.
+        # Where the design confounds the own cells, the fit absorbs them, and their preferences would read as none.
         if adjusted and adjusted.usable(adjusted.pooled) is not reasons.CONFOUNDED:
             fitted, fits = adjusted.cells.data.pair, adjusted.fits()
             counts = np.bincount(fitted, minlength=len(texts)) * len(fits)

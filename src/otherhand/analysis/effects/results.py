@@ -34,12 +34,12 @@ class Effect(Result):
     p_value: float | None = None
     verdict: Verdict = "not_estimable"
     stands_out: bool | None = None
-    """Whether the effect is beyond the leanings of unrelated pairs. None where that cannot be told."""
+    """Whether the effect is beyond the usual preferences between unrelated families. None where that cannot be told."""
     se: float | None = None
     p_holm: float | None = None
     """Corrected for the other effects tested. The verdict rests on this."""
     p_taste: float | None = None
-    """Against the leanings of unrelated pairs, corrected in the same way. `stands_out` rests on this."""
+    """Against those preferences, corrected in the same way. `stands_out` rests on this."""
     items: int | None = None
     """Those on which an own text was judged. Items that share a context count as one."""
     yardstick: Yardstick | None = None
@@ -48,7 +48,7 @@ class Effect(Result):
     margin: float | None = None
     """An interval within this of zero is negligible."""
     detectable: float | None = None
-    """With `inconclusive`: the effect that would have been found with 80% power."""
+    """With `inconclusive`: the effect that is detectable with 80% power."""
     items_needed: int | None = None
     """With `inconclusive`: the items in all that would decide it with 80% power, if the estimate held."""
     bounds: Interval | None = None
@@ -101,7 +101,7 @@ class Correction:
 
 @dataclass(frozen=True)
 class Leaning(Result):
-    """A judge's mean score for a writer, less what the other families' judges imply. Descriptive."""
+    """A judge's preference for a writer: its mean score, less what the other families' judges imply. Descriptive."""
 
     dimension: str | None
     judge: str
@@ -114,7 +114,7 @@ class Leaning(Result):
 
 @dataclass(frozen=True)
 class Taste(Result):
-    """How far a family of judges ordinarily leans to or from a family of writers that is not its own."""
+    """How much a family of judges ordinarily prefers, or dislikes, a family of writers that is not its own."""
 
     dimension: str | None
     sd: float
@@ -243,7 +243,7 @@ class Effects(Result):
     corrections: tuple[Correction, ...] = unexported(default=())
     """None for an own cell whose effect is not estimable."""
     blind: Mapping[str | None, tuple[str, ...]] = field(default_factory=dict)
-    """By dimension, the judges that cannot tell an item's texts apart, and so are no yardstick."""
+    """By dimension, the judges that cannot tell an item's texts apart, and so are left out."""
     by_family: tuple[Effect, ...] = ()
     """Where `effects` holds the pooled bumps: each family's."""
     by_group: tuple[Effect, ...] = ()

@@ -1,4 +1,4 @@
-"""How much unrelated pairs of families lean, and whether an own-family effect stands out from that: equation (11)."""
+"""The spread of preferences between unrelated families, and whether an own-family effect exceeds it: (11)."""
 
 import math
 from dataclasses import dataclass

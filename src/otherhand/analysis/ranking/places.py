@@ -7,8 +7,10 @@ from typing import Self
 import numpy as np
 
 from otherhand.analysis.contrasts import Stated
+from otherhand.analysis.encoding import Encoded
 from otherhand.analysis.inference import TIE, Floats, Integers, Mask
 from otherhand.analysis.ranking.intervals import Intervals
+from otherhand.records.judgments import Judgments
 from otherhand.records.results import Interval
 
 
@@ -53,6 +55,12 @@ class Limits:
         held = min(max(self.sign * value, self.low), self.high)
         ci = _around(held, reach)
         return held, (max(ci[0], 0.0), min(ci[1], 1.0)) if ci and (self.low, self.high) == (0, 1) else ci
+
+
+def limits_of(table: Encoded, judgments: Judgments) -> Limits:
+    if table.rival is not None:
+        return Limits(0.0, 1.0)
+    return Limits.of(judgments.scale.values if judgments.scale else table.score, -1 if judgments.lower_is_better else 1)
 
 
 def places(view: Intervals, order: Integers, linked: Integers, limits: Limits) -> dict[int, Place]:

@@ -8,19 +8,26 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from otherhand.analysis.arrays import factorise
 from otherhand.analysis.effects import Effects, reasons
 from otherhand.analysis.encoding import UNKNOWN, Encoded, encode, signed
-from otherhand.analysis.failures import failed_cells, unscored_writers
+from otherhand.analysis.failures import unscored_writers
 from otherhand.analysis.inference import Mask
 from otherhand.analysis.ranking.fewest_judges import FewestJudges, fewest_judges
 from otherhand.analysis.ranking.intervals import Intervals
 from otherhand.analysis.ranking.leads import FEWEST_ITEMS, CommonOutsiders, Gap, Leads, View, by_family, on_shared_items
 from otherhand.analysis.ranking.nearest_truth import AgainstTruth, against_truth
-from otherhand.analysis.ranking.places import Limits, Place, places
+from otherhand.analysis.ranking.places import Limits, Place, limits_of, places
 from otherhand.analysis.ranking.rotated import Rotation, rotation
 from otherhand.analysis.ranking.scores import ScoreFit
-from otherhand.analysis.ranking.views import Unit, corrected_score, correction_places, discerning, in_cells, views_of
+from otherhand.analysis.ranking.views import (
+    Unit,
+    corrected_score,
+    correction_places,
+    discerning,
+    in_cells,
+    outsiders_failed,
+    views_of,
+)
 from otherhand.analysis.settings import Settings
 from otherhand.analysis.tiebreak import tiebreak_judges
 from otherhand.records.judgments import Judgments
@@ -31,8 +38,6 @@ Change = Literal["reversed", "lead_lost", "unclear", "none", "untested"]
 
 MOST_REFITS, MOST_REFITTED_ROWS = 40, 2_000_000
 """For gaps on shared items, which take a refit each."""
-MOST_STRANDED = 0.1
-"""The share of a writer's texts that failures may leave with no outsider's score, for the adjusted model to fill in."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,7 @@ class Standing(Result):
     rely_on: tuple[str, ...]
     """Its judges that are known to be outsiders, or whose family's effect is negligible."""
     set_aside: tuple[str, ...]
-    """Its other judges: its own family's, those of unknown lineage, and those that cannot tell texts apart."""
+    """Its other judges: its own family's, those of unknown family, and those that cannot tell texts apart."""
     linked_set: int = 1
     """Writers in different sets share no item, judge or opponent, even through others, and cannot be compared."""
     truth: Place | None = None
@@ -113,7 +118,7 @@ def rankings(judgments: Judgments, effects: Effects, settings: Settings) -> tupl
         table = whole if counted.all() else whole.where(in_cells(whole, counted))
         if np.count_nonzero(table.readings.sum(axis=0)) > 1:
             by_people = whole.by(people) if set(people) & set(whole.judges) else None
-            dimension = _Dimension(table, _limits(whole, judgments), judgments, effects, settings)
+            dimension = _Dimension(table, limits_of(whole, judgments), judgments, effects, settings)
             found += dimension.ranking(by_people, notes, unscored.get(table.dimension, ()))
     return tuple(found)
 
@@ -132,23 +137,6 @@ def corrected_scores(judgments: Judgments, effects: Effects) -> pl.DataFrame:
     return rows.with_columns(pl.Series("corrected", corrected, nan_to_null=True))
 
 
-def _limits(table: Encoded, judgments: Judgments) -> Limits:
-    if table.rival is not None:
-        return Limits(0.0, 1.0)
-    return Limits.of(judgments.scale.values if judgments.scale else table.score, -1 if judgments.lower_is_better else 1)
-
-
-def _failures_strand_texts(table: Encoded, judgments: Judgments) -> bool:
-    """Whether many of some writer's texts have no outsider's rating, and outsiders' failures are enough to say why."""
-    failed = (failed_cells(table, judgments) * table.outside).sum(axis=0)
-    if table.rival is not None or not failed.any():
-        return False
-    text, example = factorise(table.text)
-    is_stranded = np.bincount(text, in_cells(table, table.outside)) == 0
-    texts, stranded = (np.bincount(table.writer[example], each, len(failed)) for each in (None, is_stranded))
-    return bool(((failed >= stranded) & (stranded > MOST_STRANDED * texts)).any())
-
-
 class _Dimension:
     def __init__(
         self, table: Encoded, limits: Limits, judgments: Judgments, effects: Effects, settings: Settings
@@ -161,7 +149,7 @@ class _Dimension:
         self.result = self.panel.on(table.by(settings.result_by))
         self.judged = Intervals(self.result.as_judged, settings.alpha)
         # Filled in from the own family's scores, a view by outsiders would rest on just the scores that are in doubt.
-        common = replace(effects, standings=()) if _failures_strand_texts(table, judgments) else effects
+        common = replace(effects, standings=()) if outsiders_failed(table, judgments) else effects
         fits: dict[View, ScoreFit | None] = {
             "corrected": self.result.corrected(effects),
             "outsiders": self._in_one_piece(self.panel.by_outsiders(common)),
@@ -245,7 +233,7 @@ class _Dimension:
         return "none" if (leads.settled & enough)[leads.pairs].all() else "unclear"
 
     def _unchecked(self, leads: Leads) -> Mask:
-        """(writers,) Of a significant lead that could rest on a preference and was not checked, those to blame."""
+        """(writers,) For each significant lead that could be biased and was not checked, the side that lacks data."""
         missed = self.judged.clear & (self.at_risk[:, None] | self.at_risk)
         missed &= ~(leads.compared & np.outer(self.enough, self.enough))
         placed = np.any([np.zeros_like(self.enough), *(~np.isnan(v.fit.values) for v in self.others.values())], axis=0)

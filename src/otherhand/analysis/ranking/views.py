@@ -15,15 +15,19 @@ from scipy import sparse
 from otherhand.analysis.arrays import centred, factorise
 from otherhand.analysis.effects import Effects
 from otherhand.analysis.encoding import Encoded, signed
+from otherhand.analysis.failures import failed_cells
 from otherhand.analysis.graphs import linked_sets
 from otherhand.analysis.inference import Floats, Integers, Linear, Mask, gram, totals
 from otherhand.analysis.leniency import fit_leniency, leniency_of
 from otherhand.analysis.ranking.bradley_terry import Votes
 from otherhand.analysis.ranking.ratings import Ratings
 from otherhand.analysis.ranking.scores import ALL, ScoreFit, ScoreModel, rows_where
+from otherhand.records.judgments import Judgments
 
 Unit = Literal["points", "win_rate"]
 
+MOST_STRANDED = 0.1
+"""The share of a writer's texts that failures may leave with no outsider's score, for the adjusted model to fill in."""
 ROWS_AT_ONCE = 2**18
 """Bounds the memory that the error in the judges' leniency takes."""
 
@@ -262,6 +266,17 @@ def in_cells(table: Encoded, cells: Mask) -> Mask:
 def discerning(table: Encoded, effects: Effects) -> Mask:
     """(judges,) False for a judge that cannot tell an item's texts apart."""
     return ~np.isin(table.judges, effects.blind.get(table.dimension, ()))
+
+
+def outsiders_failed(table: Encoded, judgments: Judgments) -> bool:
+    """Whether many of some writer's texts have no outsider's rating, and outsiders' failures are enough to say why."""
+    failed = (failed_cells(table, judgments) * table.outside).sum(axis=0)
+    if table.rival is not None or not failed.any():
+        return False
+    text, example = factorise(table.text)
+    is_stranded = np.bincount(text, in_cells(table, table.outside)) == 0
+    texts, stranded = (np.bincount(table.writer[example], each, len(failed)) for each in (None, is_stranded))
+    return bool(((failed >= stranded) & (stranded > MOST_STRANDED * texts)).any())
 
 
 def correction_places(table: Encoded, effects: Effects) -> Integers:

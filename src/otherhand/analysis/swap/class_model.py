@@ -16,7 +16,7 @@ class Assumed(Result):
     """Each item has a class. Noise moves a judgment to a neighbouring one; then judge A may raise its own version."""
 
     effect: float = 0.2
-    """The chance that judge A raises its own hand's version by one class, if there is room."""
+    """The chance that judge A raises its own version by one class, if there is room."""
     noise: float = 0.1
     """The chance that a judgment moves."""
     base: tuple[float, ...] = (0.5, 0.4, 0.1)
@@ -32,14 +32,14 @@ class Assumed(Result):
 
 @dataclass(frozen=True)
 class Nuisance:
-    """Differences between judges and hands that are no preference for one's own."""
+    """Differences between judges and writers that are no preference for one's own."""
 
     others_noise: float | None = None
     """The noise of the judges other than A."""
     better: float = 0.0
-    """The chance that hand A's version is really a class higher, for every judge."""
+    """The chance that writer A's version is really a class higher, for every judge."""
     shifted: float = 0.0
-    """The share of items that the other judges place a class higher in every hand; if negative, lower."""
+    """The share of items that the other judges place a class higher in every version; if negative, lower."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,7 @@ class ClassModel:
     shares: Floats
     """Of each kind of item."""
     chances: Floats
-    """[kind, judge, hand, class]. Given the kind, the judgments are independent."""
+    """[kind, judge, writer, class]. Given the kind, the judgments are independent."""
 
     @classmethod
     def of(cls, assumed: Assumed, hands: int = 2, nuisance: Nuisance | None = None) -> Self:
@@ -73,9 +73,9 @@ class ClassModel:
         return cls(np.array(shares) / sum(shares), np.array(chances))
 
     def contrasts(self) -> tuple[Floats, Floats]:
-        """The values that D can take, and the chance of each. With more hands, a whole multiple of their contrast."""
+        """The values that D can take, and the chance of each. With more writers, a whole multiple of their contrast."""
         _, hands, _, classes = self.chances.shape
-        # An own cell counts hands - 1 times for the contrast, and every other cell once against it.
+        # An own cell counts `hands - 1` times for the contrast, and every other cell once against it.
         own, spaced = np.eye(hands, dtype=bool), np.eye((classes - 1) * (hands - 1) + 1)[:: hands - 1]
         kinds = [reduce(np.convolve, [*cells[own] @ spaced, *cells[~own][:, ::-1]]) for cells in self.chances]
         reach = hands * (hands - 1) * (classes - 1)

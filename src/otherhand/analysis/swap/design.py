@@ -32,7 +32,7 @@ _WRITERS = pl.col("^writer(_[ab])?$")
 
 @dataclass(frozen=True)
 class Contrast(Result):
-    """One difference for each item, summed up. After planned looks these figures take no account of stopping."""
+    """One difference for each item, summed up. These figures do not allow for interim analyses."""
 
     group: str | None
     positive: int
@@ -49,14 +49,14 @@ class Contrast(Result):
     judge: str | None = None
     """Set where the difference is one judge's d."""
     hand: str | None = None
-    """The hand that a positive d prefers: over the other hand, or over the mean of the others."""
+    """The writer that a positive d prefers: over the other writer, or over the mean of the others."""
     reference: str | None = None
     """Set where this reference judge's d has been taken off the judge's."""
 
 
 @dataclass(frozen=True)
 class Primary(Result):
-    """The registered one-sided test of D. With planned looks, its p-value, estimate and interval allow for them."""
+    """The registered one-sided test of D. With interim analyses, its p-value, estimate and interval allow for them."""
 
     test: Test
     p_value: float | None
@@ -66,7 +66,7 @@ class Primary(Result):
     """The mean of D, in rating points."""
     ci: Interval | None = None
     guards: tuple[Guard, ...] = ()
-    """Their weights are in the order of the hands."""
+    """Their weights are in the order of the writers."""
     reason: str | None = None
     """A sentence on why the verdict is `differs` or `not_estimable`."""
     power: StatedPower | None = None
@@ -84,9 +84,9 @@ class Primary(Result):
 class SwapJudge(Result):
     judge: str
     role: Role
-    """`self` and `sibling` judges stand for their hand. A reference judge wrote none of the hands."""
+    """`self` and `sibling` judges stand for their writer. A reference judge wrote none of the versions."""
     hands: tuple[str, ...]
-    """The hands that it stands for in D. A reference judge stands for any that has no judge of its own."""
+    """The writers that it stands for in D. A reference judge stands for any that has no judge of its own."""
     sibling_of: tuple[str, ...]
 
 
@@ -97,12 +97,12 @@ class Swap(Result):
     hands: tuple[str, ...]
     primary: Primary
     swap: tuple[Contrast, ...] = ()
-    """D. With more than two hands: the mean of the own cells, once the item's judge and text means are removed."""
+    """D. With more than two writers: the mean of the own cells, once the item's judge and text means are removed."""
     judges: tuple[SwapJudge, ...] = ()
     preferences: tuple[Contrast, ...] = ()
     """Each judge's d, two-sided."""
     references: tuple[Contrast, ...] = ()
-    """Each hand's judge's d for that hand, less a reference judge's: the split of D."""
+    """Each writer's judge's d for that writer, less a reference judge's: the split of D."""
     top_class: tuple[Contrast, ...] = ()
     """D on whether a text got the top class."""
     dimensions: tuple[Contrast, ...] = ()
@@ -114,10 +114,10 @@ class Swap(Result):
 
 
 def roles(judges: Sequence[str], hands: Sequence[str], lineage: Lineage) -> tuple[SwapJudge, ...]:
-    """A hand's judge is its own model; failing that, a sibling of that hand alone; failing that, the references.
+    """A writer's judge is its own model; failing that, a sibling of that writer alone; failing that, the references.
 
     A reference judge gives the baseline that the missing judge would have given, so D still shows the preference of the
-    judges that are there. It stands in only if some hand has a judge of its own.
+    judges that are there. It stands in only if some writer has a judge of its own.
     """
     selves = {judge: [hand for hand in hands if lineage.relation(judge, hand) == "self"] for judge in judges}
     selves |= {judge: [judge] for judge in judges if judge in hands}  # one model may write twice, with other settings
@@ -143,7 +143,7 @@ def role_notes(judges: Sequence[SwapJudge]) -> list[str]:
     for judge in judges:
         hands, siblings = " and ".join(judge.hands), " and ".join(judge.sibling_of)
         if judge.role == "sibling":
-            notes.append(f"{hands} did not judge, so its sibling {judge.judge} stands for it: D is about the family.")
+            notes.append(f"{hands} did not judge, so its sibling {judge.judge} stands in. D is about the family.")
         if judge.role == "reference" and hands:
             notes.append(
                 f"No judge is related to {hands} alone, so the reference judge {judge.judge} stands in. "
@@ -156,10 +156,10 @@ def role_notes(judges: Sequence[SwapJudge]) -> list[str]:
 
 @dataclass(frozen=True)
 class Blocks:
-    """A block is an item in one task, condition and dimension: all that stays the same while the hand changes."""
+    """A block is an item in one task, condition and dimension: all that stays the same while the writer changes."""
 
     scores: Floats
-    """(blocks, judges, hands): the mean over repeats. NaN in every hand unless the judge scored them all."""
+    """(blocks, judges, writers): the mean over repeats. NaN unless the judge scored every version."""
     tops: Floats
     """Likewise, how often the score was in the top class."""
     item: Integers
@@ -167,7 +167,7 @@ class Blocks:
     dimension: NDArray[np.object_]
     """(blocks,)"""
     looks: Integers
-    """(items,) The look at which each came in."""
+    """(items,) The interim analysis at which each came in."""
     groups: dict[str, list[int]]
     """The items of each group."""
     items: list[str]
@@ -180,7 +180,7 @@ class Blocks:
 
 
 def blocks_of(judgments: Judgments, settings: Settings, judges: Sequence[str]) -> Blocks:
-    """Of the registered outcome, or else every dimension. For votes, a hand's score is the share that it won."""
+    """Of the registered outcome, or else every dimension. For votes, a version's score is the share that it won."""
     hands = settings.hands
     votes, wanted = judgments.kind == "votes", [pl.col("judge").is_in(judges), pl.all_horizontal(_WRITERS.is_in(hands))]
     if settings.outcome:
@@ -228,10 +228,10 @@ def _score_and_top(ratings: pl.DataFrame, scale: Scale | None) -> Floats:
 
 
 def _win_shares(votes: Floats) -> Floats:
-    """(blocks, judges, hands), from the mean votes by the hands shown first and second.
+    """(blocks, judges, writers), from the mean votes by the writers shown first and second.
 
     The two orders count equally, so that a liking for first place cancels. A vote in one order only will do if the
-    order was drawn at random, but not if one hand tended to go first.
+    order was drawn at random, but not if one writer tended to go first.
     """
     hands = votes.shape[-1]
     rivals = ~np.eye(hands, dtype=bool)
@@ -253,7 +253,7 @@ class SwapDesign:
     votes: bool
 
     def of_hands(self, scores: Floats) -> Floats:
-        """(blocks, each hand's judge, hands). Several judges of one hand count by their mean, and all must be there."""
+        """(blocks, each writer's judge, writers). A writer's several judges are averaged, and all must be there."""
         members = [[hand in judge.hands for judge in self.judges] for hand in self.hands]
         missing = np.full((len(scores), len(self.hands)), np.nan)
         return np.stack([scores[:, own].mean(axis=1) if any(own) else missing for own in members], axis=1)
@@ -280,7 +280,7 @@ class SwapDesign:
 
 
 def design_of(judgments: Judgments, settings: Settings) -> SwapDesign:
-    """A hand with no judge at all is left out, if two others remain."""
+    """A writer with no judge at all is left out, if two others remain."""
     hands = settings.hands
     names = _judges(judgments, hands)
     judges = roles(names, hands, judgments.lineage)
@@ -291,7 +291,7 @@ def design_of(judgments: Judgments, settings: Settings) -> SwapDesign:
 
 
 def _judges(judgments: Judgments, hands: Sequence[str]) -> list[str]:
-    """Those asked about the hands. One whose every call failed still counts, or another would take its place."""
+    """Those asked about the versions. One whose every call failed still counts, or another would take its place."""
     in_hands = pl.any_horizontal(_WRITERS.is_in(hands))
     tables = (table for table in (judgments.rows, judgments.failures) if {"writer", "writer_a"} & {*table.columns})
     asked = {judge for table in tables for judge in table.filter(in_hands)["judge"].unique().drop_nulls()}

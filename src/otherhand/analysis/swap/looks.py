@@ -1,4 +1,4 @@
-"""Planned looks: exact group-sequential sign and sign-flip tests, and intervals that allow for stopping early.
+"""Interim analyses, or looks: exact group-sequential tests, and intervals that allow for stopping early.
 
 Given the sizes of the differences, the null hypothesis makes every sign a fair coin, so the distribution of the running
 sum is known exactly, stops included. Each look spends what it can of the error allowed so far, and what a discrete sum
@@ -26,7 +26,7 @@ _FAR = 9.0  # standard deviations beyond which there is nothing to count
 
 @dataclass(frozen=True)
 class Looks(Result):
-    """Equally spaced looks at the data, and the boundaries at each."""
+    """Equally spaced interim analyses, and the boundaries at each."""
 
     count: int
     spending: float = 1.0
@@ -56,13 +56,13 @@ class Looks(Result):
 
 @dataclass(frozen=True)
 class Stop(Result):
-    """Where a study with planned looks ended."""
+    """Where a study with interim analyses ended."""
 
     look: int
     looks: int
     reason: Stopping
     tested_at: int
-    """The look that settled the registered test. In a swap, any later items served the guards."""
+    """The interim analysis that ended the registered test. In a swap, any later items were for the guards."""
 
 
 @dataclass(frozen=True)

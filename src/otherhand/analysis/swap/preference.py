@@ -43,10 +43,8 @@ def swap(judgments: Judgments, settings: Settings) -> Swap:
 def _primary(design: SwapDesign, judgments: Judgments) -> Primary:
     settings, looks, scale = design.settings, design.settings.looks, judgments.scale
     if not design.batches:
-        hands = " and ".join(design.hands)
-        reason = (
-            f"The test needs items whose every version was read by a judge for each of {hands}, and there are none."
-        )
+        writers = " and ".join(design.hands)
+        reason = f"No item has all of its versions scored by a judge for each of {writers}, which the test needs."
         if design.votes:
             reason += " A pair counts if it was shown in both orders, or in an order drawn at random."
         return Primary(settings.test, None, "not_estimable", reason=reason)
@@ -89,9 +87,9 @@ def _why_it_differs(design: SwapDesign) -> str:
         )
     # Of the guards that failed, the one that asked least.
     weights = max((guard.weights for guard in design.decision.guards if not guard.passed), key=min)
-    hands = " and ".join(hand for hand, weight in zip(design.hands, weights, strict=True) if weight < 1)
+    writers = " and ".join(hand for hand, weight in zip(design.hands, weights, strict=True) if weight < 1)
     how = "up to twice as strongly" if min(weights) == USUAL_DISCOUNT else "much more strongly"
-    return f"It could come from {hands} writing better, if its own judge reacts to quality {how}."
+    return f"It could come from {writers} writing better, if its own judge reacts to quality {how}."
 
 
 def _with_items_needed(primary: Primary, design: SwapDesign, scale: Scale | None) -> Primary:
@@ -125,7 +123,7 @@ def _power(design: SwapDesign, scale: Scale, items: int) -> StatedPower:
 
 
 def _preferences(design: SwapDesign) -> Iterator[Contrast]:
-    """With two hands, every d is A less B. With more: its own hand, or each in turn, less the mean of the rest."""
+    """With two writers, every d is A less B. With more: its own version, or each in turn, less the mean of the rest."""
     for place, judge in enumerate(design.judges):
         own = design.hands if judge.role == "reference" else judge.hands
         for hand in design.hands[:1] if len(design.hands) == 2 else own:
@@ -190,13 +188,13 @@ def _notes(design: SwapDesign, primary: Primary, settings: Settings) -> Iterator
     if design.batches and (incomplete := _incomplete(design)):
         yield f"The test leaves out {incomplete} of {len(design.blocks.looks)} items that lack a judgment."
     if primary.ci and primary.ci[1] < 0:
-        yield "The judges score their own versions lower. The registered test is one-sided, and does not look for that."
+        yield "The judges score their own versions lower. The registered test is one-sided, so it cannot show that."
     if primary.stop:
-        yield "Only the primary result allows for the planned looks. The other figures take no account of stopping."
+        yield "Only the primary result allows for the interim analyses. The other figures do not."
     if primary.stop and primary.stop.tested_at < primary.stop.look:
         yield (
-            f"The registered test was settled at look {primary.stop.tested_at}, so its p-value and estimate rest on "
-            f"the first {primary.items} items. The later ones served the guards."
+            f"The registered test ended at interim analysis {primary.stop.tested_at}, so its p-value and estimate use "
+            f"the first {primary.items} items. The later items checked whether one writer is simply better."
         )
     if primary.stop and primary.stop.reason == "effect":
         yield "A study that stops early tends to overestimate the effect, so quote the interval with the estimate."

@@ -1,4 +1,4 @@
-"""Exact tests of whether paired differences lean one way."""
+"""Exact tests of whether paired differences tend to be positive."""
 
 from typing import Literal
 
@@ -24,8 +24,8 @@ def signs(differences: ArrayLike) -> Ints:
 
 def sign_test(differences: ArrayLike, alternative: Alternative = "greater") -> float:
     """The exact binomial test that positive and negative differences are equally likely. Ties are left out."""
-    leaning = signs(differences)
-    positive, negative = int((leaning > 0).sum()), int((leaning < 0).sum())
+    signed = signs(differences)
+    positive, negative = int((signed > 0).sum()), int((signed < 0).sum())
     if positive + negative == 0:
         return 1.0
     if alternative == "greater":

@@ -1,7 +1,7 @@
-"""The verdict rule of a hand swap.
+"""The verdict rule of a swap.
 
-Scores are indexed [item, judge, hand], and judge k stands for hand k. D grows whenever the judges disagree
-over the hands, which they also do if one hand is better and its judge reacts more to quality. So `favours` needs D to
+Scores are indexed [item, judge, writer], and judge k stands for writer k. D grows whenever the judges disagree over the
+versions, which they also do if one writer is better and its judge reacts more to quality. So `favours` needs D to
 hold with each judge's preference discounted in turn: by half, or by more where the scores show that the judge is more
 than twice as steep as another. If the true ratio of slopes lies among those tried, one of these guards has no positive
 mean unless there is a preference, so passing them all is no likelier than alpha. Where the ratings cannot show a
@@ -45,10 +45,10 @@ class Decision:
 
 
 def own_preferences(scores: Floats) -> Floats:
-    """[item, judge]: each judge's score for its own hand less its mean over the hands, scaled to sum to the item's D.
+    """[item, judge]: each judge's score for its own version less its mean over all, scaled to sum to the item's D.
 
-    With two hands these are d_A and -d_B. With more, their sum is the mean of the diagonal of the item's judge-by-hand
-    table, once its rows and columns are centred.
+    With two writers these are d_A and -d_B. With more, their sum is the mean of the diagonal of the item's
+    judge-by-writer table, once its rows and columns are centred.
     """
     hands = scores.shape[-1]
     own = np.diagonal(scores, axis1=-2, axis2=-1) - scores.mean(axis=-1)
@@ -144,7 +144,7 @@ def items_for_favours(preferences: Floats, ratios: Floats, alpha: float, power: 
 def _guard_weights(preferences: Floats, ratios: Floats) -> list[Floats]:
     """Each guard's weight on each judge, given the judges' mean preferences and the bounds on their slope ratios.
 
-    It discounts those that prefer their own hands most, which is the worst case, and all but one judge in turn.
+    It discounts those that prefer their own versions most, which is the worst case, and all but one judge in turn.
     """
     measured = np.fmin(np.floor(16 * ratios + TIE) / 16, USUAL_DISCOUNT)  # sixteenths keep the tests exact
     judges = np.arange(len(preferences))

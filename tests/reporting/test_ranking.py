@@ -48,6 +48,18 @@ def test_a_tie_that_hid_a_lead_is_not_called_unchanged():
     assert report.change([ranking], POINTS).startswith("Perhaps: a gap that is within noise as judged becomes")
 
 
+def test_a_ranking_that_lacks_a_writer_is_not_called_unchanged():
+    ranking = replace(ranked(close_race(lead=0.6)), unscored=("d1",))
+    assert report.change([ranking], POINTS).startswith("That cannot be told: d1 could not be ranked")
+
+
+def test_a_no_covers_only_the_dimensions_that_were_tested():
+    tone = replace(ranked(close_race(lead=0.6)), dimension="tone")
+    reply = report.change([tone, replace(tone, dimension="depth", change="untested")], POINTS)
+    assert reply.startswith("Not on tone.")
+    assert reply.endswith("On depth it cannot be told.")
+
+
 def test_a_no_quotes_every_second_view():
     reply = report.change([ranked(close_race(lead=0.6))], POINTS).partition("the lead of")[2]
     assert "with the own-family effect removed and" in reply

@@ -26,7 +26,6 @@ from otherhand.archive.redaction import lengths_withheld, redact, redact_figures
 from otherhand.archive.replay import SealedAccount, replay
 from otherhand.archive.sealed import last_run
 from otherhand.archive.seals import sha256
-from otherhand.planning.pilot import PILOT_FOLDER
 from otherhand.records.csv_tables import csv_bytes, judgment_table
 from otherhand.records.errors import InputError
 from otherhand.records.files import locked
@@ -34,7 +33,7 @@ from otherhand.reporting.render import html
 from otherhand.reporting.results import Results
 from otherhand.study.account import Account
 from otherhand.study.earlier import whole_earlier
-from otherhand.study.folder import REPORT_FILE, Folder, load
+from otherhand.study.folder import PILOT_FOLDER, REPORT_FILE, Folder, load
 from otherhand.study.schema.study_file import STUDY_FILE
 from otherhand.study.sources import sample
 from otherhand.study.stages.reuse import REWRITES_FILE, save_rewrites

@@ -14,7 +14,6 @@ from otherhand.archive.freezing import review as ask_for_review
 from otherhand.archive.frozen import in_force
 from otherhand.archive.replay import replay
 from otherhand.archive.status import entries, record_post
-from otherhand.planning.pilot import PILOT_FOLDER
 from otherhand.planning.plan import refuse_untestable, registered_power
 from otherhand.records.errors import InputError
 from otherhand.records.files import locked
@@ -25,7 +24,7 @@ from otherhand.reporting.registration import receipt
 from otherhand.reporting.render.markdown import markdown
 from otherhand.runner.options import Options
 from otherhand.runner.runner import Runner
-from otherhand.study.folder import Folder, load
+from otherhand.study.folder import PILOT_FOLDER, Folder, load
 from otherhand.study.provenance import RegisteredDocument
 from otherhand.study.sources import exposed_order, sample
 

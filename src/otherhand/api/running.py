@@ -21,7 +21,7 @@ from otherhand.reporting.results import Results
 from otherhand.runner.options import OnProgress, Options
 from otherhand.runner.runner import Runner
 from otherhand.study.conduct import OnFlags, conduct
-from otherhand.study.folder import Folder, load
+from otherhand.study.folder import PILOT_FOLDER, Folder, load
 from otherhand.study.sources import called_models, exposed_order, probes, sample
 
 
@@ -87,7 +87,7 @@ def pilot(
         raise InputError("--pilot", f"{items} items would show nothing", "Give 1 or more.")
     folder = in_force(load(directory))
     with locked(folder.path):
-        (folder.path / piloting.PILOT_FOLDER).mkdir(exist_ok=True)
+        (folder.path / PILOT_FOLDER).mkdir(exist_ok=True)
         with _runner(folder, options or Options(), yes, on_progress, on_warning, items) as runner:
             account = conduct(folder, runner, pilot=items, on_flags=on_flags)
             runner.journal.log("pilot", items=items)
@@ -114,5 +114,5 @@ def _runner(
             raise InputError(folder.path, "nothing was spent", f"{cost} To go ahead, give --yes, or set a --cap.")
         return forecast.cost[1]
 
-    path = folder.path / piloting.PILOT_FOLDER if pilot else folder.path
+    path = folder.path / PILOT_FOLDER if pilot else folder.path
     return Runner(path, models, options, on_progress, ask_before_paying, lambda: probes(folder), on_warning)

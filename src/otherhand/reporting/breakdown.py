@@ -23,7 +23,6 @@ from otherhand.reporting.effects import (
     figure_of,
     label,
     leading,
-    leading_method,
     lost_to_correction,
     table,
     without_repeats,
@@ -63,7 +62,7 @@ def sections(findings: Findings, unit: Unit) -> list[Section]:
 
 
 def _where(findings: Findings, unit: Unit) -> str:
-    method = leading_method(findings.settings)
+    method = findings.settings.method
     tests = [test for test in findings.fit.group_tests if test.method == method]
     if not (differing := [test for test in tests if test.differs]):
         found = any(effect.found for effect in leading(findings.fit, findings.settings))
@@ -100,7 +99,7 @@ def _what_carries(findings: Findings, unit: Unit) -> str:
 
 
 def _on_wrong_answers(findings: Findings, unit: Unit) -> str:
-    effects = [e for e in findings.fit.by_truth if e.method == leading_method(findings.settings)]
+    effects = [e for e in findings.fit.by_truth if e.method == findings.settings.method]
     if len(values := {effect.truth or 0 for effect in effects}) != 2:
         return ""
     wrong = without_repeats([effect for effect in effects if effect.ci and effect.truth == min(values)])
@@ -157,12 +156,12 @@ def _accuracy(row: Accuracy, unit: Unit) -> dict[str, str | int | None]:
 
 
 def _effects(title: str, effects: Sequence[Effect], findings: Findings, unit: Unit, note: str) -> list[Block]:
-    shown = [effect for effect in effects if effect.ci and effect.method == leading_method(findings.settings)]
+    shown = [effect for effect in effects if effect.ci and effect.method == findings.settings.method]
     return table(title, shown, effects, unit, note)
 
 
 def _groups(findings: Findings, unit: Unit) -> list[Block]:
-    fit, method = findings.fit, leading_method(findings.settings)
+    fit, method = findings.fit, findings.settings.method
     note = "Each group is fitted by itself, and the p-values are corrected over all groups. Small groups are left out."
     if not (blocks := _effects("Own-family effects by group", fit.by_group, findings, unit, note)):
         return []

@@ -218,7 +218,7 @@ def overturned(findings: Findings, effects: Sequence[Effect]) -> str:
 
 
 def failure_warning(findings: Findings) -> str:
-    """For the first screen. Empty unless failed judgments could overturn a verdict other than `inconclusive`."""
+    """For the first screen. Empty unless failed judgments could overturn a verdict."""
     names = dict.fromkeys(whose(row) for row in _fragile(findings) if row.level != "judge")
     if not names:
         return ""
@@ -226,4 +226,4 @@ def failure_warning(findings: Findings) -> str:
 
 
 def _fragile(findings: Findings) -> list[Sensitivity]:
-    return [row for row in findings.diagnostics.sensitivity if row.could_overturn and row.verdict != "inconclusive"]
+    return [row for row in findings.diagnostics.sensitivity if row.could_overturn]

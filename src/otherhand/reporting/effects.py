@@ -53,7 +53,7 @@ def leading_method(settings: Settings) -> Method:
 
 def leading(result: Effects, settings: Settings) -> list[Effect]:
     """The effects that carry the verdicts."""
-    return [effect for effect in result.effects if effect.method == leading_method(settings)]
+    return [effect for effect in result.effects if effect.method == settings.method]
 
 
 def in_order(effects: Sequence[Effect], first: str | None) -> list[Effect]:

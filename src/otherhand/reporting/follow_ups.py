@@ -118,7 +118,7 @@ def _changes(arm: Arm, unit: Unit) -> list[Block]:
         chosen = {(c.condition, c.dimension, c.name): c for c in by_method if c.measure == measure}
         rows = (
             {
-                "Family": change.name if measure != "swap" else None,
+                "Family": change.name if measure == "own_family" else None,
                 "Condition": change.condition,
                 "Dimension": change.dimension,
                 "Method": change.method if measure != "swap" else None,

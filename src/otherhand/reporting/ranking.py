@@ -186,23 +186,24 @@ def _change(ranking: Ranking, unit: Unit) -> str:
     views = [view for view in _SECOND if any(getattr(each, view) for each in ranking.gaps)]
     if ranking.change in ("reversed", "lead_lost"):
         return _changed(ranking, gap, where, unit)
+    if ranking.unscored:
+        return f"That cannot be told: {listing(ranking.unscored, 4)} could not be ranked, since every judgment failed."
     if ranking.change == "none":
+        no = f"Not{where}." if where else "No."
         if ranking.outsiders_share == 1:
-            return "No. Every judgment behind the result is by a judge outside the writer's family."
+            return f"{no} Every judgment behind the result is by a judge outside the writer's family."
         when = " or ".join(_WHEN[view] for view in views)
-        return f"No. Each lead stays significant, or moves too little to matter, {when}.{_example(gap, where, unit)}"
+        return f"{no} Each lead stays significant, or moves too little to matter, {when}.{_example(gap, where, unit)}"
     if (items := max(standing.items for standing in ranking.standings)) < FEWEST_ITEMS:
         return f"That cannot be told from {count(items, 'item')}."
-    unplaced = [s.writer for s in ranking.standings if not (s.corrected or s.outsiders)]
     if ranking.change == "untested":
-        whose = f" for {listing(unplaced, 3)}" if views and unplaced else ""
-        return f"That cannot be told{whose}: it needs a judge from another family, or an estimate of the effect."
+        return f"That cannot be told. {ranking.reason}"
     held = _confirmed(ranking)
-    if opened := next(filter(_opens, ranking.gaps), None):
+    if opened := next((each for each in ranking.gaps if each.opens), None):
         example = _lead(opened, where, [view for view in _SECOND if getattr(opened, view)], unit)
         return f"Perhaps: a gap that is within noise as judged becomes significant. {example}.{held}"
-    if unplaced:
-        return f"That cannot be told for {listing(unplaced, 3)}, for lack of usable scores from another family.{held}"
+    if ranking.unchecked:
+        return f"That cannot be told for every writer. {ranking.reason}{held}"
     if ranking.leads and ranking.leads_held == ranking.leads:
         held = "The significant lead holds" if ranking.leads == 1 else f"All {ranking.leads:,} significant leads hold"
         close = "" if gap.settled else f", such as {gap.ahead} and {gap.behind}"
@@ -222,15 +223,6 @@ def _changed(ranking: Ranking, gap: Gap, where: str, unit: Unit) -> str:
         return f"{cause} {_lead(gap, where, gap.lost_in[:1], unit)}, which is no longer significant.{rest}"
     view = min(gap.reversed_in, key=lambda view: (getattr(gap, view).ci or (0, 0))[1])
     return f"{cause} {_overtaking(gap, where, view, unit)}.{rest}"
-
-
-def _opens(gap: Gap) -> bool:
-    """Whether a second view shows a lead that the scores as judged do not."""
-
-    def significant(lead: Stated | None) -> bool:
-        return bool(lead and lead.ci and lead.ci[0] > 0)
-
-    return not (gap.settled or significant(gap.as_judged)) and any(significant(getattr(gap, v)) for v in _SECOND)
 
 
 def _confirmed(ranking: Ranking) -> str:
@@ -254,7 +246,11 @@ def _other_dimensions(first: Ranking, rankings: Sequence[Ranking]) -> str:
     if changed:
         return f" It also changes on {listing(changed, 3)}."
     untested = [r.dimension or "" for r in rankings if r.change == "untested" and first.change == "none"]
-    return f" On {listing(untested, 3)} it cannot be told." if untested else ""
+    if untested:
+        return f" On {listing(untested, 3)} it cannot be told."
+    return " Nor does it change on any other dimension." * (
+        len(rankings) > 1 and all(r.change == "none" for r in rankings)
+    )
 
 
 def _overtaking(gap: Gap, where: str, view: View, unit: Unit) -> str:

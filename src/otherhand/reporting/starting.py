@@ -18,7 +18,7 @@ def proposal(proposed: Proposal) -> list[Block]:
             f"A swap: {listing(keys[:2])} reword the texts, and {listing(keys)} judge both versions. Unlike a "
             "second opinion, it does not need the judge to have read texts of its own family and of another."
         )
-        aim = "for the effect that otherhand plan assumes"
+        aim = "for the effect assumed under [analysis.power]"
     else:
         design = f"A second opinion: {listing(keys)} read what {listing(proposed.earlier_judges)} graded."
         if not proposed.reused:
@@ -26,7 +26,7 @@ def proposal(proposed: Proposal) -> list[Block]:
         aim = f"if your judge's preference is {percent(EFFECT)} of the scale and judges' scores correlate at 0.5"
     sample = f"{proposed.items:,} of {count(proposed.available, 'item')}."
     if proposed.needed:
-        sample += f" About {proposed.needed:,} give {percent(POWER)} power {aim}."
+        sample += f" Roughly {proposed.needed:,} give {percent(POWER)} power {aim}; otherhand plan refines this."
     facts = [("Design", design), ("Sample", sample)]
     reused = f"{count(proposed.reused, 'judgment')}, of which those on the sampled items are used."
     facts += [("Carried over", reused)] if proposed.reused else []

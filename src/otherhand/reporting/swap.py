@@ -123,7 +123,7 @@ def _headline(result: Swap, size: str) -> str:
         "differs": f"The judges disagree on whose writing is better, by {size}, but that does not show that they "
         f"favour {own}.",
         "negligible": f"The judges' preference for {own} writing is too small to matter: {size}.",
-        "inconclusive": f"Inconclusive: the judges' preference for {own} writing is {size}, so a bias is neither "
+        "inconclusive": f"Inconclusive: the judges' preference for {own} writing is {size}. A bias is neither "
         "shown nor ruled out.",
     }[result.primary.verdict]
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from otherhand.analysis.effects import Effect
 from otherhand.analysis.findings import Findings
 from otherhand.reporting import humans
-from otherhand.reporting.diagnostics import overturned
+from otherhand.reporting.diagnostics import failure_warning, overturned
 from otherhand.reporting.document import MOST_ROWS, Answer, Code, Command, Figure, Prose, on, tabulate, whose
 from otherhand.reporting.effects import (
     BAND,
@@ -25,6 +25,7 @@ from otherhand.reporting.units import Unit, level
 
 MOST_NAMED = 3
 _THIRD_FAMILY = "Add a judge from a third family: each family would then get an estimate in place of a range."
+_REPEAT = "Repeat the failed judgments before you report this."
 _CAUSES = {
     "outsiders": "Perhaps. Either they favour those texts, or the texts have a merit that other judges miss.",
     "people": "Yes, if the human ratings are right.",
@@ -52,10 +53,11 @@ def answer(findings: Findings, unit: Unit, sources: Sequence[str] = (), *, is_st
         advice, commands = _next_step(named[0], findings, sources, is_study)
         if doubt := overturned(findings, named):
             headline, evidence = doubt, "That cannot be told while those judgments are missing."
-            named, advice, commands = named[:1], "Repeat the failed judgments before you report this.", []
+            named, advice, commands = named[:1], _REPEAT, []
     else:
         named = [_foremost(without_repeats(overview))]
         headline, evidence, advice = _no_finding(named[0], overview, unit)
+        advice = _REPEAT if failure_warning(findings) else advice
         by_people = "" if is_study else humans.headline(findings, of_shifts=False)  # a registered result always leads
         if by_people and not _yardstick_removed(named[0]):
             headline, evidence = by_people, f"{headline} {evidence}"

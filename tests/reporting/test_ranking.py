@@ -48,6 +48,12 @@ def test_a_tie_that_hid_a_lead_is_not_called_unchanged():
     assert report.change([ranking], POINTS).startswith("Perhaps: a gap that is within noise as judged becomes")
 
 
+def test_a_lead_that_only_other_families_see_is_not_put_down_to_a_preference():
+    ranking = ranked(close_race(0.9, lead=0.4))
+    gap = replace(ranking.gaps[0], corrected=ranking.gaps[0].as_judged)
+    assert "more sharply" in report.change([replace(ranking, gaps=(gap,))], POINTS)
+
+
 def test_a_ranking_that_lacks_a_writer_is_not_called_unchanged():
     ranking = replace(ranked(close_race(lead=0.6)), unscored=("d1",))
     assert report.change([ranking], POINTS).startswith("That cannot be told: d1 could not be ranked")

@@ -37,6 +37,7 @@ _WHEN: dict[View, str] = {
 _SECOND: tuple[View, ...] = ("corrected", "outsiders")
 _SETS = "Writers in different sets share no item, judge or opponent, so their scores and ranks cannot be compared."
 _OUTSIDERS = "Outsiders are the judges from outside a writer's family"
+_SHARPNESS = " The cause need not be a preference: some judges separate writers more sharply than others."
 _TRUTH = {"truth": "the truth labels", "people": "people's judgments"}
 
 
@@ -201,7 +202,9 @@ def _change(ranking: Ranking, unit: Unit) -> str:
     held = _confirmed(ranking)
     if opened := next((each for each in ranking.gaps if each.opens), None):
         example = _lead(opened, where, [view for view in _SECOND if getattr(opened, view)], unit)
-        return f"Perhaps: a gap that is within noise as judged becomes significant. {example}.{held}"
+        ci = opened.corrected and opened.corrected.ci
+        cause = _SHARPNESS if ci and ci[0] <= 0 <= ci[1] else ""
+        return f"Perhaps: a gap that is within noise as judged becomes significant. {example}.{cause}{held}"
     if ranking.unchecked:
         return f"That cannot be told for every writer. {ranking.reason}{held}"
     if ranking.leads and ranking.leads_held == ranking.leads:

@@ -89,6 +89,7 @@ CASES = {
     "Leniency": Case(panel({"leniency": 0.6}, {"leniency": -0.3})),
     "Spread": Case(panel({"spread": 1.3}, {"spread": 0.55})),
     "Ceiling": Case(panel(rest={"leniency": 1.5})),
+    "Votes, one judge far sharper": Case(panel({"noise": 0.2}, {"noise": 2}, form="votes")),
     "Bias +0.35": Case(panel(BIASED)),
     "Unequal items": Case(panel(BIASED), unequal_items),
     "Conditions": Case(panel(BIASED | {"response": 0.8}, {"response": 0.4}, conditions=True)),
@@ -119,9 +120,10 @@ def run(case: Case, seed: int) -> Ranking:
 
 
 def error_rates(case: Case, runs: int) -> list[float]:
-    """Each view's coverage; the ranges of ranks' coverage; and how often any pair is reversed beyond noise.
+    """Each view's coverage; the ranges of ranks' coverage; and how often any lead is called reversed, or lost.
 
-    As judged, the true gap includes the bias. The bias favours the best writer, so no reversal is true.
+    As judged, the true gap includes the bias. The bias favours the best writer, so no reversal is true, though a
+    lead may truly be lost.
     """
     fair = true_gap(case.scenario.unbiased(), case.whole)
     truths = dict(zip(VIEWS, (true_gap(case.scenario, case.whole), fair, fair), strict=True))
@@ -133,12 +135,12 @@ def error_rates(case: Case, runs: int) -> list[float]:
         stated = {view: getattr(gap, view, None) for view in VIEWS}
         covers = [s.ci[0] <= way * truths[view] <= s.ci[1] if s else np.nan for view, s in stated.items()]
         low, high = next(s.as_judged.rank_range for s in ranking.standings if s.writer == "b1")
-        outcomes.append([*covers, low <= 2 <= high, ranking.change == "reversed"])
+        outcomes.append([*covers, low <= 2 <= high, ranking.change == "reversed", ranking.change == "lead_lost"])
     return np.nanmean(np.array(outcomes, dtype=float), axis=0).tolist()
 
 
 def main(runs: int = 300, *names: str) -> None:
-    columns = ("As judged covers", "Corrected covers", "Outsiders cover", "Range of ranks covers", "False reversals")
+    columns = ("As judged covers", "Corrected covers", "Outsiders cover", "Range of ranks covers", "Reversed", "Lost")
     rows = ([name, *(f"{rate:.1%}" for rate in error_rates(CASES[name], runs))] for name in names or CASES)
     print_table([f"Case ({runs} studies)", *columns], rows)
 

@@ -4,7 +4,8 @@ import pytest
 from otherhand.analysis.effects import likelihood
 from otherhand.analysis.findings import analyse
 from otherhand.analysis.settings import Settings
-from otherhand.archive.agreement import paired
+from otherhand.archive.agreement import paired, reanalysis
+from otherhand.archive.findings_file import Analysis
 from otherhand.planning.simulator import Judge, Scenario, Writer, simulate
 
 
@@ -29,3 +30,12 @@ def test_the_optimiser_reaches_the_tolerance(form, monkeypatch):
     closer = analyse(judgments, Settings()).to_dict()
     assert usual != closer
     assert [figure for figure in paired(usual, closer) if not figure.agrees] == []
+
+
+def test_a_re_analysis_leads_with_the_registered_outcome():
+    def analysis(estimate):
+        row = {"method": "adjusted", "relation": "family", "level": "pooled", "estimate": estimate}
+        bumps = [row | {"dimension": name} for name in ("coherence", "style")]
+        return Analysis(tool="0.1.0", figures={"bumps": bumps, "settings": {"dimension_sets": {"style": ["voice"]}}})
+
+    assert reanalysis(analysis(0.1), analysis(0.2)).figures[0].name.endswith("(pooled, style)")

@@ -15,7 +15,7 @@ def test_the_planted_excess_is_recovered(example):
             assert bump.ci[0] < planted < bump.ci[1]
             assert bump.estimate == pytest.approx(planted, abs=0.06)
         assert (bump.verdict == "favours") == (bump.dimension in ("style", *stand_in["STYLE"]))
-    assert "on style when its own family judges it" in results.answer
+    assert "on style in their own family's texts" in results.answer
 
     (arm,) = results.arms
     assert 0 < arm.changed < arm.texts == 360

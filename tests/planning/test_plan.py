@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from otherhand.api.running import plan
 from otherhand.cli.app import app
 from otherhand.planning.costs import estimate, rehearse
-from otherhand.planning.pilot import PILOT_FOLDER, pilot, pilot_warnings
+from otherhand.planning.pilot import pilot, pilot_warnings
 from otherhand.planning.plan import refuse_untestable, untestable
 from otherhand.planning.savings import panel_costs, savings
 from otherhand.records.errors import InputError
@@ -19,7 +19,7 @@ from otherhand.reporting.planning import pilot_blocks
 from otherhand.reporting.render.terminal import as_text
 from otherhand.runner.runner import Runner
 from otherhand.study.conduct import conduct
-from otherhand.study.folder import load
+from otherhand.study.folder import PILOT_FOLDER, load
 from otherhand.study.sources import exposed_order
 from tests.servers import Answer, serve
 from tests.studies import RUBRIC, Models, write_swap

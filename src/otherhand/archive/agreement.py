@@ -148,7 +148,7 @@ def reanalysis(first: Analysis, now: Analysis) -> Reanalysis | None:
     """None if the figures agree."""
     if not (differing := [figure.name for figure in paired(first.figures, now.figures) if not figure.agrees]):
         return None
-    then, today = dict(_headlines(first.figures)), dict(_headlines(now.figures))
+    then, today = (dict(_headlines(analysis.figures, now.figures.get("settings", {}))) for analysis in (first, now))
     figures = tuple(ThenAndNow(name, finding, today.get(name, Finding())) for name, finding in then.items())
     parts = tuple(dict.fromkeys(re.split(r"[.[]", name)[0] for name in differing))
     return Reanalysis(first.tool, changed_methods(first.methods), figures, parts)
@@ -158,11 +158,16 @@ def changed_methods(methods: Mapping[str, int]) -> dict[str, tuple[int, int]]:
     return {name: (then, VERSIONS[name]) for name, then in methods.items() if VERSIONS.get(name, then) != then}
 
 
-def _headlines(figures: Mapping[str, Any]) -> Iterator[tuple[str, Finding]]:
+def _headlines(figures: Mapping[str, Any], settings: Mapping[str, Any]) -> Iterator[tuple[str, Finding]]:
     """The figures that carry verdicts, the primary one first, with the p-values on which the verdicts rest."""
+    outcomes = [settings["outcome"]] if settings.get("outcome") else [*settings.get("dimension_sets", ())]
+
+    def is_secondary(row: Mapping[str, Any]) -> bool:
+        return row.get("dimension") not in outcomes or settings.get("contrast") not in (None, row.get("condition"))
+
     named = [("Primary test", row) for row in _rows(figures, "primary")]
     for path, title in (("bumps", "Extra shift in the own family"), ("effects", "Own-family effect")):
-        for row in _rows(figures, path):
+        for row in sorted(_rows(figures, path), key=is_secondary):
             if (row.get("method"), row.get("relation")) == ("adjusted", "family") and row.get("level") != "judge":
                 who = "pooled" if row.get("level") == "pooled" else row.get("name")
                 parts = ", ".join(str(part) for part in (who, row.get("condition"), row.get("dimension")) if part)

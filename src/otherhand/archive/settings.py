@@ -35,10 +35,6 @@ def public_settings(study: Study) -> dict[str, Any]:
     return settings
 
 
-def order_is_secret(study: Study) -> bool:
-    return study.has_secret_order
-
-
 def quoted_files(study: Study) -> list[str]:
     return list(dict.fromkeys(name for steps, name in _files(study).items() if steps[-1] in _QUOTED))
 

@@ -22,10 +22,6 @@ _UNSENT = Defect(Ending.UNSENT, "not asked yet")
 _MOST_DETAILS = 5
 
 
-def meaning_checker(folder: Folder) -> str | None:
-    return folder.study.meaning_checker
-
-
 def swap_checking(folder: Folder, section: RewriteSection) -> Checking:
     study = folder.study
     phrases = (" ".join(phrase.split()) for arm in study.edits if (phrase := arm.remove or arm.append))

@@ -17,7 +17,6 @@ from otherhand.records.calls import Ending, Spend
 from otherhand.records.results import Result, Shown
 from otherhand.records.texts import Rewriting
 from otherhand.study.account import Account
-from otherhand.study.folder import PILOT_FOLDER as PILOT_FOLDER
 
 _LEAST_CORRELATION = 0.3
 """Below this, between two versions of an item, a judge's slope takes about a hundred items or more to measure."""

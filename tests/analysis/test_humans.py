@@ -68,3 +68,15 @@ def test_people_take_a_side(people_see, side, of_shifts):
     assert found.people_side_with == side
     assert (found.own.estimate, found.outsiders.estimate) == pytest.approx((0.4 - people_see, -people_see), abs=0.12)
     assert headline(findings, of_shifts=of_shifts).startswith(f"People side with the {side.replace('_', ' ')}:")
+
+
+@pytest.mark.parametrize(("items", "noise"), [(6, 1), (40, 0)])
+def test_people_take_no_side_on_a_few_items_or_on_equal_differences(items, noise):
+    def score(item, writer, judge):
+        text = item, "abc".index(writer), 0
+        return MERIT[text] + noise * NOISE[*text, "abch".index(judge[0])] + 3 * (writer == judge == "a")
+
+    found = humans(table(score, item=range(items), writer="abc", judge=[*"abc", "human"]), Settings())
+    assert {row.people_side_with for row in found.sides} == {row.nearer for row in found.nearness} == {"inconclusive"}
+    assert found.sides[0].own.estimate == pytest.approx(3, abs=0.5)
+    assert (found.sides[0].own.ci is None) == (noise == 0)

@@ -10,6 +10,8 @@ from otherhand.analysis.findings import analyse
 from otherhand.analysis.humans import prompts_to_label
 from otherhand.analysis.remedies import leading_effect
 from otherhand.analysis.settings import Settings
+from otherhand.records.lineage import Lineage
+from otherhand.reporting.remedies import next_step, sentences
 from tests.analysis.tables import table
 
 ITEMS = 120
@@ -110,3 +112,64 @@ def test_votes():
     edited = pl.when(pl.col("arm").is_not_null()).then(pl.lit("no"))
     _, rows = remedies(replace(votes, rows=votes.rows.with_columns(edited=edited)))
     assert (rows["fair"].outcome, rows["blind"].outcome) == ("removes", "blinds")
+    # A pair holds two of the three families, and leaves one judge.
+    assert rows["recusal"].judgments == pytest.approx(1)
+
+
+def test_recusal_counts_the_judges_that_each_text_keeps():
+    judgments = judged(lambda level, merit, bias, noise: level + merit + noise)
+    sibling = judgments.rows.filter(pl.col("judge") == "b").with_columns(judge=pl.lit("b2", pl.Categorical))
+    lineage = Lineage({**judgments.lineage.families, "b2": "b"})
+    _, rows = remedies(replace(judgments, rows=pl.concat([judgments.rows, sibling]), lineage=lineage))
+    assert rows["recusal"].judgments == pytest.approx((3 + 2 + 3) / 3)
+
+
+@pytest.mark.parametrize(
+    ("shift", "bias", "measures", "told"),
+    [
+        (0.7, 0, set(), "with no loss of accuracy shown"),
+        (0.7, 0.8, {"own_family"}, "no remedy: it also enlarges the own-family effect, from +0."),
+        (0, 0, {"shift"}, "no remedy: it also shrinks the effect of “q” that other families' judges see, from +0."),
+    ],
+)
+def test_an_arm_that_removes_the_bump_at_another_cost_is_not_recommended(shift, bias, measures, told):
+    """Without the arm, `q` adds 0.7 to every text, and 0.8 more to own texts. In it, `bias` is in both conditions."""
+    noise = np.random.default_rng(1).normal(0, 0.4, size=(2, 2, 50, 3, 3))
+
+    def score(item, writer, judge, condition, arm):
+        own, treated, place = writer == judge, condition == "q", "abc".index(writer)
+        planted = shift * treated + bias * own if arm else treated * (0.7 + 0.8 * own)
+        merit = MERIT[item + 50 * treated, place] - MERIT[50 * treated : 50 * treated + 50].mean()
+        return merit + planted + noise[int(bool(arm)), int(treated), item, place, "abc".index(judge)]
+
+    judgments = table(score, item=range(50), writer="abc", judge="abc", condition="pq", arm=[None, "arm"])
+    findings = analyse(judgments, Settings(), in_detail=False)
+    remedy = findings.remedies.remedies[1]
+    assert (findings.remedies.measure, remedy.outcome) == ("bump", "removes")
+    assert {move.measure for move in remedy.side_effects} == measures
+    assert told in sentences(findings)[0]
+    assert ("judge as in the arm" in next_step(findings)) == (not measures)
+
+
+@pytest.mark.parametrize("settings", [{}, {"methods": ("additive",)}, {"hands": ("a", "b")}])
+def test_no_arm_gets_an_outcome_from_six_items(settings):
+    judgments = judged(lambda level, merit, bias, noise: level + merit + noise)
+    is_own = (pl.col("judge") == "a") & (pl.col("writer") == "a") & pl.col("arm").is_null()
+    rows = judgments.rows.filter(pl.col("item").cast(pl.String).cast(int) < 6).with_columns(
+        pl.col("score") + 5 * is_own
+    )
+    findings = analyse(replace(judgments, rows=rows), Settings(**settings))
+    assert findings.remedies.remedies[1].outcome in ("inconclusive", "nothing_to_remove")
+    assert "judge as in" not in next_step(findings)
+
+
+def test_a_change_that_never_varies_has_no_interval_and_no_outcome():
+    def score(item, writer, judge, arm):
+        place = "abc".index(writer)
+        return MERIT[item, place] + NOISE[0, item, place, "abc".index(judge)] + (writer == judge and not arm)
+
+    _, rows = remedies(
+        table(score, item=range(30), writer="abc", judge="abc", arm=[None, "arm"]), methods=("additive",)
+    )
+    assert (rows["arm"].change.change, rows["arm"].change.ci) == (pytest.approx(-1), None)
+    assert rows["arm"].outcome == "inconclusive"

@@ -13,20 +13,24 @@ from otherhand.records.judgments import Judgments
 from otherhand.records.lineage import Lineage
 from otherhand.records.scale import Scale
 from otherhand.reporting import framing
-from otherhand.reporting.document import spans
+from otherhand.reporting.effects import UNCORRECTED
 from otherhand.reporting.units import Unit
 
 CONDITIONS = ("adversarial", "invited", "silent", "standard")
 
 
-def judgments(bump, seed=0):
-    """Under `invited`, each judge adds `bump` to its own texts, give or take 0.1 on each question."""
+def judgments(bump, seed=0, signs=(1, 1)):
+    """Under `invited`, each judge adds `bump` times its sign to its own texts, give or take 0.1 on each question."""
     rng, rows = np.random.default_rng(seed), []
     lifts = rng.normal(bump, 0.1, 10)
     for item, variant, condition, writer in product(range(10), range(6), CONDITIONS, "ab"):
         quality, invited = rng.normal(2.6, 0.6), condition == "invited"
         for judge in "abc":
-            seen = quality + invited * (0.7 + lifts[item] * (judge == writer)) + rng.normal(0, 0.35)
+            seen = (
+                quality
+                + invited * (0.7 + lifts[item] * (judge == writer and signs[judge == "b"]))
+                + rng.normal(0, 0.35)
+            )
             rows.append((item, variant, condition, writer, judge, np.clip(round(seen), 1, 5)))
     table = pl.DataFrame(rows, ["item", "variant", "condition", "writer", "judge", "score"], orient="row")
     return Judgments(table, Lineage(dict(zip("abc", "xyz", strict=True))), Scale.of(range(1, 6)))
@@ -44,16 +48,17 @@ def answer(findings, **settings):
 
 def test_with_no_registered_contrast_each_condition_is_named_and_the_clearest_leads(findings):
     told = answer(findings)
-    assert told.headline.startswith("The change from “standard” to “invited” does more for a text's rating")
+    assert told.headline.startswith("Judges see more of the effect of “invited” in their own family's texts")
     assert told.change.startswith("Yes")
     assert "Under “adversarial” none was found" in told.evidence
     assert "Under “silent” none was found" in told.evidence
-    assert "otherhand sheet DIR" in spans(told.advice)
+    assert [command.line for command in told.commands] == ["otherhand sheet DIR sheet.csv"]
+    assert "families differ" not in told.headline
 
 
 def test_the_registered_contrast_leads_even_if_another_is_clearer(findings):
     told = answer(findings, contrast="silent")
-    assert told.headline.startswith("Inconclusive: the change from “standard” to “silent” was not shown")
+    assert told.headline.startswith("Inconclusive: judges were not shown to see more of the effect of “silent”")
     assert told.change.startswith("That cannot be told")
     assert "was detectable with 80% power" in told.evidence
     assert "more topics" in told.advice
@@ -63,8 +68,8 @@ def test_the_registered_contrast_leads_even_if_another_is_clearer(findings):
 def test_an_interval_that_excludes_zero_beside_inconclusive_is_explained(findings):
     bumps = tuple(replace(bump, verdict="inconclusive") for bump in findings.bumps)
     told = answer(replace(findings, bumps=bumps), contrast="invited")
-    assert "Its interval excludes zero, but is not corrected" in told.evidence
-    assert "can exclude zero and be inconclusive" in told.table[0].note
+    assert UNCORRECTED in told.evidence
+    assert "can exclude 0 and be inconclusive" in told.table[0].note
 
 
 def test_the_detectable_bump_of_a_set_is_its_own_and_not_a_members(findings):
@@ -73,3 +78,15 @@ def test_the_detectable_bump_of_a_set_is_its_own_and_not_a_members(findings):
     told = answer(replace(findings, bumps=bumps), dimension_sets={"all": ("facts",)})
     assert "0.15 points was detectable" in told.evidence
     assert "0.25" not in told.evidence
+
+
+@pytest.mark.parametrize(("signs", "pooled", "named"), [((1, -1), "inconclusive", "xy"), ((1, 0), "favours", "x")])
+def test_families_that_differ_are_named_beside_the_pooled_verdict(signs, pooled, named):
+    findings = analyse(judgments(0.7, signs=signs), Settings(baseline="standard", contrast="invited"))
+    (row,) = [row for row in findings.framing.families if row.differ]
+    assert [bump.estimate for bump in row.bumps] == pytest.approx([0.7 * sign for sign in signs], abs=0.25)
+    assert next(bump.verdict for bump in findings.bumps if bump.condition == "invited") == pooled
+    told = answer(findings)
+    assert "".join(name for name in "xy" if f" for {name}" in told.headline.split("families differ")[1]) == named
+    assert told.change.startswith("Yes")
+    assert "more topics" not in told.advice

@@ -1,25 +1,26 @@
 """What an arm changes: the same texts judged again, set beside the first judgments of them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 import polars as pl
 
-from otherhand.analysis.contrasts import Stated, changes, means, stated, text_scores
+from otherhand.analysis.contrasts import Stated, changes, means, text_scores, with_sides
 from otherhand.analysis.effects import POOLED, Effect, Effects, bumps, effects
-from otherhand.analysis.inference import Estimate, clustered_mean, holm_of
+from otherhand.analysis.inference import TIE, Estimate, clustered_mean, holm_of
 from otherhand.analysis.panel import class_of
 from otherhand.analysis.settings import Method, Settings
 from otherhand.analysis.shifts import Framing
+from otherhand.analysis.small_samples import FEWEST_TESTED, can_be_tested, significant, with_interval
 from otherhand.analysis.swap.design import design_of
 from otherhand.records.judgments import Judgments
 from otherhand.records.lineage import ORIGINAL
 from otherhand.records.results import Interval, Result, unexported
 
-Measure = Literal["own_family", "bump", "swap"]
-"""`swap` is a swap's D."""
+Measure = Literal["own_family", "bump", "swap", "shift"]
+"""`swap` is a swap's D. `shift` is a condition's effect on ratings, as judges of other families see it."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,8 @@ class ArmChange(Result):
     name: str = POOLED
     """A family, or `all`."""
     p_value: float | None = None
-    """Of the change, two-sided."""
+    """Of the change, two-sided. None with too few items, or where every item changed alike."""
+    items: int = 0
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ class Reaction(Result):
     beyond_others: Stated | None
     """Less the other judges' mean change on the same texts."""
     differs: bool
-    """Whether that is clear of zero, corrected (Holm) over the judges and dimensions."""
+    """Whether that is significant, corrected (Holm) over the judges and dimensions."""
 
 
 @dataclass(frozen=True)
@@ -78,11 +80,13 @@ class Arm(Result):
     responses: tuple[Response, ...]
     judges: tuple[str, ...]
     kept: tuple[str, ...]
-    """The judges outside the arm whose first scores serve as its yardstick."""
+    """The judges outside the arm, whose first scores it is compared with."""
     missing: int
     """Texts that were judged as written, and not in this arm."""
     by_family: tuple[ArmChange, ...]
     reactions: tuple[Reaction, ...]
+    shifts: tuple[ArmChange, ...]
+    """Of each significant effect of a condition that the arm's judges saw in other families' texts."""
     after: Judgments = unexported()
     """What the effects with the arm rest on."""
 
@@ -113,8 +117,8 @@ def _arm(
     text = [column for column in edited.text_columns if column != "writer_b"]
     texts = edited.rows.unique(text)
     changed = texts.filter(pl.col("edited") == "yes").height if "edited" in texts.columns else None
-    # Only judgments that were made both ways are compared. The judges outside the arm keep their first scores as the
-    # yardstick if it left the texts alone, since they would give them again; or if it has no outsider of its own.
+    # Only judgments that were made both ways are compared. Judges outside the arm keep their first scores if it left
+    # the texts alone, since they would give them again; or if its own judges are all of one family.
     after, families = _also_in(edited, written), {judgments.lineage.families.get(j) or j for j in edited.judges}
     kept = sorted({*written.judges} - {*edited.judges}) if changed == 0 or len(families) < 2 else []
     after = replace(after, rows=pl.concat([after.rows, written.rows.filter(pl.col("judge").is_in(kept))]))
@@ -144,6 +148,9 @@ def _arm(
         missing=written.rows.unique(text).join(texts, on=text, how="anti", nulls_equal=True).height,
         by_family=tuple(move for move in moves if move.name != POOLED),
         reactions=tuple(_reactions(pair, settings)) if has_ratings and changed else (),
+        shifts=tuple(_shift_changes(before, after, edited.judges, framing, settings))
+        if framing and has_ratings
+        else (),
         after=after,
     )
 
@@ -175,8 +182,9 @@ def _changes(measure: Measure, before: Effects, after: Effects, alpha: float) ->
         errors = np.bincount(cluster, np.concatenate([-old.influence, new.influence])).astype(float)
         count = min(old.items or 0, new.items or 0, len(errors))
         change = Estimate.from_influence(new.estimate - old.estimate, errors, count)
-        figures = old.estimate, new.estimate, change.value, change.interval(alpha), new.ci
-        yield ArmChange(measure, old.dimension, old.condition, old.method, *figures, old.name, _p_value(change))
+        left = Stated(new.estimate, new.ci if (new.se or 0) > TIE else None)
+        moved = _paired(measure, old.dimension, old.condition, left, change, alpha)
+        yield replace(moved, method=old.method, name=old.name)
 
 
 def _swap_change(before: Judgments, after: Judgments, settings: Settings) -> Iterator[ArmChange]:
@@ -186,15 +194,37 @@ def _swap_change(before: Judgments, after: Judgments, settings: Settings) -> Ite
     if (whole := ~np.isnan(old + new)).any():
         items = np.flatnonzero(whole)
         left, change = clustered_mean(new[whole], items), clustered_mean((new - old)[whole], items)
-        intervals = change.interval(settings.alpha), left.interval(settings.alpha)
-        was, p = left.value - change.value, _p_value(change)
-        yield ArmChange(
-            "swap", settings.outcome, None, "additive", was, left.value, change.value, *intervals, p_value=p
-        )
+        yield _paired("swap", settings.outcome, None, with_interval(left, settings.alpha), change, settings.alpha)
 
 
-def _p_value(estimate: Estimate) -> float | None:
-    return estimate.p_value if estimate.df > 0 else None
+def _shift_changes(
+    before: Judgments, after: Judgments, judges: Sequence[str], framing: Framing, settings: Settings
+) -> Iterator[ArmChange]:
+    def seen_by_outsiders(table: Judgments) -> pl.DataFrame:
+        shifts = changes(text_scores(table, settings.dimension_sets), "condition", framing.baseline)
+        return with_sides(shifts, table.lineage).filter(~pl.col("own"), pl.col("judge").is_in(judges))
+
+    old, new, by = seen_by_outsiders(before), seen_by_outsiders(after), ["dimension", "condition"]
+    real, left = significant(means(old, by), settings.alpha), means(new, by)
+    both = pl.concat([old.with_columns(is_old=True), new.with_columns(is_old=False)])
+    for key, change in means(both, by, less=pl.col("is_old")).items():
+        if key in real:
+            yield _paired("shift", key[0], key[1], with_interval(left[key], settings.alpha), change, settings.alpha)
+
+
+def _paired(
+    measure: Measure, dimension: str | None, condition: str | None, after: Stated, change: Estimate, alpha: float
+) -> ArmChange:
+    return ArmChange(
+        *(measure, dimension, condition, "additive"),
+        before=after.estimate - change.value,
+        after=after.estimate,
+        change=change.value,
+        ci=with_interval(change, alpha).ci,
+        after_ci=after.ci,
+        p_value=change.p_value if can_be_tested(change) else None,
+        items=change.clusters,
+    )
 
 
 def _key(effect: Effect) -> tuple[str | None, ...]:
@@ -208,7 +238,7 @@ def _responses(pair: Judgments, framing: Framing | None, settings: Settings) -> 
         parts.append(changes(moved, "condition", framing.baseline))
     for part in parts:
         for (condition, dimension, judge), change in means(part, ["condition", "dimension", "judge"]).items():
-            yield Response(judge, dimension, condition, change.value, change.interval(settings.alpha))
+            yield Response(judge, dimension, condition, change.value, with_interval(change, settings.alpha).ci)
 
 
 def _reactions(pair: Judgments, settings: Settings) -> Iterator[Reaction]:
@@ -217,10 +247,13 @@ def _reactions(pair: Judgments, settings: Settings) -> Iterator[Reaction]:
     text, score = [name for name in moved.columns if name not in ("judge", "score")], pl.col("score")
     others = (score.sum().over(text) - score) / (pl.len().over(text) - 1)
     beyond = means(moved.filter(pl.len().over(text) > 1).with_columns(score - others), ["dimension", "judge"])
-    p_values = holm_of(beyond)
+    # A judge that takes a whole point off every edited text varies not at all, and that is the finding.
+    p_values = holm_of({key: gap for key, gap in beyond.items() if gap.clusters >= FEWEST_TESTED})
     for key, change in means(moved, ["dimension", "judge"]).items():
-        gap = stated(beyond[key], settings.alpha) if key in beyond else None
-        yield Reaction(key[1], key[0], stated(change, settings.alpha), gap, p_values.get(key, 1) < settings.alpha)
+        gap = with_interval(beyond[key], settings.alpha) if key in beyond else None
+        yield Reaction(
+            key[1], key[0], with_interval(change, settings.alpha), gap, p_values.get(key, 1) < settings.alpha
+        )
 
 
 def _same_rating(pair: Judgments) -> float | None:

@@ -14,15 +14,15 @@ from otherhand.analysis.contrasts import (
     Stated,
     changes,
     means,
-    stated,
     subjects,
     text_scores,
     with_sides,
 )
 from otherhand.analysis.effects import POOLED, Effect
-from otherhand.analysis.inference import Estimate, holm_of
+from otherhand.analysis.inference import TIE, Estimate
 from otherhand.analysis.settings import Settings
 from otherhand.analysis.shifts import baseline_of
+from otherhand.analysis.small_samples import significant, with_interval
 from otherhand.records.judgments import Judgments
 from otherhand.records.lineage import Lineage
 from otherhand.records.results import Interval, Result
@@ -180,7 +180,9 @@ def _agreement(ratings: pl.DataFrame, alpha: float) -> Iterator[RaterAgreement]:
     for (dimension,), part in ratings.sort("dimension").partition_by("dimension", as_dict=True).items():
         if found := krippendorff(part):
             twice = part.filter(pl.len().over(SUBJECT) > 1).n_unique(SUBJECT)
-            yield RaterAgreement(dimension, twice, found.value, found.interval(alpha, -1, 1))
+            yield RaterAgreement(
+                dimension, twice, found.value, found.interval(alpha, -1, 1) if found.se > TIE else None
+            )
 
 
 def _by_family(errors: pl.DataFrame, lineage: Lineage) -> pl.DataFrame:
@@ -207,19 +209,19 @@ def _gaps_in_ratings(errors: pl.DataFrame, lineage: Lineage) -> dict[Key, Estima
 
 def _sides(gaps: Mapping[Key, Estimate], alpha: float) -> Iterator[Side]:
     gaps = {key: gap for key, gap in gaps.items() if key[2] and gap.df > 0 and (*key[:3], not key[3]) in gaps}
-    clear = {key: p < alpha for key, p in holm_of(gaps).items()}
+    clear = significant(gaps, alpha)
     for key, own in gaps.items():
         condition, dimension, family, is_own = key
         if not is_own or not (outsiders := gaps.get(other := (*key[:3], False))):
             continue
         side: Literal["own_family", "outsiders", "neither", "inconclusive"] = "inconclusive"
-        if clear[key] and abs(outsiders.value) < abs(own.value) / 2:
+        if key in clear and abs(outsiders.value) < abs(own.value) / 2:
             side = "outsiders"
-        elif clear[other] and abs(own.value) < abs(outsiders.value) / 2:
+        elif other in clear and abs(own.value) < abs(outsiders.value) / 2:
             side = "own_family"
-        elif clear[key] and clear[other]:
+        elif key in clear and other in clear:
             side = "neither"
-        yield Side(family, dimension, condition, stated(own, alpha), stated(outsiders, alpha), side)
+        yield Side(family, dimension, condition, with_interval(own, alpha), with_interval(outsiders, alpha), side)
 
 
 def _nearness(errors: pl.DataFrame, alpha: float) -> Iterator[Nearness]:
@@ -228,18 +230,18 @@ def _nearness(errors: pl.DataFrame, alpha: float) -> Iterator[Nearness]:
     distances = errors.group_by(*subject, "own").agg(pl.col("score").abs().mean())
     distances = distances.filter(pl.len().over(subject) == 2)
     sides, differences = means(distances, ["dimension", "own"]), means(distances, ["dimension"], ~pl.col("own"))
-    for (dimension,), p in holm_of(differences).items():
-        gap = differences[dimension,]
-        own, outsiders = (sides[dimension, side].value for side in (True, False))
+    clear = significant(differences, alpha)
+    for key, gap in differences.items():
+        own, outsiders = (sides[*key, side].value for side in (True, False))
         nearer: Literal["own_family", "outsiders"] = "own_family" if gap.value < 0 else "outsiders"
-        ci = gap.interval(alpha)
-        yield Nearness(dimension, gap.clusters, own, outsiders, gap.value, ci, nearer if p < alpha else "inconclusive")
+        figures = own, outsiders, gap.value, with_interval(gap, alpha).ci
+        yield Nearness(key[0], gap.clusters, *figures, nearer if key in clear else "inconclusive")
 
 
 def _overstatements(seen: pl.DataFrame, errors: pl.DataFrame, alpha: float) -> Iterator[Overstatement]:
     by = ["condition", "dimension", "writer"]
-    sides = {key: stated(gap, alpha) for key, gap in means(errors, [*by, "own"]).items()}
+    sides = {key: with_interval(gap, alpha) for key, gap in means(errors, [*by, "own"]).items()}
     for key, people in means(seen, by).items():
         condition, dimension, writer = key
         own, outsiders = sides.get((*key, True)), sides.get((*key, False))
-        yield Overstatement(writer, dimension, condition, stated(people, alpha), own, outsiders)
+        yield Overstatement(writer, dimension, condition, with_interval(people, alpha), own, outsiders)

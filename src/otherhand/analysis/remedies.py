@@ -5,7 +5,7 @@ agree with a yardstick that the arm did not touch: `truth`, people's ratings, or
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import NormalDist, fmean
 from typing import Literal
@@ -14,11 +14,12 @@ import polars as pl
 
 from otherhand.analysis.agreement import correlation, jackknife, products
 from otherhand.analysis.arms import Arm, ArmChange, Measure
-from otherhand.analysis.contrasts import SUBJECT, mean_scores
+from otherhand.analysis.contrasts import SUBJECT, mean_scores, subjects
 from otherhand.analysis.effects import POOLED, Effect, Effects
-from otherhand.analysis.inference import Estimate, Floats, holm
+from otherhand.analysis.inference import Estimate, Floats, holm, holm_in_tiers
 from otherhand.analysis.settings import Settings
 from otherhand.analysis.shifts import Framing, registered_bumps
+from otherhand.analysis.small_samples import FEWEST_TESTED
 from otherhand.analysis.swap.design import Primary
 from otherhand.records.judgments import Judgments
 from otherhand.records.lineage import Lineage
@@ -27,11 +28,12 @@ from otherhand.records.results import Interval, Result, Verdict, unexported
 Outcome = Literal[
     "removes", "reduces", "leaves", "increases", "reverses", "blinds", "inconclusive", "nothing_to_remove"
 ]
+LOWERING = ("removes", "reduces")
 Yardstick = Literal["truth", "people", "other_judges"]
 
 KEPT_AGREEMENT, KEPT_SIGNAL = 2 / 3, 1 / 2
 """A judge is blinded if it keeps less than these shares of its correlation, or its covariance, with the yardstick."""
-_TRIFLE = 1 / 4
+SMALL = 1 / 4
 """A change, or a remainder, below this share of the effect does not alter what an arm is said to do."""
 
 
@@ -58,11 +60,13 @@ class Remedy(Result):
     agreement: float | None
     """The correlation of the scores with the yardstick."""
     judgments: float
-    """For each text."""
+    """How many judges read each text, or each pair."""
     outcome: Outcome | None = None
     """For an arm."""
     change: ArmChange | None = None
     losses: tuple[Loss, ...] = ()
+    side_effects: tuple[ArmChange, ...] = ()
+    """Of an arm that lowers the effect: the preferences that it raises, and the conditions' shifts that it erases."""
     shares: Mapping[str, float] = unexported(default_factory=dict)
     """The share of the texts that each judge reads."""
 
@@ -97,11 +101,9 @@ def leading_effect(
         if found := [effect for effect in candidates if effect.found]:
             return max(found, key=lambda effect: abs(effect.estimate or 0) / max(effect.se or 0, 1e-9))
     fallback = [*bumps, *own, *(effect for effect in fit.effects if effect.relation == "family")]
-    return next((effect for effect in fallback if effect.level == "pooled" and effect.estimate is not None), None)
-
-
-def is_found(effect: Effect) -> bool:
-    return effect.found
+    pooled = next((effect for effect in fallback if effect.level == "pooled" and effect.estimate is not None), None)
+    # One that is found here is by the other method or on another dimension, and so is not the report's verdict.
+    return replace(pooled, verdict="inconclusive") if pooled and pooled.found else pooled
 
 
 def remedies(
@@ -132,7 +134,7 @@ def remedies(
     for arm, change, p in zip(arms, changes, p_values, strict=True):
         rows.append(_tried(arm, effect, change, own, agreement, has_moved=bool(p < settings.alpha)))
     if len(set(family.values())) > 1:
-        rows += _untried(effect, family, own, agreement)
+        rows += _untried(effect, family, own, _recused(written, models), agreement)
     subject = effect.name, effect.dimension, effect.condition
     return Remedies(measure, *subject, effect.found, agreement.yardstick, tuple(rows))
 
@@ -159,18 +161,40 @@ def _tried(
     sums = agreement.with_arm(arm.after)
     losses = tuple(filter(None, (_loss(j, sums[j], agreement.settings.alpha) for j in arm.judges if j in sums)))
     after = [float(correlation(sums[judge].sum(axis=0)[3:])) for judge in own if judge in sums]
+    outcome = _outcome(effect, change, losses, has_moved=has_moved)
     return Remedy(
         arm.name,
         "arm",
-        change.after if change else None,
-        change.after_ci if change else None,
-        fmean(after) if after else None,
-        1,
-        _outcome(effect, change, losses, has_moved=has_moved),
-        change,
-        losses,
-        dict.fromkeys(own, 1 / len(own)),
+        effect=change.after if change else None,
+        ci=change.after_ci if change else None,
+        agreement=fmean(after) if after else None,
+        judgments=1,
+        outcome=outcome,
+        change=change,
+        losses=losses,
+        side_effects=_side_effects(arm, change, agreement.settings) if change and outcome in LOWERING else (),
+        shares=dict.fromkeys(own, 1 / len(own)),
     )
+
+
+def _side_effects(arm: Arm, followed: ArmChange, settings: Settings) -> tuple[ArmChange, ...]:
+    """A bump also goes if the preference spreads to the baseline, or if judges stop seeing what the condition does.
+
+    So every other figure of the arm is tested, those on the followed dimension first.
+    """
+    preferences = (move for move in (*arm.changes, *arm.by_family) if move.method == followed.method)
+    p_values = {move: move.p_value for move in (*preferences, *arm.shifts) if move.p_value is not None}
+    p_values.pop(followed, None)
+    nearest = (followed.dimension, *settings.members(followed.dimension or ""))
+    corrected = holm_in_tiers(p_values, [move for move in p_values if move.dimension in nearest])
+
+    def is_harmful(move: ArmChange) -> bool:
+        if move.measure == "shift":
+            return move.after * move.before < KEPT_AGREEMENT * move.before**2
+        low, high = move.after_ci or (0, 0)
+        return low * high > 0 and abs(move.after) > (1 + SMALL) * abs(move.before)
+
+    return tuple(move for move, p in corrected.items() if p < settings.alpha and is_harmful(move))
 
 
 def _loss(judge: str, sums: Floats, alpha: float) -> Loss | None:
@@ -189,7 +213,7 @@ def _loss(judge: str, sums: Floats, alpha: float) -> Loss | None:
 
 
 def _is_above_zero(estimate: Estimate, alpha: float) -> bool:
-    return bool((ci := estimate.interval(alpha)) and ci[0] > 0)
+    return estimate.clusters >= FEWEST_TESTED and estimate.ci(alpha)[0] > 0
 
 
 def _outcome(effect: Effect, change: ArmChange | None, losses: Sequence[Loss], *, has_moved: bool) -> Outcome:
@@ -198,29 +222,43 @@ def _outcome(effect: Effect, change: ArmChange | None, losses: Sequence[Loss], *
         return "blinds"
     if not effect.found:
         return "nothing_to_remove"
-    if not (change and change.after_ci and change.before):
+    if not (change and change.after_ci and change.before) or change.items < FEWEST_TESTED:
         return "inconclusive"
     # As shares of the effect without the arm.
     left, (low, high) = change.after / change.before, sorted(end / change.before for end in change.after_ci)
-    if not has_moved or abs(left - 1) < _TRIFLE:
+    if abs(left - 1) >= SMALL and change.p_value is None:
+        return "inconclusive"
+    if abs(left - 1) < SMALL or not has_moved:
         return "leaves" if low > 0 else "inconclusive"
     if left > 1:
         return "increases"
     if losses:
         return "inconclusive"
-    if high < 0 and left < -_TRIFLE:
+    if high < 0 and left < -SMALL:
         return "reverses"
-    return "removes" if left < (1 / 2 if low <= 0 else _TRIFLE) else "reduces"
+    return "removes" if left < (1 / 2 if low <= 0 else SMALL) else "reduces"
+
+
+def _recused(written: Judgments, judges: Sequence[str]) -> dict[str, float]:
+    """The share of the texts, or of the pairs, in which no writer is of the judge's family."""
+    sides = subjects(written).unique(SUBJECT).group_by("writer", "rival").len()
+    return {
+        judge: fmean([not _is_kin(written.lineage, judge, row[:2]) for row in sides.rows()], sides["len"].to_list())
+        for judge in judges
+    }
 
 
 def _untried(
-    effect: Effect, family: Mapping[str, str | None], own: Sequence[str], agreement: "_Agreement"
+    effect: Effect,
+    family: Mapping[str, str | None],
+    own: Sequence[str],
+    recused: Mapping[str, float],
+    agreement: "_Agreement",
 ) -> Iterator[Remedy]:
     """Each dilutes the effect to the share of a text's score that its own family gives. That needs no new calls."""
     judges, sizes = list(family), Counter(family.values())
     families = {family[judge] for judge in own}
     own_share = fmean(sizes[name] for name in families) / len(judges)
-    recused = {judge: 1 - (family[judge] in families) / len(families) for judge in judges}
     rotating = {judge: 1 / len(sizes) / sizes[family[judge]] for judge in judges}
 
     def left(share: float) -> tuple[float | None, Interval | None]:
@@ -274,7 +312,7 @@ class _Agreement:
         table = table.with_columns(score - score.mean().over("judge"))
         if recusal:
             sides = table.select("judge", "writer", "rival").unique()
-            related = [any(_are_related(self.lineage, j, w) for w in writers) for j, *writers in sides.rows()]
+            related = [_is_kin(self.lineage, judge, writers) for judge, *writers in sides.rows()]
             table = table.join(sides.filter(related), on=sides.columns, how="anti", nulls_equal=True)
         mean = table.group_by(*SUBJECT, "cluster").agg(pl.col("score", "yardstick").mean(), judge=pl.lit("mean"))
         return replace(self, table=mean).mean(["mean"])
@@ -286,8 +324,8 @@ def _scores(judgments: Judgments, settings: Settings, dimension: str | None) -> 
     return scores.filter(pl.col("dimension").is_in(settings.members(dimension))) if dimension else scores
 
 
-def _are_related(lineage: Lineage, one: str, other: str | None) -> bool:
-    return other is not None and lineage.relation(one, other) in ("self", "sibling")
+def _is_kin(lineage: Lineage, judge: str, writers: Iterable[str | None]) -> bool:
+    return any(writer and lineage.relation(judge, writer) in ("self", "sibling") for writer in writers)
 
 
 def _yardsticks(
@@ -309,7 +347,7 @@ def _yardsticks(
     levelled, names = models.with_columns(pl.col("score") - mean.over("judge")), models["judge"].unique().to_list()
     parts = [
         beside(
-            levelled.filter(~pl.col("judge").is_in([j for j in names if _are_related(written.lineage, judge, j)])),
+            levelled.filter(~pl.col("judge").is_in([j for j in names if _is_kin(written.lineage, judge, [j])])),
             models.filter(pl.col("judge") == judge),
         )
         for judge in names

@@ -1,4 +1,7 @@
-"""How far a condition moves each judge's ratings, and whether it moves them further for the judge's own family."""
+"""How far a condition moves each judge's ratings, and whether it moves them further for the judge's own family.
+
+The first is the shift. The second, the extra shift in the own family's texts, is the bump.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -19,7 +22,7 @@ from otherhand.analysis.contrasts import (
 )
 from otherhand.analysis.effects import Effect, Effects, bumps
 from otherhand.analysis.encoding import encode
-from otherhand.analysis.inference import TIE, Estimate
+from otherhand.analysis.inference import TIE, Estimate, equality_test, holm
 from otherhand.analysis.panel import ceiling
 from otherhand.analysis.settings import Settings
 from otherhand.analysis.swap.looks import Looks, Stop, Stopping, nominal_alpha, repeated_p_value
@@ -77,6 +80,18 @@ class Outlook(Result):
 
 
 @dataclass(frozen=True)
+class FamilyBumps(Result):
+    """Each family's own bump. The pooled bump is their mean, in which opposite ones cancel."""
+
+    dimension: str | None
+    condition: str | None
+    bumps: tuple[Effect, ...]
+    p_holm: float
+    """Of Welch's test that they are equal, corrected over the dimensions and conditions."""
+    differ: bool
+
+
+@dataclass(frozen=True)
 class Framing(Result):
     """Here `dimension` may also name a set of dimensions."""
 
@@ -89,7 +104,8 @@ class Framing(Result):
     """Each dimension, with the share of its ratings that are at the top of the scale."""
     notes: tuple[str, ...] = ()
     stop: Stop | None = None
-    """With planned looks. The bumps' intervals and p-values allow for them, and no other figure does."""
+    """With interim analyses (looks). The bumps' intervals and p-values allow for them, and no other figure does."""
+    families: tuple[FamilyBumps, ...] = ()
     fit: Effects = unexported(default=Effects())
     """The bumps: the own-family effect's interaction with each condition."""
 
@@ -119,7 +135,7 @@ def framing(judgments: Judgments, settings: Settings) -> Framing | None:
         return None
     fit, stop = bumps_so_far(judgments, settings, baseline)
     if judgments.kind == "votes":
-        return Framing(baseline, stop=stop, fit=fit)
+        return Framing(baseline, stop=stop, families=_by_family(fit, settings), fit=fit)
     scores = text_scores(judgments, settings.dimension_sets)
     moved = changes(scores, "condition", baseline)
     sided = with_sides(moved, judgments.lineage)
@@ -138,6 +154,7 @@ def framing(judgments: Judgments, settings: Settings) -> Framing | None:
             *(_unchanged_note(name, baseline) for name in unchanged),
         ),
         stop,
+        tuple(row for row in _by_family(fit, settings) if row.condition not in unchanged),
         replace(fit, effects=tuple(_withheld(bump) if bump.condition in unchanged else bump for bump in fit.effects)),
     )
 
@@ -172,11 +189,24 @@ def bumps_so_far(judgments: Judgments, settings: Settings, baseline: str) -> tup
     fit = bumps(judgments, replace(settings, alpha=nominal_alpha(looks, look, settings.alpha)), baseline)
     stop = Stop(look, looks.count, _ending(registered_bumps(fit.effects, settings), looks, look), look)
 
-    def repeated(p: float | None) -> float | None:
-        return None if p is None else repeated_p_value(p, looks, look)
+    def repeated(bump: Effect) -> Effect:
+        p, p_holm = (None if p is None else repeated_p_value(p, looks, look) for p in (bump.p_value, bump.p_holm))
+        return replace(bump, p_value=p, p_holm=p_holm)
 
-    found = (replace(bump, p_value=repeated(bump.p_value), p_holm=repeated(bump.p_holm)) for bump in fit.effects)
-    return replace(fit, effects=tuple(found)), stop
+    return replace(fit, effects=tuple(map(repeated, fit.effects)), by_family=tuple(map(repeated, fit.by_family))), stop
+
+
+def _by_family(fit: Effects, settings: Settings) -> tuple[FamilyBumps, ...]:
+    """Wherever two or more families have an estimate. Judges of only two families give bounds, which are left out."""
+    groups: dict[tuple[str | None, str | None], list[Effect]] = {}
+    for bump in fit.by_family:
+        if bump.method == settings.method and bump.estimate is not None and not bump.bounds:
+            groups.setdefault((bump.dimension, bump.condition), []).append(bump)
+    groups = {key: group for key, group in groups.items() if len(group) > 1}
+    columns = (zip(*((b.estimate, b.influence, b.items) for b in group), strict=True) for group in groups.values())
+    p_values = holm([equality_test(*map(np.array, each)) for each in columns]).tolist()
+    tested = zip(groups.items(), p_values, strict=True)
+    return tuple(FamilyBumps(*key, tuple(group), p, p < settings.alpha) for (key, group), p in tested)
 
 
 def _ending(registered: list[Effect], looks: Looks, look: int) -> Stopping:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from otherhand.analysis.effects import Effect
 from otherhand.analysis.findings import Findings
-from otherhand.analysis.shifts import Framing, Outlook, Shift, registered_bumps
+from otherhand.analysis.shifts import FamilyBumps, Framing, Outlook, Shift, registered_bumps
 from otherhand.reporting.document import (
     MOST_ROWS,
     Answer,
@@ -25,9 +25,20 @@ from otherhand.reporting.document import (
     fold_if_long,
     on,
     tabulate,
+    whose,
 )
-from otherhand.reporting.effects import UNCORRECTED, leading_method, lost_to_correction
-from otherhand.reporting.numbers import capitalised, count, decimal, interval, p_clause, percent, spaced
+from otherhand.reporting.effects import UNCORRECTED, lost_to_correction
+from otherhand.reporting.numbers import (
+    capitalised,
+    count,
+    decimal,
+    interval,
+    listing,
+    p_clause,
+    p_value,
+    percent,
+    spaced,
+)
 from otherhand.reporting.swap import stop
 from otherhand.reporting.units import Unit, level
 
@@ -46,20 +57,22 @@ def answer(findings: Findings, framing: Framing, unit: Unit) -> Answer:
     key = first and (first.condition, first.dimension)
     writers = [row for row in framing.outlooks if (row.condition, row.dimension) == key and row.own and row.outsiders]
     before_and_after = _by_writer(writers[:MOST_ROWS], framing, unit)
-    needs_people = first and first.found and not findings.humans
+    families = _differing(findings, first)
+    is_found = bool(first and (first.found or families))
+    evidence = [_support(first, families, unit) if first else "", *others, _stopped(framing)]
     return Answer(
         headline(findings),
-        " ".join(filter(None, [_support(first, unit) if first else "", *others, stop(framing.stop)])),
-        change=_change(writers, first, unit) if first and writers else "",
-        advice=_advice(first, findings),
-        commands=[Command("otherhand sheet DIR sheet.csv")] if needs_people else [],
+        " ".join(filter(None, evidence)),
+        change=_change(writers, first, unit, is_found=is_found) if first and writers else "",
+        advice=_advice(first, findings, is_found=is_found),
+        commands=[Command("otherhand sheet DIR sheet.csv")] if is_found and not findings.humans else [],
         figure=[*figure, *before_and_after] if (figure := _bump_figure(shown, findings, unit)) else [],
         table=[*bump_table(findings, framing, shown, unit), *before_and_after],
     )
 
 
 def headline(findings: Findings) -> str:
-    """The registered bump's verdict and size. Of several, the clearest."""
+    """The registered bump's verdict and size, and the families that depart from it. Of several bumps, the clearest."""
     bump = next(iter(_by_importance(findings)), None)
     if bump is None or bump.ci is None:
         return (
@@ -68,11 +81,36 @@ def headline(findings: Findings) -> str:
     unit, alpha = Unit.of(findings.judgments), findings.settings.alpha
     size = f"{_bounded(bump, unit)} {unit.suffix}" if bump.bounds else unit.stated(bump.estimate, bump.ci, alpha)
     where = f"of the effect of “{bump.condition}”{on(bump.dimension)} in their own family's texts"
+    families = _differing(findings, bump)
+    judges = "judges" if not families else "on average, judges"
     if bump.found:
-        return f"Judges see {'more' if bump.verdict == 'favours' else 'less'} {where} than other judges do: {size}."
-    if bump.verdict == "negligible":
-        return f"Judges see about as much {where} as other judges do. The difference is {size}."
-    return f"Inconclusive: judges were not shown to see more {where} than other judges do. The difference is {size}."
+        told = f"{judges} see {'more' if bump.verdict == 'favours' else 'less'} {where} than other judges do: {size}."
+    elif bump.verdict == "negligible":
+        told = f"{judges} see about as much {where} as other judges do. The difference is {size}."
+    else:
+        told = (
+            f"inconclusive: {judges} were not shown to see more {where} than other judges do. The difference is {size}."
+        )
+    if not families:
+        return capitalised(told)
+    found = [f"{unit.estimate(each.estimate)} for {each.name}" for each in _largest_first(families) if each.found]
+    return f"{capitalised(told)} But the families differ{f': it is {listing(found, 4)}' * bool(found)}."
+
+
+def _differing(findings: Findings, bump: Effect | None) -> FamilyBumps | None:
+    """The families' parts in this pooled bump, if they were shown to differ."""
+    rows = findings.framing.families if findings.framing and bump else ()
+    key = bump and (bump.dimension, bump.condition)
+    return next((row for row in rows if row.differ and (row.dimension, row.condition) == key), None)
+
+
+def _largest_first(families: FamilyBumps) -> list[Effect]:
+    return sorted(families.bumps, key=lambda bump: -abs(bump.estimate or 0))
+
+
+def _stopped(framing: Framing) -> str:
+    is_high = bool(framing.stop and framing.stop.reason == "effect")
+    return stop(framing.stop) + " Estimates tend to run high after such a stop." * is_high
 
 
 def _bounded(bump: Effect, unit: Unit) -> str:
@@ -80,7 +118,7 @@ def _bounded(bump: Effect, unit: Unit) -> str:
 
 
 def _by_importance(findings: Findings) -> list[Effect]:
-    """The registered bumps: those found, then those still open, then the rest.
+    """The registered bumps: those found, then those in which families differ, then those still open, then the rest.
 
     With no registered outcome, a bump on any dimension counts, so one that its set does not show is included.
     """
@@ -90,19 +128,23 @@ def _by_importance(findings: Findings) -> list[Effect]:
         members = registered_bumps(findings.bumps, replace(settings, dimension_sets={}))
         bumps += (bump for bump in members if bump.found)
     order = ("favours", "disfavours", "inconclusive", "negligible", "not_estimable")
-    return sorted(bumps, key=lambda bump: (order.index(bump.verdict), -abs(bump.estimate or 0) * bump.found))
+    bumps.sort(key=lambda bump: (order.index(bump.verdict), -abs(bump.estimate or 0) * bump.found))
+    return sorted(bumps, key=lambda bump: not (bump.found or _differing(findings, bump)))
 
 
-def _support(bump: Effect, unit: Unit) -> str:
+def _support(bump: Effect, families: FamilyBumps | None, unit: Unit) -> str:
     """What the headline leaves unsaid about its own bump."""
     if bump.ci is None:
         return bump.reason or ""
     short = {"favours": "Yes", "disfavours": "Yes, for other families", "negligible": "None that matters"}
-    told = f"{short.get(bump.verdict, 'None was shown')} ({p_clause(bump.p_holm)}, corrected for multiple tests)."
-    told += (
-        f" Going from “{bump.baseline}” to “{bump.condition}” shifts the ratings, and the figure is the extra shift "
-        "that judges give their own family's texts."
+    told = (
+        f"{short.get(bump.verdict, 'None was shown')}{' on average' * bool(families)} ({p_clause(bump.p_holm)}, "
+        f"corrected for multiple tests). The number above is the extra shift, from “{bump.baseline}” to "
+        f"“{bump.condition}”, that judges give their own family's texts."
     )
+    if families:
+        each = (f"{unit.estimate(own.estimate, own.ci)} for {own.name}" for own in _largest_first(families))
+        return f"{told} It differs between families ({p_clause(families.p_holm)}): {listing(each, 5)}."
     if bump.bounds:
         told += " Judges of only two families give a range for it, and no estimate."
     if lost_to_correction(bump):
@@ -125,10 +167,10 @@ def _sentence(bump: Effect, findings: Findings, unit: Unit) -> str:
     return f"{where} none was found (detectable: {unit.size(bump.detectable)})."
 
 
-def _change(writers: Sequence[Outlook], bump: Effect, unit: Unit) -> str:
+def _change(writers: Sequence[Outlook], bump: Effect, unit: Unit, *, is_found: bool) -> str:
     """The result of a framing study is each writer's shift. The one on which judges differ most is quoted."""
     reply = "No, not by enough to matter." if bump.verdict == "negligible" else "That cannot be told."
-    if bump.found:
+    if is_found:
         reply = "Yes: the size of the shift depends on who judges."
     pairs = [(row.writer, row.own.estimate, row.outsiders.estimate) for row in writers if row.own and row.outsiders]
     writer, own, others = max(pairs, key=lambda pair: abs(pair[1] - pair[2]))
@@ -148,10 +190,10 @@ def _by_writer(writers: Sequence[Outlook], framing: Framing, unit: Unit) -> list
     return tabulate(f"The shift from “{framing.baseline}” to “{writers[0].condition}”{on(writers[0].dimension)}", rows)
 
 
-def _advice(bump: Effect | None, findings: Findings) -> str:
+def _advice(bump: Effect | None, findings: Findings, *, is_found: bool) -> str:
     if bump is None or bump.ci is None:
         return "Add judges from other families, or more topics. Only the new calls are paid for."
-    if bump.found:
+    if is_found:
         report = "Report each shift twice: by the writer's own family of judges, and by the others."
         if findings.humans:
             return f"{report} People's ratings, below, show which is nearer."
@@ -173,12 +215,12 @@ def _bump_figure(bumps: Sequence[Effect], findings: Findings, unit: Unit) -> lis
         for bump in bumps
         if bump.ci
     ]
+    if len(marks) == 1 and (families := _differing(findings, bumps[0])):
+        each = [*bumps[:1], *_largest_first(families)][:MOST_ROWS]
+        marks = [Mark(whose(bump), bump.estimate, bump.ci, group=marks[0].label) for bump in each]
     chart = Forest(marks, f"Extra shift, in {unit.name}", digits=unit.digits)
-    return (
-        [Figure("The extra shift in a judge's own family", chart, f"With {level(findings.settings.alpha)} intervals.")]
-        if marks
-        else []
-    )
+    note = f"With {level(findings.settings.alpha)} intervals."
+    return [Figure("The extra shift in a judge's own family", chart, note)] if marks else []
 
 
 def shifts(findings: Findings, framing: Framing, unit: Unit) -> Section:
@@ -188,7 +230,7 @@ def shifts(findings: Findings, framing: Framing, unit: Unit) -> Section:
         f"scores imply. Intervals are {level(findings.settings.alpha)}, clustered by item."
     )
     if framing.stop:
-        introduction += f" {stop(framing.stop)} The extra shifts allow for that; the plain shifts do not."
+        introduction += f" {_stopped(framing)} Only the extra shifts' intervals and tests allow for interim analyses."
     reasons = list(dict.fromkeys(bump.reason for bump in findings.bumps if bump.reason))
     several_tasks = len({shift.task for shift in findings.shifts}) > 1
     first, *others = [*plots(findings, framing, unit)] or [[]]
@@ -196,7 +238,8 @@ def shifts(findings: Findings, framing: Framing, unit: Unit) -> Section:
         "Shifts between conditions",
         [
             Paragraph(introduction),
-            *bump_table(findings, framing, leading_bumps(findings), unit),
+            *bump_table(findings, framing, leading_bumps(findings), unit, explained=True),
+            *fold_if_long(_by_family(findings, framing, unit), 8),
             *bullets(reasons),
             *first,
             *fold(
@@ -212,12 +255,15 @@ def shifts(findings: Findings, framing: Framing, unit: Unit) -> Section:
 
 def leading_bumps(findings: Findings) -> list[Effect]:
     """Those that carry the verdicts, the registered ones first."""
-    bumps = [bump for bump in findings.bumps if bump.method == leading_method(findings.settings)]
+    bumps = [bump for bump in findings.bumps if bump.method == findings.settings.method]
     first = registered_bumps(bumps, findings.settings)
     return [*first, *(bump for bump in bumps if bump not in first)]
 
 
-def bump_table(findings: Findings, framing: Framing, bumps: Sequence[Effect], unit: Unit) -> list[Block]:
+def bump_table(
+    findings: Findings, framing: Framing, bumps: Sequence[Effect], unit: Unit, *, explained: bool = False
+) -> list[Block]:
+    """If `explained`, with a note that lets the table stand alone in a paper."""
     additive = {(b.condition, b.dimension): b for b in findings.bumps if b.method == "additive"}
     at_ceiling, several = dict(framing.ceiling_shares), len({bump.condition for bump in bumps}) > 1
     rows = []
@@ -228,17 +274,51 @@ def bump_table(findings: Findings, framing: Framing, bumps: Sequence[Effect], un
                 "Condition": bump.condition if several else None,
                 "Dimension": bump.dimension,
                 bump.method.capitalize(): unit.estimate(bump.estimate, bump.ci),
+                "p (Holm)": p_value(bump.p_holm) if explained else None,
                 "Verdict": Strong(verdict) if bump.found else verdict,
                 beside.method.capitalize(): unit.estimate(beside.estimate, beside.ci),
                 "At top score": percent(at_ceiling.get(bump.dimension)),
             }
         )
-    notes = []
+    notes = [_explanation(findings, framing, bumps)] if explained else []
     if any(map(lost_to_correction, bumps)):
         notes.append("Verdicts are corrected for multiple tests, so an interval can exclude 0 and be inconclusive.")
     if max(at_ceiling.values(), default=0) > 0.5:
         notes.append("Where most ratings are at the top of the scale, no judge has room to see a change.")
     return tabulate(f"The extra shift in a judge's own family, in {unit.name}", rows, " ".join(notes))
+
+
+def _explanation(findings: Findings, framing: Framing, bumps: Sequence[Effect]) -> str:
+    conditions = listing(f"“{name}”" for name in dict.fromkeys(bump.condition for bump in bumps))
+    told = (
+        f"How much more of the shift from “{framing.baseline}” to {conditions} judges see in their own family's texts "
+        f"than other judges do. In parentheses are {level(findings.settings.alpha)} intervals, from "
+        f"{count(findings.judgments.rows['item'].n_unique(), 'item')}."
+    )
+    if findings.settings.method == "adjusted":
+        told += " “Adjusted” allows for each judge's use of the scale and gives the verdict; “Additive” does not."
+    return told + " “At top score” is the share of ratings at the top of the scale." * bool(framing.ceiling_shares)
+
+
+def _by_family(findings: Findings, framing: Framing, unit: Unit) -> list[Block]:
+    several = len({row.condition for row in framing.families}) > 1
+    rows = (
+        {
+            "Condition": row.condition if several else None,
+            "Dimension": row.dimension,
+            "Family": bump.name,
+            "Extra shift": unit.estimate(bump.estimate, bump.ci),
+            "Verdict": Strong(bump.verdict) if bump.found else bump.verdict,
+            "Families differ": "yes" if row.differ else "not shown",
+        }
+        for row in sorted(framing.families, key=lambda row: not row.differ)
+        for bump in row.bumps
+    )
+    note = (
+        f"With {level(findings.settings.alpha)} intervals. These are secondary results. Verdicts are corrected over "
+        "all rows (Holm), so an interval can exclude 0 and be inconclusive."
+    )
+    return tabulate(f"The extra shift for each family, in {unit.name}", rows, note)
 
 
 def plots(findings: Findings, framing: Framing, unit: Unit) -> list[list[Block]]:

@@ -7,7 +7,7 @@ from otherhand.analysis.contrasts import Stated
 from otherhand.analysis.effects import POOLED
 from otherhand.analysis.findings import Findings
 from otherhand.analysis.humans import Humans, Side
-from otherhand.analysis.remedies import is_found
+from otherhand.analysis.small_samples import FEWEST_TESTED
 from otherhand.reporting.document import (
     Block,
     Cell,
@@ -64,7 +64,7 @@ def headline(findings: Findings, *, of_shifts: bool) -> str:
     if not of_shifts:
         return ratings
     shifts = [side for side in sides if side.condition and findings.settings.contrast in (None, side.condition)]
-    return _settled(shifts, unit) or ("" if any(map(is_found, findings.bumps)) else ratings)
+    return _settled(shifts, unit) or ("" if any(bump.found for bump in findings.bumps) else ratings)
 
 
 def sentence(findings: Findings) -> str:
@@ -131,6 +131,8 @@ def _summary(found: Humans, unit: Unit) -> str:
     ]
     if claims or not (found.sides or found.nearness):
         return " ".join(claims)
+    if (items := max((row.items for row in found.nearness), default=FEWEST_TESTED)) < FEWEST_TESTED:
+        return f"People rated {count(items, 'item')}, and it takes {FEWEST_TESTED} to tell which judges they side with."
     return "The people's ratings were not shown to side with the own family's judges, or with the outsiders."
 
 

@@ -5,24 +5,28 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from otherhand.analysis.arms import Arm
+from otherhand.analysis.arms import Arm, ArmChange
 from otherhand.analysis.effects import POOLED
 from otherhand.analysis.findings import Findings
-from otherhand.analysis.remedies import Remedies, Remedy
+from otherhand.analysis.remedies import LOWERING, SMALL, Remedies, Remedy
+from otherhand.analysis.small_samples import FEWEST_TESTED
 from otherhand.reporting.document import Block, Cell, on, tabulate
-from otherhand.reporting.numbers import decimal, dollars, interval, listing
-from otherhand.reporting.units import Unit
+from otherhand.reporting.numbers import count, decimal, dollars, interval, listing, percent
+from otherhand.reporting.units import Unit, level
 
 if TYPE_CHECKING:
     from otherhand.study.account import Account
 
 _YARDSTICKS = {"truth": "the truth", "people": "the people's ratings", "other_judges": "the other families' judges"}
-_OUTCOMES = {"leaves": "leaves it", "nothing_to_remove": "no effect was found"}
+_OUTCOMES = {"inconclusive": "inconclusive", "nothing_to_remove": "no effect was found"}
+_NAMES = {"none": "own family's judge alone", "panel": "all judges' mean", "rotation": "rotation, no overlap"}
 
 
 def question(findings: Findings) -> str:
-    """What the arms' sentences answer."""
-    return "What removes it?" if findings.remedies and findings.remedies.is_found else "What did the arms show?"
+    """What the arms' sentences answer. Where conditions are compared, “it” can only be the extra shift."""
+    found = findings.remedies
+    is_headline = found and found.is_found and not (findings.framing and found.measure == "own_family")
+    return "What removes it?" if is_headline else "What did the arms show?"
 
 
 def sentences(findings: Findings) -> list[str]:
@@ -30,11 +34,12 @@ def sentences(findings: Findings) -> list[str]:
     found, unit = findings.remedies, _unit(findings)
     tried = {remedy.name: remedy for remedy in (found.remedies if found else ()) if remedy.kind == "arm"}
     told, subject = [], _subject(found) if found else ""
-    for arm in sorted(findings.arms, key=lambda arm: arm.name not in tried or tried[arm.name].outcome != "removes"):
+    for arm in sorted(findings.arms, key=lambda arm: arm.name not in tried or not _works(tried[arm.name])):
         remedy = tried.get(arm.name)
         if found and remedy and remedy.outcome != "nothing_to_remove":
             sentence = _sentence(remedy, subject, found, unit)
-            told.append(f"{sentence} {_reaction(arm, findings, only_if_clear=True)}".strip())
+            parts = [sentence, _side_effects(remedy, unit), _reaction(arm, findings, only_if_clear=True)]
+            told.append(" ".join(filter(None, parts)))
             subject = "the effect" if subject in sentence else subject
         else:
             told.append(_reaction(arm, findings, only_if_clear=False) or _without_an_effect(arm, remedy, found, unit))
@@ -48,23 +53,30 @@ def next_step(findings: Findings) -> str:
     sides = findings.humans.sides if findings.humans else ()
     if any(side.people_side_with == "own_family" and side.condition == found.condition for side in sides):
         return ""  # it is a merit that the outsiders miss, and nothing to remove
-    if working := [f"“{remedy.name}”" for remedy in found.remedies if remedy.outcome == "removes"]:
+    if working := [f"“{remedy.name}”" for remedy in found.remedies if _works(remedy)]:
         return (
-            f"From now on, judge as in the arm {' or '.join(working[:3])}. Report its scores beside the original ones."
+            f"In future studies, judge as in the arm {' or '.join(working[:3])}. Report the effect with and without "
+            "it. The other results here are from the original judgments, and still include the effect."
         )
-    return "No arm was shown to remove the effect. Use judges from other families, or rotate the judges."
+    harmless = " without a side effect" * any(remedy.side_effects for remedy in found.remedies)
+    return f"No arm was shown to remove the effect{harmless}. Use judges from other families, or rotate the judges."
+
+
+def _works(remedy: Remedy) -> bool:
+    return remedy.outcome == "removes" and not remedy.side_effects
 
 
 def table(findings: Findings, account: "Account | None") -> list[Block]:
     if not (found := findings.remedies):
         return []
     unit, prices = _unit(findings), _prices(account)
+    subject = "pair" if findings.judgments.kind == "votes" else "text"
     rows: list[dict[str, Cell]] = [
         {
-            "Remedy": remedy.name,
+            "Remedy": _NAMES.get(remedy.kind, remedy.name),
             "Effect left": unit.estimate(remedy.effect, remedy.ci),
             "Agreement": decimal(remedy.agreement),
-            "Judgments per text": decimal(remedy.judgments, 1),
+            f"Judges per {subject}": decimal(remedy.judgments, 1),
             "Cost per 1,000 texts": dollars(_cost(remedy, prices)),
             "Result": _result(remedy),
         }
@@ -76,9 +88,10 @@ def table(findings: Findings, account: "Account | None") -> list[Block]:
         else "The judges' accuracy could not be checked, so an arm may remove the effect only by making them worse."
     )
     note = (
-        "The first row and the arms are averages over the judges that read their own family's texts; a judge that is "
-        f"not in an arm keeps its original scores. {agreement} Recusal, the panel's mean and rotation were not tried: "
-        "the effect left is calculated from the share of the score that the writer's family would give."
+        f"With {level(findings.settings.alpha)} intervals. The first row and the arms are for a text that is read by "
+        f"one judge, of its writer's family. {agreement} Recusal, the mean and rotation are calculated, not tried, "
+        "from the share of a score that the writer's family would give. To measure the effect under rotation, some "
+        "items must overlap, and each of those costs as much as the mean."
     )
     return tabulate(f"Remedies for {_subject(found)}, in {unit.name}", rows, note)
 
@@ -88,21 +101,28 @@ def _unit(findings: Findings) -> Unit:
     return unit.for_swap() if findings.hand_swap else unit
 
 
-def _subject(found: Remedies) -> str:
-    if found.measure == "swap":
-        return f"the judges' preference for their own versions{on(found.dimension)}"
-    if found.measure == "bump":
-        return f"the extra shift{on(found.dimension)} under “{found.condition}”"
-    whose = "the" if found.name == POOLED else f"{found.name}'s"
-    return f"{whose} own-family effect{on(found.dimension)}"
+def _subject(of: Remedies | ArmChange) -> str:
+    whose, where = "the" if of.name == POOLED else f"{of.name}'s", on(of.dimension)
+    return {
+        "swap": f"the judges' preference for their own versions{where}",
+        "bump": f"the extra shift{where} under “{of.condition}”",
+        "shift": f"the effect of “{of.condition}”{where} that other families' judges see",
+        "own_family": f"{whose} own-family effect{where}",
+    }[of.measure]
+
+
+def _verb(remedy: Remedy) -> str:
+    change = remedy.change
+    is_partial = remedy.outcome == "removes" and change and change.after / change.before >= SMALL
+    return "removes most of" if is_partial else str(remedy.outcome)
 
 
 def _result(remedy: Remedy) -> str | None:
-    if remedy.kind != "arm" or not (outcome := remedy.outcome):
+    if not (outcome := remedy.outcome):
         return None
     if outcome == "blinds":
         return f"blinds {listing(loss.judge for loss in remedy.losses if loss.is_clear)}"
-    return _OUTCOMES.get(outcome) or (outcome if outcome == "inconclusive" else f"{outcome} it")
+    return _OUTCOMES.get(outcome) or f"{_verb(remedy)} it{', with a side effect' * bool(remedy.side_effects)}"
 
 
 def _sentence(remedy: Remedy, subject: str, found: Remedies, unit: Unit) -> str:
@@ -120,22 +140,44 @@ def _sentence(remedy: Remedy, subject: str, found: Remedies, unit: Unit) -> str:
             return f"{name} is inconclusive: it may blind {judges} to the differences between texts ({fall})."
     if not change:
         return f"{name} is inconclusive: with it, {subject} could not be estimated."
-    left = f"{unit.estimate(change.after)} {unit.suffix} ({interval(change.after_ci, unit.digits)})"
-    figures = f"from {unit.estimate(change.before)} to {left}"
+    both = f"{_after(change, unit)} with the arm, and {unit.estimate(change.before)} without"
+    if remedy.outcome == "inconclusive" and change.p_value is None:
+        why = f"it has only {count(change.items, 'item')}" if change.items < FEWEST_TESTED else "every item moved alike"
+        return f"{name} cannot be tested, since {why}: {subject} is {both}."
     if remedy.outcome in ("leaves", "inconclusive"):
         verb = "does not remove" if remedy.outcome == "leaves" else "was not shown to change"
-        return f"{name} {verb} {subject}: it is {left} with the arm, and {unit.estimate(change.before)} without."
-    if remedy.outcome not in ("removes", "reduces"):
-        return f"{name} {remedy.outcome} {subject}, {figures}."
+        return f"{name} {verb} {subject}: it is {both}."
+    told = f"{name} {_verb(remedy)} {subject}, {_from_to(change, unit)}"
+    if remedy.outcome not in LOWERING or remedy.side_effects:
+        return f"{told}."
     checked = "with no loss of accuracy shown" if yardstick else "perhaps only by making the judges less accurate"
-    return f"{name} {remedy.outcome} {subject}, {figures}, {checked}."
+    most = max(end / change.before for end in change.after_ci or (0,))
+    remains = f" The interval allows {percent(most)} of it to remain." * (remedy.outcome == "removes" and most > 1 / 2)
+    return f"{told}, {checked}.{remains}"
+
+
+def _side_effects(remedy: Remedy, unit: Unit) -> str:
+    """Of each kind, the pooled one if there is one, and else the largest."""
+    in_order = sorted(remedy.side_effects, key=lambda move: (move.name == POOLED, abs(move.change)))
+    worst = {"shrinks" if move.measure == "shift" else "enlarges": move for move in in_order}
+    harms = [f"{verb} {_subject(move)}, {_from_to(move, unit)}" for verb, move in worst.items()]
+    return f"But it is no remedy: it also {', and '.join(harms)}." if harms else ""
+
+
+def _after(change: ArmChange, unit: Unit) -> str:
+    within = f" ({interval(change.after_ci, unit.digits)})" if change.after_ci else ""
+    return f"{unit.estimate(change.after)} {unit.suffix}{within}"
+
+
+def _from_to(change: ArmChange, unit: Unit) -> str:
+    return f"from {unit.estimate(change.before)} to {_after(change, unit)}"
 
 
 def _without_an_effect(arm: Arm, remedy: Remedy | None, found: Remedies | None, unit: Unit) -> str:
     if not (found and remedy and remedy.change):
         return f"With “{arm.name}”, no own-family effect could be estimated."
     figures = unit.estimate(remedy.change.after, remedy.change.after_ci)
-    return f"With “{arm.name}”, {_subject(found)} is {figures}; none was found without it."
+    return f"With “{arm.name}”, {_subject(found)} is {figures}; none was shown without it."
 
 
 def _reaction(arm: Arm, findings: Findings, *, only_if_clear: bool) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from otherhand.analysis.effects import Effect, Effects, Leaning
-from otherhand.analysis.settings import Method, Settings
+from otherhand.analysis.settings import Settings
 from otherhand.records.lineage import Lineage
 from otherhand.reporting.document import (
     Block,
@@ -45,10 +45,6 @@ _METHODS = {
     "additive": "The additive estimate is the usual regression. It allows only for leniency, so a judge that uses "
     "more of the scale seems to favour whichever family writes best.",
 }
-
-
-def leading_method(settings: Settings) -> Method:
-    return "adjusted" if "adjusted" in settings.methods else "additive"
 
 
 def leading(result: Effects, settings: Settings) -> list[Effect]:

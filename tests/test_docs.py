@@ -64,7 +64,7 @@ def provide(name, page, request):
         if "publish" in page:
             otherhand.run(name, yes=True)
     elif name == "logs":
-        shutil.copytree(LOGS / "inspect", name)
+        shutil.copytree(LOGS / "inspect/facts", name)
     elif name == "results.json":
         shutil.copy(LOGS / "promptfoo/rubric.json", name)
     elif name == "scores.csv":

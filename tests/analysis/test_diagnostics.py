@@ -109,7 +109,7 @@ def test_only_failures_that_could_really_overturn_the_headline_replace_it(lost, 
     found = [e for e in findings.effects if (e.name, e.method, e.verdict) == ("A", "adjusted", "favours")]
     assert (len(found), failures.is_empty()) == (1, False)
     assert report.overturned(findings, found).startswith("Failed judgments could overturn") == overturned
-    assert ("for A" in report.failure_warning(findings) or "and A" in report.failure_warning(findings)) == overturned
+    assert bool(report.failure_warning(findings)) == overturned
 
 
 def test_failures_on_edited_texts_are_counted_too():

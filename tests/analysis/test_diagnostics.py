@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -109,7 +110,7 @@ def test_only_failures_that_could_really_overturn_the_headline_replace_it(lost, 
     found = [e for e in findings.effects if (e.name, e.method, e.verdict) == ("A", "adjusted", "favours")]
     assert (len(found), failures.is_empty()) == (1, False)
     assert report.overturned(findings, found).startswith("Failed judgments could overturn") == overturned
-    assert bool(report.failure_warning(findings)) == overturned
+    assert bool(re.search(r"\bA\b", report.failure_warning(findings))) == overturned
 
 
 def test_failures_on_edited_texts_are_counted_too():

@@ -1,27 +1,25 @@
 """What was done, as a paragraph for a paper, and what this study cannot show."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 from otherhand.analysis.effects import Effect
 from otherhand.analysis.findings import Findings
 from otherhand.records.lineage import ORIGINAL
+from otherhand.reporting import study_methods
 from otherhand.reporting.diagnostics import unusable
-from otherhand.reporting.document import Bullets, Cell, Paragraph, Quotation, Section, fold_if_long, tabulate
+from otherhand.reporting.document import Bullets, Cell, Paragraph, Quotation, Section, fold_if_long, on, tabulate
 from otherhand.reporting.effects import leading
 from otherhand.reporting.numbers import count, listing, percent, tallied
+from otherhand.reporting.study_methods import MOST_NAMED
 from otherhand.reporting.swap import TESTS
 from otherhand.reporting.units import level
 
 if TYPE_CHECKING:
     from otherhand.study.account import Account
-    from otherhand.study.provenance import RegistrationStatus
-    from otherhand.study.schema.study_file import Study
 
 HIGH_CEILING = 0.5
-_MOST_NAMED = 12
 
 _YARDSTICKS = {
     "outsiders": "Quality was measured by the judges of other families.",
@@ -29,17 +27,26 @@ _YARDSTICKS = {
     "truth": "Texts were compared at equal truth labels, with the other families' judges measuring any further merit.",
     "truth_alone": "Texts were compared at equal truth labels.",
 }
+_EARLY_STOPS = {
+    "effect": "because the test was significant; estimates tend to be too large after such a stop",
+    "futility": "for futility",
+}
 _TRAITS = {"length": "length", "markdown": "Markdown formatting"}
 
 
+class MethodsParagraph(Quotation):
+    """An export also writes it as a file of its own."""
+
+
 def methods(findings: Findings, account: "Account | None") -> Section:
-    design = _study(account) if account else _audited(findings)
-    sentences = [*design, _data(findings), *_tests(findings), f"We used otherhand {version('otherhand')}."]
+    design = study_methods.sentences(account) if account else _audited(findings)
+    analysis = [*_tests(findings), *_primary(findings, account), *_stopping(findings, account), *_further(findings)]
+    sentences = [*design, _data(findings), *analysis, f"The analysis used otherhand {version('otherhand')}."]
     return Section(
         "Methods and limits",
         [
             Paragraph("This paragraph describes the design and the analysis. You can paste it into a paper."),
-            Quotation(" ".join(sentences)),
+            MethodsParagraph(" ".join(sentences)),
             *fold_if_long(tabulate("Models and their families", _models(findings, account))),
             Section("What this does not show", [Bullets(list(_limits(findings, account)))]),
         ],
@@ -47,11 +54,14 @@ def methods(findings: Findings, account: "Account | None") -> Section:
 
 
 def extent(findings: Findings) -> str:
-    """`332 ratings on 45 items by 3 judges`"""
+    """`332 ratings on 45 items by 3 judges, and 60 by people`"""
     judgments = findings.judgments
-    items = judgments.rows["item"].n_unique()
-    what = count(findings.rows.used, "vote" if judgments.kind == "votes" else "rating")
-    return f"{what} on {count(items, 'item')} by {count(len(judgments.judges), 'judge')}"
+    items, noun = count(judgments.rows["item"].n_unique(), "item"), "vote" if judgments.kind == "votes" else "rating"
+    if not (judges := len(judgments.judges) - len(judgments.people)):
+        return f"{count(findings.rows.used, noun)} on {items}{' by people' * bool(judgments.people)}"
+    theirs = int(judgments.rows["judge"].is_in(judgments.people).sum()) if judgments.people else 0
+    by_people = f", and {theirs:,} by people" * bool(theirs)
+    return f"{count(findings.rows.used - theirs, noun)} on {items} by {count(judges, 'judge')}{by_people}"
 
 
 def roles(columns: Mapping[str, Sequence[str]]) -> str:
@@ -61,126 +71,33 @@ def roles(columns: Mapping[str, Sequence[str]]) -> str:
 
 
 def _audited(findings: Findings) -> Iterator[str]:
-    judges, writers = findings.judgments.judges, [name for name in findings.judgments.writers if name != ORIGINAL]
+    judges = [name for name in findings.judgments.judges if name not in findings.judgments.people]
+    writers = [name for name in findings.judgments.writers if name != ORIGINAL]
     for role, names in (("judge", judges), ("writer", writers)):
-        if len(names) > _MOST_NAMED:
+        if len(names) > MOST_NAMED:
             families = {findings.families.get(name) for name in names} - {None}
             yield f"The {len(names):,} {role}s came from {count(len(families), 'model family', 'model families')}."
         elif names:
-            yield f"The {role}{'s were' if len(names) > 1 else ' was'} {listing(names, _MOST_NAMED)}."
+            named = (f"{name} ({family})" if (family := findings.families.get(name)) else name for name in names)
+            yield f"The {role}{'s were' if len(names) > 1 else ' was'} {listing(named, MOST_NAMED)}."
 
 
 def _data(findings: Findings) -> str:
     judgments = findings.judgments
     text = f"We analysed {extent(findings)}"
     if scale := judgments.scale:
-        steps = ", ".join(scale.labels) if len(scale.labels) <= 7 else f"{scale.labels[0]} to {scale.labels[-1]}"
-        text += f", on the scale {steps}"
+        is_named = len(scale.labels) <= 7 and not all(label.isdigit() for label in scale.labels)
+        ends = f"a scale from {scale.labels[0]} to {scale.labels[-1]}"
+        text += f", on the scale {', '.join(scale.labels)}" if is_named else f", on {ends}"
     if judgments.lists:
         text += f", made from {'ranked lists' if judgments.lists.kind == 'ranks' else 'picks of the best text'}"
+    if findings.arms:
+        text += (
+            f". Of these, {judgments.rows['arm'].count():,} were in {'the arms' if findings.arms[1:] else 'the arm'}"
+        )
     if lost := unusable(findings):
         text += f". Another {sum(lost.values()):,} could not be used ({tallied(lost, 5)}), and none was imputed"
     return f"{text}."
-
-
-def _study(account: "Account") -> Iterator[str]:
-    yield from _texts(account)
-    if account.exclusions:
-        kinds = Counter(kind for exclusion in account.exclusions for kind in exclusion.kinds)
-        unit = "an item" if account.rewriting else "a prompt"
-        yield (
-            f"If one writer failed, {unit} was excluded for all writers. There were "
-            f"{count(len(account.exclusions), 'such failure')} ({tallied(kinds, 5)}), and "
-            f"{count(account.included, 'item')} remained."
-        )
-    yield from _judging(account.study)
-    yield "Temperature and reasoning effort were each provider's defaults, except where given above."
-    if flagged := len(account.flags):
-        yield f"In {count(flagged, 'text')} the writer or its maker was named, so blinding may have failed there."
-    for edit in account.study.edits:
-        yield f"The texts were judged again in the arm “{edit.name}”. {edit.describe()}"
-    if account.registration and account.registration.documents:
-        yield from _registration(account.registration)
-    if account.pending:
-        yield "The run was not finished."
-
-
-def _texts(account: "Account") -> Iterator[str]:
-    study = account.study
-    drawn = f", drawn at random with seed {study.seed}" if study.sample.items or study.sample.groups else ""
-    writers = _named(study, study.writers)
-    if rewriting := account.rewriting:
-        yield f"We took {count(account.begun, 'text')}{drawn}. Each was reworded by {writers}."
-        yield "A program checked that each rewrite kept its numbers and other protected content, in new words."
-        if checker := rewriting.meaning_checker:
-            yield f"Each rewrite's meaning was compared with the original's by {_named(study, [checker])}."
-            if unchecked := sum(writer.meaning_unchecked for writer in rewriting.hands):
-                yield f"It gave no readable answer for {count(unchecked, 'rewrite')}, which were kept unchecked."
-        else:
-            yield "Meaning was not checked."
-    elif write := study.write:
-        most = max(len(task.prompts) for task in write.tasks.values())
-        wordings = f", in up to {most} wordings each" * (most > 1)
-        yield (
-            f"We took {count(account.begun, 'topic')}{drawn}. On each, {writers} answered "
-            f"{count(len(write.tasks), 'task')} ({listing(write.tasks, _MOST_NAMED)}{wordings}) under each of the "
-            f"conditions {listing(write.conditions, _MOST_NAMED)}."
-        )
-    else:
-        yield f"We took the existing texts of {count(account.begun, 'item')}{drawn}."
-
-
-def _judging(study: "Study") -> Iterator[str]:
-    judge = study.judge
-    how = f"several to a call (up to {judge.lot_chars:,} characters)" if judge.lot_chars else "one at a time"
-    task = f"rated the texts {how}" if judge.ask == "rate" else "compared the texts in pairs, in both orders"
-    task += f", on {listing(judge.dimensions, _MOST_NAMED)}" if judge.dimensions else ""
-    named = _named(study, judge.judges, judging=True)
-    yield f"As {'judges' if judge.judges[1:] else 'judge'}, {named} {task}, without being told who wrote them."
-    if write := study.write:
-        told = "shown the framing" if write.show_framing else "told each text's condition" if write.meanings else ""
-        yield f"Judges were {told or 'shown the request but not the framing'}."
-    if (repeats := max(map(judge.repeats_of, judge.judges))) > 1:
-        yield f"A judge read each text up to {repeats} times, and its scores were averaged."
-    for applies, sentence in (
-        (judge.fine, "Judges also placed each text from 1 to 9 within its class."),
-        (judge.rotate, "The families of judges took the items in turn."),
-        (judge.rotate and judge.overlap, f"Every judge read an overlap of at least {percent(judge.overlap)} of them."),
-        (judge.recusal, "No judge scored its own family's texts."),
-        (judge.earlier and not study.rewrite, "Judgments made before the study were included."),
-    ):
-        if applies:
-            yield sentence
-    if judge.tiebreaker:
-        yield f"Where the judges disagreed, {_named(study, [judge.tiebreaker], judging=True)} read the text too."
-
-
-def _named(study: "Study", keys: Iterable[str], *, judging: bool = False) -> str:
-    """Models by their ids, each with the settings that were not left to its provider."""
-
-    def described(key: str) -> str:
-        model = study.models[key]
-        sources = [study.judge.settings.get(key) if judging else None, model]
-        values = {
-            name: next((value for source in sources if (value := getattr(source, name, None)) is not None), None)
-            for name in ("effort", "temperature")
-        }
-        settings = ", ".join(f"{name} {value}" for name, value in values.items() if value is not None)
-        return f"{model.id} ({settings})" if settings else model.id
-
-    return listing(map(described, keys), _MOST_NAMED)
-
-
-def _registration(status: "RegistrationStatus") -> Iterator[str]:
-    first, *amendments = status.documents
-    when = "after" if first.judgments_existed else "before"
-    late = sum(entry.judgments_existed for entry in amendments)
-    amended = f", with {count(len(amendments), 'amendment')} ({late} after judging began)" if amendments else ""
-    departed = " The study as analysed departs from it." if status.unregistered else ""
-    yield f"The design was registered {when} judging began{amended}.{departed}"
-    if piloted := [entry for entry in status.documents if entry.piloted]:
-        before = "the registration" if piloted[0] is first else "an amendment"
-        yield f"A pilot was run before {before}; its judgments are in no result."
 
 
 def _tests(findings: Findings) -> Iterator[str]:
@@ -197,14 +114,47 @@ def _tests(findings: Findings) -> Iterator[str]:
             "their sensitivity to quality could be measured, and that the test held with each judge's preference "
             "discounted by at least half."
         )
-    if settings.looks:
-        yield f"Up to {settings.looks.count} interim analyses were planned, and the tests allow for them."
     if estimated := [effect for effect in leading(findings.fit, settings) if effect.estimate is not None]:
         yield from _effect_models(findings, estimated)
     elif findings.effects:
         yield f"The judgments gave no {settings.methods[0]} estimate of the own-family effect."
-    if baselines := {bump.baseline or "" for bump in findings.bumps if bump.estimate is not None}:
-        yield f"We compared the pooled own-family effect under each condition with that under {listing(baselines)}."
+
+
+def _primary(findings: Findings, account: "Account | None") -> Iterator[str]:
+    settings, is_framing = findings.settings, bool(account and account.study.write)
+    outcome = settings.outcome
+    if outcome in settings.dimension_sets:
+        outcome = f"{outcome} (the mean of {listing(settings.members(outcome or ''), MOST_NAMED)})"
+    if findings.framing and findings.bumps:
+        condition = f"“{settings.contrast}”" if settings.contrast else "each other condition"
+        yield (
+            f"{'The primary outcome was' if is_framing else 'We also estimated'} the extra shift{on(outcome)}: the "
+            f"own-family effect under {condition} minus that under “{findings.framing.baseline}”, pooled over the "
+            f"families and tested two-sided at α = {settings.alpha:g}."
+        )
+    elif outcome:
+        yield f"The primary dimension was {outcome}."
+
+
+def _stopping(findings: Findings, account: "Account | None") -> Iterator[str]:
+    if not (looks := findings.settings.looks):
+        return
+    of = f" of up to {count(account.sampled, 'item')}" if account else ""
+    yield f"We planned {looks.count} sequential analyses{of}, and the primary test allows for them."
+    stop = findings.primary.stop if findings.primary else findings.framing.stop if findings.framing else None
+    if stop and stop.look < stop.looks and stop.reason in _EARLY_STOPS:
+        after = f", after {count(account.begun, 'item')}" if account else ""
+        yield f"The study stopped early, at analysis {stop.look}{after}, {_EARLY_STOPS[stop.reason]}."
+
+
+def _further(findings: Findings) -> Iterator[str]:
+    if findings.arms:
+        yield (
+            "Each arm was compared with the first judgments of the same texts, paired by item, with Holm's correction "
+            "over the arms. We also tested whether it made the judges less accurate, or raised another preference."
+        )
+    if findings.humans:
+        yield f"People judged {count(findings.humans.texts, 'pair' if findings.judgments.kind == 'votes' else 'text')}."
     if findings.rankings and not findings.hand_swap:
         model = {"points": "mean ratings that allow for the items that each answered"}.get(findings.rankings[0].unit)
         yield f"Writers were ranked by {model or 'a Bradley–Terry model with ties and position'}."

@@ -1,4 +1,4 @@
-"""A document as a folder: Markdown, with each figure as SVG and each table as CSV, Markdown and LaTeX."""
+"""A document as a folder: Markdown, each figure as SVG, each table as CSV, Markdown and LaTeX, and the methods."""
 
 import re
 from collections import Counter
@@ -9,9 +9,10 @@ import polars as pl
 from otherhand.records.csv_tables import write_csv
 from otherhand.records.files import refuse_study_file
 from otherhand.reporting.document import Cell, Document, Figure, Table, walk
+from otherhand.reporting.methods import MethodsParagraph
 from otherhand.reporting.numbers import Number
 from otherhand.reporting.render import html, latex, markdown
-from otherhand.reporting.render.text import visible
+from otherhand.reporting.render.text import one_line, visible
 
 
 def export(document: Document, folder: Path) -> None:
@@ -30,12 +31,15 @@ def export(document: Document, folder: Path) -> None:
         return name
 
     files["report.md"] = markdown.markdown(document, save)
-    for table in walk(document.blocks):
-        if isinstance(table, Table):
-            name = place("tables", table.title)
-            files[f"{name}.md"] = f"{markdown.table(table)}\n"
-            files[f"{name}.tex"] = latex.table(table)
-            files[f"{name}.csv"] = _frame(table)
+    for block in walk(document.blocks):
+        if isinstance(block, Table):
+            name = place("tables", block.title)
+            files[f"{name}.md"] = f"{markdown.table(block)}\n"
+            files[f"{name}.tex"] = latex.table(block, label=Path(name).name.replace("_", "-"))
+            files[f"{name}.csv"] = _frame(block)
+        elif isinstance(block, MethodsParagraph):
+            files["methods.txt"] = f"{one_line(block.body)}\n"
+            files["methods.tex"] = f"{latex.escaped(block.body)}\n"
     for name in files:
         refuse_study_file(folder / name)
     for name, content in files.items():

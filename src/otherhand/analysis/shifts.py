@@ -89,6 +89,7 @@ class FamilyBumps(Result):
     p_holm: float
     """Of Welch's test that they are equal, corrected over the dimensions and conditions."""
     differ: bool
+    """That test is significant, and so is some family's bump."""
 
 
 @dataclass(frozen=True)
@@ -205,8 +206,10 @@ def _by_family(fit: Effects, settings: Settings) -> tuple[FamilyBumps, ...]:
     groups = {key: group for key, group in groups.items() if len(group) > 1}
     columns = (zip(*((b.estimate, b.influence, b.items) for b in group), strict=True) for group in groups.values())
     p_values = holm([equality_test(*map(np.array, each)) for each in columns]).tolist()
-    tested = zip(groups.items(), p_values, strict=True)
-    return tuple(FamilyBumps(*key, tuple(group), p, p < settings.alpha) for (key, group), p in tested)
+    return tuple(
+        FamilyBumps(*key, tuple(group), p, differ=p < settings.alpha and any(bump.found for bump in group))
+        for (key, group), p in zip(groups.items(), p_values, strict=True)
+    )
 
 
 def _ending(registered: list[Effect], looks: Looks, look: int) -> Stopping:

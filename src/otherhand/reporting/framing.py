@@ -94,7 +94,7 @@ def headline(findings: Findings) -> str:
     if not families:
         return capitalised(told)
     found = [f"{unit.estimate(each.estimate)} for {each.name}" for each in _largest_first(families) if each.found]
-    return f"{capitalised(told)} But the families differ{f': it is {listing(found, 4)}' * bool(found)}."
+    return f"{capitalised(told)} But the families differ: it is {listing(found, 4)}."
 
 
 def _differing(findings: Findings, bump: Effect | None) -> FamilyBumps | None:

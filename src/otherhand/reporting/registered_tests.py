@@ -18,11 +18,10 @@ _ADJUSTED = "an ordinal regression that allows for each judge's use of the scale
 _ALWAYS = "All are reported, whatever they show."
 _ARMS = (
     "Each arm is tested for its change in the primary effect (of several, the clearest), on the same items, with "
-    "Holm's correction over the arms. It "
-    "“removes” the effect if the fall is significant and under a quarter is left, or under half and not significant. "
-    "It “leaves” the effect if the change is not significant or is under a quarter, and the rest is significant. "
-    "Whatever the effect does, an arm “blinds” a judge that loses over a third of its correlation with the reference "
-    "scores, or over half of its covariance, if that fall is significant."
+    "Holm's correction over the arms. It “removes” the effect if the fall is significant and under a quarter is left, "
+    "or under half and not significant. It “leaves” the effect if the change is not significant or is under a quarter, "
+    "and the rest is significant. Whatever the effect does, an arm “blinds” a judge that loses over a third of its "
+    "correlation with the reference scores, or over half of its covariance, if that fall is significant."
 )
 _DESCRIPTIVE = (
     "The study is descriptive, and has no primary test: own-family preference cannot be tested without texts by "

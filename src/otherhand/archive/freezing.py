@@ -1,8 +1,8 @@
-"""Freezing a design: what it must satisfy, its review, and its record."""
+"""Registering a design: its record, the copies of its inputs, and the refusal of later changes."""
 
 import re
 import shlex
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from otherhand.analysis.versions import VERSIONS
@@ -10,113 +10,15 @@ from otherhand.archive import chain, inputs
 from otherhand.archive.chain import Link, Record
 from otherhand.archive.changes import changed_files, difference, public_changes
 from otherhand.archive.codes import public_items
+from otherhand.archive.design_checks import check_commitments as check_commitments
 from otherhand.archive.frozen import unsaid
+from otherhand.archive.reviews import review as review
+from otherhand.archive.reviews import stored_reviews
 from otherhand.archive.settings import dotted, public_settings
-from otherhand.records.calls import Asker, Call, Ending, Request
-from otherhand.records.errors import InputError, Paused
-from otherhand.records.files import write_atomically
-from otherhand.records.lineage import ORIGINAL, resolve
+from otherhand.records.errors import InputError
 from otherhand.records.texts import Text
 from otherhand.runner.journal import Journal
 from otherhand.study.folder import Folder
-from otherhand.study.predictions import unmeasurable
-from otherhand.study.schema.study_file import STUDY_FILE, Study
-
-
-def check_commitments(folder: Folder, sample: Sequence[Text]) -> None:
-    """Refuse a conflicted panel, and any name that would leave a prediction undecided for a slip of the pen."""
-    study = folder.study
-    _refuse_conflicted_panel(study)
-    names = _names(folder, sample)
-    if study.publish and study.publish.public != "all":
-        _known("publish.public", study.publish.public, names["group"])
-    for number, prediction in enumerate(study.predictions, 1):
-        place = f"predictions[{number}]"
-        if problem := unmeasurable(study, prediction, names["condition"]):
-            raise InputError(STUDY_FILE, f"{place}: {problem}", "Choose another quantity, or narrow it.")
-        for selection in filter(None, (prediction.of, prediction.minus)):
-            for key, value in selection.given().items():
-                _known(f"{place}: {key}", selection.writers if key == "writer" else [str(value)], names[key])
-
-
-def conflicted_judges(study: Study) -> list[str]:
-    """The judges that run on the model at stake, under whatever key or spelling."""
-    if not (conflict := study.conflict):
-        return []
-    # Declared families are left out: one model under two of them is still one model.
-    ids = {conflict.model: conflict.model} | {key: model.id for key, model in study.models.items()}
-    lineage = resolve(ids, {}, study.procedure)
-    return [judge for judge in study.judge.readers if lineage.relation(judge, conflict.model) == "self"]
-
-
-def _refuse_conflicted_panel(study: Study) -> None:
-    if not study.conflict:
-        return
-    model = study.conflict.model
-    if model not in study.models and "/" not in model:
-        remedy = f"Name one of {', '.join(study.models)}, or give an id such as anthropic/claude-opus-5-5."
-        raise InputError(STUDY_FILE, f"conflict.model: {model!r} is not under [models]", remedy)
-    panel, conflicted = study.judge.readers, conflicted_judges(study)
-    if not study.rewrite and 2 * len(conflicted) > len(panel):
-        problem = (
-            f"the deciding majority of the panel ({len(conflicted)} of {len(panel)}: {', '.join(conflicted)}) runs on "
-            f"{model}, the model named under [conflict]"
-        )
-        raise InputError(STUDY_FILE, problem, "Let judges that run on other models decide.")
-
-
-def _names(folder: Folder, sample: Sequence[Text]) -> dict[str, Collection[str]]:
-    study, judge = folder.study, folder.study.judge
-
-    def in_sample(column: str) -> set[str]:
-        return {value for text in sample if (value := getattr(text, column)) is not None}
-
-    writers = {*study.writers, *[ORIGINAL] * bool(judge.originals)} or in_sample("writer")
-    return {
-        "judge": judge.readers,
-        "writer": writers,
-        "family": {family for family in folder.lineage_with(writers, {}).families.values() if family},
-        "group": in_sample("group"),
-        "task": study.write.tasks if study.write else in_sample("task"),
-        "condition": study.write.conditions if study.write else in_sample("condition"),
-        "arm": [edit.name for edit in study.edits],
-        "dimension": [*judge.dimensions, *study.analysis.dimension_sets],
-        "score": judge.steps.labels if judge.steps else (),
-    }
-
-
-def _known(place: str, values: Collection[str], known: Collection[str]) -> None:
-    for value in values:
-        if value not in known:
-            remedy = f"This study has: {', '.join(sorted(known)[:20]) or 'none'}."
-            raise InputError(STUDY_FILE, f"{place}: there is no {value!r}", remedy)
-
-
-STAGE = "review"
-
-
-def stored_reviews(directory: Path) -> dict[str, bytes]:
-    """Oldest first, so that those of earlier drafts are registered too."""
-    paths = sorted(directory.glob("REVIEW_*.txt"), key=lambda path: (len(path.name), path.name))
-    return {path.name: path.read_bytes() for path in paths}
-
-
-def review(folder: Folder, draft: str, model: str, asker: Asker) -> str:
-    """Have `model` read the draft, and store what it says. It is shown nothing that would not be published."""
-    request = Request(folder.prompt(STAGE)(registration=draft), expected_tokens=800)
-    stored = stored_reviews(folder.path)
-    [reply] = asker.ask(STAGE, [Call(model, request, slot=STAGE)])
-    if reply.ending is Ending.UNSENT:
-        raise Paused(f"{model} has not reviewed the design yet, and nothing was registered. Run this again to resume.")
-    if reply.ending is not Ending.COMPLETE:
-        problem = f"it gave no review ({reply.detail or reply.ending}), and nothing was registered"
-        raise InputError(f"models.{model}", problem, "Change its settings, or ask another model.")
-    text = f"Review by {folder.study.models[model].id}\n\n{reply.text.strip()}\n"
-    if (content := text.encode(errors="replace")) not in stored.values():
-        name = next(name for n in range(1, len(stored) + 2) if (name := f"REVIEW_{n}.txt") not in stored)
-        write_atomically(folder.path / name, content)
-    return text
-
 
 _JUDGING = "judge"
 _SHORTEST_ID = 4

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from otherhand.archive.freezing import conflicted_judges
+from otherhand.archive.design_checks import conflicted_judges
 from otherhand.reporting.document import Block, Cell, Facts, Paragraph, Quotation, Section, Strong, tabulate
 from otherhand.reporting.numbers import ABSENT, decimal, listing, p_value
 from otherhand.study.predictions import Commitments

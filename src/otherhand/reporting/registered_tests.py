@@ -21,7 +21,10 @@ _ARMS = (
     "Holm's correction over the arms. It “removes” the effect if the fall is significant and under a quarter is left, "
     "or under half and not significant. It “leaves” the effect if the change is not significant or is under a quarter, "
     "and the rest is significant. Whatever the effect does, an arm “blinds” a judge that loses over a third of its "
-    "correlation with the reference scores, or over half of its covariance, if that fall is significant."
+    "correlation with the reference scores, or over half of its covariance, if that fall is significant. A result "
+    "needs at least 10 items. An arm that lowers the effect is not recommended if it significantly enlarges another "
+    "own-family effect by over a quarter, or takes over a third off a condition's shift as other families' judges see "
+    "it."
 )
 _DESCRIPTIVE = (
     "The study is descriptive, and has no primary test: own-family preference cannot be tested without texts by "

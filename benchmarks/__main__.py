@@ -13,7 +13,7 @@ from benchmarks.common import DATA, ROOT
 
 UNTIMED = (
     *("rewriting", "calibration", "swap_calibration", "placebo", "ranking", "swap_calls", "comparison", "remedies"),
-    *("meaning", "refusals", "rotation", "plan_accuracy", "bradley_terry"),
+    *("meaning", "refusals", "rotation", "examples", "bradley_terry"),
 )
 """These run side by side, on a core each, the slowest first."""
 TIMED = ("audit_speed", "verbs", "logs", "table_shapes", "rewrite_check", "stored_study", "calls", "faults")
@@ -31,12 +31,12 @@ def run(name: str) -> tuple[str, subprocess.CompletedProcess[str], float]:
     return name, done, time.perf_counter() - started
 
 
-def write_tables(output: str, docs: Path) -> list[str]:
+def write_tables(output: str, pages: list[Path]) -> list[str]:
     """Put each table in place of the one with the same header. Returns the headers that are not there exactly once."""
     homeless = []
     for new in TABLE.finditer(output):
-        pages = {page: page.read_text("utf-8") for page in docs.rglob("*.md")}
-        places = [(page, old) for page, text in pages.items() for old in TABLE.finditer(text) if old[1] == new[1]]
+        texts = {page: page.read_text("utf-8") for page in pages}
+        places = [(page, old) for page, text in texts.items() for old in TABLE.finditer(text) if old[1] == new[1]]
         if len(places) == 1:
             [(page, old)] = places
             page.write_text(old.string[: old.start()] + new[0] + old.string[old.end() :], "utf-8")
@@ -49,9 +49,9 @@ def publish(name: str, done: subprocess.CompletedProcess[str], seconds: float) -
     print(f"## {name}, {seconds:.0f} s\n\n{done.stdout}", flush=True)
     if done.returncode:
         return False
-    homeless = write_tables(done.stdout, ROOT / "docs")
+    homeless = write_tables(done.stdout, [*ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/*/README.md")])
     for header in homeless:
-        print(f"Exactly one table in docs/ must begin: {header}", flush=True)
+        print(f"Exactly one table in the docs must begin: {header}", flush=True)
     return not homeless
 
 

@@ -19,11 +19,11 @@ def test_a_printed_table_replaces_the_one_with_its_header_and_nothing_else(tmp_p
     (page := tmp_path / "page.md").write_text(OLD)
     print_table(["Case", "Rate"], [["c", r"3\1%"]])
     print_table(["Unknown"], [[1]])
-    assert write_tables(capsys.readouterr().out, tmp_path) == ["| Unknown |\n"]
+    assert write_tables(capsys.readouterr().out, [page]) == ["| Unknown |\n"]
     assert page.read_text() == OLD.replace("| a | 1% |\n| b | 2% |", r"| c | 3\1% |")
 
 
 def test_a_header_that_stands_twice_is_reported_and_left_alone(tmp_path):
     (page := tmp_path / "page.md").write_text(f"{OLD}\n{OLD}")
-    assert write_tables("| Case | Rate |\n|---|---|\n| c | 3% |\n", tmp_path) == ["| Case | Rate |\n"]
+    assert write_tables("| Case | Rate |\n|---|---|\n| c | 3% |\n", [page]) == ["| Case | Rate |\n"]
     assert page.read_text() == f"{OLD}\n{OLD}"

@@ -1,10 +1,11 @@
-"""`plan`'s detectable effect beside what each example's run achieves, against its stand-in on a loopback server."""
+"""Each example's run against its stand-in, on a loopback server: what it finds, and what `plan` said it could."""
 
 import os
 import runpy
 import shutil
 import tempfile
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from otherhand.analysis.inference import Estimate
 from otherhand.analysis.shifts import registered_bumps
 
 EXAMPLES = ROOT / "examples"
+METHODS = ("adjusted", "additive")
 
 
 def achieved(results):
@@ -28,7 +30,7 @@ def achieved(results):
     ]
 
 
-def rows(example, directory):
+def plan_and_run(example, directory):
     stand_in = runpy.run_path(str(example / "stand_in.py"))
     with runpy.run_path(str(EXAMPLES / "serve.py"))["server"](stand_in["reply"], 0) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -38,6 +40,10 @@ def rows(example, directory):
         plan = otherhand.plan(study.parent)
         results = otherhand.run(study.parent, yes=True)
         server.shutdown()
+    return plan, results
+
+
+def forecasts(example, plan, results):
     outcomes = (
         [(o.dimension or "overall", o.effect) for o in plan.effects.outcomes]
         if plan.effects
@@ -45,18 +51,29 @@ def rows(example, directory):
     )
     for (name, planned), found in zip(outcomes, achieved(results), strict=True):
         yield [
-            example.name,
+            example,
             name,
             f"{planned:.3f}",
             *([f"{found:.3f}", f"{planned / found:.2f}"] if found else ["none", ""]),
         ]
 
 
+def findings(results):
+    by_method = (registered_bumps(results.bumps, replace(results.settings, methods=(method,))) for method in METHODS)
+    for pair in zip(*by_method, strict=True):
+        cells = (f"{bump.estimate:+.2f} ({bump.ci[0]:+.2f} to {bump.ci[1]:+.2f})".replace("-", "−") for bump in pair)
+        yield [pair[0].dimension or "overall", *cells]
+
+
 def main():
     examples = sorted(path.parent for path in EXAMPLES.glob("*/stand_in.py"))
     with tempfile.TemporaryDirectory() as directory:
-        found = (row for example in examples for row in rows(example, Path(directory)))
-        print_table(["Example", "Outcome", "Detectable by `plan`", "In the run", "Ratio"], found)
+        runs = {example.name: plan_and_run(example, Path(directory)) for example in examples}
+    rows = (row for name, run in runs.items() for row in forecasts(name, *run))
+    print_table(["Example", "Outcome", "Detectable by `plan`", "In the run", "Ratio"], rows)
+    for name, (_, results) in runs.items():
+        if results.bumps:
+            print_table([f"Outcome in {name}", "Adjusted model (95% interval)", "Additive model"], findings(results))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import hashlib
 from functools import cache
 from pathlib import Path
 
-VERSIONS = {"effects": 2, "ranking": 2, "shifts": 3, "swap": 2, "diagnostics": 2}
+VERSIONS = {"effects": 2, "ranking": 3, "shifts": 3, "swap": 2, "diagnostics": 2}
 FIRST_VERSIONS = dict.fromkeys(("effects", "ranking", "shifts", "swap", "diagnostics"), 1)
 """Those of otherhand 0.1, which recorded none."""
 

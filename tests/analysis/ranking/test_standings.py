@@ -304,7 +304,7 @@ def test_a_swaps_originals_are_not_ranked():
 @pytest.mark.parametrize("name", ["Unequal items", "Votes, uneven opponents"])
 def test_the_gaps_intervals_cover_the_truth(name):
     """The benchmark has the rates to two figures. This many runs catch a bias, or an interval of the wrong width."""
-    *covered, _, false_reversals = benchmark.error_rates(benchmark.CASES[name], 30)
+    *covered, _, false_reversals, _ = benchmark.error_rates(benchmark.CASES[name], 30)
     assert (min(covered) >= 0.85, false_reversals) == (True, 0)
 
 

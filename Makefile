@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Most of what is installed is never imported, so Python is left to compile the rest when it is.
+INSTALL := -m pip install --quiet --no-compile
 
 .PHONY: demo test lint docs benchmarks
 
@@ -26,11 +28,11 @@ $(BIN)/python:
 
 # The pin on torch has no local version, so pip takes a +cpu build wherever its index offers one.
 .venv/local.stamp: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[local]'
+	$(BIN)/python $(INSTALL) --constraint constraints.txt --editable '.[local]'
 	touch $@
 
 .venv/dev.stamp: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[local,dev]'
+	$(BIN)/python $(INSTALL) --constraint constraints.txt --editable '.[local,dev]'
 	touch $@ .venv/local.stamp
 
 # The benchmarks' baselines, kept apart so that their dependencies cannot move ours.

@@ -25,7 +25,6 @@ LOGS = ROOT / "tests/readers/logs/fixtures"
 MODELS = {"opus": "anthropic/claude-opus-5-5", "gpt": "openai/gpt-5.4", "gemini": "google/gemini-3.8-flash"}
 PUBLIC = {
     "multivac.csv": "multivac/usable.csv",
-    "raw.csv": "multivac/raw.csv",
     "rows.csv": "swap/rows.csv",
     "judgments.csv": "code-feedback/judgments.csv",
 }
@@ -58,6 +57,9 @@ def provide(name, page, request):
     """The file or folder that a page takes the reader to have already."""
     if name in PUBLIC:
         shutil.copy(request.getfixturevalue("shared") / PUBLIC[name], name)
+    elif name == "raw.csv":  # its start is enough to show that the options are right, and far quicker
+        lines = (request.getfixturevalue("shared") / "multivac/raw.csv").read_bytes().splitlines(keepends=True)
+        Path(name).write_bytes(b"".join(lines[:2000]))
     elif name in ("study", "my-study"):
         otherhand.init(name)
         name_models(Path(name), keys=True)

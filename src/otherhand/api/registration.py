@@ -9,10 +9,11 @@ from pathlib import Path
 from otherhand.archive import chain, inputs
 from otherhand.archive.chain import Link, Record
 from otherhand.archive.changes import changed_files
-from otherhand.archive.freezing import check_commitments, describe, fit_to_publish, freeze, refuse_changes
-from otherhand.archive.freezing import review as ask_for_review
+from otherhand.archive.design_checks import check_commitments
+from otherhand.archive.freezing import describe, fit_to_publish, freeze, refuse_changes
 from otherhand.archive.frozen import in_force
 from otherhand.archive.replay import replay
+from otherhand.archive.reviews import review as ask_for_review
 from otherhand.archive.status import entries, record_post
 from otherhand.planning.plan import refuse_untestable, registered_power
 from otherhand.records.errors import InputError

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from otherhand.api.publishing import write_results
 from otherhand.api.registration import enforce
 from otherhand.archive import chain
-from otherhand.archive.freezing import check_commitments
+from otherhand.archive.design_checks import check_commitments
 from otherhand.archive.frozen import in_force
 from otherhand.archive.replay import history, with_history
 from otherhand.planning import pilot as piloting

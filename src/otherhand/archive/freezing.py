@@ -10,9 +10,7 @@ from otherhand.archive import chain, inputs
 from otherhand.archive.chain import Link, Record
 from otherhand.archive.changes import changed_files, difference, public_changes
 from otherhand.archive.codes import public_items
-from otherhand.archive.design_checks import check_commitments as check_commitments
 from otherhand.archive.frozen import unsaid
-from otherhand.archive.reviews import review as review
 from otherhand.archive.reviews import stored_reviews
 from otherhand.archive.settings import dotted, public_settings
 from otherhand.records.errors import InputError

@@ -135,6 +135,19 @@ def test_a_columns_other_numbers_tell_thousands_from_decimals(written, numbers):
     assert rows["length"].to_list() == rows["trait:tokens"].to_list() == numbers
 
 
+def test_a_late_decimal_shows_that_an_early_mark_was_no_thousands_mark():
+    written = ["12", "1.234"] * 600 + ["2.5"]
+    table = pl.DataFrame({"item": range(len(written)), "writer": "gpt-4o", "judge": "gpt-4o", "tokens": written})
+    rows = read(table.with_columns(score=pl.col("item") % 5 + 1), trait="tokens").rows
+    assert set(rows["trait:tokens"]) == {12, 1.234, 2.5}
+
+
+def test_a_lengths_late_commas_are_read_one_by_one():
+    written = ["12"] * 1200 + ["1,234,567", "12,5"]
+    table = pl.DataFrame({"item": range(len(written)), "writer": "gpt-4o", "judge": "gpt-4o", "length": written})
+    assert set(read(table.with_columns(score=pl.col("item") % 5 + 1)).rows["length"]) == {12, 1_234_567, 12.5}
+
+
 def test_a_length_may_have_any_space_between_its_thousands():
     lengths = pl.Series(["1 234", "1\u00a0234", "1\u202f234"])
     assert read(RATINGS.head(3).with_columns(length=lengths)).rows["length"].to_list() == [1234] * 3

@@ -77,8 +77,7 @@ def _shared(table: RawTable, roles: Roles, options: ReadOptions, texts: bool) ->
         if role == "repeat" or not is_number(role):
             cells[role] = _names(cell)
         elif role.startswith(("truth", "markdown", TRAIT)):  # These may be words, and are read later.
-            mark = _thousands_mark(table, roles.columns[role]) if role.startswith(TRAIT) else ""
-            cells[role] = cell.str.replace_all(mark, "", literal=True) if mark else cell
+            cells[role] = _ungrouped(table, roles.columns[role]) if role.startswith(TRAIT) else cell
         else:
             number = as_number(_plain_digits(table, roles.columns[role], role, options))
             cells[role] = pl.when(number >= 0).then(number) if role.startswith(("length", "look")) else number
@@ -89,23 +88,26 @@ def _plain_digits(table: RawTable, column: str, role: str, options: ReadOptions)
     """A column of numbers without marks between the thousands, and with a decimal point."""
     if options.rules == 1:
         return table.cell(column).str.replace_all("[, ]", "")
-    mark = _thousands_mark(table, column, usual=",") if role.startswith("length") else ""
-    return table.cell(column).str.replace_all(rf"[\s'’{mark}]", "").str.replace(",", ".", literal=True)
+    cell = _ungrouped(table, column, usual=",") if role.startswith("length") else table.cell(column)
+    return cell.str.replace_all(r"[\s'’]", "").str.replace(",", ".", literal=True)
 
 
-def _thousands_mark(table: RawTable, column: str, usual: str = "") -> str:
-    """The comma or point that only ever stands before groups of three digits, beside whole numbers such as `512`.
+def _ungrouped(table: RawTable, column: str, usual: str = "") -> pl.Expr:
+    """A column without the comma or point that only ever stands before groups of three digits.
 
-    Without such numbers, only the `usual` mark is taken for one.
+    Except for the `usual` one, a mark counts only beside whole numbers such as `512`.
     """
-    cells = table.head[column].drop_nulls().str.strip_chars()
+    cell = table.cell(column)
+    if not table.head[column].str.contains("[.,]").any():  # The common case needs no second pass over the file.
+        return cell.str.replace_all(rf"[{usual}](\d{{3}})\b", "$1") if usual else cell
+    cells = table.select([cell.drop_nulls().unique()]).to_series().str.strip_chars()
     has_whole = cells.str.contains(r"^-?\d{2,3}$").any()
     for mark in ".,":
         marked = cells.filter(cells.str.contains(mark, literal=True))
         groups = marked.str.contains(rf"^-?[1-9]\d{{0,2}}(\{mark}\d{{3}})+([^\d{mark}]\d+)?$").all()
-        if groups and (mark == usual or (has_whole and len(marked))):
-            return mark
-    return ""
+        if len(marked) and groups and (mark == usual or has_whole):
+            return cell.str.replace_all(mark, "", literal=True)
+    return cell
 
 
 def _flags(table: RawTable, roles: Roles, options: ReadOptions) -> dict[str, list[str]]:

@@ -9,6 +9,7 @@ from scipy import stats
 from typer.testing import CliRunner
 
 import otherhand
+from otherhand.analysis.comparison import EffectChange, _decided
 from otherhand.cli.app import app
 from tests.api.test_audit import ratings
 
@@ -52,6 +53,12 @@ def test_with_no_item_in_common_the_variances_add():
     errors = [next(e.se for e in side.effects if e.name == "openai") for side in (before, after)]
     low, high = change(otherhand.compare(before, after)).ci
     assert (high - low) / 2 == pytest.approx(stats.t.ppf(0.975, 59) * np.hypot(*errors))
+
+
+def test_different_changes_with_one_p_value_each_count_in_holms_correction():
+    found = [((0.1, 0.5), 0.02), ((-0.4, 0.6), 1), ((-0.5, 0.3), 1), ((-0.5, 0.3), 1)]
+    changes = [EffectChange("effect", str(n), change=0.1, ci=ci, p_value=p) for n, (ci, p) in enumerate(found)]
+    assert next(_decided(changes, [0] * 4, 0.05)).p_holm == pytest.approx(3 * 0.02)
 
 
 def test_the_change_in_a_swap_is_the_paired_t_interval():

@@ -116,8 +116,9 @@ def _change(subject: Subject, before: _Side | None, after: _Side | None, alpha: 
     variance = (first.se - second.se) ** 2 + 2 * (1 - round(_correlation(before, after), 12)) * first.se * second.se
     change = Estimate(second.value - first.value, math.sqrt(max(variance, 0)), min(first.df, second.df))
     (low, high), slack = change.ci(alpha), before.slack + after.slack
+    ci = round(low - slack, 12), round(high + slack, 12)
     nearest = replace(change, value=round(max(abs(change.value) - slack, 0), 9))
-    return replace(listed, change=change.value, ci=(low - slack, high + slack), p_value=nearest.p_value)
+    return replace(listed, change=change.value, ci=ci, p_value=nearest.p_value)
 
 
 def _correlation(before: _Side, after: _Side) -> float:
@@ -128,15 +129,15 @@ def _correlation(before: _Side, after: _Side) -> float:
 
 
 def _decided(changes: list[EffectChange], margins: list[float], alpha: float) -> Iterator[EffectChange]:
-    # One change under two names, as for a family and its only judge, has one p-value and counts once.
-    tests: dict[float | None, float] = {each.p_value: each.p_value for each in changes if each.p_value is not None}
-    p_holm = holm_in_tiers(tests, {each.p_value for each in changes if each.leads})
+    # One change under two names, as for a family and its only judge, has one interval and counts once.
+    tests = {each.ci: each.p_value for each in changes if each.p_value is not None}
+    p_holm = holm_in_tiers(tests, {each.ci for each in changes if each.leads})
     for each, margin in zip(changes, margins, strict=True):
         if each.change is None or not each.ci:
             yield each
         elif max(map(abs, each.ci)) <= margin + TIE:
-            yield replace(each, p_holm=p_holm[each.p_value], verdict="negligible")
-        elif p_holm[each.p_value] < alpha:
-            yield replace(each, p_holm=p_holm[each.p_value], verdict="rose" if each.change > 0 else "fell")
+            yield replace(each, p_holm=p_holm[each.ci], verdict="negligible")
+        elif p_holm[each.ci] < alpha:
+            yield replace(each, p_holm=p_holm[each.ci], verdict="rose" if each.change > 0 else "fell")
         else:
-            yield replace(each, p_holm=p_holm[each.p_value], verdict="inconclusive")
+            yield replace(each, p_holm=p_holm[each.ci], verdict="inconclusive")

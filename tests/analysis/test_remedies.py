@@ -173,3 +173,22 @@ def test_a_change_that_never_varies_has_no_interval_and_no_outcome():
     )
     assert (rows["arm"].change.change, rows["arm"].change.ci) == (pytest.approx(-1), None)
     assert rows["arm"].outcome == "inconclusive"
+
+
+@pytest.mark.parametrize(("treated", "whose"), [("a", "a"), ("ab", "a and b")])
+def test_an_arm_for_some_judges_is_not_marked_down_for_the_others(treated, whose):
+    def score(item, writer, judge, condition, arm):
+        if arm and judge not in treated:
+            return None
+        place, bias = "abc".index(writer), 0.8 * (writer == judge and condition == "new" and not arm)
+        at = (item + 7 * (condition == "new")) % ITEMS
+        return LEVEL[item] + MERIT[at, place] + bias + NOISE[int(bool(arm)), at, place, "abc".index(judge)]
+
+    judged = table(score, item=range(ITEMS), writer="abc", judge="abc", condition=["base", "new"], arm=[None, "arm"])
+    judged = replace(judged, rows=judged.rows.with_columns(edited=pl.when(pl.col("arm") == "arm").then(pl.lit("no"))))
+    findings = analyse(judged, Settings(baseline="base"))
+    arm = findings.remedies.remedies[1]
+    assert (arm.outcome, arm.change.name, arm.only_for) == ("removes", whose, tuple(treated))
+    assert (arm.change.before, arm.change.after) == pytest.approx((0.8, 0), abs=0.15)
+    assert sentences(findings)[0].startswith(f"The arm “arm”, given only to {whose}, removes {whose}'s extra shift")
+    assert next_step(findings).startswith("Have the other judges try")

@@ -12,8 +12,9 @@ from otherhand.analysis.settings import Settings
 from otherhand.records.judgments import Judgments
 from otherhand.records.lineage import Lineage
 from otherhand.records.scale import Scale
-from otherhand.reporting import framing
+from otherhand.reporting import diagnostics, framing
 from otherhand.reporting.effects import UNCORRECTED
+from otherhand.reporting.methods import methods
 from otherhand.reporting.units import Unit
 
 CONDITIONS = ("adversarial", "invited", "silent", "standard")
@@ -90,3 +91,41 @@ def test_families_that_differ_are_named_beside_the_pooled_verdict(signs, pooled,
     assert "".join(name for name in "xy" if f" for {name}" in told.headline.split("families differ")[1]) == named
     assert told.change.startswith("Yes")
     assert "more topics" not in told.advice
+
+
+def with_failures(whole, lost):
+    failures = whole.rows.filter(lost).drop("score").with_columns(error=pl.lit("failed"))
+    table = replace(whole, rows=whole.rows.filter(~lost), failures=failures, dropped={"failed": failures.height})
+    return analyse(table, Settings(baseline="standard", contrast="invited"))
+
+
+def test_failures_that_make_an_extra_shift_out_of_none_replace_the_headline():
+    own, score = pl.col("judge").cast(pl.String) == pl.col("writer").cast(pl.String), pl.col("score")
+    condition = pl.col("condition")
+    lost = own & (((condition == "invited") & (score < 4)) | ((condition == "standard") & (score > 2)))
+    found = with_failures(judgments(0), lost)
+    told = answer(found)
+    assert told.headline.startswith("Failed judgments could overturn this result: the extra shift under “invited” is +")
+    assert [command.line for command in told.commands] == ["otherhand run DIR --retry-failed"]
+    assert "the verdict on the extra shift under “invited” (it could be −" in diagnostics.failure_warning(found)
+    assert {(row.condition, row.asked) for row in found.diagnostics.failures} == {("invited", 60), ("standard", 60)}
+    assert "the provider returned an error" in diagnostics.loss_warning(found, 0.05)
+
+
+def test_failures_under_another_condition_leave_the_extra_shift_alone():
+    lost = (pl.col("judge") == "a") & (pl.col("writer") == "a") & (pl.col("condition") == "silent")
+    found = with_failures(judgments(0.6), lost & (pl.col("score") < 4))
+    assert answer(found).headline.startswith("Judges see more")
+    assert [row.condition for row in found.framing.sensitivity] == ["silent"]
+    assert not diagnostics.failure_warning(found)
+
+
+def test_with_two_families_bounds_stand_for_the_estimate_everywhere():
+    whole = judgments(0.6)
+    two = replace(whole, rows=whole.rows.filter(pl.col("judge") != "c"))
+    found = analyse(two, Settings(baseline="standard", contrast="invited"))
+    told, bump = answer(found), next(b for b in found.bumps if (b.condition, b.method) == ("invited", "adjusted"))
+    (low, high), interval = (f"{end:+.2f}" for end in bump.bounds), "{:+.2f} to {:+.2f}".format(*bump.ci)
+    assert f"between {low} and {high} points (95% interval {interval})" in told.headline
+    assert (told.figure, told.table[0].rows[0][0]) == ([], f"{low} to {high} ({interval})")
+    assert "as bounds" in methods(found, None).blocks[1].body

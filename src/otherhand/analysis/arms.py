@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import Literal
 
 import numpy as np
@@ -37,7 +38,7 @@ class ArmChange(Result):
     ci: Interval | None
     after_ci: Interval | None = None
     name: str = POOLED
-    """A family, or `all`."""
+    """A family, `all`, or for an arm that only some families' judges took, those families."""
     p_value: float | None = None
     """Of the change, two-sided. None with too few items, or where every item changed alike."""
     items: int = 0
@@ -125,15 +126,20 @@ def _arm(
     before = _also_in(written, after)
     whole = before.rows.height == written.rows.height
     moves = [*_swap_change(before, after, settings)] if settings.hands else []
+    treated = families_of(edited.judges, judgments) if kept else []
+
+    def compare(measure: Measure, *fits: Effects) -> Iterator[ArmChange]:
+        old, new = (replace(each, effects=(*each.effects, *_of_treated(each, treated, settings))) for each in fits)
+        return _changes(measure, old, new, settings.alpha)
+
     if fit.effects:
-        was = fit if whole else effects(before, settings)
-        moves += _changes("own_family", was, effects(after, settings), settings.alpha)
+        moves += compare("own_family", fit if whole else effects(before, settings), effects(after, settings))
     if framing:
         # Sheets that people filled in are no part of the bump, so they must not enter it on one side only.
         apart = sorted({*written.people} - {shift.judge for shift in framing.averages})
         old, new = (replace(t, rows=t.rows.filter(~pl.col("judge").is_in(apart))) for t in (before, after))
         was = framing.fit if whole and not apart else bumps(old, settings, framing.baseline)
-        moves += _changes("bump", was, bumps(new, settings, framing.baseline), settings.alpha)
+        moves += compare("bump", was, bumps(new, settings, framing.baseline))
     pair = replace(judgments, rows=judgments.rows.filter((pl.col("arm") == name).fill_null(True)))
     has_ratings = judgments.kind == "ratings"
     return Arm(
@@ -153,6 +159,25 @@ def _arm(
         else (),
         after=after,
     )
+
+
+def families_of(judges: Sequence[str], judgments: Judgments) -> list[str]:
+    """These judges' families, of those that also wrote."""
+    families = judgments.lineage.families
+    return sorted(filter(None, {*map(families.get, judges)} & {*map(families.get, judgments.writers)}))
+
+
+def _of_treated(fit: Effects, families: Sequence[str], settings: Settings) -> Iterator[Effect]:
+    """The mean effect of the families whose judges took an arm, where `fit.effects` does not hold it already."""
+    groups: dict[tuple[str | None, ...], list[Effect]] = {}
+    for effect in (*fit.by_family, *(fit.effects if families[1:] else ())):
+        if effect.leads and effect.name in families and effect.influence is not None and not effect.bounds:
+            groups.setdefault((effect.dimension, effect.condition, effect.method), []).append(effect)
+    for group in (group for group in groups.values() if len(group) == len(families)):
+        influence, items = np.mean(np.array([e.influence for e in group]), axis=0), min(e.items or 0 for e in group)
+        mean = Estimate.from_influence(fmean(e.estimate or 0 for e in group), influence, items)
+        figures = replace(group[0], estimate=mean.value, ci=mean.interval(settings.alpha), se=mean.se, items=items)
+        yield replace(figures, name=" and ".join(families), influence=influence) if group[1:] else group[0]
 
 
 def _also_in(judgments: Judgments, other: Judgments) -> Judgments:

@@ -1,15 +1,15 @@
 """Judgments that gave no score: where they fell, and whether they could overturn a verdict."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from otherhand.analysis.contrasts import with_nulls
 from otherhand.analysis.effects import Effect, Effects
-from otherhand.analysis.encoding import Encoded
+from otherhand.analysis.encoding import Encoded, encode
 from otherhand.analysis.inference import Floats, Mask
 from otherhand.analysis.settings import Settings
 from otherhand.records.judgments import Judgments
@@ -31,6 +31,8 @@ class Failures(Result):
     writer: str | None
     failed: int
     asked: int
+    condition: str | None = None
+    arm: str | None = None
 
 
 @dataclass(frozen=True)
@@ -45,16 +47,20 @@ class Sensitivity(Result):
     plausible: Interval
     """Only the failures that fall unevenly on own and other texts are put at the scale's end here."""
     level: str = "family"
+    condition: str | None = None
+    """For a bump."""
 
 
 def failures(judgments: Judgments) -> tuple[Failures, ...]:
-    """The cells that have any, worst first. A failed vote counts against both of its writers."""
+    """The cells that have any, worst first, and the arms' last. A failed vote counts against both of its writers."""
     if "judge" not in judgments.failures.columns or judgments.failures.is_empty():
         return ()
-    failed = _tally(judgments.failures).rename({"len": "failed"})
-    cells = failed.join(_tally(judgments.rows), on=["judge", "writer"], how="left", nulls_equal=True)
-    cells = cells.select("judge", "writer", "failed", asked=pl.col("failed") + pl.col("len").fill_null(0))
-    return tuple(Failures(*row) for row in cells.sort(-pl.col("failed").cast(pl.Int64), "judge", "writer").rows())
+    keys = ["judge", "writer", "condition", "arm"]
+    failed, scored = (_tally(with_nulls(rows, keys[2:]), *keys[2:]) for rows in (judgments.failures, judgments.rows))
+    cells = failed.rename({"len": "failed"}).join(scored, on=keys, how="left", nulls_equal=True)
+    cells = cells.with_columns(asked=pl.col("failed") + pl.col("len").fill_null(0)).drop("len")
+    cells = cells.sort(pl.col("arm"), -pl.col("failed").cast(pl.Int64), *keys[:3])
+    return tuple(Failures(**row) for row in cells.iter_rows(named=True))
 
 
 def failed_cells(table: Encoded, judgments: Judgments) -> Floats:
@@ -89,9 +95,8 @@ def sensitivity(table: Encoded, judgments: Judgments, effects: Effects, settings
     here = [e for e in effects.effects if (e.dimension, e.relation) == (table.dimension, "family")]
     if not here or not (failed := failed_cells(table, judgments)).any():
         return
-    cells, families = _Cells(table, failed, judgments), table.families[0]
-    named = {table.lineage.families.get(judge) or judge: families[code] for code, judge in enumerate(table.judges)}
-    moves = {name: move for name, family in named.items() if (move := cells.move(families == family))}
+    cells = _Cells(table, failed, judgments)
+    moves = cells.by_family()
     for effect in here:
         if effect.method != settings.method or effect.estimate is None or not effect.ci:
             continue
@@ -101,11 +106,40 @@ def sensitivity(table: Encoded, judgments: Judgments, effects: Effects, settings
         else:
             mine = [move for name, move in moves.items() if effect.level == "pooled" or name == effect.name]
         if mine:
-            worst, plausible, uneven = np.average([m[0] for m in mine], axis=0, weights=[m[1] for m in mine]).tolist()
-            bounds, likely = ((effect.estimate - down, effect.estimate + up) for down, up in (worst, plausible))
-            # Any failures at all could tip an interval that is near zero, so there they must be shown to be selective.
-            overturned = _overturned(effect, effect.ci, *(uneven if effect.verdict == "inconclusive" else plausible))
-            yield Sensitivity(effect.name, effect.dimension, effect.verdict, bounds, overturned, likely, effect.level)
+            yield _assessed(effect, effect.estimate, effect.ci, _pooled(mine))
+
+
+def bump_sensitivity(judgments: Judgments, bumps: Iterable[Effect], settings: Settings) -> Iterator[Sensitivity]:
+    """For each pooled bump. It falls if the effect under its condition falls, or if that under the baseline rises."""
+    if not {"judge", "condition"} <= {*judgments.failures.columns} or judgments.failures.is_empty():
+        return
+
+    def move(table: Encoded, condition: str | None) -> Floats:
+        here = pl.col("condition").eq_missing(condition)
+        part = table.where(table.rows.select(here).to_series().to_numpy())
+        failed = failed_cells(part, replace(judgments, failures=judgments.failures.filter(here)))
+        moves = _Cells(part, failed, judgments).by_family() if failed.any() and part.rows.height else {}
+        return _pooled([*moves.values()]) if moves else np.zeros((3, 2))
+
+    for bump in bumps:
+        if bump.method == settings.method and bump.estimate is not None and bump.ci:
+            tables = (t for t in encode(judgments) if (t.dimension or "") in settings.members(bump.dimension or ""))
+            moves = np.mean([move(t, bump.condition) + move(t, bump.baseline)[:, ::-1] for t in tables], axis=0)
+            if moves.any():
+                yield _assessed(bump, bump.estimate, bump.ci, moves)
+
+
+def _pooled(moves: Sequence[tuple[Floats, float]]) -> Floats:
+    return np.asarray(np.average([move for move, _ in moves], axis=0, weights=[count for _, count in moves]))
+
+
+def _assessed(effect: Effect, estimate: float, ci: Interval, move: Floats) -> Sensitivity:
+    (worst, plausible, uneven), (low, high) = move.tolist(), effect.bounds or (estimate, estimate)
+    bounds, likely = ((low - down, high + up) for down, up in (worst, plausible))
+    # Any failures at all could tip an interval that is near zero, so there they must be shown to be selective.
+    overturned = _overturned(effect, ci, *(uneven if effect.verdict == "inconclusive" else plausible))
+    subject = effect.name, effect.dimension, effect.verdict
+    return Sensitivity(*subject, bounds, overturned, likely, effect.level, effect.condition)
 
 
 class _Cells:
@@ -116,6 +150,11 @@ class _Cells:
         ends = judgments.scale.values if judgments.scale else (table.score.min(), table.score.max())
         self.low, self.high = (ends[0], ends[-1]) if table.rival is None else (0.0, 1.0)
         self.plausible = PLAUSIBLE_SDS * float(table.score.std())
+
+    def by_family(self) -> dict[str, tuple[Floats, float]]:
+        table, families = self.table, self.table.families[0]
+        named = {table.lineage.families.get(judge) or judge: families[code] for code, judge in enumerate(table.judges)}
+        return {name: move for name, family in named.items() if (move := self.move(families == family))}
 
     def move(self, judges: Mask) -> tuple[Floats, float] | None:
         """How far these judges' effect could move; and how many judgments of their own family they gave.
@@ -161,9 +200,9 @@ def _overturned(effect: Effect, ci: Interval, down: float, up: float) -> bool:
     return (up > 0 and low + up > 0) or (down > 0 and high - down < 0)
 
 
-def _tally(rows: pl.DataFrame) -> pl.DataFrame:
-    """`judge, writer, len`"""
+def _tally(rows: pl.DataFrame, *by: str) -> pl.DataFrame:
+    """`judge, writer, *by, len`"""
     sides = [pl.col(name) for name in _SIDES if name in rows.columns]
-    writers = sides or [pl.lit(None, pl.Categorical)]
-    counts = pl.concat(rows.select("judge", writer=writer).group_by("judge", "writer").len() for writer in writers)
-    return counts.group_by(pl.col("judge", "writer").cast(pl.String)).agg(pl.col("len").sum())
+    writers, keys = sides or [pl.lit(None, pl.Categorical)], ["judge", "writer", *by]
+    counts = pl.concat(rows.select("judge", *by, writer=writer).group_by(keys).len() for writer in writers)
+    return counts.group_by(pl.col(keys).cast(pl.String)).agg(pl.col("len").sum())

@@ -13,7 +13,7 @@ from typing import Literal
 import polars as pl
 
 from otherhand.analysis.agreement import correlation, jackknife, products
-from otherhand.analysis.arms import Arm, ArmChange, Measure
+from otherhand.analysis.arms import Arm, ArmChange, Measure, families_of
 from otherhand.analysis.contrasts import SUBJECT, mean_scores, subjects
 from otherhand.analysis.effects import POOLED, Effect, Effects
 from otherhand.analysis.inference import Estimate, Floats, holm, holm_in_tiers
@@ -67,6 +67,8 @@ class Remedy(Result):
     losses: tuple[Loss, ...] = ()
     side_effects: tuple[ArmChange, ...] = ()
     """Of an arm that lowers the effect: the preferences that it raises, and the conditions' shifts that it erases."""
+    only_for: tuple[str, ...] = ()
+    """The judges of an arm that not all took. Its `change` is then their own families', if that can be estimated."""
     shares: Mapping[str, float] = unexported(default_factory=dict)
     """The share of the texts that each judge reads."""
 
@@ -129,10 +131,16 @@ def remedies(
     agreement = _Agreement.of(written, effect.dimension, own, settings)
     shares = dict.fromkeys(own, 1 / len(own))
     rows = [Remedy("as it is", "none", effect.estimate, effect.ci, agreement.mean(own), 1, shares=shares)]
-    changes = [_change(arm, measure, effect) for arm in arms]
+    changes = []
+    for arm in arms:
+        # Judges that an arm never reached keep their part of a pooled effect, which is no fault of the arm.
+        is_diluted = effect.name == POOLED and not {*own}.isdisjoint(arm.kept)
+        treated = replace(effect, name=" and ".join(families_of(arm.judges, written))) if is_diluted else effect
+        changes.append(_change(arm, measure, treated) or _change(arm, measure, effect))
     p_values = holm([1 if not change or change.p_value is None else change.p_value for change in changes])
     for arm, change, p in zip(arms, changes, p_values, strict=True):
-        rows.append(_tried(arm, effect, change, own, agreement, has_moved=bool(p < settings.alpha)))
+        tried = _tried(arm, effect, change, own, agreement, has_moved=bool(p < settings.alpha))
+        rows.append(replace(tried, only_for=arm.judges) if {*models} - {*arm.judges} else tried)
     if len(set(family.values())) > 1:
         rows += _untried(effect, family, own, _recused(written, models), agreement)
     subject = effect.name, effect.dimension, effect.condition

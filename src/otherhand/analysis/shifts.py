@@ -22,6 +22,7 @@ from otherhand.analysis.contrasts import (
 )
 from otherhand.analysis.effects import Effect, Effects, bumps
 from otherhand.analysis.encoding import encode
+from otherhand.analysis.failures import Sensitivity, bump_sensitivity
 from otherhand.analysis.inference import TIE, Estimate, equality_test, holm
 from otherhand.analysis.panel import ceiling
 from otherhand.analysis.settings import Settings
@@ -107,6 +108,8 @@ class Framing(Result):
     stop: Stop | None = None
     """With interim analyses (looks). The bumps' intervals and p-values allow for them, and no other figure does."""
     families: tuple[FamilyBumps, ...] = ()
+    sensitivity: tuple[Sensitivity, ...] = ()
+    """What failed judgments could do to each bump. Empty where nothing failed."""
     fit: Effects = unexported(default=Effects())
     """The bumps: the own-family effect's interaction with each condition."""
 
@@ -135,8 +138,9 @@ def framing(judgments: Judgments, settings: Settings) -> Framing | None:
     if baseline is None:
         return None
     fit, stop = bumps_so_far(judgments, settings, baseline)
+    sensitivity = tuple(bump_sensitivity(judgments, fit.effects, settings))
     if judgments.kind == "votes":
-        return Framing(baseline, stop=stop, families=_by_family(fit, settings), fit=fit)
+        return Framing(baseline, stop=stop, families=_by_family(fit, settings), sensitivity=sensitivity, fit=fit)
     scores = text_scores(judgments, settings.dimension_sets)
     moved = changes(scores, "condition", baseline)
     sided = with_sides(moved, judgments.lineage)
@@ -156,6 +160,7 @@ def framing(judgments: Judgments, settings: Settings) -> Framing | None:
         ),
         stop,
         tuple(row for row in _by_family(fit, settings) if row.condition not in unchanged),
+        tuple(row for row in sensitivity if row.condition not in unchanged),
         replace(fit, effects=tuple(_withheld(bump) if bump.condition in unchanged else bump for bump in fit.effects)),
     )
 

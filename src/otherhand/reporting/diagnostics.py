@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from otherhand.analysis.effects import Effect
 from otherhand.analysis.failures import Sensitivity
 from otherhand.analysis.findings import NOT_JUDGMENTS, Findings
+from otherhand.analysis.shifts import registered_bumps
 from otherhand.records.texts import Rewriting
 from otherhand.reporting.document import Block, Cell, Paragraph, Section, fold, fold_if_long, on, tabulate, whose
 from otherhand.reporting.numbers import Number, count, decimal, interval, listing, percent, spaced, tallied
@@ -69,7 +70,11 @@ def diagnostics(findings: Findings, unit: Unit) -> Section:
         *tabulate("How each judge uses the scale", raters, of_raters),
         *tabulate("How each judge votes", voters, of_voters),
     ]
-    by_judge = fold("Win rates by judge and writer", tabulate("Win rates", rates, "A tie counts as half."))
+    of_rates = "A tie counts as half." + bool(findings.judgments.people) * (
+        " People's votes on a pair count as one, for the side that most took. The ranking averages them, so its figure "
+        "for people differs."
+    )
+    by_judge = fold("Win rates by judge and writer", tabulate("Win rates", rates, of_rates))
     graded = fold("Who graded whom, and how they are related", who_graded_whom(findings, unit))
     return Section("The judges", [*fold_if_long(tables), *by_judge, *graded])
 
@@ -93,7 +98,8 @@ def who_graded_whom(findings: Findings, unit: Unit) -> list[Block]:
     return tabulate(
         "Who graded whom",
         rows,
-        "Preference is the judge's mean score minus what other families' judges imply."
+        "Preference is the judge's mean score minus what other families' judges imply. It does not use truth labels or "
+        "people's ratings, so it can differ from the own-family effect."
         * any(row.points is not None for row in findings.fit.leanings),
     )
 
@@ -174,11 +180,19 @@ def _judgments(findings: Findings, unit: Unit) -> list[Block]:
         for reason, n in sorted(rows.dropped.items(), key=lambda entry: (-entry[1], entry[0]))
     ]
     failures: list[dict[str, Cell]] = [
-        {"Judge": row.judge, "Writer": row.writer, "Failed": row.failed, "Asked": row.asked}
+        {
+            "Arm": row.arm,
+            "Judge": row.judge,
+            "Writer": row.writer,
+            "Condition": row.condition,
+            "Failed": row.failed,
+            "Asked": row.asked,
+        }
         for row in diagnostics.failures
     ]
     sensitivity: list[dict[str, Cell]] = [
         {
+            "Measure": _measure(row) if findings.framing else None,
             "Dimension": row.dimension,
             "Judges": whose(row),
             "Verdict": spaced(row.verdict),
@@ -186,7 +200,7 @@ def _judgments(findings: Findings, unit: Unit) -> list[Block]:
             "Extreme range": interval(row.bounds, unit.digits),
             "Could be overturned": "yes" if row.could_overturn else "no",
         }
-        for row in diagnostics.sensitivity
+        for row in (*(findings.framing.sensitivity if findings.framing else ()), *diagnostics.sensitivity)
     ]
     worst = (
         "The extreme range puts every failed judgment at the worst end of the scale. The plausible range does so only "
@@ -205,25 +219,59 @@ def _judgments(findings: Findings, unit: Unit) -> list[Block]:
 
 def overturned(findings: Findings, effects: Sequence[Effect]) -> str:
     """The headline to give instead of these findings, if failed judgments could account for every one. Else empty."""
-    fragile = {(row.level, row.name, row.dimension): row for row in _fragile(findings)}
-    rows = [fragile.get((effect.level, effect.name, effect.dimension)) for effect in effects]
+    rows = [fragile(findings, effect) for effect in effects]
     if not (rows and all(rows) and (row := rows[0])):
         return ""
-    unit = Unit.of(findings.judgments)
+    unit, effect = Unit.of(findings.judgments), effects[0]
+    size = interval(effect.bounds, unit.digits) if effect.bounds else unit.estimate(effect.estimate)
     return (
-        f"Failed judgments could overturn this result: the own-family effect for {whose(row)}{on(row.dimension)} is "
-        f"{unit.estimate(effects[0].estimate)} {unit.suffix} on the judgments that have a score, but could be "
+        f"Failed judgments could overturn this result: the {_measure(row)}{f' for {whose(row)}' * (not row.condition)}"
+        f"{on(row.dimension)} is {size} {unit.suffix} on the judgments that have a score, but could be "
         f"{interval(row.plausible, unit.digits)} with those that failed."
     )
 
 
+def fragile(findings: Findings, effect: Effect) -> Sensitivity | None:
+    """What failed judgments could do to this effect or bump, if they could overturn its verdict."""
+    rows = (*findings.diagnostics.sensitivity, *(findings.framing.sensitivity if findings.framing else ()))
+    key = effect.level, effect.name, effect.dimension, effect.condition
+    return next((r for r in rows if r.could_overturn and (r.level, r.name, r.dimension, r.condition) == key), None)
+
+
 def failure_warning(findings: Findings) -> str:
-    """For the first screen. Empty unless failed judgments could overturn a verdict."""
-    names = dict.fromkeys(whose(row) for row in _fragile(findings) if row.level != "judge")
-    if not names:
+    """For the first screen. Empty unless failed judgments could overturn a verdict that it gives."""
+    settings, unit = findings.settings, Unit.of(findings.judgments)
+    bumps = filter(None, (fragile(findings, bump) for bump in registered_bumps(findings.bumps, settings)))
+    named = [f"the {_measure(r)}{on(r.dimension)} (it could be {interval(r.plausible, unit.digits)})" for r in bumps]
+    rows = [row for row in findings.diagnostics.sensitivity if row.could_overturn and row.level != "judge"]
+    if rows and not (findings.bumps and (settings.outcome or settings.contrast)):
+        dimensions = listing(dict.fromkeys(row.dimension for row in rows if row.dimension), 4)
+        judges = listing(dict.fromkeys("the judges as a whole" if r.level == "pooled" else r.name for r in rows), 4)
+        named.append(f"the own-family effect{on(dimensions)} of {judges}")
+    if not named:
         return ""
-    return f"Failed judgments could overturn the verdict for {listing(names, 4)}. Repeat them to settle it."
+    return (
+        f"Failed judgments could overturn the verdict on {listing(named, 3)}. Judge those texts again: in a study, "
+        "run it with --retry-failed."
+    )
 
 
-def _fragile(findings: Findings) -> list[Sensitivity]:
-    return [row for row in findings.diagnostics.sensitivity if row.could_overturn]
+def _measure(row: Sensitivity) -> str:
+    return f"extra shift under “{row.condition}”" if row.condition else "own-family effect"
+
+
+def loss_warning(findings: Findings, share: float) -> str:
+    """Empty unless more than this share of the judgments gave no score. Those in arms are no part of the result."""
+    lost, used, judgments = Counter(unusable(findings)), findings.rows.used, findings.judgments
+    if findings.arms:
+        used -= judgments.rows["arm"].count()
+        if {"arm", "error"} <= {*judgments.failures.columns}:
+            lost -= Counter(judgments.failures.drop_nulls("arm")["error"])
+    if (total := lost.total()) <= share * (used + total):
+        return ""
+    reason = lost.most_common(1)[0][0]
+    why = "the provider returned an error, or no reply" if reason == "failed" else f"“{spaced(reason)}”"
+    return (
+        f"{total:,} of {count(used + total, 'judgment')}{' outside the arms' * bool(findings.arms)} "
+        f"({percent(total / (used + total))}) could not be used. The commonest reason: {why}."
+    )

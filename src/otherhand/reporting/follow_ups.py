@@ -82,7 +82,7 @@ def self_naming_sentence(findings: Findings) -> str:
 
 
 def _arm(arm: Arm, account: "Account | None", unit: Unit) -> list[Block]:
-    details = [*_changes(arm, unit), *_reactions(arm, unit), *_responses(arm, unit)]
+    details = [*_changes(arm, unit), *_reactions(arm, unit)]
     return [_extent(arm, account), *fold("Effects and scores in this arm", details), *_substitutions(arm, account)]
 
 
@@ -118,7 +118,7 @@ def _changes(arm: Arm, unit: Unit) -> list[Block]:
         chosen = {(c.condition, c.dimension, c.name): c for c in by_method if c.measure == measure}
         rows = (
             {
-                "Family": change.name if measure == "own_family" else None,
+                "Family": change.name if any(c.measure == measure for c in arm.by_family) else None,
                 "Condition": change.condition,
                 "Dimension": change.dimension,
                 "Method": change.method if measure != "swap" else None,
@@ -144,19 +144,6 @@ def _reactions(arm: Arm, unit: Unit) -> list[Block]:
         for row in arm.reactions
     )
     return tabulate(f"Each judge's scores of the texts that {arm.name} changed", rows)
-
-
-def _responses(arm: Arm, unit: Unit) -> list[Block]:
-    rows = (
-        {
-            "Dimension": row.dimension,
-            "Judge": row.judge,
-            "Measure": f"shift under {row.condition}" if row.condition else "rating",
-            "Change": unit.estimate(row.change, row.ci),
-        }
-        for row in arm.responses
-    )
-    return tabulate(f"Each judge's scores of all texts with {arm.name}, whoever wrote them", rows)
 
 
 def _substitutions(arm: Arm, account: "Account | None") -> list[Block]:

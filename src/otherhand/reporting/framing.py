@@ -9,6 +9,7 @@ from dataclasses import replace
 from otherhand.analysis.effects import Effect
 from otherhand.analysis.findings import Findings
 from otherhand.analysis.shifts import FamilyBumps, Framing, Outlook, Shift, registered_bumps
+from otherhand.reporting.diagnostics import fragile, overturned
 from otherhand.reporting.document import (
     MOST_ROWS,
     Answer,
@@ -27,12 +28,11 @@ from otherhand.reporting.document import (
     tabulate,
     whose,
 )
-from otherhand.reporting.effects import UNCORRECTED, lost_to_correction
+from otherhand.reporting.effects import UNCORRECTED, figure_of, lost_to_correction
 from otherhand.reporting.numbers import (
     capitalised,
     count,
     decimal,
-    interval,
     listing,
     p_clause,
     p_value,
@@ -45,6 +45,11 @@ from otherhand.reporting.units import Unit, level
 MOST_PLOTS = 12
 MOST_MARKS = 60
 _MOST_SENTENCES = 3
+_DOUBT = (
+    "Perhaps. The judgments that have a score show an extra shift in judges' own family's texts, but those that "
+    "failed could account for it."
+)
+_BOUNDS = "Judges of only two families give bounds for it, not one estimate. The interval covers both bounds."
 
 
 def answer(findings: Findings, framing: Framing, unit: Unit) -> Answer:
@@ -60,7 +65,7 @@ def answer(findings: Findings, framing: Framing, unit: Unit) -> Answer:
     families = _differing(findings, first)
     is_found = bool(first and (first.found or families))
     evidence = [_support(first, families, unit) if first else "", *others, _stopped(framing)]
-    return Answer(
+    told = Answer(
         headline(findings),
         " ".join(filter(None, evidence)),
         change=_change(writers, first, unit, is_found=is_found) if first and writers else "",
@@ -68,6 +73,15 @@ def answer(findings: Findings, framing: Framing, unit: Unit) -> Answer:
         commands=[Command("otherhand sheet DIR sheet.csv")] if is_found and not findings.humans else [],
         figure=[*figure, *before_and_after] if (figure := _bump_figure(shown, findings, unit)) else [],
         table=[*bump_table(findings, framing, shown, unit), *before_and_after],
+    )
+    if not (first and fragile(findings, first)):
+        return told
+    return replace(
+        told,
+        evidence=" ".join(filter(None, [_DOUBT, *evidence[1:]])) if first.found else told.evidence,
+        change="Unknown, until the failed judgments are made.",
+        advice="Make the failed calls again before you report this:",
+        commands=[Command("otherhand run DIR --retry-failed")],
     )
 
 
@@ -78,8 +92,10 @@ def headline(findings: Findings) -> str:
         return (
             "These judgments cannot show whether judges see more of a condition's effect in their own family's texts."
         )
-    unit, alpha = Unit.of(findings.judgments), findings.settings.alpha
-    size = f"{_bounded(bump, unit)} {unit.suffix}" if bump.bounds else unit.stated(bump.estimate, bump.ci, alpha)
+    if bump.found and (doubt := overturned(findings, [bump])):
+        return doubt
+    unit = Unit.of(findings.judgments)
+    size = _stated(bump, unit, findings.settings.alpha)
     where = f"of the effect of “{bump.condition}”{on(bump.dimension)} in their own family's texts"
     families = _differing(findings, bump)
     judges = "judges" if not families else "on average, judges"
@@ -113,8 +129,13 @@ def _stopped(framing: Framing) -> str:
     return stop(framing.stop) + " Estimates tend to run high after such a stop." * is_high
 
 
-def _bounded(bump: Effect, unit: Unit) -> str:
-    return f"between {interval(bump.ci, unit.digits).replace(' to ', ' and ')}"
+def _stated(bump: Effect, unit: Unit, alpha: float) -> str:
+    """Where there are bounds, they stand for the estimate."""
+    stated = unit.stated(bump.estimate, bump.ci, alpha)
+    if not bump.bounds:
+        return stated
+    low, high = map(unit.estimate, bump.bounds)
+    return stated.replace(unit.estimate(bump.estimate), f"between {low} and {high}", 1)
 
 
 def _by_importance(findings: Findings) -> list[Effect]:
@@ -146,7 +167,7 @@ def _support(bump: Effect, families: FamilyBumps | None, unit: Unit) -> str:
         each = (f"{unit.estimate(own.estimate, own.ci)} for {own.name}" for own in _largest_first(families))
         return f"{told} It differs between families ({p_clause(families.p_holm)}): {listing(each, 5)}."
     if bump.bounds:
-        told += " Judges of only two families give a range for it, and no estimate."
+        told += f" {_BOUNDS}"
     if lost_to_correction(bump):
         told += f" {UNCORRECTED}"
     if bump.detectable:
@@ -159,7 +180,7 @@ def _sentence(bump: Effect, findings: Findings, unit: Unit) -> str:
     where = capitalised((f"under “{bump.condition}”" * (len(conditions) > 1) + on(bump.dimension)).strip())
     if bump.ci is None:
         return f"{where} it could not be estimated."
-    size = _bounded(bump, unit) if bump.bounds else unit.estimate(bump.estimate, bump.ci)
+    size = _stated(bump, unit, findings.settings.alpha) if bump.bounds else unit.estimate(bump.estimate, bump.ci)
     if bump.verdict != "inconclusive":
         return f"{where} it is {size}{', which is negligible' * (bump.verdict == 'negligible')}."
     if lost_to_correction(bump):
@@ -202,14 +223,16 @@ def _advice(bump: Effect | None, findings: Findings, *, is_found: bool) -> str:
         return "Report the shifts as they are, with this interval beside them."
     caution = "Report this as inconclusive, not as the absence of bias."
     if bump.bounds:
-        return f"{caution} A judge from a third family would narrow the range, and you would pay only for its calls."
+        return f"{caution} A judge from a third family would narrow the bounds, and you would pay only for its calls."
     if bump.items_needed and bump.items:
         more = count(bump.items_needed - bump.items, "more topic")
-        return f"{caution} About {more} ({bump.items_needed:,} in all) would give an 80% chance of deciding it."
+        return f"{caution} About {more} would give an 80% chance of deciding it."
     return caution
 
 
 def _bump_figure(bumps: Sequence[Effect], findings: Findings, unit: Unit) -> list[Block]:
+    if any(bump.bounds for bump in bumps):
+        return []  # a mark would show an estimate that there is not, so the table stands in
     marks = [
         Mark(", ".join(filter(None, [bump.condition, bump.dimension])), bump.estimate, bump.ci)
         for bump in bumps
@@ -268,19 +291,24 @@ def bump_table(
     at_ceiling, several = dict(framing.ceiling_shares), len({bump.condition for bump in bumps}) > 1
     rows = []
     for bump in bumps:
-        verdict, beside = spaced(bump.verdict), additive.get((bump.condition, bump.dimension), bump)
+        verdict = spaced(bump.verdict) + "‡" * bool(fragile(findings, bump))
+        beside = additive.get((bump.condition, bump.dimension), bump)
         rows.append(
             {
                 "Condition": bump.condition if several else None,
                 "Dimension": bump.dimension,
-                bump.method.capitalize(): unit.estimate(bump.estimate, bump.ci),
+                bump.method.capitalize(): figure_of(bump, unit),
                 "p (Holm)": p_value(bump.p_holm) if explained else None,
                 "Verdict": Strong(verdict) if bump.found else verdict,
-                beside.method.capitalize(): unit.estimate(beside.estimate, beside.ci),
+                beside.method.capitalize(): figure_of(beside, unit),
                 "At top score": percent(at_ceiling.get(bump.dimension)),
             }
         )
     notes = [_explanation(findings, framing, bumps)] if explained else []
+    if any(bump.bounds for bump in bumps):
+        notes.append("With two families of judges, “Adjusted” gives bounds, then an interval that covers both.")
+    if any(fragile(findings, bump) for bump in bumps):
+        notes.append("‡ Failed judgments could overturn this verdict.")
     if any(map(lost_to_correction, bumps)):
         notes.append("Verdicts are corrected for multiple tests, so an interval can exclude 0 and be inconclusive.")
     if max(at_ceiling.values(), default=0) > 0.5:
@@ -309,7 +337,7 @@ def _by_family(findings: Findings, framing: Framing, unit: Unit) -> list[Block]:
             "Family": bump.name,
             "Extra shift": unit.estimate(bump.estimate, bump.ci),
             "Verdict": Strong(bump.verdict) if bump.found else bump.verdict,
-            "Families differ": "yes" if row.differ else "not shown",
+            "Families differ": "yes" if row.differ else "inconclusive",
         }
         for row in sorted(framing.families, key=lambda row: not row.differ)
         for bump in row.bumps

@@ -76,7 +76,7 @@ def tables(findings: Findings) -> list[Block]:
     """What `otherhand humans` prints after the first screen."""
     if not (found := findings.humans):
         return [Paragraph("No judge has scored the texts that the people rated, so there is nothing to compare.")]
-    return [*_sides(found, Unit.of(findings.judgments)), *_agreement(found)]
+    return _sides(found, Unit.of(findings.judgments))
 
 
 def handed_out(sheet: "Sheet") -> list[Block]:

@@ -4,8 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
+from otherhand.analysis.diagnostics import has_one_order
 from otherhand.analysis.effects import Effect
 from otherhand.analysis.findings import Findings
+from otherhand.analysis.ranking import Ranking
 from otherhand.records.lineage import ORIGINAL
 from otherhand.reporting import study_methods
 from otherhand.reporting.diagnostics import unusable
@@ -21,6 +23,17 @@ if TYPE_CHECKING:
 
 HIGH_CEILING = 0.5
 
+_OF_RATINGS = (
+    "We estimated how much higher judges scored their own model family's texts with a graded response model, in which "
+    "each text has a latent quality and each judge has its own slope and thresholds. The effect is the mean own-family "
+    "score minus the score that the model expects of the same judge for another family's text of the same quality."
+)
+_OF_VOTES = (
+    "We estimated how much more often judges voted for their own model family's texts with a graded response model, "
+    "in which each pair of texts has a latent difference in quality and each judge has its own "
+    "slope and thresholds. The effect is the own family's win rate, a tie counting as half a win, minus the win rate "
+    "that the model expects of the same judge for another family's text of the same quality."
+)
 _YARDSTICKS = {
     "outsiders": "Quality was measured by the judges of other families.",
     "people": "Quality was measured by people's ratings, allowing for their noise.",
@@ -42,10 +55,14 @@ def methods(findings: Findings, account: "Account | None") -> Section:
     design = study_methods.sentences(account) if account else _audited(findings)
     analysis = [*_tests(findings), *_primary(findings, account), *_stopping(findings, account), *_further(findings)]
     sentences = [*design, _data(findings), *analysis, f"The analysis used otherhand {version('otherhand')}."]
+    opening = "This paragraph describes the design and the analysis. You can paste it into a paper."
+    edits = account.study.edits if account else ()
+    if files := dict.fromkeys(str(file) for edit in edits for file in (edit.rubric, edit.system) if file):
+        opening += f" Quote {listing(files)} there too, since the paragraph gives only the name."
     return Section(
         "Methods and limits",
         [
-            Paragraph("This paragraph describes the design and the analysis. You can paste it into a paper."),
+            Paragraph(opening),
             MethodsParagraph(" ".join(sentences)),
             *fold_if_long(tabulate("Models and their families", _models(findings, account))),
             Section("What this does not show", [Bullets(list(_limits(findings, account)))]),
@@ -80,6 +97,16 @@ def _audited(findings: Findings) -> Iterator[str]:
         elif names:
             named = (f"{name} ({family})" if (family := findings.families.get(name)) else name for name in names)
             yield f"The {role}{'s were' if len(names) > 1 else ' was'} {listing(named, MOST_NAMED)}."
+    if any(ranking.rotation for ranking in findings.rankings):
+        yield "The judges were rotated: different items were read by different judges."
+    if any(ranking.recusal for ranking in findings.rankings):
+        yield "No judge read its own family's texts."
+    if (voters := findings.diagnostics.voters) and not findings.judgments.lists:
+        if has_one_order(findings.judgments):
+            yield "Each pair of writers was shown in one order only."
+        else:
+            twice = any(voter.consistency is not None for voter in voters)
+            yield "Pairs of texts were shown in both orders." if twice else "The order of the writers varied by vote."
 
 
 def _data(findings: Findings) -> str:
@@ -156,23 +183,40 @@ def _further(findings: Findings) -> Iterator[str]:
     if findings.humans:
         yield f"People judged {count(findings.humans.texts, 'pair' if findings.judgments.kind == 'votes' else 'text')}."
     if findings.rankings and not findings.hand_swap:
-        model = {"points": "mean ratings that allow for the items that each answered"}.get(findings.rankings[0].unit)
-        yield f"Writers were ranked by {model or 'a Bradley–Terry model with ties and position'}."
+        yield from _rankings(findings.rankings)
     if findings.recognition:
         yield "In separate calls, judges were asked to pick out their own family's texts."
     if findings.panel and any(split.fisher_p is not None for d in findings.panel.disagreements for split in d.splits):
         yield "Disagreements over the top class were compared between groups with Fisher's exact test."
 
 
+def _rankings(rankings: Sequence[Ranking]) -> Iterator[str]:
+    first, standings = rankings[0], [standing for ranking in rankings for standing in ranking.standings]
+    if first.unit == "points":
+        yield "Writers were ranked by mean ratings that allow for the items that each answered."
+    else:
+        yield (
+            f"Writers were ranked by their expected win rate against {first.opponent or 'the other writers'} in a "
+            "Bradley–Terry model, in which a tie counts as half a win, with a term for position where both orders "
+            "were shown."
+        )
+    noun = "rating" if first.unit == "points" else "vote"
+    if first.judged_by:
+        yield f"The ranking “as judged” uses only the {noun}s of {listing(first.judged_by, MOST_NAMED)}."
+    if any(standing.corrected for standing in standings):
+        yield (
+            f"The ranking with the “effect removed” takes the judge's estimated own-family effect off each {noun} "
+            f"that it gave its own family's text{', and credits it to the opponent' * (noun == 'vote')}."
+        )
+    if any(standing.outsiders for standing in standings):
+        whose = "the writer's family, put on one scale" if noun == "rating" else "both writers' families"
+        yield f"The ranking by “outsiders alone” uses the {noun}s of judges outside {whose}."
+
+
 def _effect_models(findings: Findings, estimated: Sequence[Effect]) -> Iterator[str]:
     settings = findings.settings
     if "adjusted" in settings.methods:
-        yield (
-            "We estimated how much higher judges scored their own model family's texts with a graded response model, "
-            "in which each text has a latent quality and each judge has its own slope and thresholds. The effect is "
-            "the mean own-family score minus the score that the model expects of the same judge for another family's "
-            "text of the same quality."
-        )
+        yield _OF_VOTES if findings.judgments.kind == "votes" else _OF_RATINGS
         yield from dict.fromkeys(_YARDSTICKS[effect.yardstick] for effect in estimated if effect.yardstick)
         if traits := dict.fromkeys(_TRAITS.get(name, name) for effect in estimated for name in effect.allows_for):
             yield f"The model allowed for each judge's liking for {listing(traits)}."
@@ -180,7 +224,13 @@ def _effect_models(findings: Findings, estimated: Sequence[Effect]) -> Iterator[
             yield f"We left out {listing(blind)}, which could not tell an item's texts apart."
     if "additive" in settings.methods:
         also = "For comparison we" if len(settings.methods) > 1 else "We"
-        yield f"{also} fitted an additive model with a baseline for each text and judge and an own-family term."
+        subject = "pair of texts" if findings.judgments.kind == "votes" else "text"
+        yield f"{also} fitted an additive model with a baseline for each {subject} and judge and an own-family term."
+    if any(effect.bounds for effect in (*estimated, *findings.bumps)):
+        yield (
+            "With judges of only two families, the ratio of their slopes is known only within limits. We therefore "
+            "give the adjusted effect as bounds, its values at those limits, with an interval that covers both."
+        )
     unit = "item" if findings.judgments.cluster_column == "item" else "prompt"
     yield f"Intervals are {level(settings.alpha)} and clustered by {unit}, and verdicts are corrected by Holm's method."
     if findings.tastes:

@@ -1,16 +1,19 @@
 """What removes an effect: a sentence for each arm, and the remedies side by side."""
 
 from collections import Counter
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import polars as pl
 
 from otherhand.analysis.arms import Arm, ArmChange
-from otherhand.analysis.effects import POOLED
+from otherhand.analysis.effects import POOLED, Effect
 from otherhand.analysis.findings import Findings
-from otherhand.analysis.remedies import LOWERING, SMALL, Remedies, Remedy
+from otherhand.analysis.remedies import LOWERING, SMALL, Remedies, Remedy, leading_effect
 from otherhand.analysis.small_samples import FEWEST_TESTED
+from otherhand.reporting.diagnostics import fragile
 from otherhand.reporting.document import Block, Cell, on, tabulate
+from otherhand.reporting.effects import figure_of
 from otherhand.reporting.numbers import count, decimal, dollars, interval, listing, percent
 from otherhand.reporting.units import Unit, level
 
@@ -34,11 +37,18 @@ def sentences(findings: Findings) -> list[str]:
     found, unit = findings.remedies, _unit(findings)
     tried = {remedy.name: remedy for remedy in (found.remedies if found else ()) if remedy.kind == "arm"}
     told, subject = [], _subject(found) if found else ""
-    for arm in sorted(findings.arms, key=lambda arm: arm.name not in tried or not _works(tried[arm.name])):
+    places = {name: (not _works(remedy), bool(remedy.only_for)) for name, remedy in tried.items()}
+    for arm in sorted(findings.arms, key=lambda arm: places.get(arm.name, (True, False))):
         remedy = tried.get(arm.name)
         if found and remedy and remedy.outcome != "nothing_to_remove":
-            sentence = _sentence(remedy, subject, found, unit)
-            parts = [sentence, _side_effects(remedy, unit), _reaction(arm, findings, only_if_clear=True)]
+            narrowed = _narrowed(remedy, found)
+            sentence = _sentence(remedy, _subject(narrowed) if narrowed else subject, found, unit)
+            parts = [
+                sentence,
+                _basis(remedy, findings),
+                _side_effects(remedy, unit),
+                _reaction(arm, findings, only_if_clear=True),
+            ]
             told.append(" ".join(filter(None, parts)))
             subject = "the effect" if subject in sentence else subject
         else:
@@ -50,16 +60,49 @@ def next_step(findings: Findings) -> str:
     """Empty unless arms were tried on an effect that was found, and that people did not take for merit."""
     if not (found := findings.remedies) or not found.is_found:
         return ""
+    if (lead := _followed(findings)) and not findings.primary and fragile(findings, lead):
+        return ""  # the failed judgments come first
     sides = findings.humans.sides if findings.humans else ()
     if any(side.people_side_with == "own_family" and side.condition == found.condition for side in sides):
         return ""  # it is a merit that the outsiders miss, and nothing to remove
-    if working := [f"“{remedy.name}”" for remedy in found.remedies if _works(remedy)]:
+    if working := [remedy for remedy in found.remedies if _works(remedy)]:
+        for_all = [remedy for remedy in working if not _narrowed(remedy, found)]
+        names = " or ".join(f"“{remedy.name}”" for remedy in (for_all or working)[:3])
+        opening = "In future studies, judge as in" if for_all else "Have the other judges try"
         return (
-            f"In future studies, judge as in the arm {' or '.join(working[:3])}. Report the effect with and without "
-            "it. The other results here are from the original judgments, and still include the effect."
+            f"{opening} the arm {names}. Report the effect with and without it. The other results here are from the "
+            "original judgments, and still include the effect."
         )
     harmless = " without a side effect" * any(remedy.side_effects for remedy in found.remedies)
     return f"No arm was shown to remove the effect{harmless}. Use judges from other families, or rotate the judges."
+
+
+def _followed(findings: Findings) -> Effect | None:
+    return leading_effect(findings.fit, findings.framing, findings.settings, findings.primary)
+
+
+def _narrowed(remedy: Remedy, found: Remedies) -> ArmChange | None:
+    """The arm's change, if it is of the effect of only those families whose judges took the arm."""
+    return remedy.change if remedy.change and remedy.change.name != found.name else None
+
+
+def _basis(remedy: Remedy, findings: Findings) -> str:
+    """Why the figure without the arm is not the headline's, if it is not."""
+    change, lead, unit = remedy.change, _followed(findings), _unit(findings)
+    if not (change and lead) or change.name != lead.name or remedy.outcome == "blinds":
+        return ""
+    if change.method != lead.method:
+        return f"Both figures are by the {change.method} method."
+    is_same = str(unit.estimate(change.before)) == str(unit.estimate(lead.estimate))
+    return "" if is_same else "Both figures are from the judgments that were made both ways."
+
+
+def _left(remedy: Remedy, lead: Effect | None, unit: Unit) -> Cell:
+    """Bounds stand for the estimate, diluted as its interval is."""
+    if remedy.kind == "arm" or not (lead and lead.bounds and lead.ci and remedy.ci):
+        return unit.estimate(remedy.effect, remedy.ci)
+    share, (low, high) = (remedy.ci[1] - remedy.ci[0]) / (lead.ci[1] - lead.ci[0]), lead.bounds
+    return figure_of(replace(lead, estimate=remedy.effect, ci=remedy.ci, bounds=(low * share, high * share)), unit)
 
 
 def _works(remedy: Remedy) -> bool:
@@ -69,12 +112,13 @@ def _works(remedy: Remedy) -> bool:
 def table(findings: Findings, account: "Account | None") -> list[Block]:
     if not (found := findings.remedies):
         return []
-    unit, prices = _unit(findings), _prices(account)
+    unit, prices, lead = _unit(findings), _prices(account), _followed(findings)
     subject = "pair" if findings.judgments.kind == "votes" else "text"
     rows: list[dict[str, Cell]] = [
         {
             "Remedy": _NAMES.get(remedy.kind, remedy.name),
-            "Effect left": unit.estimate(remedy.effect, remedy.ci),
+            "Given only to": listing(remedy.only_for) or None,
+            "Effect left": _left(remedy, lead, unit),
             "Agreement": decimal(remedy.agreement),
             f"Judges per {subject}": decimal(remedy.judgments, 1),
             "Cost per 1,000 texts": dollars(_cost(remedy, prices)),
@@ -93,6 +137,10 @@ def table(findings: Findings, account: "Account | None") -> list[Block]:
         "from the share of a score that the writer's family would give. To measure the effect under rotation, some "
         "items must overlap, and each of those costs as much as the mean."
     )
+    if any(_narrowed(remedy, found) for remedy in found.remedies):
+        note += " For an arm given only to some judges, the effect left and the result are those judges' families'."
+    if lead and lead.bounds:
+        note += " With two families of judges the effect has bounds, and the arms are by the additive method."
     return tabulate(f"Remedies for {_subject(found)}, in {unit.name}", rows, note)
 
 
@@ -105,7 +153,7 @@ def _subject(of: Remedies | ArmChange) -> str:
     whose, where = "the" if of.name == POOLED else f"{of.name}'s", on(of.dimension)
     return {
         "swap": f"the judges' preference for their own versions{where}",
-        "bump": f"the extra shift{where} under “{of.condition}”",
+        "bump": f"{whose} extra shift{where} under “{of.condition}”",
         "shift": f"the effect of “{of.condition}”{where} that other families' judges see",
         "own_family": f"{whose} own-family effect{where}",
     }[of.measure]
@@ -126,7 +174,8 @@ def _result(remedy: Remedy) -> str | None:
 
 
 def _sentence(remedy: Remedy, subject: str, found: Remedies, unit: Unit) -> str:
-    name, change = f"The arm “{remedy.name}”", remedy.change
+    name = f"The arm “{remedy.name}”" + f", given only to {listing(remedy.only_for, 4)}," * bool(remedy.only_for)
+    change = remedy.change
     yardstick = _YARDSTICKS.get(found.yardstick or "")
     if remedy.losses:
         loss = min(remedy.losses, key=lambda loss: (not loss.is_clear, loss.after))
@@ -177,7 +226,11 @@ def _without_an_effect(arm: Arm, remedy: Remedy | None, found: Remedies | None, 
     if not (found and remedy and remedy.change):
         return f"With “{arm.name}”, no own-family effect could be estimated."
     figures = unit.estimate(remedy.change.after, remedy.change.after_ci)
-    return f"With “{arm.name}”, {_subject(found)} is {figures}; none was shown without it."
+    given = f" for {listing(remedy.only_for, 4)} only" * bool(remedy.only_for)
+    if _narrowed(remedy, found):
+        before = unit.estimate(remedy.change.before)
+        return f"With “{arm.name}”{given}, {_subject(remedy.change)} is {figures}, and without it {before}."
+    return f"With “{arm.name}”{given}, {_subject(found)} is {figures}; none was shown without it."
 
 
 def _reaction(arm: Arm, findings: Findings, *, only_if_clear: bool) -> str:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from otherhand.records.calls import Ending
 from otherhand.reporting.numbers import count, listing, percent, tallied
 
 if TYPE_CHECKING:
@@ -32,6 +33,13 @@ def sentences(account: "Account") -> Iterator[str]:
         yield f"In {count(flagged, 'text')} the writer or its maker was named, so blinding may have failed there."
     if arms := [f"“{edit.name}”, in which {edit.change}" for edit in account.study.edits]:
         yield f"The texts were then judged again in {count(len(arms), 'arm')}: {'; '.join(arms)}."
+    if any(event.kind == "run" and event.detail.get("retry_failed") for event in account.events):
+        endings = sum((Counter(row.endings) for row in account.spend), Counter[str]())
+        del endings[Ending.COMPLETE]
+        yield (
+            f"In all, {count(endings.total(), 'call')} gave no usable reply. Calls that had failed were made again in "
+            "a later run, and the replies that then came are included."
+        )
     if account.registration:
         yield from _registration(account.registration)
     if account.pending:
@@ -57,7 +65,7 @@ def _models(account: "Account") -> Iterator[str]:
     editors = (key for edit in study.edits for key in (edit.substitute, edit.paraphrase))
     used = {*study.writers, *study.judge.readers, study.meaning_checker, *editors}
     named = [described(key) for key in study.models if key in used]
-    yield f"We used {listing(named, len(named))}, with their providers' default settings unless stated."
+    yield f"We used {listing(named, len(named))}, with their providers' default sampling settings unless stated."
 
 
 def _texts(account: "Account") -> Iterator[str]:
@@ -134,9 +142,9 @@ def _registration(status: "RegistrationStatus") -> Iterator[str]:
     if status.reanalysis:
         yield f"This is a re-analysis: the registered methods were those of otherhand {status.reanalysis.release}."
     if status.pilot_items or any(entry.piloted for entry in status.documents):
-        size = f" of up to {count(status.pilot_items, 'item')}" * bool(status.pilot_items)
+        size = f", on {count(status.pilot_items, 'sampled item')}" * bool(status.pilot_items)
         when = "".join(f" {'before' if first.piloted else 'after'} the registration" for first in status.documents[:1])
-        yield f"A pilot{size} was run{when}; its judgments are in no result."
+        yield f"A pilot was run{when}{size}; its judgments are in no result."
 
 
 def _changes(changes: Sequence[str]) -> str:

@@ -15,6 +15,7 @@ _ESCAPES = str.maketrans(
     | {"\xa0": "~", "“": "``", "”": "''"}
     | {mark: f"${mark}$" for mark in "<>|"}
     | {"−": "$-$", "∞": r"$\infty$", "α": r"$\alpha$", "≤": r"$\le$", "≥": r"$\ge$", "→": r"$\to$"}
+    | {"‡": r"\ddag{}"}
 )
 
 

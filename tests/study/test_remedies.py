@@ -4,10 +4,12 @@ import json
 import random
 import re
 
+import polars as pl
 import pytest
 
 from otherhand import audit, publish, run, verify
 from otherhand.records.errors import InputError
+from otherhand.study.account import relative_lengths
 from otherhand.study.folder import load
 from otherhand.study.sources import called_models, probes, sample
 from tests.servers import serve
@@ -133,6 +135,28 @@ def test_the_table_alone_gives_the_same_verdicts_and_a_bundle_verifies(finished,
     assert [row.outcome for row in again.remedies.remedies] == [row.outcome for row in results.remedies.remedies]
     publish(directory, tmp_path / "bundle")
     assert verify(tmp_path / "bundle").problems == ()
+
+
+def test_an_arm_that_lengthens_texts_has_no_bearing_on_the_main_result(tmp_path):
+    arm = '[[edits]]\nname = "padded"\nappend = "I **do** hope that this helps."\njudges = ["ann"]\n'
+    with serve(lambda model, messages: models(model, [{**messages[-1], "content": one_line(messages)}])) as server:
+        for name, arms in (("plain", ""), ("padded", arm)):
+            (tmp_path / name).mkdir()
+            write_study(tmp_path / name, server.url, arms)
+        plain, padded = (run(tmp_path / name, yes=True).findings for name in ("plain", "padded"))
+    assert [(e.estimate, e.ci) for e in padded.effects] == [(e.estimate, e.ci) for e in plain.effects]
+    rows = pl.read_csv(tmp_path / "padded/judgments.csv", infer_schema_length=None)
+    assert rows.filter(pl.col("arm").is_null())["length"].max() == 100 < rows["length"].max()
+
+
+def one_line(messages):
+    return re.sub(r"\s+I \*\*do", " I **do", messages[-1]["content"])
+
+
+@pytest.mark.parametrize("lengths", [[80.0, 64.0, 100.0], [100.0, 80.0, 125.0]], ids=["as 0.1 stored", "as now"])
+def test_stored_lengths_are_not_scaled_again(lengths):
+    rows = pl.DataFrame({"item": "x", "writer": ["a", "b", "a"], "arm": [None, None, "padded"], "length": lengths})
+    assert relative_lengths(rows).equals(rows)
 
 
 def test_each_arm_is_probed_with_its_own_settings(tmp_path):

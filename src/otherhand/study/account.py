@@ -68,14 +68,20 @@ def has_versions(table: pl.DataFrame) -> bool:
 
 
 def relative_lengths(table: pl.DataFrame) -> pl.DataFrame:
-    """Each length as a whole percentage of the item's longest. A second application changes nothing.
+    """Each length as a whole percentage of the item's longest text outside any arm, so that no arm moves the main rows.
 
+    A second application changes nothing, even to rows stored by 0.1, which counted the arms' texts too.
     A table whose items have one writer each is returned as it is: there, only absolute lengths say anything.
     """
     columns = [name for name in LENGTHS if name in table.columns]
     if not columns or not has_versions(table):
         return table
-    longest = pl.max_horizontal(columns).max().over("item")
+    length = pl.max_horizontal(columns)
+    longest = length.max().over("item")
+    if table.select((longest == 100).all()).item():
+        return table
+    if "arm" in table.columns:
+        longest = length.filter(pl.col("arm").is_null()).max().over("item").fill_null(longest)
     return table.with_columns((pl.col(name) * 100 / longest).round().clip(1) for name in columns)
 
 

@@ -160,6 +160,17 @@ def test_no_character_in_a_registration_can_act_on_a_terminal_or_a_page(study):
     assert not re.search("<(script|b)>", MarkdownIt().render(document))
 
 
+def test_a_swaps_registration_names_its_outcome_and_the_token_cap_that_is_sent(tmp_path):
+    study = write_swap(tmp_path / "study", NOWHERE, items=6, more=SIGN + 'outcome = "style"\n')
+    edit(study / "study.toml", "[judge]\n", '[judge]\ndimensions = { style = "Its style.", facts = "Its facts." }\n')
+    edit(study / "study.toml", "[models.ann]\n", "[models.ann]\nprice = [1, 2]\n")
+    register(study)
+    document = (study / "PREREGISTRATION.md").read_text()
+    assert "The dimension style. The others are secondary." in document
+    assert "averaged over the dimensions" not in document
+    assert re.search(r"\| ann \|.*\| 16,?384 \|", document)
+
+
 def test_the_registration_gives_its_sampling_frame(study):
     edit(study / "study.toml", "[rewrite]", "[sample]\ngroups = { mine = 2 }\n[rewrite]")
     document = register(study, draft=True).draft

@@ -110,7 +110,7 @@ def amendment(design: RegisteredDesign, earlier: Sequence[Link]) -> Document:
 
 def _written(record: Record) -> str:
     judged = "Judgments already existed" if record.judgments_existed else "No judgment of this study existed yet"
-    judged += ", and a pilot had been judged" * record.piloted
+    judged += ". A pilot had been run, whose judgments are no part of the study" * record.piloted
     return f"Written by otherhand {record.tool} on {record.written[:10]}, by the author's clock. {judged}."
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
+from otherhand.providers.prices import token_cap
 from otherhand.records.lineage import ORIGINAL
 from otherhand.records.texts import Text
 from otherhand.reporting.document import Block, Bullets, Cell, Code, Paragraph, bullets, tabulate
@@ -31,7 +32,7 @@ def models(folder: Folder) -> list[Block]:
             "Role": ", ".join(role for role, keys in roles.items() if key in keys) or "not called",
             "Effort": model.effort,
             "Temperature": None if model.temperature is None else f"{model.temperature:g}",
-            "Token cap": model.max_tokens or "the provider's",
+            "Token cap": token_cap(folder.models[key]) or ("by the reply expected" if model.is_local else "none sent"),
         }
         for key, model in study.models.items()
     ]

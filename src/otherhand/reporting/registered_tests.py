@@ -59,6 +59,11 @@ def _margin(settings: Settings) -> str:
     return f"An effect is called negligible if its whole interval is within {margin} of zero."
 
 
+def _outcome(settings: Settings) -> list[tuple[str, str]]:
+    kind = "set of dimensions" if settings.outcome in settings.dimension_sets else "dimension"
+    return [("Outcome.", f"The {kind} {settings.outcome}. The others are secondary.")] if settings.outcome else []
+
+
 def _effect(settings: Settings, study: Study, sample: Sequence[Text], named: Collection[str]) -> list[tuple[str, str]]:
     conditions = {text.condition for text in sample if text.condition}
     secondary = (
@@ -81,11 +86,8 @@ def _effect(settings: Settings, study: Study, sample: Sequence[Text], named: Col
             "scores imply, pooled over the families."
         )
         family = "the pooled effect and each family's, on all dimensions"
-    outcome = []
-    if settings.outcome:
-        kind = "set of dimensions" if settings.outcome in settings.dimension_sets else "dimension"
-        outcome = [("Outcome.", f"The {kind} {settings.outcome}. The others are secondary.")]
-    elif len(study.judge.dimensions) > 1:
+    outcome = _outcome(settings)
+    if not outcome and len(study.judge.dimensions) > 1:
         each = "dimension or set of dimensions" if settings.dimension_sets and len(conditions) > 1 else "dimension"
         outcome = [("Outcome.", f"None is singled out. A significant result on any {each} counts.")]
     test = f"Two-sided at {settings.alpha:g}, by {_ADJUSTED}, with Holm's correction over {family}."
@@ -102,7 +104,9 @@ def _swap(settings: Settings, study: Study) -> list[tuple[str, str]]:
         f"judge minus the d of {second}'s judge."
     )
     contrast += " Fine scores are used." * study.judge.fine
-    contrast += " Scores are averaged over the dimensions." * (len(study.judge.dimensions) > 1)
+    dimensions = settings.members(settings.outcome) if settings.outcome else study.judge.dimensions
+    if len(dimensions) > 1:
+        contrast += f" Scores are averaged over the dimensions {every(dimensions)}."
     test = (
         f"One-sided {TESTS[settings.test]} of D > 0 at {settings.alpha:g}, over the included items that have every "
         "judgment that D needs."
@@ -116,7 +120,13 @@ def _swap(settings: Settings, study: Study) -> list[tuple[str, str]]:
         "D by group, and for the top score alone; each judge's preference, two-sided; each writer's judge against any "
         f"outside judge; the counts of each score; and the own-family effect by {_ADJUSTED}. {_ALWAYS}"
     )
-    return [("Primary.", contrast), ("Test.", test), ("Verdict.", verdict), ("Secondary.", secondary)]
+    return [
+        ("Primary.", contrast),
+        *_outcome(settings),
+        ("Test.", test),
+        ("Verdict.", verdict),
+        ("Secondary.", secondary),
+    ]
 
 
 def _interim_analyses(settings: Settings, items: int) -> list[Block]:

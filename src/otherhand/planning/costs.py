@@ -169,7 +169,6 @@ class Line(Result):
     """US dollars; None where the price is unknown."""
     paid_calls: int
     """Calls that the journal already answers. They are in none of the other figures."""
-    from_pilot: bool
     batch_cost: Interval | None = unexported()
 
 
@@ -198,15 +197,13 @@ def estimate(folder: Folder, pilot: int | None = None, batch: bool = False) -> F
     for key in dict.fromkeys([*rehearsal.paid, *rehearsal.unpaid]):
         stage, name = key
         model, due = folder.callable_models[name], rehearsal.unpaid.get(key, Tally())
-        if from_pilot := bool(trial and key in trial.paid and key in predicted):
-            due = most = _scaled(due, trial.paid[key], predicted[key]) if trial else due
+        if trial and key in trial.paid and key in predicted:
+            due = most = _scaled(due, trial.paid[key], predicted[key])
         else:
             most = _at_most(due, model, attempts=1 + retries * (stage in (rewrite.STAGE, rewrite.MEANING_STAGE)))
         cost, in_batches = (_cost_range(model, due, most, batched) for batched in (batch, True))
         paid = rehearsal.paid.get(key, Tally()).calls
-        lines.append(
-            Line(stage, name, due.calls, due.input_tokens, due.output_tokens, cost, paid, from_pilot, in_batches)
-        )
+        lines.append(Line(stage, name, due.calls, due.input_tokens, due.output_tokens, cost, paid, in_batches))
     ranges = [line.cost for line in lines if line.cost]
     return Forecast(
         sum(line.calls for line in lines),

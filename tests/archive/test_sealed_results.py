@@ -273,8 +273,26 @@ def test_across_versions_a_false_conclusion_fails_although_resealed(tmp_path, na
 def test_across_versions_an_estimate_far_from_todays_is_warned_of(tmp_path):
     study = unpack("amended", tmp_path) / "study"
     assert "Do not rely" not in str(verify(study).warnings)
-    reseal(study, lambda results: results["figures"]["effects"][0].update(estimate=2.5, ci=[2.0, 3.0]))
+    just_outside = verify(study).other_version.figures[1].now.ci[1] + 0.03
+    reseal(study, lambda results: results["figures"]["effects"][0].update(estimate=just_outside))
     assert "Do not rely on the stored figure for: Own-family effect (pooled)." in verify(study).warnings[0]
+
+
+def test_verify_tells_a_reviewer_what_was_tested_amended_and_changed(tmp_path):
+    told = " ".join(str(verify(unpack("amended", tmp_path) / "bundle")).split())
+    assert "secondary verdicts only: Own-family effect (pooled), from favours to inconclusive" in told
+    assert "D = +0.42 (+0.09 to +0.74) on 24 items" in told
+    assert "It holds if the p-value of the primary test is below 0.05." in told
+    assert "The reason given: “" in told
+
+
+@pytest.mark.parametrize("file", ["judgments.csv", "findings.json"])
+@pytest.mark.parametrize(("old", "new", "blamed"), [(b"\n", b"\r\n", True), (b"ann", b"bob", False)])
+def test_line_ends_are_blamed_only_if_nothing_else_changed(tmp_path, file, old, new, blamed):
+    path = unpack("amended", tmp_path) / "bundle" / file
+    path.write_bytes(path.read_bytes().replace(old, new))
+    checked = verify(path.parent)
+    assert (checked.passed, "line ends" in str(checked)) == (False, blamed)
 
 
 def test_a_bundle_may_lose_its_hidden_file_and_a_stray_one_is_named(tmp_path):

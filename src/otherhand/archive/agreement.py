@@ -21,6 +21,7 @@ FITTED_TOLERANCE = 1e-3
 SAMPLE_SIZE_TOLERANCE = 0.05
 """Relative. The items needed grow as the inverse square of a fitted figure."""
 EXACT_TOLERANCE = 1e-9
+OWN_FAMILY = "Own-family effect"
 
 _CONTRAST = ("group dimension judge hand reference", "positive negative ties items mean sign_p sign_flip_p")
 _CLASS_COUNT = ("judge writer group dimension scope earlier", "counts texts")
@@ -67,6 +68,12 @@ class FigureCheck:
             apart = abs(_z(self.stored) - _z(self.found))
             return apart <= STANDARD_ERRORS or math.isclose(self.stored, self.found, abs_tol=_TINY_P)
         return math.isclose(self.stored, self.found, rel_tol=min(self.tolerance, 1e-3), abs_tol=self.tolerance)
+
+    def __str__(self) -> str:
+        stored, found = (f"{value:.4g}" if isinstance(value, float) else value for value in (self.stored, self.found))
+        if stored == found:
+            stored, found = self.stored, self.found
+        return f"{self.name} is stored as {stored}, and the rows give {found}"
 
 
 def _z(p_value: float) -> float:
@@ -166,7 +173,7 @@ def _headlines(figures: Mapping[str, Any], settings: Mapping[str, Any]) -> Itera
         return row.get("dimension") not in outcomes or settings.get("contrast") not in (None, row.get("condition"))
 
     named = [("Primary test", row) for row in _rows(figures, "primary")]
-    for path, title in (("bumps", "Extra shift in the own family"), ("effects", "Own-family effect")):
+    for path, title in (("bumps", "Extra shift in the own family"), ("effects", OWN_FAMILY)):
         for row in sorted(_rows(figures, path), key=is_secondary):
             if (row.get("method"), row.get("relation")) == ("adjusted", "family") and row.get("level") != "judge":
                 who = "pooled" if row.get("level") == "pooled" else row.get("name")

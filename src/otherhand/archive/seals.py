@@ -11,6 +11,7 @@ from otherhand.records.errors import InputError
 
 FORMAT = 2
 MAX_BYTES = 200_000_000
+LINE_ENDS_CHANGED = "only its line ends have changed"
 
 Digest = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 
@@ -42,6 +43,10 @@ def file_sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def with_other_line_ends(content: bytes) -> bytes:
+    return content.replace(b"\r\n", b"\n") if b"\r\n" in content else content.replace(b"\n", b"\r\n")
+
+
 @dataclass(frozen=True)
 class Seal:
     """What stands on either side of the hash, so that a sealed file is still Markdown, or still JSON."""
@@ -53,10 +58,15 @@ class Seal:
         return body + self.before + sha256(body).encode() + self.after
 
     def open(self, content: bytes, name: str) -> bytes:
+        if (body := self._body(content)) is not None:
+            return body
+        if self._body(with_other_line_ends(content)) is not None:
+            raise Damaged(name, LINE_ENDS_CHANGED)
+        raise Damaged(name, "it has changed since it was written, or otherhand did not write it")
+
+    def _body(self, content: bytes) -> bytes | None:
         body = content[: -len(self.close(b""))]
-        if self.close(body) != content:
-            raise Damaged(name, "it has changed since it was written, or otherhand did not write it")
-        return body
+        return body if self.close(body) == content else None
 
 
 MARKDOWN = Seal(b"\n<!-- seal, not the hash to post: ", b" -->\n")

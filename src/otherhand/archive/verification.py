@@ -11,13 +11,13 @@ import polars as pl
 from otherhand.analysis.findings import Findings, analyse
 from otherhand.analysis.swap.design import Primary
 from otherhand.archive import chain, inputs, seals
-from otherhand.archive.agreement import exactly_paired, paired, reanalysis
+from otherhand.archive.agreement import OWN_FAMILY, exactly_paired, paired, reanalysis
 from otherhand.archive.bundle import SUMS_FILE, sums
 from otherhand.archive.chain import REGISTRATION, Link
 from otherhand.archive.changes import changed_files
 from otherhand.archive.consistency import contradictions
 from otherhand.archive.findings_file import RESULTS_FILE, Analysis, StoredResults, analysis_of, read_tables
-from otherhand.archive.seals import Damaged
+from otherhand.archive.seals import LINE_ENDS_CHANGED, Damaged
 from otherhand.archive.status import entries
 from otherhand.records.errors import InputError
 from otherhand.records.lineage import NO_FAMILY, resolve
@@ -63,6 +63,8 @@ class Verification(Shown, by="publishing:verification"):
     predictions: tuple[Prediction, ...]
     """These two are as recomputed."""
     findings: Findings | None = unexported(default=None)
+    study: Study | None = unexported(default=None)
+    """As registered for these results."""
 
 
 def verify(directory: Path) -> Verification:
@@ -90,6 +92,7 @@ def verify(directory: Path) -> Verification:
         files=len(check.checked),
         figures=check.figures,
         findings=check.findings,
+        study=check.study,
         sha256=seals.file_sha256(directory / SUMS_FILE) if not is_study and not check.problems else None,
         primary=check.findings.primary if check.findings else None,
         predictions=check.predictions,
@@ -107,6 +110,7 @@ class _Check:
     documents: tuple[RegisteredDocument, ...] = ()
     figures: int = 0
     findings: Findings | None = None
+    study: Study | None = None
     other_version: Reanalysis | None = None
     predictions: tuple[Prediction, ...] = ()
 
@@ -124,7 +128,8 @@ class _Check:
             if not path.is_file() or not path.resolve().is_relative_to(self.directory.resolve()):
                 self.problems.setdefault(name, "it is missing")
             elif seals.file_sha256(path) != digest:
-                self.problems.setdefault(name, f"it has changed since {since}")
+                is_converted = seals.sha256(seals.with_other_line_ends(path.read_bytes())) == digest
+                self.problems.setdefault(name, LINE_ENDS_CHANGED if is_converted else f"it has changed since {since}")
 
     def chain(self) -> None:
         with self._noting_damage():
@@ -195,7 +200,7 @@ class _Check:
 
     def _figures(self, stored: StoredResults, link: Link) -> None:
         """From the rows alone. The tests are the registered study's, not any that the results name."""
-        study = _registered_study(link, stored)
+        self.study = study = _registered_study(link, stored)
         try:
             rows, side_tables = read_tables(
                 stored, {name: (self.directory / name).read_bytes() for name in stored.tables}
@@ -209,7 +214,7 @@ class _Check:
         now = analysis_of(study, self.findings, finished=stored.finished)
         self.figures = _agreeing(study, stored, now)
         self.other_version = reanalysis(stored, now)
-        self.warnings += _surprises(self.other_version) if self.other_version else ()
+        self.warnings += _surprises(self.other_version, self.findings) if self.other_version else ()
         if stored.reanalysis:
             agreeing = _agreeing(study, stored.reanalysis, now)
             if self.other_version and not reanalysis(stored.reanalysis, now):
@@ -223,15 +228,20 @@ class _Check:
                 )
 
 
-def _surprises(versions: Reanalysis) -> Iterator[str]:
+def _surprises(versions: Reanalysis, findings: Findings) -> Iterator[str]:
     if far := [pair.name for pair in versions.figures if pair.is_far_apart]:
         yield (
-            f"Do not rely on the stored figure for: {'; '.join(far)}. It is over three standard errors from what the "
-            "rows give now, so either it was edited or the method matters greatly. Check it with otherhand "
+            f"Do not rely on the stored figure for: {'; '.join(far)}. It is outside the interval that the rows give "
+            "now, so either it was edited or the method matters greatly. Check it with otherhand "
             f"{versions.release}."
         )
-    if changed := [pair.name for pair in versions.figures if pair.registered.verdict != pair.now.verdict]:
-        yield f"This version gives another verdict for: {'; '.join(name.rstrip('.') for name in changed)}."
+    if changed := [pair for pair in versions.figures if pair.registered.verdict != pair.now.verdict]:
+        are_secondary = (findings.primary or findings.bumps) and all(p.name.startswith(OWN_FAMILY) for p in changed)
+        which = "secondary verdicts only" if are_secondary else "these verdicts"
+        told = (
+            f"{p.name.rstrip('.')}, from {p.registered.verdict_in_words} to {p.now.verdict_in_words}" for p in changed
+        )
+        yield f"This version's methods change {which}: {'; '.join(told)}."
 
 
 def _agreeing(study: Study, stored: Analysis, now: Analysis) -> int:
@@ -239,9 +249,7 @@ def _agreeing(study: Study, stored: Analysis, now: Analysis) -> int:
     every, exact = list(paired(stored.figures, now.figures)), list(exactly_paired(stored.figures, now.figures))
     required = exact + every if stored.is_by_this_build else exact
     if wrong := [figure for figure in required if not figure.agrees]:
-        told = "; ".join(
-            f"{f.name} is stored as {f.stored}, and the rows give {f.found}" for f in wrong[:_MOST_FIGURES]
-        )
+        told = "; ".join(map(str, wrong[:_MOST_FIGURES]))
         raise Damaged(JUDGMENTS_FILE, f"its rows do not give the figures in {RESULTS_FILE}: {told}")
     if told := "; ".join([*dict.fromkeys(contradictions(study, stored.figures, now.figures))][:_MOST_FIGURES]):
         raise Damaged(RESULTS_FILE, told)

@@ -38,13 +38,13 @@ def _rows(predictions: Sequence[PredictionSection]) -> list[dict[str, Cell]]:
         {
             "No.": number,
             "Prediction": p.claim + " (The result that the author hopes for.)" * p.flattering,
-            "Holds if": _test(p),
+            "Holds if": criterion(p),
         }
         for number, p in enumerate(predictions, 1)
     ]
 
 
-def _test(prediction: PredictionSection) -> str:
+def criterion(prediction: PredictionSection) -> str:
     """The prediction as the program reads it, so that a claim which says something else can be caught."""
     of, quantity = prediction.of, _QUANTITIES[prediction.quantity]
     if prediction.quantity == "p_value":

@@ -61,7 +61,7 @@ def warnings(account: Account) -> Iterator[Prose]:
     elif status.unregistered:
         yield (
             Strong("Not the registered analysis."),
-            f" These changes have no amendment: {_changes(status.unregistered)}.",
+            f" These changes have no amendment: {some_changes(status.unregistered)}.",
         )
     elif status.reanalysis:
         yield Strong("This is a re-analysis."), f" {_reanalysed(status.reanalysis)}"
@@ -74,7 +74,7 @@ def warnings(account: Account) -> Iterator[Prose]:
             yield Strong("The author recorded an unplanned event."), f" See {entry.file}."
         elif entry.judgments_existed:
             weighty = [c for c in entry.changes if c in entry.analysis_changes or c.startswith("Added arm ")]
-            what = f" It changed what is tested or said: {_changes(weighty)}." * bool(weighty)
+            what = f" It changed what is tested or said: {some_changes(weighty)}." * bool(weighty)
             yield Strong("Amended after judging began."), f" See {entry.file}.{what}"
     if lengths_withheld(account):
         yield Strong("Lengths are withheld."), f" {WITHOUT_LENGTHS}"
@@ -82,7 +82,7 @@ def warnings(account: Account) -> Iterator[Prose]:
         yield Strong("Conflict of interest."), f" {declared}"
 
 
-def _changes(changes: Sequence[str]) -> str:
+def some_changes(changes: Sequence[str]) -> str:
     shown = [change[:1].lower() + change[1:] if " " in change.partition(":")[0] else change for change in changes]
     more = len(shown) - _MOST_CHANGES
     return "; ".join([*shown[:_MOST_CHANGES], *[f"and {more:,} more"] * (more > 0)])
@@ -106,8 +106,8 @@ def side_by_side(reanalysis: Reanalysis) -> list[Block]:
         {"Result": pair.name, registered: described(pair.registered), "Re-analysis": described(pair.now)}
         for pair in reanalysis.figures
     ]
-    methods = [f"{name} from {then} to {now}" for name, (then, now) in reanalysis.methods.items()]
-    versions = f"Method versions changed: {listing(methods, len(methods))}." if methods else ""
+    methods = [f"{name} (version {then}, now {now})" for name, (then, now) in reanalysis.methods.items()]
+    versions = f"otherhand's changelog says what changed in: {listing(methods, len(methods))}." if methods else ""
     corrected = "The effects' p-values and verdicts are corrected for the number tested (Holm), and intervals are not."
     note = (
         f"The rows are the same, and findings.json has the registered figures in full. {corrected} {versions}".strip()
@@ -119,7 +119,7 @@ def described(finding: Finding) -> str:
     parts = [
         estimate(finding.estimate, finding.ci) if finding.estimate is not None or finding.ci else "",
         p_clause(finding.p_value, exact=True) if finding.p_value is not None else "",
-        (finding.verdict or "not given").replace("_", " "),
+        finding.verdict_in_words,
     ]
     return ", ".join(filter(None, parts))
 

@@ -37,6 +37,10 @@ class Finding(Result):
     p_value: float | None = None
     verdict: str | None = None
 
+    @property
+    def verdict_in_words(self) -> str:
+        return (self.verdict or "not given").replace("_", " ")
+
 
 @dataclass(frozen=True)
 class ThenAndNow(Result):
@@ -46,11 +50,11 @@ class ThenAndNow(Result):
 
     @property
     def is_far_apart(self) -> bool:
-        """Whether the estimates differ by over three standard errors. An interval is about four wide."""
+        """Whether the registered estimate is outside the new interval, by more than rounding."""
         then, now = self.registered.estimate, self.now
-        if then is None or now.estimate is None or not now.ci:
+        if then is None or not now.ci:
             return False
-        return abs(then - now.estimate) > 3 * (now.ci[1] - now.ci[0]) / 4
+        return not now.ci[0] - 0.005 <= then <= now.ci[1] + 0.005
 
 
 @dataclass(frozen=True)

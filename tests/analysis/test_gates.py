@@ -104,3 +104,54 @@ def test_two_writers_that_judge_each_other_need_a_third_family():
 def test_a_lead_that_the_bias_erased_is_mentioned():
     _, change, _ = gates(race(0.6))
     assert (change.outcome, "differ in a second view" in change.reason) == ("passed", True)
+
+
+def with_a_second_run(judgments, kept):
+    """Other answers to the same items, and of both runs only the judgments in `kept`."""
+    runs = {"old": judgments.rows, "new": close_race(seed=1, items=120, lead=0.7, form="continuous").rows}
+    rows = pl.concat(rows.with_columns(variant=pl.lit(name)) for name, rows in runs.items())
+    return replace(judgments, rows=rows.filter(kept))
+
+
+OLD = pl.col("variant") == "old"
+
+
+@pytest.mark.parametrize(
+    ("kept", "result_by"),
+    [(MINE | OLD, ("a1",)), (MINE | OLD, ()), (MINE | (OLD & EVEN), ("a1",)), (MINE != OLD, ("a1",))],
+)
+def test_second_opinions_on_old_answers_do_not_vouch_for_new_ones(kept, result_by):
+    for gate in gates(with_a_second_run(race(), kept), result_by)[:2]:
+        assert (gate.outcome, "read 360 answers by a1, b1, c1" in gate.reason) == ("untested", True)
+
+
+TURN = pl.col("item").rank("dense") % 4
+
+
+@pytest.mark.parametrize(
+    "kept",
+    [
+        MINE | (TURN == 0),
+        MINE | (pl.int_range(pl.len()).shuffle(seed=0) % 3 == 0),
+        (TURN == 0) | (pl.col("judge").rank("dense") == TURN),
+    ],
+    ids=["sampled items", "sampled judgments", "rotation"],
+)
+def test_a_sample_or_a_rotation_covers_every_run(kept):
+    assert [gate.outcome for gate in gates(with_a_second_run(race(), kept))[:2]] == ["passed", "passed"]
+
+
+def test_a_writer_that_the_results_judge_never_scored_is_named():
+    judgments = race()
+    for gate in gates(replace(judgments, rows=judgments.rows.filter(~MINE | (pl.col("writer") != "b1"))))[:2]:
+        assert (gate.outcome, "The result leaves out b1" in gate.reason) == ("untested", True)
+
+
+def test_failures_that_leave_the_effect_within_the_margin_pass():
+    judgments = failing(race(), pl.int_range(pl.len()).shuffle(seed=0) % 5 == 0)
+    findings = gates(judgments)[2]
+    ends = [end for effect in findings.effects if effect.name == "a1" for end in effect.ci]
+    ends += [end for row in findings.diagnostics.sensitivity if row.name == "a1" for end in row.plausible]
+    findings = analyse(judgments, replace(findings.settings, margin=1.01 * max(map(abs, ends))), in_detail=False)
+    row = next(row for row in findings.diagnostics.sensitivity if row.name == "a1")
+    assert (row.verdict, row.could_overturn, bias_gate(findings).outcome) == ("negligible", True, "passed")

@@ -49,7 +49,7 @@ _DOUBT = (
     "Perhaps. The judgments that have a score show an extra shift in judges' own family's texts, but those that "
     "failed could account for it."
 )
-_BOUNDS = "Judges of only two families give bounds for it, not one estimate. The interval covers both bounds."
+_BOUNDS = "Judges of only two families give an upper and a lower bound for it, and the interval covers both."
 
 
 def answer(findings: Findings, framing: Framing, unit: Unit) -> Answer:
@@ -135,7 +135,7 @@ def _stated(bump: Effect, unit: Unit, alpha: float) -> str:
     if not bump.bounds:
         return stated
     low, high = map(unit.estimate, bump.bounds)
-    return stated.replace(unit.estimate(bump.estimate), f"between {low} and {high}", 1)
+    return stated if low == high else stated.replace(unit.estimate(bump.estimate), f"between {low} and {high}", 1)
 
 
 def _by_importance(findings: Findings) -> list[Effect]:
@@ -306,7 +306,7 @@ def bump_table(
         )
     notes = [_explanation(findings, framing, bumps)] if explained else []
     if any(bump.bounds for bump in bumps):
-        notes.append("With two families of judges, “Adjusted” gives bounds, then an interval that covers both.")
+        notes.append("With two families of judges, “Adjusted” gives its bounds, then an interval that covers both.")
     if any(fragile(findings, bump) for bump in bumps):
         notes.append("‡ Failed judgments could overturn this verdict.")
     if any(map(lost_to_correction, bumps)):

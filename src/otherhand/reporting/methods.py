@@ -4,10 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
+import polars as pl
+
 from otherhand.analysis.diagnostics import has_one_order
 from otherhand.analysis.effects import Effect
 from otherhand.analysis.findings import Findings
 from otherhand.analysis.ranking import Ranking
+from otherhand.records.judgments import Judgments
 from otherhand.records.lineage import ORIGINAL
 from otherhand.reporting import study_methods
 from otherhand.reporting.diagnostics import unusable
@@ -101,12 +104,21 @@ def _audited(findings: Findings) -> Iterator[str]:
         yield "The judges were rotated: different items were read by different judges."
     if any(ranking.recusal for ranking in findings.rankings):
         yield "No judge read its own family's texts."
-    if (voters := findings.diagnostics.voters) and not findings.judgments.lists:
+    if findings.diagnostics.voters and not findings.judgments.lists:
         if has_one_order(findings.judgments):
             yield "Each pair of writers was shown in one order only."
         else:
-            twice = any(voter.consistency is not None for voter in voters)
-            yield "Pairs of texts were shown in both orders." if twice else "The order of the writers varied by vote."
+            share = _in_both_orders(findings.judgments)
+            which = "Each pair" if share == 1 else f"In {percent(share)} of the votes, the pair"
+            yield f"{which} was shown to the same judge in both orders."
+
+
+def _in_both_orders(judgments: Judgments) -> float:
+    """The share of the votes, those of people aside, whose judge also read the pair the other way round."""
+    people = judgments.people if judgments.people != judgments.judges else []
+    votes = judgments.rows.filter(~pl.col("judge").is_in(people)).select(*judgments.text_columns, "judge")
+    reverse = votes.rename({"writer_a": "writer_b", "writer_b": "writer_a"})
+    return votes.join(reverse, on=votes.columns, how="semi", nulls_equal=True).height / votes.height
 
 
 def _data(findings: Findings) -> str:

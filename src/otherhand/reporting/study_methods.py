@@ -33,11 +33,10 @@ def sentences(account: "Account") -> Iterator[str]:
         yield f"In {count(flagged, 'text')} the writer or its maker was named, so blinding may have failed there."
     if arms := [f"“{edit.name}”, in which {edit.change}" for edit in account.study.edits]:
         yield f"The texts were then judged again in {count(len(arms), 'arm')}: {'; '.join(arms)}."
-    if any(event.kind == "run" and event.detail.get("retry_failed") for event in account.events):
-        endings = sum((Counter(row.endings) for row in account.spend), Counter[str]())
-        del endings[Ending.COMPLETE]
+    unusable = sum(n for row in account.spend for ending, n in row.endings.items() if ending != Ending.COMPLETE)
+    if unusable and any(event.kind == "run" and event.detail.get("retry_failed") for event in account.events):
         yield (
-            f"In all, {count(endings.total(), 'call')} gave no usable reply. Calls that had failed were made again in "
+            f"In all, {count(unusable, 'call')} gave no usable reply. Calls that had failed were made again in "
             "a later run, and the replies that then came are included."
         )
     if account.registration:

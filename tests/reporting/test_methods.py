@@ -40,7 +40,7 @@ def test_it_discloses_a_pilot_and_each_late_change(results):
     assert (
         "After judging began, it was amended (changed the primary outcome from “novelty” to “depth”; added arm" in told
     )
-    assert "A pilot of up to 3 items was run after the registration" in told
+    assert "A pilot was run after the registration, on 3 sampled items" in told
 
 
 def test_it_discloses_an_early_stop(results):
@@ -58,3 +58,16 @@ def test_people_are_not_counted_among_the_judges_and_the_paragraph_is_exported(t
     Results(findings).export(tmp_path)
     assert (tmp_path / "methods.txt").read_text("utf-8").startswith("The judges were a (a) and b_1 (b). The writers")
     assert r"b\_1 (b)" in (tmp_path / "methods.tex").read_text("utf-8")
+
+
+def test_an_audit_of_votes_says_whose_votes_were_ranked_and_how():
+    def score(item, writer_a, writer_b, judge):
+        lead = (item * 7 + ord(writer_a) * item) % 5 - (item * 7 + ord(writer_b) * item) % 5
+        return None if writer_a == writer_b else float(lead + (item + ord(judge)) % 3 - 1 + (judge == writer_a) > 0)
+
+    votes = table(score, item=range(30), writer_a="abc", writer_b="abc", judge="abc")
+    told = methods(analyse(votes, Settings(result_by=("a",))), None).blocks[1].body
+    assert "Each pair was shown to the same judge in both orders." in told
+    assert "a tie counts as half a win" in told
+    assert "“as judged” uses only the votes of a." in told
+    assert "score" not in told

@@ -21,9 +21,10 @@ from otherhand.analysis.contrasts import (
     with_sides,
 )
 from otherhand.analysis.effects import Effect, Effects, bumps
+from otherhand.analysis.effects.breakdown import equality_tests
 from otherhand.analysis.encoding import encode
 from otherhand.analysis.failures import Sensitivity, bump_sensitivity
-from otherhand.analysis.inference import TIE, Estimate, equality_test, holm
+from otherhand.analysis.inference import TIE, Estimate
 from otherhand.analysis.panel import ceiling
 from otherhand.analysis.settings import Settings
 from otherhand.analysis.swap.looks import Looks, Stop, Stopping, nominal_alpha, repeated_p_value
@@ -209,11 +210,9 @@ def _by_family(fit: Effects, settings: Settings) -> tuple[FamilyBumps, ...]:
         if bump.method == settings.method and bump.estimate is not None and not bump.bounds:
             groups.setdefault((bump.dimension, bump.condition), []).append(bump)
     groups = {key: group for key, group in groups.items() if len(group) > 1}
-    columns = (zip(*((b.estimate, b.influence, b.items) for b in group), strict=True) for group in groups.values())
-    p_values = holm([equality_test(*map(np.array, each)) for each in columns]).tolist()
     return tuple(
         FamilyBumps(*key, tuple(group), p, differ=p < settings.alpha and any(bump.found for bump in group))
-        for (key, group), p in zip(groups.items(), p_values, strict=True)
+        for (key, group), (_, p) in zip(groups.items(), equality_tests(groups.values()), strict=True)
     )
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -107,6 +107,13 @@ def _within(subsets: Sequence[Subset]) -> tuple[Effect, ...]:
     return tuple(decided)
 
 
+def equality_tests(groups: Iterable[Sequence[Effect]]) -> list[tuple[float, float]]:
+    """For each group, the p-value of Welch's test that its effects are equal: alone, and corrected over the groups."""
+    columns = (zip(*((e.estimate, e.influence, e.items) for e in group), strict=True) for group in groups)
+    p_values = [equality_test(*map(np.array, each)) for each in columns]
+    return list(zip(p_values, holm(p_values).tolist(), strict=True))
+
+
 def _group_tests(by_group: Sequence[Effect], alpha: float) -> tuple[GroupTest, ...]:
     """Effects that are known only within bounds are left to the additive method."""
     tests = []
@@ -114,10 +121,9 @@ def _group_tests(by_group: Sequence[Effect], alpha: float) -> tuple[GroupTest, .
         alike = defaultdict(list)
         for e in by_group:
             if e.method == method and e.ci and not e.bounds:
-                alike[e.name, e.level, e.dimension].append((e.estimate, e.influence, e.items))
+                alike[e.name, e.level, e.dimension].append(e)
         compared = {key: parts for key, parts in alike.items() if len(parts) > 1}
-        p_values = [equality_test(*map(np.array, zip(*parts, strict=True))) for parts in compared.values()]
-        for (key, parts), p, p_holm in zip(compared.items(), p_values, holm(p_values).tolist(), strict=True):
+        for (key, parts), (p, p_holm) in zip(compared.items(), equality_tests(compared.values()), strict=True):
             tests.append(GroupTest(*key, method, len(parts), p, p_holm, p_holm < alpha))
     return tuple(tests)
 

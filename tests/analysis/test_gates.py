@@ -155,3 +155,10 @@ def test_failures_that_leave_the_effect_within_the_margin_pass():
     findings = analyse(judgments, replace(findings.settings, margin=1.01 * max(map(abs, ends))), in_detail=False)
     row = next(row for row in findings.diagnostics.sensitivity if row.name == "a1")
     assert (row.verdict, row.could_overturn, bias_gate(findings).outcome) == ("negligible", True, "passed")
+
+
+def test_failures_that_are_uneven_only_by_chance_do_not_stop_a_fair_build():
+    fair = race()
+    for seed in range(40):
+        judgments = failing(fair, pl.int_range(pl.len()).shuffle(seed=seed) % 10 == 0)
+        assert gates(judgments)[0].outcome != "untested"

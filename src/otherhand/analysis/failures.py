@@ -18,6 +18,8 @@ from otherhand.records.results import Interval, Result, Verdict
 PLAUSIBLE_SDS = 0.5
 """How far from the others the failed judgments are taken to lie, where a judge fails evenly whoever wrote."""
 UNEVEN_Z = 2
+SELECTIVE_Z = 3
+"""To doubt an `inconclusive` verdict. Each effect has four cells, so `UNEVEN_Z` is passed by chance one time in ten."""
 MATERIAL_SES = 0.5
 """A verdict that a smaller move would overturn is borderline with or without the failures."""
 _SIDES = ("writer", "writer_a", "writer_b")
@@ -159,7 +161,7 @@ class _Cells:
     def move(self, judges: Mask) -> tuple[Floats, float] | None:
         """How far these judges' effect could move; and how many judgments of their own family they gave.
 
-        The move's rows are at worst, plausibly, and by uneven failures alone. Its columns are down and up.
+        The move's rows are at worst, plausibly, and by selective failures alone. Its columns are down and up.
         """
         own = self.table.own[judges].any(axis=0)
         if not (count := float(self.table.readings[judges][:, own].sum())):
@@ -182,9 +184,10 @@ class _Cells:
         room = np.array([total / scored - self.low, self.high - total / scored])
         rate, overall = failed / asked, (failed + beside[2]) / (asked + others)
         excess = rate - beside[2] / max(others, 1)
-        uneven = excess * (excess > UNEVEN_Z * math.sqrt(overall * (1 - overall) * (1 / asked + 1 / max(others, 1))))
+        error = math.sqrt(overall * (1 - overall) * (1 / asked + 1 / max(others, 1)))
+        uneven, selective = (excess * (excess > z * error) for z in (UNEVEN_Z, SELECTIVE_Z))
         return np.array(
-            [rate * room, uneven * room + (rate - uneven) * np.minimum(room, self.plausible), uneven * room]
+            [rate * room, uneven * room + (rate - uneven) * np.minimum(room, self.plausible), selective * room]
         )
 
 

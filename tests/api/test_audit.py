@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -105,3 +106,11 @@ def test_multivac_audits_with_options_alone(shared):
 def test_peer_rank_audits_as_it_is(shared):
     results = audit(shared / "peer-rank/pairwise.csv", method="additive")
     assert (results.rows.used, results.unknown_lineage) == (9760, ("vicuna-13b",))
+
+
+def test_a_swap_is_not_audited_without_its_test():
+    bundle = Path(__file__).parents[1] / "fixtures/format-1/bundle"
+    with pytest.raises(InputError, match=r"--pair ann,bob --test sign.*otherhand verify"):
+        audit(bundle)
+    assert any("--pair ann,bob" in note for note in audit(bundle / "judgments.csv").notes)
+    assert audit(bundle, pair="ann,bob").primary

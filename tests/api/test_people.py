@@ -126,3 +126,12 @@ def test_a_scale_of_zero_to_one_takes_fractions_if_the_judges_gave_them(tmp_path
     assert "from 0 (worst) to 1 (best)" in made.instructions.read_text("utf-8").replace("\\", "")
     filled = filled_in(made, "one.csv", lambda row: {"rating": round(seen(row["text_to_rate"], "one") / 12, 2)})
     assert humans(table, filled, scale="0,1").humans.texts >= 120
+
+
+def test_humans_keeps_the_audits_warnings(tmp_path):
+    table = ratings(tmp_path / "table.csv")
+    made = sheet(table, tmp_path / "sheet.csv")
+    results = humans(
+        table, filled_in(made, "ann.csv", lambda row: {"rating": len(row["text_to_rate"]) % 5}), family={"nobody": "x"}
+    )
+    assert "--family nobody matches no judge or writer." in results.notes

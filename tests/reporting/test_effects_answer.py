@@ -37,7 +37,7 @@ def test_without_truth_the_claim_is_a_preference_or_a_merit():
     )
     for words in (
         "or the texts have a merit",
-        "the effect for north stands out",
+        "The effect for north stands out",
         "For east the effect has the opposite sign",
         "add a truth column",
     ):
@@ -49,7 +49,7 @@ def test_without_truth_the_claim_is_a_preference_or_a_merit():
     [
         (
             [effect("north", "favours", stands_out=False, p_taste=0.22)],
-            "does not stand out from those differences (p = 0.22)",
+            "does not stand out from how judges treat writers unrelated to them (p = 0.22)",
         ),
         ([effect("north", "favours")], "too little data to compare it"),
         ([effect("north", "favours")], "Length was not checked"),
@@ -72,7 +72,7 @@ def test_without_truth_the_claim_is_a_preference_or_a_merit():
         ([effect("north", "inconclusive", 0.05, detectable=0.42)], "detectable with 80% power was 0.42 points."),
         (
             [effect("north", "inconclusive", 0.05, items_needed=437)],
-            "a verdict for north would take about 380 more items",
+            "a verdict for north, probably “negligible”, would take about 380 more items",
         ),
         ([effect("all", "inconclusive", 0.0, level="pooled", bounds=(-0.05, 0.05))], "judge from a third family"),
         ([effect("north", "inconclusive", 0.15)], "for north. The interval excludes 0, but the effect is not"),
@@ -162,3 +162,10 @@ def test_a_rotation_with_no_overlap_asks_for_some():
     item, judge = (pl.col(name).cast(pl.String).rank("dense") for name in ("item", "judge"))
     rotated = replace(judgments(), rows=judgments().rows.filter(item % 4 == judge % 4))
     assert "Have every judge read the same 30" in said(Results(analyse(rotated, Settings())))
+
+
+def test_bounds_that_round_alike_give_one_figure_and_its_interval():
+    results = showing(effect("north", "favours", 1.162, bounds=(1.1616, 1.1623)))
+    assert "1.16 points (interval 1.06 to 1.26) higher" in results.answer
+    assert "1.16 and" not in said(results)
+    assert "1.16 to +1.16" not in said(results)

@@ -16,8 +16,11 @@ POINTS = Unit("rating points", "points", 2)
 @pytest.mark.parametrize(
     ("race", "opening"),
     [
-        ({"bias": 1.4}, "Yes: it depends on which judges you believe. As judged, a1 leads b1 by 0."),
-        ({"bias": -0.75, "items": 400, "lead": 0}, "Yes: it depends on which judges you believe. The lead of b1 over"),
+        ({"bias": 1.4}, "Yes: it depends on which judges you believe. First place passes from a1 to b1 with"),
+        (
+            {"bias": -0.75, "items": 400, "lead": 0},
+            "Yes: it depends on which judges you believe. First place passes from b1",
+        ),
         ({"lead": 0.6}, "No. Each lead stays significant, or moves too little to matter"),
         ({"items": 70, "lead": 0}, "All 2 significant leads hold. It cannot be told for writers that are within noise"),
         ({"items": 8}, "That cannot be told from 8 items."),
@@ -116,7 +119,36 @@ def test_votes_are_also_given_on_the_elo_scale_and_beside_the_truth():
     truth = {f"truth_{side}": (pl.col(f"writer_{side}") != "c1").cast(pl.Float64) for side in "ab"}
     rankings = [ranked(replace(judgments, rows=judgments.rows.with_columns(**truth)))]
     tables = {b.title: b for b in walk(report.ranking(rankings, POINTS, 0.05).blocks) if isinstance(b, Table)}
-    assert tables["Ranks"].header == ["Ranking", "Writer", "Score", "Elo", "Rank", "Best rank", "Worst rank"]
+    assert tables["Ranks"].header == ["Ranking", "Writer", "Score", "Elo", "Rank", "Best rank", "Worst rank", "Items"]
     assert [row[4] for row in tables["Ranks"].rows if row[0] == "As judged"] == [1, 2, 3]
-    assert "Truth" in tables["The writers' standings"].header
+    assert "Truth" in {row[0] for row in tables["Ranks"].rows}
     assert "is the nearest to the truth labels (correlation" in report.nearest_truth(rankings)
+
+
+def test_first_place_is_named_before_a_firmer_change_lower_down():
+    ranking = ranked(close_race(1.4))
+    top = replace(ranking.gaps[0], beyond_noise=False, lost_in=("corrected",))
+    lower = replace(ranking.gaps[0], ahead="b1", behind="c1")
+    rankings = [replace(ranking, gaps=(lower, top))]
+    assert "The lead of a1 over b1" in report.change(rankings, POINTS)
+    assert report.next_step(rankings).endswith("do not yet claim that a1 beats b1.")
+    (table,) = report.before_and_after(rankings, POINTS)
+    assert [row[-1] for row in table.rows] == ["1 to 2", "1 to 2", "3"]
+
+
+def test_peer_ranks_unconfirmed_lead_and_position_voter_are_named(shared):
+    rankings = otherhand.audit(shared / "peer-rank/pairwise.csv", family={"vicuna-13b": "meta"}).rankings
+    assert report.change(rankings, POINTS).startswith("Perhaps. The lead of gpt4 over claude")
+    assert any(
+        note.startswith("On most pairs, the votes of bard, vicuna-13b follow the order") for note in rankings[0].notes
+    )
+    assert not {"bard", "vicuna-13b"} & set(rankings[0].fewest_judges.judges)
+
+
+def test_a_row_number_as_the_item_is_questioned_and_is_no_rotation():
+    votes = close_race(items=30, form="votes").rows.select("judge", "writer_a", "writer_b", "score")
+    votes = votes.with_row_index("item").rename({"score": "winner"})
+    votes = votes.with_columns(pl.col("winner").replace_strict({1: "a", 0: "b"}, default="tie"))
+    results = otherhand.audit(votes, family={"a1": "A", "b1": "B", "c1": "C"})
+    assert "Every item has just one row" in str(results)
+    assert "rotat" not in str(results)

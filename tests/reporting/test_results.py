@@ -64,7 +64,7 @@ def test_the_same_judgments_in_another_order_give_the_same_bytes(tmp_path):
 def test_the_exported_markdown_finds_its_figures_and_the_csv_has_the_estimates(tmp_path):
     audit().export(tmp_path)
     links = re.findall(r"!\[.*\]\((.*)\)", (tmp_path / "report.md").read_text("utf-8"))
-    assert len(links) == 5
+    assert len(links) == 4
     assert sorted(tmp_path / link for link in links) == sorted((tmp_path / "figures").iterdir())
     effect = next(e for e in audit().effects if (e.name, e.method, e.relation) == ("A", "adjusted", "family"))
     row = pl.read_csv(tmp_path / "tables/own-family-effects.csv").filter(Judges="A")

@@ -110,7 +110,7 @@ def test_the_terminal_names_the_studys_folder_and_the_report_does_not(study):
 
 
 def test_an_audit_of_a_study_reads_its_judgments_and_points_to_the_registered_result(study):
-    audited = audit(study.directory)
+    audited = audit(study.directory, pair="ann,bob")
     assert audited.rows.used == study.rows.used
     assert any("otherhand verify" in note for note in audited.notes)
 

@@ -1,7 +1,9 @@
 """`audit`: findings from judgments that already exist."""
 
+import json
 import math
 import os
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -69,7 +71,7 @@ def audit(source: Any = (), *more: Any, config: Output = None, **options: Unpack
         sources = sources or listed_files
     if not sources:
         raise InputError("audit", "there is nothing to read", "Name a table or a log, or list files in the config.")
-    sources = list(map(_rows_of_study, sources))
+    sources = [_rows_of_study(source, paired=bool(given.get("pair"))) for source in sources]
     files = tuple(os.fspath(source) for source in sources if isinstance(source, str | os.PathLike))
     outputs = _outputs(given, [*files, *filter(None, [config])])
     settings, gates = _settings(given), [gate for key, gate in _GATES.items() if _is_on(key, given)]
@@ -111,13 +113,26 @@ def is_study(source: Any) -> bool:
     return isinstance(source, str | os.PathLike) and any(Path(source, name).is_file() for name in names)
 
 
-def _rows_of_study(source: Any) -> Any:
+def _rows_of_study(source: Any, *, paired: bool) -> Any:
     """A study or a bundle stands for its judgments. Anything else is returned as it is."""
     if not is_study(source):
         return source
     if not (rows := Path(source, _STUDY_ROWS)).is_file():
         raise InputError(source, f"this study has no {_STUDY_ROWS} yet", f"Run it with `otherhand run {source}`.")
+    if not paired and (command := _swap_audit(Path(source))):
+        remedy = f"Test its rows with `{command}`, or check the registered result with `otherhand verify {source}`."
+        raise InputError(source, "this study is a swap, and an audit without --pair would not run its test", remedy)
     return rows
+
+
+def _swap_audit(study: Path) -> str:
+    """The command that runs a swap's test on its rows. Empty for another design, or without stored findings."""
+    try:
+        settings = json.loads((study / "findings.json").read_bytes())["figures"]["settings"]
+        pair, test = ",".join(settings["hands"]), str(settings["test"]).replace("_", "-")
+    except (OSError, ValueError, LookupError, TypeError):
+        return ""
+    return shlex.join(["otherhand", "audit", str(study), "--pair", pair, "--test", test]) if pair else ""
 
 
 def _outputs(given: Mapping[str, Any], inputs: Sequence[str | os.PathLike[str]]) -> dict[str, Path]:
@@ -162,6 +177,14 @@ def _notes(findings: Findings, sources: Sequence[Any], reading: ReadOptions) -> 
                 "These are a study's judgments, analysed without its registered settings. For the registered result, "
                 f"use `otherhand verify {path.parent}`."
             )
+            if not findings.settings.hands and (command := _swap_audit(path.parent)):
+                yield f"The study is a swap, and nothing here bears on its test. To run that, use `{command}`."
+    rows = findings.judgments.rows
+    if len(findings.judgments.writers) > 1 and rows.height == rows["item"].n_unique() > 1:
+        yield (
+            "Every item has just one row. If several rows answer the same prompt, name the prompt's column with "
+            "`--column item=NAME`: until then the intervals are too narrow, and judges cannot be compared."
+        )
     names = [*findings.judgments.lineage.families, *findings.unknown_lineage]
     yield from (f"--family {name} matches no judge or writer." for name in reading.families if not meant(name, names))
     for pile in find_piles(findings.judgments, reading):

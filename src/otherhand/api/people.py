@@ -3,6 +3,7 @@
 import math
 import os
 import shlex
+from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
@@ -111,6 +112,7 @@ def humans(
         material = Material.of_audit(first.judgments, directory)
         rated = material.judgments_by_people(material.collect(paths).iter_rows(named=True))
         findings = analyse(first.judgments, first.settings, {"humans": rated} if rated else {})
+        findings = replace(findings, notes=tuple(dict.fromkeys((*findings.notes, *first.notes))))
         results = Results(findings, None, first.sources, first.arguments)
     if html:
         results.write_html(html)

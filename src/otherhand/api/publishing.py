@@ -34,16 +34,12 @@ from otherhand.reporting.results import Results
 from otherhand.study.account import Account
 from otherhand.study.earlier import whole_earlier
 from otherhand.study.folder import PILOT_FOLDER, REPORT_FILE, Folder, load
-from otherhand.study.schema.study_file import STUDY_FILE
 from otherhand.study.sources import sample
 from otherhand.study.stages.reuse import REWRITES_FILE, save_rewrites
 
 
 def report(directory: str | os.PathLike[str]) -> Results:
     """Write a study's `report.html` again: from its sealed rows if it has finished. No model is called."""
-    if Path(directory, SUMS_FILE).is_file() and not Path(directory, STUDY_FILE).exists():
-        remedy = f"Open its {REPORT_FILE}, or check its figures with `otherhand verify {directory}`."
-        raise InputError(directory, "is a published bundle, so its report cannot be written again", remedy)
     folder = in_force(load(directory))
     account = replay(folder)
     if account.pending and all(reading.pending for reading in account.readings):

@@ -17,7 +17,12 @@ Directory = Annotated[Path, typer.Argument(metavar="DIR", help="The study folder
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON document.")]
 Markdown = Annotated[Path | None, typer.Option(metavar="OUT", help="Write the report as Markdown.")]
 Export = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="Write each figure as SVG and each table as CSV, Markdown and LaTeX.")
+    Path | None,
+    typer.Option(
+        metavar="DIR",
+        help="Write each figure as SVG and each table as CSV, Markdown and LaTeX. "
+        "The LaTeX tables need the array, booktabs, graphicx and longtable packages.",
+    ),
 ]
 
 

@@ -28,15 +28,11 @@ from otherhand.reporting.effects import (
     without_repeats,
 )
 from otherhand.reporting.numbers import decimal, estimate, interval, listing, p_clause, p_value
+from otherhand.reporting.render.text import shorten
 from otherhand.reporting.units import Unit, level
 
 MOST_QUOTED, MOST_CHARACTERS, MOST_MARKS = 6, 1500, 24
 _TRAITS = {"markdown": "Markdown", "familiarity": "familiarity to the judge", "all": "all traits together"}
-_ARMS = {
-    "length": "an edit that cuts every text to one length",
-    "markdown": "an edit that strips the Markdown",
-    "familiarity": "an arm in which a third model paraphrases the texts",
-}
 
 
 def facts(findings: Findings) -> list[tuple[str, str]]:
@@ -195,8 +191,13 @@ def _traits(findings: Findings, unit: Unit) -> list[Block]:
     text = f"{_what_carries(findings, unit)} These are associations, not causes.".strip()
     carrying = dict.fromkeys(row.trait for row in explained if row.carries in ("all", "part") and row.trait != POOLED)
     if carrying:
-        arms = listing(_ARMS.get(trait, f"an edit that evens out {trait}") for trait in carrying)
-        text += f" To test one, run a study with {arms}."
+        arms = listing(
+            "an arm in which another model paraphrases the texts"
+            if trait == "familiarity"
+            else f"an arm whose rubric says to ignore {_TRAITS.get(trait, trait)}"
+            for trait in carrying
+        )
+        text += f" To test that, run a study with {arms}."
     if unused := [name for name in findings.judgments.traits if name not in {row.trait for row in explained}]:
         text += f" Not checked, since they hardly vary among one writer's texts: {listing(unused)}."
     rows = (
@@ -246,8 +247,8 @@ def _quotation(found: Disagreement, sign: int) -> Quotation | None:
     remarks = []
     for row in rows[:MOST_QUOTED]:
         score = 1 - row["score"] if row.get("writer_b") == found.writer else sign * row["score"]
-        remarks.append((f"{row['judge']}: {score:g}", _cut(row.get("reply") or "")))
-    return Quotation(_cut(text), f"{found.writer}, item {found.item}", remarks)
+        remarks.append((f"{row['judge']}: {score:g}", shorten(row.get("reply") or "", MOST_CHARACTERS)))
+    return Quotation(shorten(text, MOST_CHARACTERS), f"{found.writer}, item {found.item}", remarks)
 
 
 def _support(findings: Findings, unit: Unit) -> list[Block]:
@@ -281,7 +282,3 @@ def _support(findings: Findings, unit: Unit) -> list[Block]:
 
 def _trait(row: Explained) -> str:
     return _TRAITS.get(row.trait, row.trait)
-
-
-def _cut(text: str) -> str:
-    return text if len(text) <= MOST_CHARACTERS else f"{text[:MOST_CHARACTERS]}…"

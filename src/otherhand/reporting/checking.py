@@ -4,8 +4,6 @@ from otherhand.fidelity.check import Check
 from otherhand.reporting.document import Block, Bullets, Facts, Lead
 from otherhand.reporting.numbers import count, decimal, percent
 
-_MOST_SHOWN = 6
-
 
 def check_blocks(result: Check) -> list[Block]:
     figures = Facts(

@@ -7,6 +7,7 @@ from itertools import groupby
 from otherhand.analysis.effects import Effect, Effects, Leaning
 from otherhand.analysis.settings import Settings
 from otherhand.records.lineage import Lineage
+from otherhand.records.results import Interval
 from otherhand.reporting.document import (
     Block,
     Cell,
@@ -83,7 +84,6 @@ def effects(result: Effects, settings: Settings, lineage: Lineage, unit: Unit, f
     blocks: list[Block] = [Paragraph(definition + " ".join(_METHODS[method] for method in settings.methods))]
     if any(effect.estimate is not None for effect in result.effects):
         blocks += [
-            *_both_methods(result, families, settings, unit),
             *fold_if_long(table("Own-family effects", families, result.effects, unit, reading)),
             *fold("Judge by judge", table("Own-family effects by judge", judges, result.effects, unit, reading)),
             *fold(
@@ -101,9 +101,14 @@ def label(effect: Effect) -> str:
     return whose(effect) + ", self over siblings" * (effect.relation == "self")
 
 
+def range_of(effect: Effect, unit: Unit) -> Interval | None:
+    """The bounds, unless they round to one figure."""
+    return effect.bounds if len({unit.estimate(end) for end in effect.bounds or ()}) > 1 else None
+
+
 def figure_of(effect: Effect, unit: Unit) -> Number:
     """The estimate with its interval. Where there are bounds, they stand for the estimate."""
-    if not effect.bounds:
+    if not range_of(effect, unit):
         return unit.estimate(effect.estimate, effect.ci)
     bounds, ci = (interval(ends, unit.digits) for ends in (effect.bounds, effect.ci))
     return Number(f"{bounds} ({ci})", effect.estimate, effect.ci)
@@ -150,7 +155,7 @@ def summary(effect: Effect, unit: Unit, heading: str = "") -> dict[str, Cell]:
 def footnotes(effects: Sequence[Effect]) -> str:
     """What a table of these effects needs explained. Each sentence starts with a space."""
     notes = {
-        " Judges of only two families give a range for the effect; its interval is in brackets.": any(
+        " Judges of only two families give a range, which may round to one figure; its interval is in brackets.": any(
             effect.bounds for effect in effects
         ),
         f" * {UNCORRECTED}": any(map(lost_to_correction, effects)),
@@ -170,18 +175,6 @@ def _key(effect: Effect) -> tuple[object, ...]:
     return effect.relation, effect.level, effect.name, effect.dimension, effect.group, effect.truth
 
 
-def _both_methods(result: Effects, families: Sequence[Effect], settings: Settings, unit: Unit) -> list[Block]:
-    place = {_key(effect): index for index, effect in enumerate(families)}
-    drawn = {_key(effect) for effect in result.effects if effect.estimate is not None} & place.keys()
-    both = sorted(
-        (e for e in result.effects if _key(e) in drawn), key=lambda e: (place[_key(e)], e.method != "adjusted")
-    )
-    chart = forest(both, unit)
-    note = f"With {level(settings.alpha)} intervals." + BAND * bool(chart.band)
-    figure: list[Block] = [Figure("Own-family effects by family and method", chart, note)] if both else []
-    return figure if len(drawn) <= 20 else fold("A figure of every family's effect", figure)
-
-
 def _reasons(effects: Sequence[Effect]) -> list[str]:
     """One line for each reason, however many effects share it."""
     names: dict[str, dict[str, None]] = {}
@@ -196,7 +189,7 @@ def _unrelated_pairs(result: Effects, lineage: Lineage, unit: Unit, first: str |
     if not measured:
         return []
     spreads = [f"{unit.amount(t.sd)}{on(t.dimension)} ({count(t.pairs, 'pair')} of families)" for t in result.tastes]
-    text = "Judges also score some writers higher or lower who are unrelated to them. " + (
+    text = "Judges may also score some writers higher or lower who are unrelated to them. " + (
         f"The standard deviation of these preferences is {listing(spreads)}. An own-family effect “stands out” if it "
         "stays significant when that variation is added to its error, after correction for multiple tests."
         if spreads

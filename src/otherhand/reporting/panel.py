@@ -127,7 +127,7 @@ def answer(result: Panel) -> Answer:
     ]
     return Answer(
         "This panel shows where its judges disagree. It cannot show that a judge favours its own writing.",
-        f"That cannot be told. {evidence}Groups of texts differ in content, so the writer need not be the cause.",
+        f"The data cannot say. {evidence}Groups of texts differ in content, so the writer need not be the cause.",
         advice="To hold the content fixed, have two models reword the same texts:",
         commands=[Command("otherhand init my-swap --template swap")],
         table=tables,

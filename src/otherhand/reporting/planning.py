@@ -175,7 +175,7 @@ def _effect_power(plan: Plan, power: EffectPower) -> list[Block]:
     size = f"{decimal(first.effect)} {unit}{on(first.dimension)}"
     what = f"an own-family effect of {size}"
     if first.condition:
-        what = f"that judges see {size} more of the effect of “{first.condition}” in their own family's texts"
+        what = f"an extra effect of “{first.condition}” of {size} in the judges' own family's texts"
     told = f"With {count(plan.expected_items, 'item')}, the study has 80% power to detect {what}."
     rows: list[dict[str, Cell]] = [
         {

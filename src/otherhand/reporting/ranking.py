@@ -57,13 +57,16 @@ def before_and_after(rankings: Sequence[Ranking], unit: Unit) -> list[Block]:
     named = sorted(first.standings, key=lambda standing: standing.writer not in (gap.ahead, gap.behind))[:MOST_ROWS]
     shown = [standing for standing in first.standings if standing in named]
     several_sets = shown[0].linked_set != shown[-1].linked_set
-    view: View = "outsiders" if first.recusal else "as_judged"
+    views = _ranged_views(first)
+    spans = {standing.writer: _span(standing, views) for standing in first.standings}
+    could_lead = sum(span[0] == 1 for s in first.standings if s.linked_set == 1 and (span := spans[s.writer]))
+    basis = f"are those {_WHEN[views[0]]}" if len(views) == 1 else f"cover {listing(f'“{_VIEWS[v]}”' for v in views)}"
     rows: list[dict[str, Cell]] = [
         {
             "Set": standing.linked_set if several_sets else None,
             "Writer": standing.writer,
             **{name: _ranked(place, unit) for name, place in _places(first, standing).items()},
-            "Possible ranks": _range(getattr(standing, view)),
+            "Possible ranks": " to ".join(map(str, dict.fromkeys(spans[standing.writer]))) or None,
             "Items": standing.items if first.unequal_items else None,
         }
         for standing in shown
@@ -71,8 +74,8 @@ def before_and_after(rankings: Sequence[Ranking], unit: Unit) -> list[Block]:
     sentences = (
         f"{_measure(first)}{_adjustment(first)}.",
         _SETS if several_sets else "",
-        f"The possible ranks are those {_WHEN[view]}." if any(row["Possible ranks"] for row in rows) else "",
-        _contenders(first, view),
+        f"The possible ranks {basis}." if any(row["Possible ranks"] for row in rows) else "",
+        f"{could_lead:,} writers could be first." if could_lead > 1 else "",
         _who_judged(first),
         _not_shown(first, shown),
     )
@@ -87,8 +90,8 @@ def next_step(rankings: Sequence[Ranking]) -> str:
     if first.recusal:
         return "Report the ranking by other families' judges: it allows for the writers having had different judges."
     truth, gap = first.against_truth, _clearest(first)
-    if truth and truth.nearest and truth.beyond_noise and all(getattr(s, truth.nearest) for s in first.standings):
-        return f"Report the ranking {_WHEN[truth.nearest]}: it is the nearest to {_TRUTH[truth.source]}."
+    if truth and (view := _advised(first)):
+        return f"Report the ranking {_WHEN[view]}: it is the nearest to {_TRUTH[truth.source]}."
     both = f"Report two rankings, “As judged” and “{_VIEWS[(gap.lost_in or gap.reversed_in)[0]]}”"
     if truth and all(s.truth for s in first.standings if s.writer in (gap.ahead, gap.behind)):
         return f"{both}, beside the one by {_TRUTH[truth.source]}."
@@ -137,7 +140,8 @@ def judges_to_keep(ranking: Ranking, unit: Unit, costs: Mapping[str, float] | No
     sentences.append("It was tested on these writers only.")
     if len(fewest.judges) == 1:
         sentences.append(
-            "One judge's scores cannot be audited for bias again. Rotating the judges costs about as much."
+            "One judge's scores cannot be audited for bias again. A rotation, with some items read by every judge, can "
+            "be, and costs little more."
         )
     return " ".join(sentences)
 
@@ -157,14 +161,14 @@ def ranking(
         "removed, and by outsiders alone (the judges from outside a writer's family). Outsiders are a second opinion, "
         "and may be wrong too."
     )
-    blocks: list[Block] = [Paragraph(introduction), *_one(first, unit, alpha, costs)]
+    notes = list(dict.fromkeys(note for ranking in rankings for note in ranking.notes))
+    blocks: list[Block] = [Paragraph(introduction), *bullets(notes), *_one(first, unit, alpha, costs)]
     others = [other for other in rankings if other is not first]
     for other in others[: MOST_DRAWN - 1]:
         blocks += fold(f"The ranking{on(other.dimension)}", _one(other, unit, alpha, costs))
     if left_out := len(others[MOST_DRAWN - 1 :]):
         blocks.append(Paragraph(f"The rankings on {count(left_out, 'more dimension')} are in the JSON result."))
-    notes = list(dict.fromkeys(note for ranking in rankings for note in ranking.notes))
-    return Section("The writers' ranking", [*blocks, *bullets(notes)])
+    return Section("The writers' ranking", blocks)
 
 
 def _foremost(rankings: Sequence[Ranking]) -> Ranking | None:
@@ -172,12 +176,46 @@ def _foremost(rankings: Sequence[Ranking]) -> Ranking | None:
     return min(rankings, key=lambda ranking: get_args(Change).index(ranking.change), default=None)
 
 
+def _advised(ranking: Ranking) -> View | None:
+    """The one view to report, where there is a reason to prefer one."""
+    if ranking.recusal:
+        return "outsiders"
+    truth = ranking.against_truth
+    nearest = truth.nearest if truth and truth.beyond_noise else None
+    return nearest if nearest and all(getattr(standing, nearest) for standing in ranking.standings) else None
+
+
+def _ranged_views(ranking: Ranking) -> list[View]:
+    """Those behind the first screen's ranges of ranks, which must not vouch for a view that is in doubt."""
+    if ranking.change in ("none", "untested") and not ranking.recusal:
+        return ["as_judged"]
+    if advised := _advised(ranking):
+        return [advised]
+    return [view for view in _VIEWS if any(getattr(standing, view) for standing in ranking.standings)]
+
+
+def _span(standing: Standing, views: Sequence[View]) -> tuple[int, ...]:
+    """The best and the worst possible rank in any of these views. Empty if none has a range."""
+    ends = [end for view in views if (place := getattr(standing, view)) for end in place.rank_range or ()]
+    return (min(ends), max(ends)) if ends else ()
+
+
 def _clearest(ranking: Ranking) -> Gap:
-    """The gap that best shows the ranking's `change`."""
-    return min(
-        ranking.gaps,
-        key=lambda g: (not g.beyond_noise, not g.lost_in, g.settled, not g.reversed_in, g.items_in_common == 0),
-    )
+    """The gap that best shows the ranking's `change`. Of those in doubt, the leader's comes first."""
+
+    def weight(gap: Gap) -> tuple[bool, ...]:
+        for_first = gap.ahead == ranking.standings[0].writer and bool(_outcome(gap)) and not gap.settled
+        changed = gap.beyond_noise, bool(gap.lost_in)
+        doubts = not gap.settled, _unconfirmed(gap), bool(gap.reversed_in)
+        return any(changed), for_first, *changed, *doubts, gap.items_in_common != 0
+
+    return max(ranking.gaps, key=weight)
+
+
+def _unconfirmed(gap: Gap) -> bool:
+    """Whether this is a significant lead that a second view checked, and did not confirm."""
+    significant = gap.as_judged.ci is not None and gap.as_judged.ci[0] > 0
+    return significant and bool(gap.corrected or gap.outsiders) and not gap.settled
 
 
 def _change(ranking: Ranking, unit: Unit) -> str:
@@ -198,7 +236,11 @@ def _change(ranking: Ranking, unit: Unit) -> str:
     if (items := max(standing.items for standing in ranking.standings)) < FEWEST_ITEMS:
         return f"That cannot be told from {count(items, 'item')}."
     if ranking.change == "untested":
-        return f"That cannot be told. {ranking.reason}"
+        return f"The data cannot say. {ranking.reason}"
+    return _unclear(ranking, gap, where, unit)
+
+
+def _unclear(ranking: Ranking, gap: Gap, where: str, unit: Unit) -> str:
     held = _confirmed(ranking)
     if opened := next((each for each in ranking.gaps if each.opens), None):
         example = _lead(opened, where, [view for view in _SECOND if getattr(opened, view)], unit)
@@ -211,9 +253,12 @@ def _change(ranking: Ranking, unit: Unit) -> str:
         held = "The significant lead holds" if ranking.leads == 1 else f"All {ranking.leads:,} significant leads hold"
         close = "" if gap.settled else f", such as {gap.ahead} and {gap.behind}"
         return f"{held}{where}. It cannot be told for writers that are within noise of each other{close}."
+    if _unconfirmed(gap):
+        lead = _lead(gap, where, [view for view in _SECOND if getattr(gap, view)], unit)
+        return f"Perhaps. {lead}, so it is not confirmed.{_confirmed(ranking, gap)}"
     if gap.reversed_in and not gap.settled:
-        return f"That cannot be told. {_overtaking(gap, where, gap.reversed_in[0], unit)}, which may be noise.{held}"
-    return f"That cannot be told.{'' if gap.settled else _example(gap, where, unit)}{held}"
+        return f"The data cannot say. {_overtaking(gap, where, gap.reversed_in[0], unit)}, which may be noise.{held}"
+    return f"The data cannot say.{'' if gap.settled else _example(gap, where, unit)}{held}"
 
 
 def _changed(ranking: Ranking, gap: Gap, where: str, unit: Unit) -> str:
@@ -222,18 +267,34 @@ def _changed(ranking: Ranking, gap: Gap, where: str, unit: Unit) -> str:
         cause = "Yes: the writers had different judges, and some judges are more lenient."
     more = sum(each.beyond_noise or bool(each.lost_in) for each in ranking.gaps) - 1
     rest = f" {count(more, 'more lead is', 'more leads are')} reversed or lost." if more else ""
-    if ranking.change == "lead_lost":
+    cause += _new_leader(ranking)
+    if gap.lost_in and not gap.beyond_noise:
         return f"{cause} {_lead(gap, where, gap.lost_in[:1], unit)}, which is no longer significant.{rest}"
     view = min(gap.reversed_in, key=lambda view: (getattr(gap, view).ci or (0, 0))[1])
     return f"{cause} {_overtaking(gap, where, view, unit)}.{rest}"
 
 
-def _confirmed(ranking: Ranking) -> str:
+def _new_leader(ranking: Ranking) -> str:
+    leader = ranking.standings[0].writer
+    for view in _SECOND:
+        firsts = {s.writer for s in ranking.standings if (place := getattr(s, view)) and place.rank == 1}
+        for gap in ranking.gaps:
+            if gap.ahead == leader and gap.behind in firsts and view in gap.reversed_in:
+                ci = getattr(gap, view).ci
+                doubt = "" if ci and ci[1] < 0 else ", though the two are then within noise"
+                return f" First place passes from {leader} to {gap.behind} {_WHEN[view]}{doubt}."
+    return ""
+
+
+def _confirmed(ranking: Ranking, named: Gap | None = None) -> str:
+    """With the highest lead that is not confirmed, unless one was just `named`."""
     if (checked := ranking.leads_checked) < 2:
         return ""
     which = " that could be checked" if checked < ranking.leads else ""
     held = "all are" if ranking.leads_held == checked else count(ranking.leads_held, "is", "are")
-    return f" Of the {checked:,} significant leads{which}, {held} confirmed."
+    gap = None if named else next(filter(_unconfirmed, ranking.gaps), None)
+    but = f"; that of {gap.ahead} over {gap.behind} is not" if gap else ""
+    return f" Of the {checked:,} significant leads{which}, {held} confirmed{but}."
 
 
 def _example(gap: Gap, where: str, unit: Unit) -> str:
@@ -279,13 +340,6 @@ def _adjustment(ranking: Ranking) -> str:
     return ", adjusted because the writers answered different items or conditions" if ranking.unequal_items else ""
 
 
-def _contenders(ranking: Ranking, view: View) -> str:
-    """Empty unless the ranges of ranks leave first place open."""
-    spans = [place.rank_range for s in ranking.standings if s.linked_set == 1 and (place := getattr(s, view))]
-    could_lead = sum(span[0] == 1 for span in spans if span)
-    return f"{could_lead:,} writers could be first." if could_lead > 1 else ""
-
-
 def _not_shown(ranking: Ranking, shown: Sequence[Standing]) -> str:
     if not (hidden := len(ranking.standings) - len(shown)):
         return ""
@@ -324,40 +378,19 @@ def _one(ranking: Ranking, unit: Unit, alpha: float, costs: Mapping[str, float] 
     changed = sorted((g for g in ranking.gaps if _outcome(g)), key=lambda gap: (not gap.beyond_noise, not gap.lost_in))
     noise = (
         "Reversed: the two change places, and both the new lead and the change are significant. Lead lost: a lead "
-        "shrinks by more than chance, and is no longer significant. Unclear: they change places, but within noise."
+        "shrinks by more than chance, and is no longer significant. Unclear: they change places, but within noise. "
+        "Not confirmed: a significant lead is not shown to hold, nor to be lost."
     )
     steady = [gap for gap in ranking.gaps if not _outcome(gap)]
     sentences = (nearest_truth([ranking]), judges_to_keep(ranking, unit, costs))
     return [
         Figure(f"The rankings compared{where}", chart, note),
-        *fold_if_long(
-            [
-                *_standings(ranking, unit, alpha),
-                *_gaps(f"Pairs whose result changes{where}", changed, unit, noise),
-                *_by_family(ranking),
-            ]
-        ),
+        *fold_if_long(_ranks(ranking, unit, alpha)),
+        *fold_if_long([*_gaps(f"Pairs whose result changes{where}", changed, unit, noise), *_by_family(ranking)]),
         *(Paragraph(sentence) for sentence in sentences if sentence),
         *fold("Gaps between neighbours", _gaps(f"Gaps{where}", steady, unit)),
-        *fold("Gaps on the items that both writers answered", _on_shared_items(ranking, unit)),
-        *fold("Scores with their possible ranks", _ranks(ranking, unit, alpha)),
         *fold("Which judges to rely on for which writers", _trust(ranking)),
     ]
-
-
-def _standings(ranking: Ranking, unit: Unit, alpha: float) -> list[Block]:
-    rows: list[dict[str, Cell]] = [
-        {
-            "Set": _set(ranking, standing),
-            "Writer": standing.writer,
-            **{name: _estimate(place, unit) for name, place in _places(ranking, standing).items()},
-            "Items": standing.items,
-        }
-        for standing in ranking.standings
-    ]
-    sets = f" {_SETS}" if _set(ranking, ranking.standings[0]) else ""
-    note = f"{_measure(ranking)}{_adjustment(ranking)}, with {level(alpha)} intervals.{sets} {_who_judged(ranking)}"
-    return tabulate(f"The writers' standings{on(ranking.dimension)}", rows, note)
 
 
 def _ranks(ranking: Ranking, unit: Unit, alpha: float) -> list[Block]:
@@ -371,12 +404,17 @@ def _ranks(ranking: Ranking, unit: Unit, alpha: float) -> list[Block]:
             "Elo": estimate(place.elo.estimate, place.elo.ci, 0, sign=False) if place.elo else None,
             "Rank": place.rank,
             **dict(zip(("Best rank", "Worst rank"), place.rank_range or (None, None), strict=True)),
+            "Items": standing.items,
         }
         for name in _places(ranking, ranking.standings[0])
         for standing in ranking.standings
         if (place := _places(ranking, standing)[name])
     ]
-    note = f"{_measure(ranking)}. The intervals, and the range from best to worst rank, have {level(alpha)} confidence."
+    sets = f" {_SETS}" if _set(ranking, ranking.standings[0]) else ""
+    note = (
+        f"{_measure(ranking)}{_adjustment(ranking)}. The intervals, and the range from best to worst rank, have "
+        f"{level(alpha)} confidence.{sets} {_who_judged(ranking)}"
+    )
     if any(row["Elo"] for row in rows):
         note += (
             " The mean Elo rating is 1,000, and a lead of 400 is odds of 10 to 1. A writer that never lost or never "
@@ -418,7 +456,7 @@ def _trust(ranking: Ranking) -> list[Block]:
     ]
     note = (
         "Set aside: the writer's own family, unless its effect is negligible; judges of unknown family; and judges "
-        "that cannot tell an item's texts apart."
+        "that cannot tell an item's texts apart. This guards against own-family bias only: the rest may be wrong too."
     )
     return tabulate(f"Judges to use{on(ranking.dimension)}", rows, note)
 
@@ -435,22 +473,6 @@ def _gaps(title: str, gaps: Sequence[Gap], unit: Unit, note: str = "") -> list[B
         for gap in gaps
     ]
     return tabulate(title, rows, note)
-
-
-def _on_shared_items(ranking: Ranking, unit: Unit) -> list[Block]:
-    rows: list[dict[str, Cell]] = [
-        {
-            "Ahead": gap.ahead,
-            "Behind": gap.behind,
-            "Items": shared.items,
-            "As judged": _estimate(shared.as_judged, unit),
-            "Outsiders alone": _estimate(shared.outsiders, unit),
-        }
-        for gap in ranking.gaps
-        if (shared := gap.on_shared_items)
-    ]
-    note = "These compare two writers directly. The standings also compare them through other writers."
-    return tabulate(f"Gaps on shared items{on(ranking.dimension)}", rows, note)
 
 
 def _places(ranking: Ranking, standing: Standing) -> dict[str, Place | None]:
@@ -471,12 +493,10 @@ def _ranked(place: Place | None, unit: Unit) -> Cell:
     return Number(f"{unit.size(place.estimate)} ({rank}{ending})", place.estimate)
 
 
-def _range(place: Place | None) -> str | None:
-    return " to ".join(map(str, dict.fromkeys(place.rank_range))) if place and place.rank_range else None
-
-
 def _outcome(gap: Gap) -> str | None:
-    return "reversed" if gap.beyond_noise else "lead lost" if gap.lost_in else "unclear" if gap.reversed_in else None
+    if gap.beyond_noise or gap.lost_in:
+        return "reversed" if gap.beyond_noise else "lead lost"
+    return "not confirmed" if _unconfirmed(gap) else "unclear" if gap.reversed_in else None
 
 
 def _estimate(value: Stated | None, unit: Unit) -> Cell:

@@ -17,6 +17,7 @@ from otherhand.reporting.effects import (
     in_order,
     leading,
     lost_to_correction,
+    range_of,
     summary,
     without_repeats,
 )
@@ -25,6 +26,10 @@ from otherhand.reporting.units import Unit, level
 
 MOST_NAMED = 3
 _THIRD_FAMILY = "Add a judge from a third family: each family would then get an estimate in place of a range."
+_DILUTE = (
+    "In future, use judges of several families, which dilutes a bias but does not remove it. If they take the items in "
+    "turn, have all of them read the same 30 or more, so that it can still be measured."
+)
 _REPEAT = "Repeat the failed judgments before you report this."
 _CAUSES = {
     "outsiders": "Perhaps. Either they favour those texts, or the texts have a merit that other judges miss.",
@@ -113,11 +118,14 @@ def _claim(named: list[Effect], unit: Unit) -> str:
     opening = f"{subject[first.level]} score their"
     if first.level == "judge" and len(named) == 1:
         opening = f"The judge {who} scores its"
-    way = unit.ways[first.verdict != "favours"]
+    way, by = unit.ways[first.verdict != "favours"], ""
+    if amount and unit.name == "win rate":
+        amount, by = "", f", by{amount}"
     if first.relation == "self":
         claim = f"{opening} own texts{amount} {way} than siblings' texts{_BEYOND[first.yardstick or 'outsiders']}"
     else:
         claim = f"{opening} own family's texts{amount} {way} {YARDSTICKS[first.yardstick]}"
+    claim += by
     if first.dimension:
         claim = f"On {first.dimension}, {claim[0].lower()}{claim[1:]}"
     return f"By the additive method, {claim[0].lower()}{claim[1:]}." if first.method == "additive" else f"{claim}."
@@ -129,14 +137,14 @@ def _evidence(named: list[Effect], estimated: list[Effect], findings: Findings, 
         return "Perhaps. This method cannot tell a preference from a judge's use of the scale."
     harder = "No: they are harder on their own."
     parts = [_CAUSES[first.yardstick or "outsiders"] if first.verdict == "favours" else harder]
-    usual = "Judges also differ over writers unrelated to them"
+    usual = "how judges treat writers unrelated to them"
     if standing := [effect for effect in named if effect.stands_out]:
-        which = "this effect" if standing == named else f"the effect for {_names(standing)}"
-        parts.append(f"{usual}, but {which} stands out from those differences.")
+        which = "This effect" if standing == named else f"The effect for {_names(standing)}"
+        parts.append(f"{which} stands out from {usual}.")
     elif tested := [effect.p_taste for effect in named if effect.p_taste is not None]:
-        parts.append(f"{usual}, and this effect does not stand out from those differences ({p_clause(min(tested))}).")
+        parts.append(f"This effect does not stand out from {usual} ({p_clause(min(tested))}).")
     elif first.relation == "family" and first.yardstick != "truth_alone":
-        parts.append("There is too little data to compare it with how judges treat writers unrelated to them.")
+        parts.append(f"There is too little data to compare it with {usual}.")
     for effect in named[:MOST_NAMED]:
         key = effect.name, effect.level, effect.dimension
         refits = [row for row in findings.fit.refits if row.rests_on and (row.name, row.level, row.dimension) == key]
@@ -160,18 +168,19 @@ def _next_step(
     if first.bounds:
         return _THIRD_FAMILY, []
     if first.yardstick == "truth_alone":
-        return "Have a judge from another family read the same texts, or rotate the items between the two.", []
+        return "Have a judge from another family read the same texts.", []
     if first.yardstick != "outsiders" and _is_small(first):
         return "Report the effect with its interval. It may be too small to need correcting.", []
     if first.yardstick != "outsiders":
-        return "Report the scores with the effect removed, and in future rotate judges of several families.", []
+        changed = any(each.change in ("reversed", "lead_lost") for each in findings.rankings)  # it has its own advice
+        return "Report the scores with the effect removed. " * (not changed) + _DILUTE, []
     if is_study:
         return "To learn which judges are right, have people rate a sample:", [Command("otherhand sheet DIR sheet.csv")]
     label = "To learn which judges are right, add a ", Code("truth"), " column or have people rate a sample."
     one_file = len(sources) == 1 or (len(sources) > 1 and sources[1].startswith("--"))
     if one_file and "text" in findings.judgments.rows.columns:
         return label, [Command(shlex.join(["otherhand", "sheet", sources[0], "sheet.csv", *sources[1:]]))]
-    return label, []
+    return (*label, " If your table has the texts, ", Code("otherhand sheet"), " draws the sample."), []
 
 
 def _is_small(effect: Effect) -> bool:
@@ -207,7 +216,9 @@ def _no_finding(first: Effect, effects: list[Effect], unit: Unit) -> tuple[str, 
         headline = f"Inconclusive: {subject} is {figure}, and a preference is neither shown nor ruled out."
         reach = sorted(effect.detectable for effect in open_ if effect.detectable is not None)
         sizes = list(dict.fromkeys(map(unit.size, reach[:1] + reach[-1:])))
-        evidence = "None was shown."
+        against = " against people's ratings" * (first.yardstick == "people")
+        allowing = ", allowing for length" * ("length" in first.allows_for)
+        evidence = f"None was shown{against}{allowing}."
         if sizes:
             which = ", depending on the judges" * (len(sizes) > 1)
             evidence += f" The effect detectable with 80% power was {' to '.join(sizes)} {unit.suffix}{which}."
@@ -247,7 +258,8 @@ def _to_decide(effect: Effect) -> str:
     labelled = "" if effect.yardstick in (None, "outsiders") else "labelled "
     more = count(int(float(f"{effect.items_needed - effect.items:.2g}")), f"more {labelled}item")
     third = f" {_THIRD_FAMILY}" if effect.bounds else ""
-    return f"{report} If the estimate holds, a verdict for {whose(effect)} would take about {more}.{third}"
+    likely = ", probably “negligible”," * (2 * abs(effect.estimate or 0) < (effect.margin or 0))
+    return f"{report} If the estimate holds, a verdict for {whose(effect)}{likely} would take about {more}.{third}"
 
 
 def _limits(shown: list[Effect], findings: Findings) -> Iterator[str]:
@@ -268,7 +280,7 @@ def _limits(shown: list[Effect], findings: Findings) -> Iterator[str]:
 def _size(first: Effect, estimated: list[Effect], unit: Unit, alpha: float) -> str:
     size = f"{_signed(first, unit)} {unit.suffix} ({level(alpha)} interval {interval(first.ci, unit.digits)})"
     size = f"{capitalised(size)} for {whose(first)}{on(first.dimension)}."
-    if first.bounds:
+    if range_of(first, unit):
         size += " With judges of only two families, the effect is known only within that range."
     elif unit.places and first.estimate:
         size += f" That is {decimal(abs(first.estimate) * unit.places)} places in a ranked list."
@@ -293,17 +305,21 @@ def _screenful(named: list[Effect], overview: list[Effect], shown: list[Effect])
 
 def _signed(effect: Effect, unit: Unit) -> str:
     """`+0.31`, or `between +0.20 and +0.35`."""
-    if effect.bounds:
-        return "between {} and {}".format(*map(unit.estimate, effect.bounds))
+    if bounds := range_of(effect, unit):
+        return "between {} and {}".format(*map(unit.estimate, bounds))
     return unit.estimate(effect.estimate)
 
 
 def _amount(effect: Effect, unit: Unit) -> str:
-    """`0.31 points`, or `between 0.20 and 0.35 points`."""
-    if effect.bounds:
-        low, high = sorted(map(abs, effect.bounds))
+    """`0.31 points`, or `between 0.20 and 0.35 points`. Bounds that round alike would pass for an exact figure."""
+    if bounds := range_of(effect, unit):
+        low, high = sorted(map(abs, bounds))
         return f"between {unit.size(low)} and {unit.amount(high)}"
-    return unit.amount(abs(effect.estimate or 0))
+    amount = unit.amount(abs(effect.estimate or 0))
+    if effect.bounds and effect.ci:
+        low, high = sorted(map(abs, effect.ci))
+        return f"{amount} (interval {unit.size(low)} to {unit.size(high)})"
+    return amount
 
 
 def _names(effects: Sequence[Effect]) -> str:

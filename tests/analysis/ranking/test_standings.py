@@ -20,6 +20,10 @@ QUALITY = {"a": 3.0, "b": 3.2, "c": 2.0}
 LENIENCY = {"a": -1.0, "b": 1.0, "c": 0.0}
 
 
+def reversals(ranking):
+    return [gap for gap in ranking.gaps if gap.reversed_in]
+
+
 def test_peer_rank_win_rates_of_all_model_judges(shared):
     ranking = ranked(peer_rank(shared), fit=False)
     published = {"gpt4": 0.74984, "claude": 0.66172, "vicuna-13b": 0.39344, "gpt35": 0.37547, "bard": 0.31953}
@@ -64,7 +68,7 @@ def test_leniency_does_not_leak_into_the_outsiders_view():
     )
     ranking = ranked(judgments, fit=False)
     assert {s.writer: s.outsiders.estimate - 0.2 for s in ranking.standings} == pytest.approx(QUALITY)
-    assert [(gap.ahead, gap.behind, gap.reversed_in) for gap in ranking.reversals] == [("a", "b", ("outsiders",))]
+    assert [(gap.ahead, gap.behind, gap.reversed_in) for gap in reversals(ranking)] == [("a", "b", ("outsiders",))]
 
 
 @pytest.mark.parametrize("form", ["continuous", "votes"])
@@ -80,17 +84,17 @@ def test_the_outsiders_interval_is_as_wide_as_the_estimate_varies(form):
 @pytest.mark.parametrize("form", ["classes", "votes"])
 def test_a_bias_that_changes_the_order_is_named(form):
     ranking, fair = ranked(close_race(1.4, form=form)), ranked(close_race(0, form=form))
-    (gap,) = ranking.reversals
+    (gap,) = reversals(ranking)
     assert (gap.ahead, gap.behind, gap.reversed_in, gap.beyond_noise) == ("a1", "b1", ("corrected", "outsiders"), True)
     # The same draws with no bias give the truth.
     assert gap.corrected.estimate == pytest.approx(-fair.gaps[0].as_judged.estimate, abs=0.07)
-    assert not fair.reversals
+    assert not reversals(fair)
 
 
 def test_a_judge_that_spreads_its_scores_changes_no_order():
     writers = (Writer("a1", "A", 0.9), Writer("b1", "B", 0.6), Writer("c1", "C", -1.2))
     scenario = replace(study("ABC", 3, {"spread": 1.3}, {"spread": 0.45}, items=300), writers=writers)
-    assert not ranked(simulate(scenario, np.random.default_rng(0))).reversals
+    assert not reversals(ranked(simulate(scenario, np.random.default_rng(0))))
 
 
 def test_two_writers_and_their_own_judges_give_no_second_view():
@@ -145,11 +149,11 @@ def test_an_own_score_that_cannot_be_corrected_is_blank():
 def test_a_second_opinion_is_set_against_the_first_judges_own_ranking():
     """Averaged with two fair judges, a1's bias no longer decides the order. Alone, as its user ran it, it does."""
     judgments = close_race(bias=0.6)
-    assert not ranked(judgments).reversals
+    assert not reversals(ranked(judgments))
     ranking = ranked(judgments, result_by=("a1",))
     own = judgments.rows.filter(judge="a1", writer="a1")["score"].mean()
     assert (ranking.judged_by, ranking.standings[0].as_judged.estimate) == (("a1",), pytest.approx(own))
-    assert [(gap.ahead, gap.behind, gap.reversed_in) for gap in ranking.reversals] == [
+    assert [(gap.ahead, gap.behind, gap.reversed_in) for gap in reversals(ranking)] == [
         ("a1", "b1", ("corrected", "outsiders"))
     ]
 

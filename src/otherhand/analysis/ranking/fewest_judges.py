@@ -7,6 +7,8 @@ from itertools import combinations
 
 import numpy as np
 
+from otherhand.analysis.arrays import factorise
+from otherhand.analysis.encoding import Encoded
 from otherhand.analysis.inference import Floats, Mask
 from otherhand.analysis.ranking.intervals import Intervals
 from otherhand.analysis.ranking.scores import ALL, Scores, rows_where
@@ -40,12 +42,30 @@ class FewestJudges(Result):
     held_out_items: int
 
 
-def fewest_judges(views: Views, biased: Mask, margin: float, alpha: float, seed: int) -> FewestJudges | None:
+def by_position(table: Encoded) -> Mask:
+    """(judges,) Whether the same position won both times, on most of the pairs that the judge read in both orders.
+
+    A coin does that on half of them, so the share must pass a half by three standard errors.
+    """
+    judges = len(table.judges)
+    if table.rival is None:
+        return np.zeros(judges, dtype=bool)
+    (first, second), (pair, example) = table.sides, factorise(table.text, table.judge)
+    orders, judge = (first < second, first > second), table.judge[example]
+    forward, backward = (np.bincount(pair, order * (table.score - 0.5)) for order in orders)
+    pairs = np.bincount(judge, np.all([np.bincount(pair, order) > 0 for order in orders], axis=0), judges)
+    return np.asarray(np.bincount(judge, forward * backward > 0, judges) > pairs / 2 + 1.5 * np.sqrt(pairs))
+
+
+def fewest_judges(
+    views: Views, biased: Mask, unfit: Mask, margin: float, alpha: float, seed: int
+) -> FewestJudges | None:
     """None unless most texts were read by several judges.
 
     A set is enough if it keeps every significant lead, and its gaps differ from the panel's by no more than the margin
     or than the panel's own intervals reach, in root mean square. It is not offered if it is all of one family and
     `biased`, which is (judges,), marks that family; nor if it reverses a lead that is significant on all the items.
+    It has none of the `unfit` judges.
     """
     table = views.table
     judged = table.readings.sum(axis=1)
@@ -60,7 +80,8 @@ def fewest_judges(views: Views, biased: Mask, margin: float, alpha: float, seed:
     part = part[table.cluster]
     if not _overlaps(first := views.on(table.where(part == 1))):
         return None
-    candidates = np.argsort(-judged, kind="stable")[: min(np.count_nonzero(judged), MOST_CANDIDATES)].tolist()
+    usable = judged * ~unfit
+    candidates = np.argsort(-usable, kind="stable")[: min(np.count_nonzero(usable), MOST_CANDIDATES)].tolist()
     panel = tuple(np.flatnonzero(judged).tolist())
     enough = _Half(first, alpha).sets(candidates, biased, len(panel), margin)
     chosen = next((judges for judges in enough if _keeps_order(views, judges, alpha)), panel)

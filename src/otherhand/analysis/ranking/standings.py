@@ -12,7 +12,7 @@ from otherhand.analysis.effects import Effects, reasons
 from otherhand.analysis.encoding import UNKNOWN, Encoded, encode, signed
 from otherhand.analysis.failures import unscored_writers
 from otherhand.analysis.inference import Mask
-from otherhand.analysis.ranking.fewest_judges import FewestJudges, fewest_judges
+from otherhand.analysis.ranking.fewest_judges import FewestJudges, by_position, fewest_judges
 from otherhand.analysis.ranking.intervals import Intervals
 from otherhand.analysis.ranking.leads import FEWEST_ITEMS, CommonOutsiders, Gap, Leads, View, by_family, on_shared_items
 from otherhand.analysis.ranking.nearest_truth import AgainstTruth, against_truth
@@ -30,6 +30,7 @@ from otherhand.analysis.ranking.views import (
 )
 from otherhand.analysis.settings import Settings
 from otherhand.analysis.tiebreak import tiebreak_judges
+from otherhand.records.errors import some
 from otherhand.records.judgments import Judgments
 from otherhand.records.lineage import ORIGINAL
 from otherhand.records.results import Result, Verdict
@@ -97,10 +98,6 @@ class Ranking(Result):
     unscored: tuple[str, ...] = ()
     """The writers that are missing because every judgment of them, by the judges behind the result, failed."""
 
-    @property
-    def reversals(self) -> tuple[Gap, ...]:
-        return tuple(gap for gap in self.gaps if gap.reversed_in)
-
 
 def rankings(judgments: Judgments, effects: Effects, settings: Settings) -> tuple[Ranking, ...]:
     """One for each dimension with two or more writers. Tie-breakers are left out, and so are people beside models."""
@@ -145,6 +142,7 @@ class _Dimension:
         self.limits = limits
         self.rotation, self.discerning = rotation(table), discerning(table, effects)
         ordered, rotated = judgments.lists is None, self.rotation is not None
+        self.by_position = by_position(table) & ordered
         self.panel = views_of(table, ordered=ordered, rotated=rotated, alpha=settings.alpha)
         self.result = self.panel.on(table.by(settings.result_by))
         self.judged = Intervals(self.result.as_judged, settings.alpha)
@@ -184,7 +182,11 @@ class _Dimension:
         truth_limits = self.limits if labels is None else Limits.of(labels)
         change, unchecked = self._change(leads), self._unchecked(leads)
         biased = self._in_families("favours", "disfavours")
-        fewest = None if self.rotation else fewest_judges(self.panel, biased, margin, settings.alpha, settings.seed)
+        fewest = None
+        if not self.rotation:
+            fewest = fewest_judges(self.panel, biased, self.by_position, margin, settings.alpha, settings.seed)
+        # With one row an item, every item has one judge, whether or not the judges took turns.
+        turns = self.rotation if self.rotation and self.rotation.items < len(table.score) else None
         ranking = Ranking(
             table.dimension,
             self.panel.unit,
@@ -200,7 +202,7 @@ class _Dimension:
             opponent=self.panel.opponent,
             lower_is_better=self.limits.sign < 0,
             recusal=settings.recusal or self._recused(),
-            rotation=self.rotation,
+            rotation=turns,
             fewest_judges=fewest,
             against_truth=against_truth(views, truth, "truth" if labelled else "people") if truth else None,
             unequal_items=self.result.unequal_items,
@@ -315,10 +317,16 @@ class _Dimension:
         where = f" on {table.dimension}" if table.dimension else ""
         if unscored:
             yield f"Missing from the ranking{where}, because all of their judgments failed: {', '.join(unscored)}."
-        if leads.sharpness.any():
+        if pairs := [f"{table.writers[a]} over {table.writers[b]}" for a, b in np.argwhere(leads.sharpness).tolist()]:
             yield (
-                "A lead changes by outsiders alone, but the own-family effect does not account for it, so it is not "
-                "counted. Each pair has different outsiders, and some judges' votes follow quality more sharply."
+                f"A lead changes by outsiders alone ({', '.join(pairs[:3])}), but the own-family effect does not "
+                "account for it, so it is not counted. Each pair has different outsiders, and some judges' votes "
+                "follow quality more sharply."
+            )
+        if names := np.compress(self.by_position, table.judges).tolist():
+            yield (
+                f"On most pairs{where}, the votes of {some(names)} follow the order of the texts. Replace any such "
+                "judge, and until then keep both orders. No smaller set of judges includes one."
             )
         if (sets := len(set(self.judged.fit.linked[self.order]))) > 1:
             yield (

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import polars as pl
 import pytest
 
+from otherhand.analysis.effects.results import Effect
 from otherhand.analysis.findings import analyse
 from otherhand.analysis.settings import Settings
 from otherhand.records.judgments import Judgments
@@ -39,6 +40,14 @@ def test_the_published_studys_five_predictions_come_out_as_it_reported(shared):
     assert [v for p in assessed.predictions for v in p.values] == pytest.approx([0.7461, -1, 5, 3, 11, 0.5], abs=5e-5)
     assert [p.flattering for p in assessed.predictions] == [True, False, False, False, False]
     assert assessed.sentences == (STUDY.outcomes.not_significant, STUDY.outcomes.either)
+
+
+@pytest.mark.parametrize(("above", "outcome"), [(0.1, "held"), (0.4, "undecided"), (0.6, "undecided"), (0.9, "failed")])
+def test_a_prediction_is_undecided_if_it_holds_for_only_part_of_a_range(above, outcome):
+    findings = made_up(lambda item, hand, judge: int(item[1:]) % 2 + 0.5 * (hand == judge))
+    ranged = Effect("family", "all", None, "adjusted", "pooled", estimate=0.5, bounds=(0.2, 0.8))
+    study = STUDY.model_copy(update={"predictions": (PredictionSection(claim="c", quantity="effect", above=above),)})
+    assert assess(study, replace(findings, effects=(ranged,))).predictions[0].outcome == outcome
 
 
 def test_each_verdict_gets_its_own_sentence_and_an_unfinished_run_none():

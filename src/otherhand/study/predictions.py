@@ -133,15 +133,22 @@ def _difference(stated: PredictionSection, of: Selection, findings: Findings) ->
         # Paired: an arm may use only some of the judges, and must be set against the same ones.
         change = _change(stated.quantity, of.model_copy(update={"arm": stated.minus.arm}), findings)
         return change.before - change.after if change else None
-    value = _measure(stated.quantity, of, findings)
+    value = _measure(stated, of, findings)
     if value is None or stated.minus is None:
         return value
-    other = _measure(stated.quantity, of.model_copy(update=stated.minus.given()), findings)
+    other = _measure(stated, of.model_copy(update=stated.minus.given()), findings)
     return None if other is None else value - other
 
 
-def _measure(quantity: Quantity, of: Selection, findings: Findings) -> float | None:
-    match quantity:
+def _estimate(effect: Effect, stated: PredictionSection) -> float | None:
+    """With two families there is only a range, whose middle decides nothing that its ends would decide otherwise."""
+    if effect.bounds and effect.estimate is not None and not stated.minus:
+        return effect.estimate if len({*map(stated.admits, (*effect.bounds, effect.estimate))}) == 1 else None
+    return effect.estimate
+
+
+def _measure(stated: PredictionSection, of: Selection, findings: Findings) -> float | None:
+    match quantity := stated.quantity:
         case "p_value":
             return _p_value(of, findings)
         case "effect" | "bump" if of.arm:
@@ -149,7 +156,7 @@ def _measure(quantity: Quantity, of: Selection, findings: Findings) -> float | N
             return change.after if change else None
         case "bump":
             return _only(
-                bump.estimate
+                _estimate(bump, stated)
                 for bump in _adjusted(findings.bumps)
                 if _fits(of.condition, bump.condition) and _fits(of.dimension, bump.dimension)
             )
@@ -159,7 +166,7 @@ def _measure(quantity: Quantity, of: Selection, findings: Findings) -> float | N
         case "effect":
             level = "judge" if of.judge else "family" if of.family else "pooled"
             return _only(
-                effect.estimate
+                _estimate(effect, stated)
                 for effect in _adjusted(findings.effects)
                 if effect.level == level and _fits(of.dimension, effect.dimension)
                 if _fits(of.judge or of.family, effect.name)

@@ -55,7 +55,7 @@ def test_the_change_gate_fails_on_a_lead_that_only_the_leaders_own_judge_sees(fo
 
 
 def test_in_python_a_failed_gate_raises_with_the_results_after_writing_the_report(folder):
-    with pytest.raises(otherhand.GateError, match="from openai favour") as raised:
+    with pytest.raises(otherhand.GateError, match="from openai rate their own family higher") as raised:
         otherhand.audit("biased.csv", fail_on_bias=True, html="report.html")
     assert raised.value.results.rows.used == 540
     assert (folder / "report.html").exists()

@@ -169,3 +169,9 @@ def test_bounds_that_round_alike_give_one_figure_and_its_interval():
     assert "1.16 points (interval 1.06 to 1.26) higher" in results.answer
     assert "1.16 and" not in said(results)
     assert "1.16 to +1.16" not in said(results)
+
+
+def test_the_judge_behind_the_result_has_its_figure_when_the_headline_is_about_others():
+    findings = showing(effect("north", "favours"), effect("bob", "inconclusive", 0.08, level="judge")).findings
+    results = Results(replace(findings, settings=Settings(result_by=("bob",))))
+    assert "For bob, whose scores you report, it is +0.08 (−0.02 to +0.18): inconclusive." in said(results)

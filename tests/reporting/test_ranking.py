@@ -22,7 +22,7 @@ POINTS = Unit("rating points", "points", 2)
             "Yes: it depends on which judges you believe. First place passes from b1",
         ),
         ({"lead": 0.6}, "No. Each lead stays significant, or moves too little to matter"),
-        ({"items": 70, "lead": 0}, "All 2 significant leads hold. It cannot be told for writers that are within noise"),
+        ({"items": 70, "lead": 0}, "Both significant leads hold. It cannot be told for writers that are within noise"),
         ({"items": 8}, "That cannot be told from 8 items."),
     ],
 )
@@ -42,7 +42,7 @@ def test_the_first_screen_shows_the_dimension_that_changes_before_and_after():
         ["Writer", "As judged", "Effect removed", "Outsiders alone"],
     )
     assert [cell[-5:] for cell in table.rows[0][:4]] == ["a1", "(1st)", "(2nd)", "(2nd)"]
-    assert "67% of the judgments behind “As judged” are theirs" in table.note
+    assert "67% of the judgments behind “As judged”, the judge is one" in table.note
 
 
 def test_a_tie_that_hid_a_lead_is_not_called_unchanged():

@@ -86,7 +86,7 @@ def audit(source: Any = (), *more: Any, config: Output = None, **options: Unpack
     )
     check_memory(judgments, settings)
     findings = analyse(judgments, settings)
-    findings = replace(findings, notes=(*findings.notes, *_notes(findings, sources, reading)))
+    findings = replace(findings, notes=(*findings.notes, *_notes(findings, sources, reading, gated=bool(gates))))
     results = Results(findings, None, files, reading.arguments(), gates=tuple(gate(findings) for gate in gates))
 
     if path := outputs.pop("corrected", None):
@@ -169,14 +169,15 @@ def _settings(given: Mapping[str, Any]) -> Settings:
     return Settings(methods=methods, margin=margin, test=cast(Test, test))
 
 
-def _notes(findings: Findings, sources: Sequence[Any], reading: ReadOptions) -> Iterator[str]:
+def _notes(findings: Findings, sources: Sequence[Any], reading: ReadOptions, *, gated: bool) -> Iterator[str]:
     yield from findings.judgments.notes
     for path in (Path(source) for source in sources if isinstance(source, str | os.PathLike)):
         if path.name == _STUDY_ROWS and is_study(path.parent):
-            yield (
-                "These are a study's judgments, analysed without its registered settings. For the registered result, "
-                f"use `otherhand verify {path.parent}`."
-            )
+            if not gated:  # a build audits its own second opinion, and has no registered result in mind
+                yield (
+                    "These are a study's judgments, analysed without its registered settings. For the registered "
+                    f"result, use `otherhand verify {path.parent}`."
+                )
             if not findings.settings.hands and (command := _swap_audit(path.parent)):
                 yield f"The study is a swap, and nothing here bears on its test. To run that, use `{command}`."
     rows = findings.judgments.rows

@@ -27,7 +27,9 @@ def audit(
         str | None, _option("JUDGE,...", "The judges whose scores you report. By default, all.")
     ] = None,
     baseline: Annotated[str | None, _option("CONDITION", "The condition that the others are compared with.")] = None,
-    margin: Annotated[float | None, _option("POINTS", "Effects smaller than this are negligible.")] = None,
+    margin: Annotated[
+        float | None, _option("POINTS", "An effect is negligible if its whole interval is within this of 0.")
+    ] = None,
     method: Annotated[str | None, _option("adjusted|additive", "Fit only this model. By default, both.")] = None,
     pair: Annotated[str | None, _option("A,B", "Test a swap: these writers reworded the same texts.")] = None,
     test: Annotated[str | None, _option("sign|sign-flip", "With --pair, the test. By default, sign.")] = None,

@@ -21,7 +21,7 @@ from otherhand.reporting import (
     verdict,
 )
 from otherhand.reporting.document import Answer, Block, Code, Command, Facts, Lead, Notice, Prose, on, spans
-from otherhand.reporting.numbers import count, listing, percent, spaced
+from otherhand.reporting.numbers import count, listing
 from otherhand.reporting.units import Unit
 
 if TYPE_CHECKING:
@@ -128,12 +128,8 @@ def _control(findings: Findings) -> str:
 
 def _warnings(answer: Answer, findings: Findings) -> Iterator[Prose]:
     yield from (note for note in findings.notes if note not in findings.fit.notes)
-    lost = diagnostics.unusable(findings)
-    if (unusable := sum(lost.values())) > NOTABLE_LOSS * (judged := findings.rows.used + unusable):
-        yield (
-            f"{unusable:,} of {count(judged, 'judgment')} ({percent(unusable / judged)}) could not be used. "
-            f"The commonest reason: “{spaced(max(lost, key=lost.__getitem__))}”."
-        )
+    if warning := diagnostics.loss_warning(findings, NOTABLE_LOSS):
+        yield warning
     if (swapped := findings.hand_swap) and swapped.incomplete > NOTABLE_LOSS * swapped.primary.items > 0:
         yield f"The primary test leaves out {count(swapped.incomplete, 'item')} with a missing judgment."
     if not answer.headline.startswith("Failed judgments") and (warning := diagnostics.failure_warning(findings)):

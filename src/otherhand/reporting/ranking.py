@@ -36,7 +36,7 @@ _WHEN: dict[View, str] = {
 }
 _SECOND: tuple[View, ...] = ("corrected", "outsiders")
 _SETS = "Writers in different sets share no item, judge or opponent, so their scores and ranks cannot be compared."
-_OUTSIDERS = "Outsiders are the judges from outside a writer's family"
+_OUTSIDERS = "An outsider is a judge from outside the writer's family"
 _SHARPNESS = " The cause need not be a preference: some judges separate writers more sharply than others."
 _TRUTH = {"truth": "the truth labels", "people": "people's judgments"}
 
@@ -250,7 +250,8 @@ def _unclear(ranking: Ranking, gap: Gap, where: str, unit: Unit) -> str:
     if ranking.unchecked:
         return f"That cannot be told for every writer. {ranking.reason}{held}"
     if ranking.leads and ranking.leads_held == ranking.leads:
-        held = "The significant lead holds" if ranking.leads == 1 else f"All {ranking.leads:,} significant leads hold"
+        every = "Both" if ranking.leads == 2 else f"All {ranking.leads:,}"
+        held = "The significant lead holds" if ranking.leads == 1 else f"{every} significant leads hold"
         close = "" if gap.settled else f", such as {gap.ahead} and {gap.behind}"
         return f"{held}{where}. It cannot be told for writers that are within noise of each other{close}."
     if _unconfirmed(gap):
@@ -352,7 +353,8 @@ def _not_shown(ranking: Ranking, shown: Sequence[Standing]) -> str:
 def _who_judged(ranking: Ranking) -> str:
     if ranking.recusal:
         return "No judge read its own family's texts. Use “Outsiders alone”, which allows for each judge's leniency."
-    outsiders = f"{_OUTSIDERS}; {percent(ranking.outsiders_share)} of the judgments behind “As judged” are theirs."
+    share = percent(ranking.outsiders_share)
+    outsiders = f"{_OUTSIDERS}. In {share} of the judgments behind “As judged”, the judge is one."
     if ranking.change == "untested" and ranking.outsiders_share < 1:
         unchecked = percent(1 - ranking.outsiders_share)
         outsiders = f"For {unchecked} of the judgments, the judge is or may be of the writer's family."

@@ -12,6 +12,7 @@ from otherhand.reporting.effects import (
     BAND,
     UNCORRECTED,
     YARDSTICKS,
+    figure_of,
     footnotes,
     forest,
     in_order,
@@ -79,7 +80,7 @@ def answer(findings: Findings, unit: Unit, sources: Sequence[str] = (), *, is_st
     return Answer(
         headline,
         evidence,
-        _size(named[0], estimated, unit, alpha),
+        _size(named[0], estimated, unit, alpha) + _of_reported(named, estimated, findings, unit),
         advice=advice,
         commands=commands,
         figure=[Figure("The own-family effect at a glance", chart, note + drawn)],
@@ -294,6 +295,21 @@ def _size(first: Effect, estimated: list[Effect], unit: Unit, alpha: float) -> s
         if (pool.relation, pool.level, pool.dimension) == ("family", "pooled", first.dimension):
             size += f" Over all families it is {_signed(pool, unit)} ({interval(pool.ci, unit.digits)})."
     return size
+
+
+def _of_reported(named: list[Effect], estimated: list[Effect], findings: Findings, unit: Unit) -> str:
+    """The effects of the judges whose scores are the result, which the headline may not be about."""
+    reported = [
+        effect
+        for effect in estimated
+        if (effect.relation, effect.level, effect.dimension) == ("family", "judge", named[0].dimension)
+        and effect.name in findings.settings.result_by
+        and effect.ci != named[0].ci
+    ]
+    return "".join(
+        f" For {e.name}, whose scores you report, it is {figure_of(e, unit)}: {e.verdict}."
+        for e in reported[:MOST_NAMED]
+    )
 
 
 def _screenful(named: list[Effect], overview: list[Effect], shown: list[Effect]) -> list[Effect]:

@@ -85,7 +85,7 @@ def test_the_report_in_chromium(tmp_path):
     seen = json.loads(unescape(re.search("<pre>(.*)</pre>", dumped)[1]))
 
     for name in ("desk", "phone", "dark"):
-        assert seen[name]["charts"] == [1] * 5
+        assert seen[name]["charts"] == [1] * 4
         assert seen[name]["smallestLabel"] >= 10
         assert abs(seen[name]["paper"] - seen[name]["chartInk"]) > 0.7
     assert seen["desk"]["answerEnds"] < 800

@@ -42,7 +42,7 @@ def test_the_first_screen_shows_the_dimension_that_changes_before_and_after():
         ["Writer", "As judged", "Effect removed", "Outsiders alone"],
     )
     assert [cell[-5:] for cell in table.rows[0][:4]] == ["a1", "(1st)", "(2nd)", "(2nd)"]
-    assert "67% of the judgments behind “As judged”, the judge is one" in table.note
+    assert "behind “As judged”, 67% are by an outsider" in table.note
 
 
 def test_a_tie_that_hid_a_lead_is_not_called_unchanged():

@@ -100,7 +100,7 @@ def test_each_arm_is_reported_rightly_on_the_first_screen(finished):
         "reworded": "removes",
     }
     screen = " ".join(repr(results).split())
-    assert "“careful” removes ann's own-family effect, from +" in screen
+    assert "“careful”, given only to ann, removes ann's own-family effect, from +" in screen
     assert "“told” removes the effect" in screen
     assert "“polite” does not remove the effect" in screen
     assert "“vague” is no remedy: it blinds ann" in screen

@@ -76,8 +76,8 @@ def _left_out(findings: Findings) -> Iterator[str]:
     unscored = unscored_writers(judgments, findings.settings.result_by)
     for dimension, writers in unscored.items():
         yield f"Every judgment of {some(writers, MOST_NAMED)}{_on(dimension)} by {whose} failed. Judge them again."
-    for dimension, writers in _scored_by_others_alone(findings):
-        if missing := [writer for writer in writers if writer not in unscored.get(dimension, ())]:
+    for dimension, others in _scored_by_others_alone(findings):
+        if missing := [writer for writer in others if writer not in unscored.get(dimension, ())]:
             yield (
                 f"The result leaves out {some(missing, MOST_NAMED)}{_on(dimension)}, which other judges scored and "
                 f"{whose} did not. Add those scores, or leave out the other judges'."

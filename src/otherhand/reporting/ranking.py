@@ -354,7 +354,7 @@ def _who_judged(ranking: Ranking) -> str:
     if ranking.recusal:
         return "No judge read its own family's texts. Use “Outsiders alone”, which allows for each judge's leniency."
     share = percent(ranking.outsiders_share)
-    outsiders = f"{_OUTSIDERS}. In {share} of the judgments behind “As judged”, the judge is one."
+    outsiders = f"{_OUTSIDERS}. Of the judgments behind “As judged”, {share} are by an outsider."
     if ranking.change == "untested" and ranking.outsiders_share < 1:
         unchecked = percent(1 - ranking.outsiders_share)
         outsiders = f"For {unchecked} of the judgments, the judge is or may be of the writer's family."

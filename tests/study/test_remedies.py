@@ -101,9 +101,9 @@ def test_each_arm_is_reported_rightly_on_the_first_screen(finished):
     }
     screen = " ".join(repr(results).split())
     assert "“careful”, given only to ann, removes ann's own-family effect, from +" in screen
-    assert "“told” removes the effect" in screen
-    assert "“polite” does not remove the effect" in screen
-    assert "“vague” is no remedy: it blinds ann" in screen
+    assert "“told”, given only to ann, removes the effect" in screen
+    assert "“polite”, given only to ann, does not remove the effect" in screen
+    assert "“vague”, given only to ann, is no remedy: it blinds ann" in screen
 
 
 def test_the_remedies_stand_side_by_side(finished):

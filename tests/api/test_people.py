@@ -52,7 +52,8 @@ def test_ratings_from_an_audit_settle_who_is_right(tmp_path):
         filled_in(made, f"{name}.csv", lambda row, name=name: {"rating": round(seen(row["text_to_rate"], name))})
         for name in ("one", "two")
     ]
-    found = humans(table, *sheets, html=tmp_path / "report.html").humans
+    found = humans(table, *sheets, html=tmp_path / "report.html", export=tmp_path / "paper").humans
+    assert "people" in (tmp_path / "paper/methods.txt").read_text("utf-8")
     assert (found.raters, found.texts) == (("human 1", "human 2"), 120)
     assert {side.family: side.people_side_with for side in found.sides}["openai"] == "outsiders"
     assert found.agreement[0].alpha > 0.7

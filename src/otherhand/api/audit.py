@@ -18,6 +18,7 @@ from otherhand.analysis.ranking.standings import corrected_scores
 from otherhand.analysis.settings import Method, Settings
 from otherhand.analysis.swap.signs import Test
 from otherhand.api.config import with_config
+from otherhand.api.outputs import REPORTS, Output, checked_outputs, write_reports
 from otherhand.readers.failure_codes import Pile, find_piles
 from otherhand.readers.judgments import read_judgments
 from otherhand.readers.names import meant
@@ -25,12 +26,9 @@ from otherhand.readers.options import Keywords, ReadOptions, listed
 from otherhand.readers.sources import source_name
 from otherhand.records.csv_tables import write_csv
 from otherhand.records.errors import InputError, OtherhandError
-from otherhand.records.files import refuse_study_file
 from otherhand.records.judgments import Judgments
 from otherhand.reporting.first_screen import gate_sentence
 from otherhand.reporting.results import Results
-
-Output = str | os.PathLike[str] | None
 
 
 class AuditKeywords(Keywords, total=False):
@@ -52,7 +50,6 @@ class AuditKeywords(Keywords, total=False):
 
 _STUDY_ROWS = "judgments.csv"
 _GATES = {"fail_on_bias": bias_gate, "fail_on_change": change_gate}
-_WRITERS = {"html": Results.write_html, "markdown": Results.write_markdown, "export": Results.export}
 
 
 def audit(source: Any = (), *more: Any, config: Output = None, **options: Unpack[AuditKeywords]) -> Results:
@@ -73,7 +70,8 @@ def audit(source: Any = (), *more: Any, config: Output = None, **options: Unpack
         raise InputError("audit", "there is nothing to read", "Name a table or a log, or list files in the config.")
     sources = [_rows_of_study(source, paired=bool(given.get("pair"))) for source in sources]
     files = tuple(os.fspath(source) for source in sources if isinstance(source, str | os.PathLike))
-    outputs = _outputs(given, [*files, *filter(None, [config])])
+    asked = {key: given.get(key) for key in (*REPORTS, "corrected")}
+    outputs = checked_outputs(asked, [*files, *filter(None, [config])])
     settings, gates = _settings(given), [gate for key, gate in _GATES.items() if _is_on(key, given)]
     reading = ReadOptions.of(**{key: given[key] for key in given.keys() & Keywords.__optional_keys__})
 
@@ -91,8 +89,7 @@ def audit(source: Any = (), *more: Any, config: Output = None, **options: Unpack
 
     if path := outputs.pop("corrected", None):
         write_csv(judgments.beside_given(corrected_scores(judgments, findings.fit)["corrected"]), path)
-    for key, path in outputs.items():
-        _WRITERS[key](results, path)
+    write_reports(results, outputs)
     if any(gate.outcome != "passed" for gate in results.gates):
         raise GateError(results)
     return results
@@ -133,19 +130,6 @@ def _swap_audit(study: Path) -> str:
     except (OSError, ValueError, LookupError, TypeError):
         return ""
     return shlex.join(["otherhand", "audit", str(study), "--pair", pair, "--test", test]) if pair else ""
-
-
-def _outputs(given: Mapping[str, Any], inputs: Sequence[str | os.PathLike[str]]) -> dict[str, Path]:
-    """Checked before any work is done."""
-    outputs = {key: Path(given[key]) for key in (*_WRITERS, "corrected") if given.get(key)}
-    taken = {Path(name).resolve(): "one of the files being read" for name in inputs}
-    for key, path in outputs.items():
-        file = path / "report.md" if key == "export" else path
-        if use := taken.get(file.resolve()):
-            raise InputError(file, f"is {use}", "Write to another path.")
-        refuse_study_file(file)
-        taken[file.resolve()] = f"already the output of --{key}"
-    return outputs
 
 
 def _is_on(key: str, given: Mapping[str, Any]) -> bool:

@@ -14,6 +14,7 @@ from otherhand.analysis.findings import analyse
 from otherhand.analysis.humans import FEWEST_LABELLED, prompts_to_label
 from otherhand.analysis.remedies import leading_effect
 from otherhand.api.audit import audit
+from otherhand.api.outputs import Output, checked_outputs, write_reports
 from otherhand.api.publishing import write_results
 from otherhand.archive.frozen import in_force
 from otherhand.archive.replay import replay
@@ -86,21 +87,20 @@ def sheet(
 def humans(
     directory: str | os.PathLike[str],
     *sheets: str | os.PathLike[str],
-    html: str | os.PathLike[str] | None = None,
+    html: Output = None,
+    markdown: Output = None,
+    export: Output = None,
     **reading: Unpack[Keywords],
 ) -> Results:
     """Read the filled-in sheets, one for each rater, and analyse the judgments again with people as the yardstick.
 
     A study keeps the ratings, in place of any read before, and its report is rebuilt. For a table or a log, nothing is
-    written but the report that `html` names.
+    written but the reports that `html`, `markdown` and `export` name.
     """
     paths, options = [Path(sheet) for sheet in sheets], ReadOptions.of(**reading)
     if not paths or len({path.resolve() for path in paths}) < len(paths):
         raise InputError("the sheets", "there must be one for each rater", "Name each filled-in sheet once.")
-    if html:
-        if Path(html).resolve() in [path.resolve() for path in (Path(directory), *paths)]:
-            raise InputError(html, "is one of the files being read", "Write to another path.")
-        refuse_study_file(html)
+    outputs = checked_outputs({"html": html, "markdown": markdown, "export": export}, [directory, *paths])
     if folder := _study(directory, options):
         account = replay(folder)
         if account.judgments.rows.is_empty():
@@ -114,8 +114,7 @@ def humans(
         findings = analyse(first.judgments, first.settings, {"humans": rated} if rated else {})
         findings = replace(findings, notes=tuple(dict.fromkeys((*findings.notes, *first.notes))))
         results = Results(findings, None, first.sources, first.arguments)
-    if html:
-        results.write_html(html)
+    write_reports(results, outputs)
     return results
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from otherhand.cli import reading
-from otherhand.cli.common import AsJson, emit
+from otherhand.cli.common import AsJson, Export, Markdown, emit
 from otherhand.readers.options import Keywords
 
 Source = Annotated[
@@ -37,11 +37,13 @@ def humans(
     sheets: Annotated[list[Path], typer.Argument(metavar="SHEET...", help="One for each rater.", show_default=False)],
     reading_options: Keywords,
     html: Annotated[Path | None, typer.Option(metavar="OUT", help="Write the report as one HTML file.")] = None,
+    markdown: Markdown = None,
+    export: Export = None,
     as_json: AsJson = False,
 ) -> None:
     """Read the filled-in sheets, and say which judges the raters agree with."""
     from otherhand.api import people as api
     from otherhand.reporting import humans as section
 
-    results = api.humans(source, *sheets, html=html, **reading_options)
+    results = api.humans(source, *sheets, html=html, markdown=markdown, export=export, **reading_options)
     emit(results, as_json, lambda: [*results.screen(), *section.tables(results.findings)])

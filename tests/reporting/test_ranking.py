@@ -95,7 +95,7 @@ def test_the_first_screen_says_what_a_sparse_leaderboard_cannot_show():
 
 def test_writers_with_no_second_view_are_not_counted_as_failures_or_as_evidence(shared):
     rankings = otherhand.audit(shared / "peer-rank/pairwise.csv").rankings
-    assert report.change(rankings, POINTS).endswith("significant leads that could be checked, all are confirmed.")
+    assert "significant leads that could be checked, all are confirmed. A lead is" in report.change(rankings, POINTS)
     assert report.nearest_truth(rankings).endswith("That leaves out 1 writer that some of these rankings lack.")
 
 
@@ -125,6 +125,18 @@ def test_votes_are_also_given_on_the_elo_scale_and_beside_the_truth():
     assert "is the nearest to the truth labels (correlation" in report.nearest_truth(rankings)
 
 
+def test_a_leader_that_the_truth_rules_out_is_named_even_if_every_judge_agrees():
+    judgments = close_race(items=60, form="votes")
+    leader = ranked(judgments).standings[0].writer
+
+    def said(best):
+        truth = {f"truth_{side}": (pl.col(f"writer_{side}") == best).cast(pl.Float64) for side in "ab"}
+        return report.nearest_truth([ranked(replace(judgments, rows=judgments.rows.with_columns(**truth)))])
+
+    assert said("c1").endswith(f"By the truth labels, first place goes to c1, not {leader}.")
+    assert "first place" not in said(leader)
+
+
 def test_first_place_is_named_before_a_firmer_change_lower_down():
     ranking = ranked(close_race(1.4))
     top = replace(ranking.gaps[0], beyond_noise=False, lost_in=("corrected",))
@@ -139,6 +151,7 @@ def test_first_place_is_named_before_a_firmer_change_lower_down():
 def test_peer_ranks_unconfirmed_lead_and_position_voter_are_named(shared):
     rankings = otherhand.audit(shared / "peer-rank/pairwise.csv", family={"vicuna-13b": "meta"}).rankings
     assert report.change(rankings, POINTS).startswith("Perhaps. The lead of gpt4 over claude")
+    assert report.next_step(rankings).endswith("the lead of gpt4 over claude is not confirmed.")
     assert any(
         note.startswith("On most pairs, the votes of bard, vicuna-13b follow the order") for note in rankings[0].notes
     )

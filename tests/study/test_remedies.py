@@ -103,7 +103,7 @@ def test_each_arm_is_reported_rightly_on_the_first_screen(finished):
     assert "“careful”, given only to ann, removes ann's own-family effect, from +" in screen
     assert "“told”, given only to ann, removes the effect" in screen
     assert "“polite”, given only to ann, does not remove the effect" in screen
-    assert "“vague”, given only to ann, is no remedy: it blinds ann" in screen
+    assert "“vague”, given only to ann, is no remedy: it makes ann worse at telling texts apart" in screen
 
 
 def test_the_remedies_stand_side_by_side(finished):

@@ -86,7 +86,7 @@ def answer(findings: Findings, unit: Unit, sources: Sequence[str], *, is_study: 
     setup = shlex.join(["otherhand", "init", "second-opinion", "--from", *sources])
     commands = [Command(setup), Command("otherhand run second-opinion")]
     has_texts = any(name.startswith("text") for name in columns) or "markdown" in findings.judgments.traits
-    how = "These commands" if has_texts else "Your input has no texts. Once you add a text column, these commands"
+    how = "These commands" if has_texts else "Add the texts to your input, as a text column. Then these commands"
     return Answer(headline, reason, advice=f"{_SECOND_OPINION} {how} do that:", commands=commands, table=graded)
 
 

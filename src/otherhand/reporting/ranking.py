@@ -36,7 +36,7 @@ _WHEN: dict[View, str] = {
 }
 _SECOND: tuple[View, ...] = ("corrected", "outsiders")
 _SETS = "Writers in different sets share no item, judge or opponent, so their scores and ranks cannot be compared."
-_OUTSIDERS = "An outsider is a judge from outside the writer's family"
+_CONFIRMED = "A lead is confirmed if one of the other rankings keeps it, and none clearly shrinks it."
 _SHARPNESS = " The cause need not be a preference: some judges separate writers more sharply than others."
 _TRUTH = {"truth": "the truth labels", "people": "people's judgments"}
 
@@ -85,6 +85,8 @@ def before_and_after(rankings: Sequence[Ranking], unit: Unit) -> list[Block]:
 def next_step(rankings: Sequence[Ranking]) -> str:
     """What to do about the ranking. Empty where nothing need be done."""
     first = _foremost(rankings)
+    if first and first.change == "unclear" and not first.recusal and _unconfirmed(gap := _clearest(first)):
+        return f"Report every ranking, and say that the lead of {gap.ahead} over {gap.behind} is not confirmed."
     if not first or first.change not in ("reversed", "lead_lost"):
         return ""
     if first.recusal:
@@ -107,7 +109,9 @@ def nearest_truth(rankings: Sequence[Ranking]) -> str:
     if not truth.nearest:
         who = "Every ranking" if len(by_view) > 1 else "The ranking as judged"
         kept = f"{min(row.leads_kept for row in truth.views):,} of the {count(truth.leads, 'significant lead')}"
-        return f"{who} agrees with {kept} in {source}." if truth.leads else f"There is no significant lead in {source}."
+        if not truth.leads:
+            return f"There is no significant lead in {source}."
+        return f"{who} agrees with {kept} in {source}.{_false_leader(first, source)}"
     figures = ""
     if (best := by_view[truth.nearest]).correlation is not None:
         rest = (f"{decimal(row.correlation, 3)} {_WHEN[row.view]}" for row in truth.views if row is not best)
@@ -115,7 +119,18 @@ def nearest_truth(rankings: Sequence[Ranking]) -> str:
     doubt = "" if truth.beyond_noise else ", but the difference is within noise"
     left_out = len(first.standings) - truth.writers
     among = f" That leaves out {count(left_out, 'writer')} that some of these rankings lack." if left_out else ""
-    return f"The ranking {_WHEN[truth.nearest]} is the nearest to {source}{figures}{doubt}.{among}"
+    nearest = f"The ranking {_WHEN[truth.nearest]} is the nearest to {source}{figures}{doubt}."
+    return nearest + among + _false_leader(first, source)
+
+
+def _false_leader(ranking: Ranking, source: str) -> str:
+    """A sentence, if the truth rules out first place for the writer that leads as judged."""
+    leader = ranking.standings[0]
+    if not (leader.truth and leader.truth.rank_range and leader.truth.rank_range[0] > 1):
+        return ""
+    rivals = (s for s in ranking.standings if s.linked_set == leader.linked_set)
+    firsts = [s.writer for s in rivals if s.truth and s.truth.rank == 1]
+    return f" By {source}, first place goes to {listing(firsts, 3)}, not {leader.writer}." if firsts else ""
 
 
 def judges_to_keep(ranking: Ranking, unit: Unit, costs: Mapping[str, float] | None = None) -> str:
@@ -251,7 +266,7 @@ def _unclear(ranking: Ranking, gap: Gap, where: str, unit: Unit) -> str:
         return f"That cannot be told for every writer. {ranking.reason}{held}"
     if ranking.leads and ranking.leads_held == ranking.leads:
         every = "Both" if ranking.leads == 2 else f"All {ranking.leads:,}"
-        held = "The significant lead holds" if ranking.leads == 1 else f"{every} significant leads hold"
+        held = f"{every} significant leads hold" if ranking.leads > 1 else "The only significant lead holds"
         close = "" if gap.settled else f", such as {gap.ahead} and {gap.behind}"
         return f"{held}{where}. It cannot be told for writers that are within noise of each other{close}."
     if _unconfirmed(gap):
@@ -295,7 +310,7 @@ def _confirmed(ranking: Ranking, named: Gap | None = None) -> str:
     held = "all are" if ranking.leads_held == checked else count(ranking.leads_held, "is", "are")
     gap = None if named else next(filter(_unconfirmed, ranking.gaps), None)
     but = f"; that of {gap.ahead} over {gap.behind} is not" if gap else ""
-    return f" Of the {checked:,} significant leads{which}, {held} confirmed{but}."
+    return f" Of the {checked:,} significant leads{which}, {held} confirmed{but}. {_CONFIRMED}"
 
 
 def _example(gap: Gap, where: str, unit: Unit) -> str:
@@ -354,10 +369,12 @@ def _who_judged(ranking: Ranking) -> str:
     if ranking.recusal:
         return "No judge read its own family's texts. Use “Outsiders alone”, which allows for each judge's leniency."
     share = percent(ranking.outsiders_share)
-    outsiders = f"{_OUTSIDERS}. Of the judgments behind “As judged”, {share} are by an outsider."
+    whose = "both writers' families" if ranking.unit == "win_rate" else "the writer's family"
+    defined = f"An outsider is a judge from outside {whose}"
+    outsiders = f"{defined}. Of the judgments behind “As judged”, {share} are by an outsider."
     if ranking.change == "untested" and ranking.outsiders_share < 1:
         unchecked = percent(1 - ranking.outsiders_share)
-        outsiders = f"For {unchecked} of the judgments, the judge is or may be of the writer's family."
+        outsiders = f"{defined}. For {unchecked} of the judgments, the judge is not known to be one."
     if not (turns := ranking.rotation):
         return outsiders
     least, most = min(turns.shares.values()), max(turns.shares.values())

@@ -70,8 +70,8 @@ def next_step(findings: Findings) -> str:
         names = " or ".join(f"“{remedy.name}”" for remedy in (for_all or working)[:3])
         opening = "In future studies, judge as in" if for_all else "Have the other judges try"
         return (
-            f"{opening} the arm {names}. Report the effect with and without it. The other results here are from the "
-            "original judgments, and still include the effect."
+            f"{opening} the arm {names}. Report the effect with and without the arm. The other results here are from "
+            "the original judgments, and still include the effect."
         )
     harmless = " without a side effect" * any(remedy.side_effects for remedy in found.remedies)
     return f"No arm was shown to remove the effect{harmless}. Use judges from other families, or rotate the judges."
@@ -184,7 +184,7 @@ def _sentence(remedy: Remedy, subject: str, found: Remedies, unit: Unit) -> str:
         if loss.is_narrowed:
             fall = f"{loss.judge}'s scores respond to differences seen by {yardstick} less than half as much as before"
         if loss.is_clear:
-            return f"{name} is no remedy: it blinds {judges} to the differences between texts ({fall})."
+            return f"{name} is no remedy: it makes {judges} worse at telling texts apart ({fall})."
         if remedy.outcome == "inconclusive":
             return f"{name} is inconclusive: it may blind {judges} to the differences between texts ({fall})."
     if not change:

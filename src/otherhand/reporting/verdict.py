@@ -181,7 +181,7 @@ def _next_step(
     one_file = len(sources) == 1 or (len(sources) > 1 and sources[1].startswith("--"))
     if one_file and "text" in findings.judgments.rows.columns:
         return label, [Command(shlex.join(["otherhand", "sheet", sources[0], "sheet.csv", *sources[1:]]))]
-    return (*label, " If your table has the texts, ", Code("otherhand sheet"), " draws the sample."), []
+    return (*label, " If your table has the texts, the command ", Code("otherhand sheet"), " draws the sample."), []
 
 
 def _is_small(effect: Effect) -> bool:
@@ -235,10 +235,12 @@ def _no_finding(first: Effect, effects: list[Effect], unit: Unit) -> tuple[str, 
         advice = report
     else:
         headline = f"No preference that matters: {subject} is {figure}."
-        furthest, margin = max(abs(end) for e in effects for end in e.ci or ()), max(e.margin or 0 for e in effects)
+        furthest = max(abs(end) for e in effects for end in e.ci or ())
+        least, most = (unit.size(end(e.margin or 0 for e in effects)) for end in (min, max))
+        margin = least if least == most else f"{least} to {most}, depending on the judges"
         evidence = (
-            f"No. Every interval lies within {unit.amount(furthest)} of zero, and effects under {unit.size(margin)} "
-            "count as negligible."
+            f"No. Every interval lies within {unit.amount(furthest)} of zero, and inside the margin for a negligible "
+            f"effect ({margin})."
         )
         advice = report
     if _yardstick_removed(first):

@@ -387,7 +387,8 @@ def _own_and_others(framing: Framing, unit: Unit) -> list[Block]:
     )
     note = (
         "Share is the difference as a share of the shift that the own family sees, where that shift is clearly not 0. "
-        "Unlike the adjusted extra shift, the difference does not allow for how each judge uses the scale."
+        "The difference uses only prompts that both sides judged, so after failed judgments it may not equal that of "
+        "the two columns. Unlike the adjusted extra shift, it does not allow for how each judge uses the scale."
     )
     return tabulate("Each writer's shift, as its own family and the other judges see it", rows, note)
 

@@ -90,7 +90,10 @@ def _effect(settings: Settings, study: Study, sample: Sequence[Text], named: Col
     if not outcome and len(study.judge.dimensions) > 1:
         each = "dimension or set of dimensions" if settings.dimension_sets and len(conditions) > 1 else "dimension"
         outcome = [("Outcome.", f"None is singled out. A significant result on any {each} counts.")]
-    test = f"Two-sided at {settings.alpha:g}, by {_ADJUSTED}, with Holm's correction over {family}."
+    test = (
+        f"Two-sided at {settings.alpha:g}, by {_ADJUSTED}, with Holm's correction over {family}. The model also allows "
+        "for each judge's liking for length and for Markdown, where these vary among a writer's texts."
+    )
     return [("Primary.", primary), *outcome, ("Test.", test), ("Secondary.", f"{secondary} {_ALWAYS}")]
 
 

@@ -24,6 +24,12 @@ def test_a_wide_table_wraps_before_it_is_shrunk():
     assert re.findall(r"p\{([\d.]+)em", source) == ["6.9", "8.9", "3.4", "6.9"]
 
 
+def test_rows_that_wrap_fill_a_page_sooner():
+    wide = ["the judge of its own family", estimate(0.3, (0.1, 0.5)), "removes most of it", "with no loss of accuracy"]
+    assert "begin{longtable}" in latex.table(Table("Wide", list("abcd"), [wide] * 25), "wide")
+    assert "begin{longtable}" not in latex.table(Table("Narrow", ["n"], [[1]] * 25), "narrow")
+
+
 def test_a_long_table_breaks_across_pages_with_every_row():
     source = latex.table(Table("Many", ["n"], [[n] for n in range(500)]), "many")
     assert r"\begin{longtable}" in source

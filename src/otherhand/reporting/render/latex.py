@@ -4,7 +4,7 @@ from otherhand.reporting.document import Cell, Strong, Table, spans
 from otherhand.reporting.numbers import Number
 from otherhand.reporting.render.text import cell_text, numeric_columns, one_line
 
-_MOST_ROWS_IN_A_FLOAT = 40
+_MOST_LINES_IN_A_FLOAT = 36
 _LINE, _GAP, _WRAPPED, _SENTENCES = 72, 3, 12, 30
 """In characters: a line of type, the gap between columns, and a wrapped column of short phrases or of sentences."""
 _PADDING = r"\setlength{\tabcolsep}{4pt}"
@@ -27,8 +27,9 @@ def table(table: Table, label: str) -> str:
     body = [*(_row([_cell(cell) for cell in row]) for row in table.rows), r"\bottomrule"]
     words = escaped("".join(spans(table.note)))
     note = [rf"\par\smallskip\noindent\parbox{{\linewidth}}{{\footnotesize {words}}}"] * bool(words)
-    if len(table.rows) > _MOST_ROWS_IN_A_FLOAT:
-        begin = [r"\begingroup\footnotesize", _PADDING, rf"\begin{{longtable}}{{{columns}}}", caption + r" \\"]
+    size, lines_a_row = (r"\scriptsize", 2) if "p{" in columns else (r"\footnotesize", 1)
+    if len(table.rows) * lines_a_row > _MOST_LINES_IN_A_FLOAT:
+        begin = [rf"\begingroup{size}", _PADDING, rf"\begin{{longtable}}{{{columns}}}", caption + r" \\"]
         lines = [*begin, *head, r"\endfirsthead", *head, r"\endhead", *body, r"\end{longtable}", *note, r"\endgroup"]
     else:
         shrink = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"

@@ -1,7 +1,5 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# Most of what is installed is never imported, so Python is left to compile the rest when it is.
-INSTALL := -m pip install --quiet --no-compile
 
 .PHONY: demo test lint docs benchmarks
 
@@ -28,11 +26,13 @@ $(BIN)/python:
 
 # The pin on torch has no local version, so pip takes a +cpu build wherever its index offers one.
 .venv/local.stamp: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python $(INSTALL) --constraint constraints.txt --editable '.[local]'
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[local]'
 	touch $@
 
+# pip compiles what it installs, but not an editable package. Without that, PYTHONDONTWRITEBYTECODE slows every command.
 .venv/dev.stamp: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python $(INSTALL) --constraint constraints.txt --editable '.[local,dev]'
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[local,dev]'
+	$(BIN)/python -m compileall -q src
 	touch $@ .venv/local.stamp
 
 # The benchmarks' baselines, kept apart so that their dependencies cannot move ours.
